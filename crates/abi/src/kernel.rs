@@ -1,0 +1,127 @@
+//! A request for one kernel's machine code, and the answer.
+
+use crate::program::DataSegment;
+use serde::{Deserialize, Serialize};
+
+/// The facts about a launch that machine code is specialised on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variant {
+    pub group: GroupShape,
+    /// Set exactly when the kernel uses sub-groups. It is then also the number of SIMD lanes.
+    pub sub_group_size: Option<u32>,
+    /// Overrides the compiler's choice of SIMD lanes: a power of two up to `frame::MAX_LANES`.
+    pub lanes: Option<u32>,
+    /// In every dimension, offset plus global size is below 2^31.
+    pub small_ids: bool,
+    /// Some pointer argument does not point to the start of its surface.
+    pub interior_pointers: bool,
+    /// Sub-groups may wait for one another, so a loop that polls an atomic must let others run.
+    pub independent_sub_groups: bool,
+    /// Values that are folded into the code, by argument index.
+    pub constants: Vec<(u32, ArgConstant)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum GroupShape {
+    /// Every work-group has this size.
+    Fixed([u32; 3]),
+    /// Any local size, and groups at the edge of the range may be smaller. Lanes run along
+    /// dimension `dim`, unless the kernel uses sub-groups. With `whole`, every group's extent in
+    /// that dimension is a multiple of `frame::MAX_LANES`.
+    Any { dim: u8, whole: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ArgConstant {
+    /// `CL_*` channel order and channel type.
+    ImageFormat { order: u32, channel_type: u32 },
+    /// `CLK_*` sampler bits.
+    Sampler(u32),
+}
+
+/// The processor that code is generated for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Target {
+    pub arch: Arch,
+    /// LLVM's name of the model to schedule for. It implies no features.
+    pub tune: String,
+    /// LLVM's names, without a sign: `avx2`, `fma`, `avx512bw`, `fullfp16`.
+    pub features: Vec<String>,
+    /// Width of a vector register: 128, 256 or 512.
+    pub vector_bits: u32,
+    /// A gather instruction beats a load for each lane.
+    pub fast_gather: bool,
+}
+
+impl Target {
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|name| name == feature)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Arch {
+    X86_64,
+    Aarch64,
+}
+
+/// The symbol of [`CompiledKernel::object`] that is a `frame::Entry`.
+pub const ENTRY_SYMBOL: &str = "softgen_entry";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CompiledKernel {
+    /// A position-independent ELF object. Its undefined symbols are helpers that LLVM calls where
+    /// the target lacks an instruction (`memcpy`, `fmaf`, `__truncsfhf2`), which the driver supplies.
+    #[serde(with = "serde_bytes")]
+    pub object: Vec<u8>,
+    /// Each has a surface; they follow those of the arguments, in this order.
+    pub variables: Vec<Variable>,
+    pub constants: DataSegment,
+    /// Work-items that run together.
+    pub lanes: u32,
+    /// Bytes that one work-item has in `frame::PRIVATE_SURFACE`.
+    pub private_size: u64,
+    /// Bytes of `Frame::scratch` for one vector of work-items.
+    pub vector_scratch: u64,
+    /// Vectors are suspended at barriers, so each in the group needs scratch memory of its own.
+    pub suspends: bool,
+}
+
+impl CompiledKernel {
+    /// How large `Frame::scratch` must be for groups of up to `local_size`.
+    pub fn scratch_size(&self, shape: GroupShape, local_size: [u64; 3]) -> u64 {
+        if !self.suspends {
+            return self.vector_scratch;
+        }
+        let extent = local_size[shape.lane_dim()];
+        let rows = local_size.iter().product::<u64>() / extent;
+        self.vector_scratch * rows * extent.div_ceil(self.lanes.into())
+    }
+}
+
+impl GroupShape {
+    /// The dimension along which neighbouring lanes differ.
+    pub fn lane_dim(self) -> usize {
+        match self {
+            Self::Fixed(size) => size.iter().position(|&extent| extent > 1).unwrap_or(0),
+            Self::Any { dim, .. } => dim.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    pub home: Home,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Home {
+    /// Local memory, which the driver places at a multiple of `align`.
+    Local { align: u64 },
+    /// This offset into `CompiledKernel::constants`.
+    Constants(u64),
+    /// This offset into the program's `ProgramInfo::globals`.
+    Globals(u64),
+}

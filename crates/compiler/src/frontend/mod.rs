@@ -1,0 +1,1 @@
+//! From OpenCL C to bitcode: compiling, linking and describing programs.

@@ -1,0 +1,1 @@
+//! Gives the built-in functions that a program calls their bodies.

@@ -1,0 +1,1 @@
+//! The C entry points: each checks its arguments, then makes one call down.

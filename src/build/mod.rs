@@ -1,0 +1,1 @@
+//! Turns source into programs and kernels into machine code, through the compiler process.

@@ -1,0 +1,1 @@
+//! The devices that can be emulated, and what each reports.

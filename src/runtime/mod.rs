@@ -1,0 +1,1 @@
+//! The objects behind the handles: contexts, memory, programs, kernels, queues and events.
