@@ -1,0 +1,28 @@
+// What every file of the built-in library includes. docs/builtins.md describes the conventions.
+//
+// All of OpenCL C 2.0 is declared, and may be called. A call to a function of another file is
+// resolved when a kernel is built, so inner loops of hot functions should use `__builtin_*`.
+#pragma once
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#include "intrinsics.h"
+
+// A function that kernels, or other files, may call.
+#define BUILTIN __attribute__((overloadable))
+// A function that is private to a file and has no copy of its own.
+#define HELPER static inline __attribute__((overloadable, always_inline))
+// A private function that is too large to store once for each caller. Kernels still inline it.
+#define SHARED_HELPER static __attribute__((overloadable, noinline))
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// These apply the macro `F` to each type of a class, followed by any further arguments.
+#define EACH_SIGNED(F, ...)                                                                        \
+    F(char, ##__VA_ARGS__) F(short, ##__VA_ARGS__) F(int, ##__VA_ARGS__) F(long, ##__VA_ARGS__)
+#define EACH_UNSIGNED(F, ...)                                                                      \
+    F(uchar, ##__VA_ARGS__) F(ushort, ##__VA_ARGS__) F(uint, ##__VA_ARGS__) F(ulong, ##__VA_ARGS__)
+#define EACH_INTEGER(F, ...) EACH_SIGNED(F, ##__VA_ARGS__) EACH_UNSIGNED(F, ##__VA_ARGS__)
+#define EACH_FLOAT(F, ...) F(half, ##__VA_ARGS__) F(float, ##__VA_ARGS__) F(double, ##__VA_ARGS__)
+#define EACH_SCALAR(F, ...) EACH_INTEGER(F, ##__VA_ARGS__) EACH_FLOAT(F, ##__VA_ARGS__)
