@@ -3,5 +3,10 @@
 mod api;
 pub mod build;
 pub mod device;
+pub mod error;
 pub mod exec;
+pub mod handle;
+mod logging;
 mod runtime;
+
+pub use error::{Error, Result};

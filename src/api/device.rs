@@ -1,0 +1,5 @@
+//! Devices.
+
+use super::prelude::*;
+
+entry_points!();

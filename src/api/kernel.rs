@@ -1,0 +1,5 @@
+//! Kernel objects.
+
+use super::prelude::*;
+
+entry_points!();

@@ -1,0 +1,5 @@
+//! Kernel launches.
+
+use super::prelude::*;
+
+entry_points!();

@@ -1,0 +1,5 @@
+//! Platforms.
+
+use super::prelude::*;
+
+entry_points!();

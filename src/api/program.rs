@@ -1,0 +1,5 @@
+//! Programs.
+
+use super::prelude::*;
+
+entry_points!();
