@@ -1,6 +1,9 @@
 //! The OpenCL C compiler. It runs in a child process of the driver.
 
 pub mod backend;
+mod error;
 pub mod frontend;
 pub mod library;
 pub mod llvm;
+
+pub use error::{Error, Result};

@@ -1,0 +1,120 @@
+// What the C API of LLVM lacks: clang's front end, and a few operations on modules.
+
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm-c/Core.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Passes/PassPlugin.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+using namespace llvm;
+
+// `Entry` and `Lookup` in clang.rs.
+struct Entry {
+    enum : uint32_t { Missing, Directory, File } kind;
+    uint64_t id;
+    const char *data; // followed by a NUL
+    size_t size;
+};
+using Lookup = Entry (*)(void *files, const char *path, size_t length);
+
+namespace {
+
+struct OpenFile : vfs::File {
+    vfs::Status stat;
+    StringRef text;
+
+    ErrorOr<vfs::Status> status() override { return stat; }
+    ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool, bool) override {
+        return MemoryBuffer::getMemBuffer(text, name.str());
+    }
+    std::error_code close() override { return {}; }
+};
+
+// Clang sees no file but through `lookup`.
+struct CallerFiles : vfs::FileSystem {
+    Lookup lookup;
+    void *files;
+
+    CallerFiles(Lookup lookup, void *files) : lookup(lookup), files(files) {}
+
+    ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
+        std::string name = path.str();
+        Entry entry = lookup(files, name.data(), name.size());
+        if (entry.kind == Entry::Missing)
+            return std::make_error_code(std::errc::no_such_file_or_directory);
+        using sys::fs::file_type;
+        auto type = entry.kind == Entry::File ? file_type::regular_file : file_type::directory_file;
+        auto file = std::make_unique<OpenFile>();
+        file->stat = vfs::Status(name, {1, entry.id}, {}, 0, 0, entry.size, type, sys::fs::all_read);
+        file->text = StringRef(entry.data, entry.size);
+        return std::unique_ptr<vfs::File>(std::move(file));
+    }
+    ErrorOr<vfs::Status> status(const Twine &path) override {
+        auto file = openFileForRead(path);
+        return file ? (*file)->status() : file.getError();
+    }
+    vfs::directory_iterator dir_begin(const Twine &, std::error_code &error) override {
+        error = std::make_error_code(std::errc::operation_not_supported);
+        return {};
+    }
+    std::error_code setCurrentWorkingDirectory(const Twine &) override { return {}; }
+    ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(); }
+};
+
+// Generates IR and stops: no pass manager or target is set up.
+struct GenerateModule : clang::ASTFrontendAction {
+    LLVMContext &context;
+    clang::CodeGenerator *generator = nullptr;
+    Module *module = nullptr;
+
+    explicit GenerateModule(LLVMContext &context) : context(context) {}
+
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &ci, StringRef name) override {
+        generator = clang::CreateLLVMCodeGen(ci.getDiagnostics(), name, &ci.getVirtualFileSystem(),
+                                             ci.getHeaderSearchOpts(), ci.getPreprocessorOpts(),
+                                             ci.getCodeGenOpts(), context);
+        return std::unique_ptr<clang::ASTConsumer>(generator);
+    }
+    void EndSourceFileAction() override {
+        if (generator && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
+            module = generator->ReleaseModule();
+    }
+};
+
+} // namespace
+
+// Runs `clang -cc1 args`. Returns null after an error. `*log` is for LLVMDisposeMessage.
+extern "C" LLVMModuleRef softgen_clang(LLVMContextRef context, const char *const *args, size_t count,
+                                       Lookup lookup, void *files, char **log) {
+    std::string text;
+    raw_string_ostream stream(text);
+    GenerateModule action(*unwrap(context));
+    {
+        clang::CompilerInstance ci;
+        auto *early = new clang::DiagnosticOptions;
+        clang::DiagnosticsEngine arguments(new clang::DiagnosticIDs, early,
+                                           new clang::TextDiagnosticPrinter(stream, early));
+        if (clang::CompilerInvocation::CreateFromArgs(ci.getInvocation(), {args, count}, arguments)) {
+            ci.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &ci.getDiagnosticOpts()));
+            ci.createFileManager(new CallerFiles(lookup, files));
+            ci.setVerboseOutputStream(nulls());
+            ci.ExecuteAction(action);
+        }
+    }
+    *log = LLVMCreateMessage(text.c_str());
+    return wrap(action.module);
+}
+
+// Like LLVMLinkModules2, but takes only what `into` refers to.
+extern "C" LLVMBool softgen_link_needed(LLVMModuleRef into, LLVMModuleRef from) {
+    return Linker::linkModules(*unwrap(into), std::unique_ptr<Module>(unwrap(from)), Linker::LinkOnlyNeeded);
+}
+
+// Debian builds LLVM with Polly, but does not ship its archive.
+PassPluginLibraryInfo getPollyPluginInfo() {
+    return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](PassBuilder &) {}};
+}
