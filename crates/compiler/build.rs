@@ -7,5 +7,5 @@ mod llvm;
 
 fn main() {
     llvm::link();
-    builtins::build();
+    builtins::build(&llvm::bin_dir());
 }

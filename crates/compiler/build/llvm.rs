@@ -1,6 +1,6 @@
 //! Finds LLVM 19 and links it, with clang, statically.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -14,7 +14,7 @@ const COMPONENTS: &str = "x86codegen aarch64codegen passes linker irreader bitwr
     coverage lto frontenddriver frontendhlsl frontendopenmp windowsdriver";
 
 /// Runs `llvm-config`, which the variable `LLVM_CONFIG` may name.
-pub fn config(args: &[&str]) -> String {
+fn config(args: &[&str]) -> String {
     let program = env::var("LLVM_CONFIG").unwrap_or_else(|_| "llvm-config-19".into());
     let output = Command::new(&program).args(args).output();
     let output = output.unwrap_or_else(|error| {
@@ -25,9 +25,9 @@ pub fn config(args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
-/// The path of one of LLVM's programs, such as `clang`.
-pub fn tool(name: &str) -> PathBuf {
-    Path::new(&config(&["--bindir"])).join(name)
+/// The folder of LLVM's programs, such as `clang`.
+pub fn bin_dir() -> PathBuf {
+    config(&["--bindir"]).into()
 }
 
 pub fn link() {
@@ -64,7 +64,10 @@ fn compile_bridge() {
     let stamp_file = out.join("bridge.stamp");
     if fs::read_to_string(&stamp_file).ok().as_ref() != Some(&stamp) {
         let mut build = cc::Build::new();
-        build.cpp(true).compiler(tool("clang++")).file(BRIDGE);
+        build
+            .cpp(true)
+            .compiler(bin_dir().join("clang++"))
+            .file(BRIDGE);
         build.opt_level(0).debug(false).warnings(false);
         for flag in config(&["--cxxflags"]).split_whitespace() {
             build.flag(flag);
