@@ -1,5 +1,100 @@
-//! Platforms.
+//! Platforms, and the entry points through which the loader finds the driver.
 
+use super::device::encode;
+use super::dispatch;
 use super::prelude::*;
+use crate::device::{self, Platform};
 
-entry_points!();
+impl Object for Platform {
+    const NAME: &'static str = "platform";
+    const INVALID: cl_int = CL_INVALID_PLATFORM;
+
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn outlives_release(&self) -> bool {
+        true
+    }
+}
+
+/// The specification leaves a null platform to the implementation: it means the first.
+pub(super) fn platform_or_default(handle: Handle) -> Result<Arc<Platform>> {
+    match handle.is_null() {
+        true => Ok(device::platforms()[0].clone()),
+        false => Platform::from_handle(handle),
+    }
+}
+
+/// The arguments of a call that lists objects.
+pub(super) struct Listing {
+    capacity: usize,
+    handles: Out<Handle>,
+    count: Out<cl_uint>,
+}
+
+impl Listing {
+    pub fn new(capacity: cl_uint, handles: Out<Handle>, count: Out<cl_uint>) -> Result<Self> {
+        ensure!(
+            capacity > 0 || handles.is_null(),
+            CL_INVALID_VALUE,
+            "num_entries is 0, but there is a list to fill"
+        );
+        ensure!(
+            !handles.is_null() || !count.is_null(),
+            CL_INVALID_VALUE,
+            "neither the list nor its length is asked for"
+        );
+        Ok(Self {
+            capacity: capacity as usize,
+            handles,
+            count,
+        })
+    }
+
+    pub fn fill<T: Object>(&self, objects: &[Arc<T>]) {
+        self.handles
+            .set_all(objects.iter().take(self.capacity).map(T::handle));
+        self.count.set(objects.len() as cl_uint);
+    }
+}
+
+fn extension_function(name: In<c_char>) -> *mut c_void {
+    dispatch::extension_function(&name.text().unwrap_or_default())
+}
+
+entry_points!(
+    #[unsafe(no_mangle)]
+    fn clGetPlatformIDs(capacity: cl_uint, handles: Out<Handle>, count: Out<cl_uint>) -> Status {
+        Listing::new(capacity, handles, count)?.fill(device::platforms());
+        Ok(())
+    }
+
+    #[unsafe(no_mangle)]
+    fn clIcdGetPlatformIDsKHR(
+        capacity: cl_uint,
+        handles: Out<Handle>,
+        count: Out<cl_uint>,
+    ) -> Status {
+        Listing::new(capacity, handles, count)?.fill(device::platforms());
+        Ok(())
+    }
+
+    #[unsafe(no_mangle)]
+    fn clGetPlatformInfo(platform: Handle, name: cl_platform_info) -> Answer {
+        let value = platform_or_default(platform)?.answer(name);
+        value.map(encode).ok_or_else(|| Info::unknown(name))
+    }
+
+    #[unsafe(no_mangle)]
+    fn clGetExtensionFunctionAddress(name: In<c_char>) -> Address {
+        Ok(extension_function(name))
+    }
+
+    fn clGetExtensionFunctionAddressForPlatform(
+        _platform: Arc<Platform>,
+        name: In<c_char>,
+    ) -> Address {
+        Ok(extension_function(name))
+    }
+);
