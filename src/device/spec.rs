@@ -8,7 +8,7 @@ pub const VARIABLE: &str = "SOFTGEN_DEVICE";
 pub const DEFAULT: &str = "0x1912";
 
 const MAX_DEVICES: usize = 512;
-const SUGGESTIONS: usize = 3;
+const SUGGESTIONS: usize = 4;
 
 /// The spec in `SOFTGEN_DEVICE`, or the default one.
 pub fn from_environment() -> String {

@@ -1,0 +1,118 @@
+//! The environment of a test process, and child processes with another one.
+
+use std::panic::Location;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+/// In a child, names the call of [`in_child`] that it was started for.
+const CHILD: &str = "SOFTGEN_TEST_CHILD";
+/// A child's exit status once its body has returned. A child that ran no test would exit with 0.
+const FINISHED: i32 = 42;
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = point_the_loader_at_the_driver;
+
+extern "C" fn point_the_loader_at_the_driver() {
+    if env::var_os(CHILD).is_some() {
+        return;
+    }
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    // SAFETY: this runs before `main`, when there is no other thread.
+    unsafe {
+        env::set_var("OCL_ICD_VENDORS", driver());
+        env::set_var("OCL_ICD_PLATFORM_SORT", "none");
+        env::set_var("SOFTGEN_DEVICE", super::DEVICES.join("+"));
+        env::set_var("SOFTGEN_CACHE_DIR", cache);
+        env::remove_var("SOFTGEN_COMPILER");
+        env::remove_var("SOFTGEN_CHECK");
+    }
+}
+
+/// The `libsoftgen.so` that was built with this test.
+pub fn driver() -> PathBuf {
+    env::current_exe().unwrap().with_file_name("libsoftgen.so")
+}
+
+/// The `softgen` executable. `cargo test` builds it, but `cargo test --test NAME` does not.
+pub fn softgen() -> PathBuf {
+    let path = driver().parent().unwrap().with_file_name("softgen");
+    assert!(path.exists(), "{path:?} is missing: run `cargo build`");
+    path
+}
+
+/// An empty folder under `target/`. Tests run at once, so each needs its own `name`.
+pub fn fresh_folder(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    if path.exists() {
+        fs::remove_dir_all(&path).unwrap();
+    }
+    fs::create_dir_all(&path).unwrap();
+    path
+}
+
+/// What a process printed.
+#[derive(Debug)]
+pub struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<&Output> for Printed {
+    fn from(output: &Output) -> Self {
+        Self {
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+/// Runs `body` in a new process with `variables` set, checks that it returns, and gives its output.
+///
+/// The child runs the calling test again from its start. There, every other call of this function
+/// does nothing and gives `None`, so keep side effects inside the bodies.
+#[track_caller]
+pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Printed> {
+    let output = child_output(variables, body)?;
+    let printed = Printed::from(&output);
+    assert!(
+        output.status.code() == Some(FINISHED),
+        "the child with {variables:?} ended with {}\n{}{}",
+        output.status,
+        printed.stdout,
+        printed.stderr
+    );
+    Some(printed)
+}
+
+/// Like [`in_child`], for a body that ends the process itself.
+#[track_caller]
+pub fn child_output(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Output> {
+    let call = format!("{} {variables:?}", Location::caller());
+    if let Ok(wanted) = env::var(CHILD) {
+        if wanted == call {
+            body();
+            std::process::exit(FINISHED);
+        }
+        return None;
+    }
+    let thread = std::thread::current();
+    let test = thread.name().expect("called on the test's own thread");
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args([test, "--exact", "--nocapture", "--quiet"]);
+    child.env(CHILD, call).envs(variables.iter().copied());
+    Some(child.output().unwrap())
+}
+
+/// Runs a command that must succeed.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> Printed {
+    let output = command.output();
+    let output = output.unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let printed = Printed::from(&output);
+    let Printed { stdout, stderr } = &printed;
+    let status = output.status;
+    assert!(status.success(), "{command:?}: {status}\n{stdout}{stderr}");
+    printed
+}
