@@ -5,4 +5,3 @@
 pub mod frame;
 pub mod kernel;
 pub mod program;
-pub mod service;
