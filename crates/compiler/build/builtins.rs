@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
-use std::{env, fs, thread};
+use std::{env, fs, io, thread};
 
 const SOURCES: &str = "builtins";
 
@@ -231,12 +231,11 @@ fn read_with_headers(path: &Path, texts: &mut BTreeMap<PathBuf, String>) {
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let list = || {
-        fs::read_dir(folder)?
-            .map(|entry| Ok(entry?.path()))
-            .collect()
+    let list = || -> io::Result<_> {
+        let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+        paths.collect()
     };
-    list().unwrap_or_else(|error: std::io::Error| panic!("cannot list {folder:?}: {error}"))
+    list().unwrap_or_else(|error| panic!("cannot list {folder:?}: {error}"))
 }
 
 fn read(path: &Path) -> String {
