@@ -1,1 +1,57 @@
 //! Runs compiled kernels on the host.
+//!
+//! A [`ProgramState`] keeps each kernel's loaded [`Code`]. A [`Job`] is that code with a range and
+//! arguments; running it gives each thread a table of surfaces and hands out the work-groups.
+
+mod code;
+mod enter;
+pub mod host;
+mod job;
+pub mod loader;
+mod mapping;
+mod pool;
+mod printf;
+mod range;
+mod segment;
+mod services;
+mod surfaces;
+mod threads;
+mod worker;
+
+pub use code::{Code, KernelState, ProgramState, Specialisation};
+pub use job::{Binding, Job};
+pub use pool::for_each_chunk;
+pub use range::NdRange;
+pub use surfaces::{Allocation, LOW_SHARED_WINDOW, SharedMemory};
+pub use threads::{fork_generation, spawn_thread, thread_count};
+
+use std::fmt;
+use std::io::Write;
+
+/// Why a kernel could not be loaded or run.
+#[derive(Debug)]
+pub struct Error(pub String);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl From<Error> for crate::Error {
+    fn from(error: Error) -> Self {
+        Self::new(opencl_sys::CL_OUT_OF_RESOURCES, error.0)
+    }
+}
+
+/// Writes a line to stderr, whatever the log level.
+fn warn_user(message: fmt::Arguments) {
+    // One write keeps the line whole, and there is nobody to tell if it fails.
+    let _ = std::io::stderr().write_all(format!("softgen: {message}\n").as_bytes());
+}
+
+/// The number in an environment variable. A bad one is reported and ignored.
+fn number_from_env(name: &str, valid: impl Fn(&usize) -> bool, expected: &str) -> Option<usize> {
+    let text = std::env::var(name).ok().filter(|text| !text.is_empty())?;
+    let number = text.trim().parse().ok().filter(valid);
+    if number.is_none() {
+        warn_user(format_args!("ignoring {name}={text}: expected {expected}"));
+    }
+    number
+}

@@ -1,0 +1,107 @@
+//! One launch of a kernel, and the choice of how many threads run it.
+
+use super::code::{Code, KernelState};
+use super::printf::Output;
+use super::range::NdRange;
+use super::surfaces::SharedMemory;
+use super::worker::Worker;
+use super::{Result, pool};
+use softgen_abi::frame::ImageLayout;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+/// Work that one thread finishes sooner than it could wake another and wait for it.
+const QUICK: Duration = Duration::from_micros(20);
+/// A launch that is expected to be quick runs this fraction of its groups to find out.
+const TRIAL_DIVISOR: u64 = 16;
+
+/// What the surface of an argument covers.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    /// The argument's own bytes.
+    Value,
+    /// A buffer, image, pipe or shared allocation. A null pointer has size 0.
+    Memory { host: *mut u8, size: u64, image: ImageLayout },
+    Local { size: u64 },
+}
+
+pub struct Job {
+    pub kernel: Arc<KernelState>,
+    pub code: Arc<Code>,
+    pub range: NdRange,
+    /// The block that `Frame::args` points to.
+    pub args: Vec<u8>,
+    /// One for each argument.
+    pub bindings: Vec<Binding>,
+    /// The allocations that pointers stored in memory may lead to.
+    pub shared: Option<Arc<dyn SharedMemory>>,
+    pub flush_denormals: bool,
+    /// The most bytes that `printf` may produce.
+    pub printf_limit: usize,
+}
+
+// SAFETY: the pointers in `bindings` are used only by `run`, whose caller vouches for them.
+unsafe impl Send for Job {}
+// SAFETY: as above.
+unsafe impl Sync for Job {}
+
+impl Job {
+    /// Whether the code's latest launch suggests that this one is not worth another thread.
+    pub fn is_quick(&self) -> bool {
+        let picoseconds = self.code.pace.load(Ordering::Relaxed).saturating_mul(self.range.items());
+        picoseconds < QUICK.as_nanos() as u64 * 1000
+    }
+
+    /// Runs every work-group, on this thread and on workers.
+    ///
+    /// # Safety
+    ///
+    /// The memory in `bindings` must be valid for reads and writes until this returns, and `code`
+    /// must be what `kernel` gave for this range and these arguments.
+    pub unsafe fn run(&self) -> Result<()> {
+        let count: u64 = self.range.groups().iter().product();
+        let output = Output::new(self.printf_limit);
+        // SAFETY: the caller's promise.
+        let new_worker = || unsafe { Worker::new(self, &output) };
+        let mut worker = new_worker()?;
+
+        let start = Instant::now();
+        let mut done = 0;
+        if count == 1 || self.is_quick() {
+            // The same code can take far longer with other arguments.
+            done = count.div_ceil(TRIAL_DIVISOR);
+            worker.run(0..done);
+            if done < count && start.elapsed().as_nanos() * u128::from(count / done) < QUICK.as_nanos() * 2 {
+                worker.run(done..count);
+                done = count;
+            }
+        }
+        let mut busy = start.elapsed();
+        if done < count {
+            let rest = done..count;
+            let own = |chunks: pool::Chunks| {
+                let start = Instant::now();
+                for groups in chunks {
+                    done += groups.end - groups.start;
+                    worker.run(groups);
+                }
+                busy += start.elapsed();
+            };
+            // A worker that lacks the memory leaves its share to the others.
+            pool::share(rest, own, &|chunks| {
+                if let Ok(mut worker) = new_worker() {
+                    chunks.for_each(|groups| worker.run(groups));
+                }
+            });
+        }
+        if done > 0 {
+            let items = self.range.items() as f64 * (done as f64 / count as f64);
+            let pace = busy.as_secs_f64() * 1e12 / items;
+            self.code.pace.store(pace as u64 | 1, Ordering::Relaxed);
+        }
+        drop(worker);
+        output.flush();
+        Ok(())
+    }
+}

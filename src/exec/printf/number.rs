@@ -1,0 +1,101 @@
+//! The digits of C's numeric conversions.
+
+use super::Spec;
+
+/// `bits` holds an integer of `size` bytes.
+pub fn integer(out: &mut Vec<u8>, spec: &Spec, bits: u64, size: usize) {
+    let unused = 64 - 8 * size;
+    let (unsigned, signed) = (bits << unused >> unused, (bits << unused) as i64 >> unused);
+    let (prefix, mut digits) = match spec.conversion {
+        b'd' | b'i' => (sign(spec, signed < 0), signed.unsigned_abs().to_string()),
+        b'o' => ("", format!("{unsigned:o}")),
+        b'x' => (if spec.alternate && unsigned != 0 { "0x" } else { "" }, format!("{unsigned:x}")),
+        b'X' => (if spec.alternate && unsigned != 0 { "0X" } else { "" }, format!("{unsigned:X}")),
+        _ => ("", unsigned.to_string()),
+    };
+    if let Some(precision) = spec.precision {
+        digits = format!("{:0>precision$}", digits.trim_start_matches('0'));
+    }
+    if spec.conversion == b'o' && spec.alternate && !digits.starts_with('0') {
+        digits.insert(0, '0');
+    }
+    spec.pad(out, prefix, digits.as_bytes(), spec.precision.is_none());
+}
+
+pub fn float(out: &mut Vec<u8>, spec: &Spec, value: f64) {
+    let mut prefix = sign(spec, value.is_sign_negative()).to_owned();
+    let (value, precision) = (value.abs(), spec.precision.unwrap_or(6));
+    let (mut digits, exponent) = match spec.conversion.to_ascii_lowercase() {
+        _ if value.is_nan() => ("nan".into(), String::new()),
+        _ if value.is_infinite() => ("inf".into(), String::new()),
+        b'f' => (format!("{value:.precision$}"), String::new()),
+        b'e' => with_exponent(scientific(value, precision)),
+        b'g' => general(value, precision.max(1), spec.alternate),
+        _ => {
+            prefix += "0x";
+            hexadecimal(value, spec.precision)
+        }
+    };
+    if spec.alternate && value.is_finite() && !digits.contains('.') {
+        digits.push('.');
+    }
+    digits += &exponent;
+    if spec.conversion.is_ascii_uppercase() {
+        prefix.make_ascii_uppercase();
+        digits.make_ascii_uppercase();
+    }
+    spec.pad(out, &prefix, digits.as_bytes(), value.is_finite());
+}
+
+fn sign(spec: &Spec, negative: bool) -> &'static str {
+    match (negative, spec.plus, spec.space) {
+        (true, ..) => "-",
+        (_, true, _) => "+",
+        (.., true) => " ",
+        _ => "",
+    }
+}
+
+/// The significand and the power of ten.
+fn scientific(value: f64, precision: usize) -> (String, isize) {
+    let text = format!("{value:.precision$e}");
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    (digits.into(), exponent.parse().unwrap_or(0))
+}
+
+fn with_exponent((digits, exponent): (String, isize)) -> (String, String) {
+    (digits, format!("e{exponent:+03}"))
+}
+
+fn general(value: f64, significant: usize, keep_zeros: bool) -> (String, String) {
+    let (digits, exponent) = scientific(value, significant - 1);
+    let (mut digits, exponent) = match (significant - 1).checked_add_signed(-exponent) {
+        Some(decimals) if exponent >= -4 => (format!("{value:.decimals$}"), String::new()),
+        _ => with_exponent((digits, exponent)),
+    };
+    if !keep_zeros && digits.contains('.') {
+        digits.truncate(digits.trim_end_matches('0').trim_end_matches('.').len());
+    }
+    (digits, exponent)
+}
+
+fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
+    const DIGITS: usize = 13;
+    let (biased, fraction) = (value.to_bits() >> 52, value.to_bits() & ((1 << 52) - 1));
+    let (mut significand, exponent) = match (biased, fraction) {
+        (0, 0) => (0, 0),
+        (0, _) => (fraction, -1022),
+        _ => (1 << 52 | fraction, biased as i64 - 1023),
+    };
+    let exact = DIGITS - (significand.trailing_zeros() as usize / 4).min(DIGITS);
+    let precision = precision.unwrap_or(exact);
+    if precision < DIGITS {
+        // Round to nearest, ties to even.
+        let dropped = 4 * (DIGITS - precision);
+        significand += (1 << (dropped - 1)) - 1 + (significand >> dropped & 1);
+    }
+    let all = format!("{significand:014x}");
+    let (whole, fraction) = (&all[..1], &all[1..][..precision.min(DIGITS)]);
+    let point = if precision > 0 { "." } else { "" };
+    (format!("{whole}{point}{fraction:0<precision$}"), format!("p{exponent:+}"))
+}

@@ -1,0 +1,102 @@
+//! The work-items of a launch, and how they are cut into groups.
+
+use super::threads::thread_count;
+use softgen_abi::frame::MAX_LANES;
+use softgen_abi::kernel::GroupShape;
+
+const VECTOR: u64 = MAX_LANES as u64;
+/// Enough work-items for the cost of starting a group to vanish.
+const MAX_TILE: u64 = 4096;
+/// Enough groups for the threads to finish together.
+const TILES_PER_THREAD: u64 = 32;
+/// A row of fewer work-items leaves too many lanes idle to be worth its contiguous accesses.
+const MIN_ROW: u64 = 16;
+
+/// Unused dimensions have size 1 and offset 0. No size is 0, and their product fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dims: u32,
+    pub global: [u64; 3],
+    pub offset: [u64; 3],
+    pub local: [u64; 3],
+}
+
+impl NdRange {
+    pub fn items(&self) -> u64 {
+        self.global.iter().product()
+    }
+
+    pub fn groups(&self) -> [u64; 3] {
+        std::array::from_fn(|dim| self.global[dim].div_ceil(self.local[dim]))
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        (0..3).all(|dim| self.global[dim].is_multiple_of(self.local[dim]))
+    }
+
+    pub fn has_small_ids(&self) -> bool {
+        (0..3).all(|dim| self.offset[dim].saturating_add(self.global[dim]) < 1 << 31)
+    }
+
+    /// The shape of code that knows the local size, if every group has that size.
+    pub fn fixed_shape(&self) -> Option<GroupShape> {
+        let size = self.local.map(|extent| extent as u32);
+        self.is_uniform().then_some(GroupShape::Fixed(size))
+    }
+
+    /// The shape of code that learns the local size as it runs.
+    pub fn any_shape(&self) -> GroupShape {
+        let dim = self.local.iter().position(|&extent| extent > 1).unwrap_or(0);
+        self.shape_along(dim)
+    }
+
+    fn shape_along(&self, dim: usize) -> GroupShape {
+        let whole = self.local[dim].is_multiple_of(VECTOR) && self.global[dim].is_multiple_of(VECTOR);
+        GroupShape::Any { dim: dim as u8, whole }
+    }
+
+    /// Regroups the work-items of a kernel that cannot tell, into rows that are as long as the
+    /// balance between threads allows.
+    pub fn retile(&mut self) -> GroupShape {
+        let longest = (0..3).rev().max_by_key(|&dim| self.global[dim]).unwrap_or(0);
+        let dim = (0..3).find(|&dim| self.global[dim] >= MIN_ROW).unwrap_or(longest);
+        let share = self.items() / (thread_count() as u64 * TILES_PER_THREAD);
+        let mut room = share.clamp(VECTOR, MAX_TILE) / VECTOR * VECTOR;
+        for next in [dim, (dim + 1) % 3, (dim + 2) % 3] {
+            self.local[next] = self.global[next].min(room);
+            room /= self.local[next];
+        }
+        self.shape_along(dim)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn retiled(global: [u64; 3]) -> (NdRange, GroupShape) {
+        let mut range = NdRange { dims: 3, global, offset: [0; 3], local: [1; 3] };
+        let shape = range.retile();
+        (range, shape)
+    }
+
+    #[test]
+    fn lanes_run_along_the_first_dimension_that_fills_them() {
+        for (global, dim, whole) in [
+            ([1, 1, 1], 0, false),
+            ([1000, 1, 1], 0, false),
+            ([1 << 20, 1, 1], 0, true),
+            ([16, 4096, 1], 0, false),
+            ([3, 640, 480], 1, true),
+            ([2, 3, 5], 2, false),
+        ] {
+            assert_eq!(retiled(global).1, GroupShape::Any { dim, whole }, "{global:?}");
+        }
+    }
+
+    #[test]
+    fn short_rows_are_stacked_into_one_group() {
+        assert_eq!(retiled([128, 1 << 30, 1]).0.local, [128, 32, 1]);
+        assert_eq!(retiled([3, 1 << 30, 1]).0.local, [1, 4096, 1]);
+    }
+}

@@ -1,0 +1,311 @@
+//! Gives each surface its device address, and finds the memory behind an address.
+//!
+//! With 64-bit pointers, global memory has its host address. With 32-bit pointers it gets an
+//! address for the launch. Local and private memory lie in windows of their own, so that an
+//! address alone tells its space and means the same on every thread.
+
+use super::job::{Binding, Job};
+use super::segment::BASE_ALIGN;
+use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, ImageLayout, PRIVATE_SURFACE, Surface};
+use softgen_abi::kernel::Home;
+use softgen_abi::service::AddressSpace;
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Where SVM lies on a device whose pointers always have 32 bits. Memory in it keeps its address.
+pub const LOW_SHARED_WINDOW: Range<u64> = 0x4000_0000..0x8000_0000;
+/// The first address of global memory with 32-bit pointers.
+pub const LOW_GLOBAL_START: u64 = 0x1000_0000;
+const LOW_END: u64 = 1 << 32;
+
+/// A `long16`'s. It is also the least gap between two local surfaces.
+const LOCAL_ALIGN: u64 = 128;
+/// Arguments that are passed by value have this much of the private window.
+const VALUES_SIZE: u64 = 1 << 20;
+
+const EMPTY: Surface = Surface {
+    host: std::ptr::null_mut(),
+    size: 0,
+    base: 0,
+    image: ImageLayout {
+        width: 0,
+        height: 0,
+        depth: 0,
+        array_size: 0,
+        row_pitch: 0,
+        slice_pitch: 0,
+        channel_order: 0,
+        channel_type: 0,
+    },
+};
+
+/// The SVM and USM allocations of a context.
+pub trait SharedMemory: Send + Sync {
+    /// The allocation that holds the byte at `address`.
+    fn find(&self, address: u64) -> Option<Allocation>;
+}
+
+#[derive(Clone)]
+pub struct Allocation {
+    pub host: *mut u8,
+    pub size: u64,
+    /// Keeps the memory valid.
+    pub owner: Arc<dyn Any + Send + Sync>,
+}
+
+// SAFETY: `owner` keeps the memory valid on any thread, and using `host` is itself unsafe.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
+
+struct Windows {
+    local: Range<u64>,
+    private: Range<u64>,
+}
+
+/// No process has memory where the 64-bit windows are.
+fn windows(pointer_bits: u32) -> Windows {
+    match pointer_bits {
+        32 => Windows { local: 0x10_0000..0x100_0000, private: 0x100_0000..LOW_GLOBAL_START },
+        _ => Windows { local: 2 << 60..3 << 60, private: 4 << 60..5 << 60 },
+    }
+}
+
+pub fn address_space(address: u64, pointer_bits: u32) -> AddressSpace {
+    let Windows { local, private } = windows(pointer_bits);
+    match address {
+        _ if local.contains(&address) => AddressSpace::Local,
+        _ if private.contains(&address) => AddressSpace::Private,
+        _ => AddressSpace::Global,
+    }
+}
+
+/// Bytes that are enough for the local memory that [`Table::bind`] lays out.
+pub fn local_size(job: &Job) -> u64 {
+    let args = job.bindings.iter().map(|binding| match *binding {
+        Binding::Local { size } => size + 2 * LOCAL_ALIGN,
+        _ => 0,
+    });
+    let variables = job.code.compiled.variables.iter().map(|variable| match variable.home {
+        Home::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
+        _ => 0,
+    });
+    args.chain(variables).sum()
+}
+
+/// One thread's surfaces: the fixed ones, the arguments, the variables, and last the two segments
+/// as a whole, for variables that the kernel reaches only through other variables.
+#[derive(Default)]
+pub struct Table {
+    surfaces: Vec<Surface>,
+    /// Indices of the surfaces that need a 32-bit address.
+    unplaced: Vec<usize>,
+}
+
+impl Table {
+    pub fn surfaces(&self) -> &[Surface] {
+        &self.surfaces
+    }
+
+    /// `args` is the thread's copy of the arguments, and `local` has [`local_size`] bytes.
+    pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8) {
+        let (kernel, code) = (&job.kernel, &job.code);
+        let windows = windows(kernel.pointer_bits);
+        let (mut next_host, mut next_base) = (local, windows.local.start);
+        let mut local_surface = |size: u64, align: u64| {
+            let align = align.max(LOCAL_ALIGN);
+            let host = next_host.map_addr(|address| address.next_multiple_of(align as usize));
+            let base = next_base.next_multiple_of(align);
+            (next_host, next_base) = (host.wrapping_add(size as usize), base + size + LOCAL_ALIGN);
+            Surface { host, size, base, ..EMPTY }
+        };
+
+        self.surfaces.clear();
+        self.unplaced.clear();
+        self.surfaces.resize(FIRST_ARG_SURFACE as usize, EMPTY);
+        self.surfaces[PRIVATE_SURFACE as usize].base = windows.private.start + VALUES_SIZE;
+        for (binding, arg) in job.bindings.iter().zip(&kernel.info.args) {
+            self.surfaces.push(match *binding {
+                Binding::Value => Surface {
+                    host: args.wrapping_add(arg.offset as usize),
+                    size: arg.size.into(),
+                    base: windows.private.start + u64::from(arg.offset),
+                    ..EMPTY
+                },
+                Binding::Memory { host, size, image } => {
+                    let keeps_address = kernel.pointer_bits == 64 || size == 0 || in_low_window(host, size);
+                    if !keeps_address {
+                        self.unplaced.push(self.surfaces.len());
+                    }
+                    Surface { host, size, base: host as u64, image }
+                }
+                Binding::Local { size } => local_surface(size, LOCAL_ALIGN),
+            });
+        }
+        self.surfaces.extend(code.compiled.variables.iter().map(|variable| match variable.home {
+            Home::Local { align } => local_surface(variable.size, align),
+            Home::Constants(offset) => code.constants.surface(offset, variable.size),
+            Home::Globals(offset) => kernel.globals.surface(offset, variable.size),
+        }));
+        self.surfaces.extend([&code.constants, &kernel.globals].map(|all| all.surface(0, u64::MAX)));
+        self.place_low(code.constants.next_base(), job.shared.is_some());
+    }
+
+    /// Gives out 32-bit addresses from `first`. Surfaces that overlap on the host, such as a buffer
+    /// and its sub-buffer, overlap alike on the device, and others have a gap between them.
+    ///
+    /// When the addresses run out they are used again. A kernel can notice that only through a
+    /// pointer that has lost its surface, by being stored or cast to an integer.
+    fn place_low(&mut self, first: u64, avoid_shared: bool) {
+        let surfaces = &mut self.surfaces;
+        self.unplaced.sort_unstable_by_key(|&index| surfaces[index].host);
+        let mut next = first;
+        // The run of overlapping surfaces so far: its end on the host, and base minus host address.
+        let (mut host_end, mut shift) = (0, 0u64);
+        for &index in &self.unplaced {
+            let surface = &mut surfaces[index];
+            let host = surface.host as u64;
+            if host >= host_end {
+                let after = |address: u64| address.next_multiple_of(BASE_ALIGN) + host % BASE_ALIGN;
+                let mut base = after(next);
+                if avoid_shared && base < LOW_SHARED_WINDOW.end && base + surface.size > LOW_SHARED_WINDOW.start {
+                    base = after(LOW_SHARED_WINDOW.end);
+                }
+                if base + surface.size >= LOW_END {
+                    base = after(first);
+                }
+                shift = base.wrapping_sub(host);
+            }
+            surface.base = host.wrapping_add(shift) % LOW_END;
+            host_end = host_end.max(host + surface.size);
+            next = host_end.wrapping_add(shift) + BASE_ALIGN;
+        }
+    }
+}
+
+fn in_low_window(host: *mut u8, size: u64) -> bool {
+    LOW_SHARED_WINDOW.start <= host as u64 && host as u64 + size <= LOW_SHARED_WINDOW.end
+}
+
+/// The memory that one thread's work-items can reach.
+pub struct Memory<'a> {
+    surfaces: &'a [Surface],
+    shared: Option<&'a dyn SharedMemory>,
+    /// Offsets wrap at the pointer's width.
+    offset_mask: u64,
+    private_size: u64,
+    /// What the latest flat address was found in.
+    recent: Surface,
+    /// Keeps the shared allocations that were reached valid, by their addresses.
+    reached: BTreeMap<u64, Allocation>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(job: &'a Job, surfaces: &'a [Surface]) -> Self {
+        Self {
+            surfaces,
+            shared: job.shared.as_deref(),
+            offset_mask: u64::MAX >> (64 - job.kernel.pointer_bits),
+            private_size: job.code.compiled.private_size,
+            recent: EMPTY,
+            reached: BTreeMap::new(),
+        }
+    }
+
+    pub fn surface(&self, index: u32) -> &Surface {
+        self.surfaces.get(index as usize).unwrap_or(&EMPTY)
+    }
+
+    /// The host address of `len` bytes at `offset` in `surface`, if all are inside it. `private` is
+    /// the work-item's part of the private surface.
+    #[inline]
+    pub fn locate(&mut self, surface: u32, offset: u64, len: u64, private: *mut u8) -> Option<*mut u8> {
+        let offset = offset & self.offset_mask;
+        match surface {
+            FLAT_SURFACE => {
+                let private_base = self.surfaces[PRIVATE_SURFACE as usize].base;
+                at_address(&self.recent, offset, len)
+                    .or_else(|| inside(private, self.private_size, offset.wrapping_sub(private_base), len))
+                    .or_else(|| self.search(offset, len))
+            }
+            PRIVATE_SURFACE => inside(private, self.private_size, offset, len),
+            _ => {
+                let surface = self.surface(surface);
+                inside(surface.host, surface.size, offset, len)
+            }
+        }
+    }
+
+    fn search(&mut self, address: u64, len: u64) -> Option<*mut u8> {
+        let mut surfaces = self.surfaces[FIRST_ARG_SURFACE as usize..].iter();
+        self.recent = match surfaces.find(|surface| at_address(surface, address, len).is_some()) {
+            Some(surface) => *surface,
+            None => self.shared_surface(address)?,
+        };
+        at_address(&self.recent, address, len)
+    }
+
+    fn shared_surface(&mut self, address: u64) -> Option<Surface> {
+        let surface = |found: &Allocation| Surface {
+            host: found.host,
+            size: found.size,
+            base: found.host as u64,
+            ..EMPTY
+        };
+        let below = self.reached.range(..=address).next_back();
+        if let Some((_, known)) = below.filter(|(start, known)| address - **start < known.size) {
+            return Some(surface(known));
+        }
+        let found = self.shared?.find(address)?;
+        Some(surface(self.reached.entry(found.host as u64).or_insert(found)))
+    }
+}
+
+#[inline]
+fn at_address(surface: &Surface, address: u64, len: u64) -> Option<*mut u8> {
+    inside(surface.host, surface.size, address.wrapping_sub(surface.base), len)
+}
+
+#[inline]
+fn inside(host: *mut u8, size: u64, offset: u64, len: u64) -> Option<*mut u8> {
+    (offset < size && len <= size - offset).then(|| host.wrapping_add(offset as usize))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOST: u64 = 0x7f00_0000_0000;
+    const GIB: u64 = 1 << 30;
+
+    fn bases(buffers: &[(u64, u64)], avoid_shared: bool) -> Vec<u64> {
+        let surface = |&(offset, size)| Surface { host: (HOST + offset) as *mut u8, size, ..EMPTY };
+        let mut table = Table {
+            surfaces: buffers.iter().map(surface).collect(),
+            unplaced: (0..buffers.len()).collect(),
+        };
+        table.place_low(LOW_GLOBAL_START, avoid_shared);
+        table.surfaces.iter().map(|surface| surface.base).collect()
+    }
+
+    #[test]
+    fn overlap_and_alignment_carry_over_to_32_bits() {
+        let [sub, parent, again, neighbour] = bases(&[(256, 64), (0, 1028), (0, 1028), (1028, 4)], false)[..] else {
+            unreachable!()
+        };
+        assert_eq!((sub, again), (parent + 256, parent));
+        assert!(neighbour > parent + 1028 + BASE_ALIGN);
+        assert_eq!(neighbour % BASE_ALIGN, 1028);
+    }
+
+    #[test]
+    fn addresses_skip_shared_memory_and_stay_below_4_gib() {
+        assert_eq!(bases(&[(0, GIB)], true), [LOW_SHARED_WINDOW.end]);
+        assert_eq!(bases(&[(0, GIB)], false), [LOW_GLOBAL_START]);
+        for base in bases(&[(0, 2 * GIB), (4 * GIB, 2 * GIB)], false) {
+            assert!(base >= LOW_GLOBAL_START && base + 2 * GIB < LOW_END);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Threads that the host program does not notice.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Once, OnceLock};
+use std::thread::JoinHandle;
+
+const MAX_THREADS: usize = 1024;
+
+/// Starts a thread with every signal blocked, so that none meant for the host is delivered to it.
+pub fn spawn_thread<T: Send + 'static>(
+    name: &str,
+    body: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    let (mut all, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: `sigfillset` initialises `all`, and `pthread_sigmask` initialises `previous`.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), previous.as_mut_ptr());
+    }
+    let thread = std::thread::Builder::new().name(name.into()).spawn(body);
+    // SAFETY: `previous` was initialised above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut()) };
+    thread
+}
+
+/// A number that changes in the child of a `fork`, where threads that were started before are gone.
+pub fn fork_generation() -> u64 {
+    static GENERATION: AtomicU64 = AtomicU64::new(0);
+    static WATCH: Once = Once::new();
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+    }
+    // SAFETY: the handler is async-signal-safe, and the driver is never unloaded.
+    WATCH.call_once(|| unsafe {
+        libc::pthread_atfork(None, None, Some(in_child));
+    });
+    GENERATION.load(Ordering::Relaxed)
+}
+
+/// How many threads work on one launch, the calling one included.
+pub fn thread_count() -> usize {
+    static COUNT: OnceLock<usize> = OnceLock::new();
+    *COUNT.get_or_init(|| {
+        let valid = |count: &usize| (1..=MAX_THREADS).contains(count);
+        super::number_from_env("SOFTGEN_THREADS", valid, "a number from 1 to 1024")
+            // This honours the affinity mask and the cgroup's quota.
+            .or_else(|| std::thread::available_parallelism().ok().map(usize::from))
+            .unwrap_or(1)
+    })
+}

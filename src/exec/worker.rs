@@ -1,0 +1,115 @@
+//! One thread's part in a launch: its stack, its local and private memory, and its frame.
+
+use super::job::Job;
+use super::mapping::Mapping;
+use super::printf::Output;
+use super::services::{self, Services};
+use super::surfaces::{self, Memory, Table};
+use super::{Error, Result, enter};
+use softgen_abi::frame::{Frame, Staging};
+use std::cell::Cell;
+use std::ops::Range;
+
+/// Room for the spills of any kernel that compiles in a reasonable time. Unused pages are free.
+const STACK_SIZE: usize = 256 << 20;
+const MIN_ARENA: usize = 256 << 10;
+/// A thread gives a larger arena back when its launch ends.
+const MAX_KEPT_ARENA: usize = 16 << 20;
+const ALIGN: u64 = align_of::<Staging>() as u64;
+
+/// What a thread keeps from one launch to the next.
+struct Workspace {
+    stack: Mapping,
+    /// Holds the staging area, the arguments, scratch memory and local memory, in that order.
+    arena: Mapping,
+    table: Table,
+}
+
+thread_local! {
+    static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+}
+
+impl Workspace {
+    fn take(arena_size: usize) -> Result<Box<Self>> {
+        let arena = || Mapping::new(arena_size.max(MIN_ARENA), "a kernel's private and local memory");
+        match WORKSPACE.try_with(Cell::take) {
+            Ok(Some(mut kept)) => {
+                if kept.arena.len() < arena_size {
+                    kept.arena = arena()?;
+                }
+                Ok(kept)
+            }
+            _ => Ok(Box::new(Self {
+                stack: Mapping::stack(STACK_SIZE)?,
+                arena: arena()?,
+                table: Table::default(),
+            })),
+        }
+    }
+}
+
+pub struct Worker<'a> {
+    job: &'a Job,
+    output: &'a Output,
+    /// `None` only while it is dropped.
+    workspace: Option<Box<Workspace>>,
+    args: *mut u8,
+    scratch: *mut u8,
+}
+
+impl<'a> Worker<'a> {
+    /// # Safety
+    ///
+    /// As for [`Job::run`], for as long as the worker lives.
+    pub unsafe fn new(job: &'a Job, output: &'a Output) -> Result<Self> {
+        let code = &job.code;
+        let too_large = || Error("the kernel needs more private memory than can be addressed".into());
+        let args = size_of::<Staging>() as u64;
+        let scratch = (args + job.args.len() as u64).next_multiple_of(ALIGN);
+        if code.compiled.vector_scratch >> 44 != 0 {
+            return Err(too_large());
+        }
+        let local = scratch + code.compiled.scratch_size(code.variant.group, job.range.local);
+        let mut workspace = Workspace::take((local + surfaces::local_size(job)) as usize)?;
+
+        let at = |offset: u64| workspace.arena.start().wrapping_add(offset as usize);
+        let (args, scratch, local) = (at(args), at(scratch), at(local));
+        // SAFETY: the arena has room for the arguments at this offset.
+        unsafe { args.copy_from_nonoverlapping(job.args.as_ptr(), job.args.len()) };
+        workspace.table.bind(job, args, local);
+        Ok(Self { job, output, workspace: Some(workspace), args, scratch })
+    }
+
+    pub fn run(&mut self, groups: Range<u64>) {
+        let (job, range) = (self.job, &self.job.range);
+        let Some(workspace) = &self.workspace else { return };
+        let surfaces = workspace.table.surfaces();
+        let mut services = Services { job, memory: Memory::new(job, surfaces), output: self.output, spare: 0 };
+        let mut frame = Frame {
+            work_dim: range.dims.into(),
+            global_size: range.global,
+            global_offset: range.offset,
+            local_size: range.local,
+            group_count: range.groups(),
+            args: self.args,
+            surfaces: surfaces.as_ptr(),
+            scratch: self.scratch,
+            staging: workspace.arena.start().cast(),
+            transfer: services::transfer,
+            host_call: services::host_call,
+            driver: (&raw mut services).cast(),
+        };
+        let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
+        // SAFETY: the frame is what the code's contract asks for, every surface covers memory that
+        // is valid by the promise made to `new`, and the stack is this worker's own.
+        unsafe { enter::call(job.code.object.entry(), &raw mut frame, groups, stack, job.flush_denormals) };
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        let workspace = self.workspace.take().filter(|kept| kept.arena.len() <= MAX_KEPT_ARENA);
+        // On a thread that is exiting there is nowhere to keep it.
+        let _ = WORKSPACE.try_with(|slot| slot.set(workspace));
+    }
+}
