@@ -1,8 +1,11 @@
 //! Links clang and LLVM, and prepares the built-in library.
 
+#[path = "build/builtins.rs"]
+mod builtins;
 #[path = "build/llvm.rs"]
 mod llvm;
 
 fn main() {
     llvm::link();
+    builtins::build(&llvm::bin_dir());
 }

@@ -5,3 +5,4 @@
 pub mod frame;
 pub mod kernel;
 pub mod program;
+pub mod service;

@@ -53,7 +53,7 @@ impl PrintfArg {
 
     /// The first argument of `block`, its elements and the rest of the block.
     pub fn split(block: &[u8]) -> Option<(Self, &[u8], &[u8])> {
-        let &[kind, element_size @ (1 | 2 | 4 | 8), elements @ 1.., ..] = block else {
+        let &[kind, element_size @ (1 | 2 | 4 | 8), elements @ (1..), ..] = block else {
             return None;
         };
         let kinds = [PrintfKind::Integer, PrintfKind::Float, PrintfKind::Pointer];

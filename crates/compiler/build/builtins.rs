@@ -26,6 +26,7 @@ const FLAGS: &[&str] = &[
     "-Wall",
     "-Werror",
     "-Wno-unused-function",
+    "-Wno-comment",
 ];
 
 /// Writes `$OUT_DIR/builtins.rs`. `llvm_bin` is the folder that holds `clang` and `llvm-nm`.
