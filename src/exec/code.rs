@@ -106,9 +106,14 @@ impl KernelState {
         if let Some(code) = self.find(&variant) {
             return Ok(code);
         }
-        let code = compile(&variant).map_err(Error).and_then(|compiled| self.load(variant, compiled));
+        let code = compile(&variant)
+            .map_err(Error)
+            .and_then(|compiled| self.load(variant, compiled));
         let code = Arc::new(code.map_err(|Error(cause)| {
-            let message = format!("cannot generate code for kernel `{}`: {cause}", self.info.name);
+            let message = format!(
+                "cannot generate code for kernel `{}`: {cause}",
+                self.info.name
+            );
             // The application has seen a successful build, and will not look at its log.
             super::warn_user(format_args!("{message}"));
             Error(message)
@@ -119,7 +124,10 @@ impl KernelState {
 
     fn find(&self, variant: &Variant) -> Option<Arc<Code>> {
         let versions = self.versions.read();
-        versions.iter().find(|code| code.variant == *variant).cloned()
+        versions
+            .iter()
+            .find(|code| code.variant == *variant)
+            .cloned()
     }
 
     /// Makes `variant` more general where too many special cases of it exist already.
@@ -127,8 +135,14 @@ impl KernelState {
         let versions = self.versions.read();
         let variants = || versions.iter().map(|code| &code.variant);
         let is_fixed = |shape: &GroupShape| matches!(shape, GroupShape::Fixed(_));
-        let shapes: HashSet<_> = variants().map(|other| other.group).filter(is_fixed).collect();
-        if is_fixed(&variant.group) && shapes.len() >= MAX_FIXED_SHAPES && !shapes.contains(&variant.group) {
+        let shapes: HashSet<_> = variants()
+            .map(|other| other.group)
+            .filter(is_fixed)
+            .collect();
+        if is_fixed(&variant.group)
+            && shapes.len() >= MAX_FIXED_SHAPES
+            && !shapes.contains(&variant.group)
+        {
             variant.group = range.any_shape();
         }
         let sets: HashSet<_> = variants().map(|other| &other.constants).collect();
@@ -141,9 +155,19 @@ impl KernelState {
         let object = LoadedObject::new(&std::mem::take(&mut compiled.object))?;
         let constants = std::mem::take(&mut compiled.constants);
         let constants = Segment::new(&constants, self.pointer_bits, self.globals.next_base())?;
-        log::debug!("loaded `{}` with {} lanes for {variant:?}", self.info.name, compiled.lanes);
+        log::debug!(
+            "loaded `{}` with {} lanes for {variant:?}",
+            self.info.name,
+            compiled.lanes
+        );
         tell_profiler(&self.info.name, &object);
-        Ok(Code { variant, compiled, object, constants, pace: u64::MAX.into() })
+        Ok(Code {
+            variant,
+            compiled,
+            object,
+            constants,
+            pace: u64::MAX.into(),
+        })
     }
 }
 
@@ -163,7 +187,10 @@ fn tell_profiler(name: &str, object: &LoadedObject) {
     }
     let (start, size) = object.extent();
     let path = format!("/tmp/perf-{}.map", std::process::id());
-    let file = std::fs::File::options().append(true).create(true).open(&path);
+    let file = std::fs::File::options()
+        .append(true)
+        .create(true)
+        .open(&path);
     if let Err(error) = file.and_then(|mut file| writeln!(file, "{start:x} {size:x} {name}")) {
         log::warn!("cannot write {path}: {error}");
     }

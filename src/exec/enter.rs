@@ -12,7 +12,13 @@ use std::ops::Range;
 /// `entry` must be safe to call with `frame` and `groups`, and `stack` must be the top of a large
 /// enough stack that nothing else uses, at a multiple of 16.
 #[cfg(target_arch = "x86_64")]
-pub unsafe fn call(entry: Entry, frame: *mut Frame, groups: Range<u64>, stack: *mut u8, flush_denormals: bool) {
+pub unsafe fn call(
+    entry: Entry,
+    frame: *mut Frame,
+    groups: Range<u64>,
+    stack: *mut u8,
+    flush_denormals: bool,
+) {
     const ALL_MASKED: u32 = 0x1f80;
     const FLUSH: u32 = 0x8040;
     let modes = &mut [ALL_MASKED | if flush_denormals { FLUSH } else { 0 }, 0];
@@ -43,7 +49,13 @@ pub unsafe fn call(entry: Entry, frame: *mut Frame, groups: Range<u64>, stack: *
 ///
 /// As on x86-64.
 #[cfg(target_arch = "aarch64")]
-pub unsafe fn call(entry: Entry, frame: *mut Frame, groups: Range<u64>, stack: *mut u8, flush_denormals: bool) {
+pub unsafe fn call(
+    entry: Entry,
+    frame: *mut Frame,
+    groups: Range<u64>,
+    stack: *mut u8,
+    flush_denormals: bool,
+) {
     const FLUSH: u64 = 1 << 24;
     // SAFETY: the caller vouches for the call. The stack pointer and the mode are restored from
     // registers that the callee preserves.

@@ -22,8 +22,14 @@ pub enum Binding {
     /// The argument's own bytes.
     Value,
     /// A buffer, image, pipe or shared allocation. A null pointer has size 0.
-    Memory { host: *mut u8, size: u64, image: ImageLayout },
-    Local { size: u64 },
+    Memory {
+        host: *mut u8,
+        size: u64,
+        image: ImageLayout,
+    },
+    Local {
+        size: u64,
+    },
 }
 
 pub struct Job {
@@ -49,7 +55,11 @@ unsafe impl Sync for Job {}
 impl Job {
     /// Whether the code's latest launch suggests that this one is not worth another thread.
     pub fn is_quick(&self) -> bool {
-        let picoseconds = self.code.pace.load(Ordering::Relaxed).saturating_mul(self.range.items());
+        let picoseconds = self
+            .code
+            .pace
+            .load(Ordering::Relaxed)
+            .saturating_mul(self.range.items());
         picoseconds < QUICK.as_nanos() as u64 * 1000
     }
 
@@ -72,7 +82,9 @@ impl Job {
             // The same code can take far longer with other arguments.
             done = count.div_ceil(TRIAL_DIVISOR);
             worker.run(0..done);
-            if done < count && start.elapsed().as_nanos() * u128::from(count / done) < QUICK.as_nanos() * 2 {
+            if done < count
+                && start.elapsed().as_nanos() * u128::from(count / done) < QUICK.as_nanos() * 2
+            {
                 worker.run(done..count);
                 done = count;
             }

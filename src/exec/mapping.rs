@@ -26,9 +26,14 @@ impl Mapping {
         let start = unsafe { libc::mmap(std::ptr::null_mut(), len, access, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             let cause = io::Error::last_os_error();
-            return Err(Error(format!("cannot map {len} bytes for {purpose}: {cause}")));
+            return Err(Error(format!(
+                "cannot map {len} bytes for {purpose}: {cause}"
+            )));
         }
-        Ok(Self { start: start.cast(), len })
+        Ok(Self {
+            start: start.cast(),
+            len,
+        })
     }
 
     /// A stack of `len` bytes, with a guard at its low end.
@@ -49,7 +54,10 @@ impl Mapping {
         // SAFETY: the pages are ours, and no reference to them exists.
         match unsafe { libc::mprotect(self.start.cast(), len.min(self.len), access) } {
             0 => Ok(()),
-            _ => Err(Error(format!("mprotect failed: {}", io::Error::last_os_error()))),
+            _ => Err(Error(format!(
+                "mprotect failed: {}",
+                io::Error::last_os_error()
+            ))),
         }
     }
 

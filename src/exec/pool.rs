@@ -28,9 +28,13 @@ pub fn for_each_chunk(count: u64, body: &(dyn Fn(Range<u64>) + Sync)) {
 pub fn share(range: Range<u64>, own: impl FnOnce(Chunks), help: &(dyn Fn(Chunks) + Sync)) {
     let count = range.end - range.start;
     let parts = count.clamp(1, thread_count() as u64);
-    let bound = |part| range.start + (u128::from(count) * u128::from(part) / u128::from(parts)) as u64;
+    let bound =
+        |part| range.start + (u128::from(count) * u128::from(part) / u128::from(parts)) as u64;
     let slices: Vec<_> = (0..parts)
-        .map(|part| Slice { next: bound(part).into(), end: bound(part + 1) })
+        .map(|part| Slice {
+            next: bound(part).into(),
+            end: bound(part + 1),
+        })
         .collect();
     let task = Task {
         slices: &slices,
@@ -67,7 +71,10 @@ impl Iterator for Chunks<'_> {
             let slice = &self.slices[self.unvisited.start % self.slices.len()];
             let after = |start: u64| start + (slice.end - start).div_ceil(CHUNK_DIVISOR);
             let claim = |start| (start < slice.end).then(|| after(start));
-            match slice.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim) {
+            match slice
+                .next
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim)
+            {
                 Ok(start) => return Some(start..after(start)),
                 Err(_) => self.unvisited.start += 1,
             }
@@ -88,7 +95,10 @@ struct Task<'a> {
 
 impl Task<'_> {
     fn chunks(&self, thread: usize) -> Chunks<'_> {
-        Chunks { slices: self.slices, unvisited: thread..thread + self.slices.len() }
+        Chunks {
+            slices: self.slices,
+            unvisited: thread..thread + self.slices.len(),
+        }
     }
 }
 
@@ -206,14 +216,18 @@ impl Pool {
 impl Drop for Posting<'_> {
     fn drop(&mut self) {
         let (pool, task) = (self.pool, self.task);
-        pool.lock().tasks.retain(|other| !std::ptr::addr_eq(*other, task));
+        pool.lock()
+            .tasks
+            .retain(|other| !std::ptr::addr_eq(*other, task));
         let busy = || task.helpers.load(Ordering::Acquire) > 0;
         spin_while(busy);
         if busy() {
             let mut state = pool.lock();
             state.sleeping_callers += 1;
             let woken = pool.helper_left.wait_while(state, |_| busy());
-            woken.unwrap_or_else(PoisonError::into_inner).sleeping_callers -= 1;
+            woken
+                .unwrap_or_else(PoisonError::into_inner)
+                .sleeping_callers -= 1;
         }
     }
 }

@@ -46,20 +46,33 @@ impl NdRange {
 
     /// The shape of code that learns the local size as it runs.
     pub fn any_shape(&self) -> GroupShape {
-        let dim = self.local.iter().position(|&extent| extent > 1).unwrap_or(0);
+        let dim = self
+            .local
+            .iter()
+            .position(|&extent| extent > 1)
+            .unwrap_or(0);
         self.shape_along(dim)
     }
 
     fn shape_along(&self, dim: usize) -> GroupShape {
-        let whole = self.local[dim].is_multiple_of(VECTOR) && self.global[dim].is_multiple_of(VECTOR);
-        GroupShape::Any { dim: dim as u8, whole }
+        let whole =
+            self.local[dim].is_multiple_of(VECTOR) && self.global[dim].is_multiple_of(VECTOR);
+        GroupShape::Any {
+            dim: dim as u8,
+            whole,
+        }
     }
 
     /// Regroups the work-items of a kernel that cannot tell, into rows that are as long as the
     /// balance between threads allows.
     pub fn retile(&mut self) -> GroupShape {
-        let longest = (0..3).rev().max_by_key(|&dim| self.global[dim]).unwrap_or(0);
-        let dim = (0..3).find(|&dim| self.global[dim] >= MIN_ROW).unwrap_or(longest);
+        let longest = (0..3)
+            .rev()
+            .max_by_key(|&dim| self.global[dim])
+            .unwrap_or(0);
+        let dim = (0..3)
+            .find(|&dim| self.global[dim] >= MIN_ROW)
+            .unwrap_or(longest);
         let share = self.items() / (thread_count() as u64 * TILES_PER_THREAD);
         let mut room = share.clamp(VECTOR, MAX_TILE) / VECTOR * VECTOR;
         for next in [dim, (dim + 1) % 3, (dim + 2) % 3] {
@@ -75,7 +88,12 @@ mod tests {
     use super::*;
 
     fn retiled(global: [u64; 3]) -> (NdRange, GroupShape) {
-        let mut range = NdRange { dims: 3, global, offset: [0; 3], local: [1; 3] };
+        let mut range = NdRange {
+            dims: 3,
+            global,
+            offset: [0; 3],
+            local: [1; 3],
+        };
         let shape = range.retile();
         (range, shape)
     }
@@ -90,7 +108,11 @@ mod tests {
             ([3, 640, 480], 1, true),
             ([2, 3, 5], 2, false),
         ] {
-            assert_eq!(retiled(global).1, GroupShape::Any { dim, whole }, "{global:?}");
+            assert_eq!(
+                retiled(global).1,
+                GroupShape::Any { dim, whole },
+                "{global:?}"
+            );
         }
     }
 

@@ -4,7 +4,8 @@ use super::job::Job;
 use super::printf::{self, Output};
 use super::surfaces::{self, Memory};
 use softgen_abi::frame::{
-    Access, AccessKind, Addressing, FIRST_ARG_SURFACE, FLAT_SURFACE, Frame, MAX_LANES, PRIVATE_SURFACE, Staging,
+    Access, AccessKind, Addressing, FIRST_ARG_SURFACE, FLAT_SURFACE, Frame, MAX_LANES,
+    PRIVATE_SURFACE, Staging,
 };
 use softgen_abi::service;
 use std::sync::atomic::Ordering;
@@ -32,7 +33,13 @@ unsafe fn parts<'a>(frame: *mut Frame) -> (&'a mut Services<'a>, &'a mut Staging
 /// # Safety
 ///
 /// Only for a kernel to call, as [`Frame::transfer`].
-pub unsafe extern "C" fn transfer(frame: *mut Frame, access: u64, surface: u32, offset: u64, mask: u64) {
+pub unsafe extern "C" fn transfer(
+    frame: *mut Frame,
+    access: u64,
+    surface: u32,
+    offset: u64,
+    mask: u64,
+) {
     // SAFETY: the kernel passes its own frame, and waits.
     let (services, staging) = unsafe { parts(frame) };
     let access = Access::from_bits(access);
@@ -51,8 +58,12 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
     // SAFETY: the kernel passes its own frame and six operands, and waits.
     let ((services, staging), [a, b, c, ..]) = unsafe { (parts(frame), args.read_unaligned()) };
     match service {
-        service::ADDRESS_SPACE => surfaces::address_space(a, services.job.kernel.pointer_bits) as u64,
-        service::PRINTF => services.printf(staging.private, a, b, c).map_or(u64::MAX, |()| 0),
+        service::ADDRESS_SPACE => {
+            surfaces::address_space(a, services.job.kernel.pointer_bits) as u64
+        }
+        service::PRINTF => services
+            .printf(staging.private, a, b, c)
+            .map_or(u64::MAX, |()| 0),
         _ => u64::MAX,
     }
 }
@@ -73,12 +84,17 @@ impl Services<'_> {
             let lane = mask.trailing_zeros() as usize % MAX_LANES;
             mask &= mask - 1;
             let (surface, offset) = match access.addressing {
-                Addressing::Strided(stride) => (surface, offset.wrapping_add_signed(lane as i64 * i64::from(stride))),
+                Addressing::Strided(stride) => (
+                    surface,
+                    offset.wrapping_add_signed(lane as i64 * i64::from(stride)),
+                ),
                 Addressing::Offsets => (surface, staging.offsets[lane]),
                 Addressing::Pointers => (staging.surfaces[lane], staging.offsets[lane]),
             };
             let private = staging.private.wrapping_add(lane * private_size);
-            let whole = self.memory.locate(surface, offset, (elements * SIZE) as u64, private);
+            let whole = self
+                .memory
+                .locate(surface, offset, (elements * SIZE) as u64, private);
 
             if access.kind == AccessKind::Locate {
                 let aligned = whole.filter(|host| host.addr().is_multiple_of(SIZE));
@@ -120,10 +136,15 @@ impl Services<'_> {
             let (action, outcome) = match kind {
                 AccessKind::Read => ("reads", "such reads give 0"),
                 AccessKind::Write => ("writes", "such writes are dropped"),
-                AccessKind::Locate => ("makes a stray or misaligned atomic access", "it has no effect"),
+                AccessKind::Locate => (
+                    "makes a stray or misaligned atomic access",
+                    "it has no effect",
+                ),
             };
             let (kernel, place) = (&self.job.kernel.info.name, self.describe(surface, offset));
-            super::warn_user(format_args!("kernel `{kernel}` {action} {place}; {outcome}"));
+            super::warn_user(format_args!(
+                "kernel `{kernel}` {action} {place}; {outcome}"
+            ));
         }
     }
 
@@ -131,14 +152,26 @@ impl Services<'_> {
     fn describe(&self, surface: u32, offset: u64) -> String {
         let unused_bits = 64 - self.job.kernel.pointer_bits;
         let signed = (offset << unused_bits) as i64 >> unused_bits;
-        let (args, variables) = (&self.job.kernel.info.args, &self.job.code.compiled.variables);
+        let (args, variables) = (
+            &self.job.kernel.info.args,
+            &self.job.code.compiled.variables,
+        );
         let names = args.iter().map(|arg| ("argument", &arg.name));
-        let mut names = names.chain(variables.iter().map(|variable| ("variable", &variable.name)));
-        let named = surface.checked_sub(FIRST_ARG_SURFACE).and_then(|index| names.nth(index as usize));
+        let mut names = names.chain(
+            variables
+                .iter()
+                .map(|variable| ("variable", &variable.name)),
+        );
+        let named = surface
+            .checked_sub(FIRST_ARG_SURFACE)
+            .and_then(|index| names.nth(index as usize));
         match (surface, named) {
             (PRIVATE_SURFACE, _) => "outside its private variables".into(),
             (FLAT_SURFACE, _) | (_, None) => {
-                format!("at address {:#x}, which is in no allocation", offset << unused_bits >> unused_bits)
+                format!(
+                    "at address {:#x}, which is in no allocation",
+                    offset << unused_bits >> unused_bits
+                )
             }
             (_, Some((what, name))) => {
                 let size = self.memory.surface(surface).size;

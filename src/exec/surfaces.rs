@@ -68,8 +68,14 @@ struct Windows {
 /// No process has memory where the 64-bit windows are.
 fn windows(pointer_bits: u32) -> Windows {
     match pointer_bits {
-        32 => Windows { local: 0x10_0000..0x100_0000, private: 0x100_0000..LOW_GLOBAL_START },
-        _ => Windows { local: 2 << 60..3 << 60, private: 4 << 60..5 << 60 },
+        32 => Windows {
+            local: 0x10_0000..0x100_0000,
+            private: 0x100_0000..LOW_GLOBAL_START,
+        },
+        _ => Windows {
+            local: 2 << 60..3 << 60,
+            private: 4 << 60..5 << 60,
+        },
     }
 }
 
@@ -88,10 +94,15 @@ pub fn local_size(job: &Job) -> u64 {
         Binding::Local { size } => size + 2 * LOCAL_ALIGN,
         _ => 0,
     });
-    let variables = job.code.compiled.variables.iter().map(|variable| match variable.home {
-        Home::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
-        _ => 0,
-    });
+    let variables = job
+        .code
+        .compiled
+        .variables
+        .iter()
+        .map(|variable| match variable.home {
+            Home::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
+            _ => 0,
+        });
     args.chain(variables).sum()
 }
 
@@ -119,7 +130,12 @@ impl Table {
             let host = next_host.map_addr(|address| address.next_multiple_of(align as usize));
             let base = next_base.next_multiple_of(align);
             (next_host, next_base) = (host.wrapping_add(size as usize), base + size + LOCAL_ALIGN);
-            Surface { host, size, base, ..EMPTY }
+            Surface {
+                host,
+                size,
+                base,
+                ..EMPTY
+            }
         };
 
         self.surfaces.clear();
@@ -135,21 +151,33 @@ impl Table {
                     ..EMPTY
                 },
                 Binding::Memory { host, size, image } => {
-                    let keeps_address = kernel.pointer_bits == 64 || size == 0 || in_low_window(host, size);
+                    let keeps_address =
+                        kernel.pointer_bits == 64 || size == 0 || in_low_window(host, size);
                     if !keeps_address {
                         self.unplaced.push(self.surfaces.len());
                     }
-                    Surface { host, size, base: host as u64, image }
+                    Surface {
+                        host,
+                        size,
+                        base: host as u64,
+                        image,
+                    }
                 }
                 Binding::Local { size } => local_surface(size, LOCAL_ALIGN),
             });
         }
-        self.surfaces.extend(code.compiled.variables.iter().map(|variable| match variable.home {
-            Home::Local { align } => local_surface(variable.size, align),
-            Home::Constants(offset) => code.constants.surface(offset, variable.size),
-            Home::Globals(offset) => kernel.globals.surface(offset, variable.size),
-        }));
-        self.surfaces.extend([&code.constants, &kernel.globals].map(|all| all.surface(0, u64::MAX)));
+        self.surfaces.extend(
+            code.compiled
+                .variables
+                .iter()
+                .map(|variable| match variable.home {
+                    Home::Local { align } => local_surface(variable.size, align),
+                    Home::Constants(offset) => code.constants.surface(offset, variable.size),
+                    Home::Globals(offset) => kernel.globals.surface(offset, variable.size),
+                }),
+        );
+        self.surfaces
+            .extend([&code.constants, &kernel.globals].map(|all| all.surface(0, u64::MAX)));
         self.place_low(code.constants.next_base(), job.shared.is_some());
     }
 
@@ -160,7 +188,8 @@ impl Table {
     /// pointer that has lost its surface, by being stored or cast to an integer.
     fn place_low(&mut self, first: u64, avoid_shared: bool) {
         let surfaces = &mut self.surfaces;
-        self.unplaced.sort_unstable_by_key(|&index| surfaces[index].host);
+        self.unplaced
+            .sort_unstable_by_key(|&index| surfaces[index].host);
         let mut next = first;
         // The run of overlapping surfaces so far: its end on the host, and base minus host address.
         let (mut host_end, mut shift) = (0, 0u64);
@@ -170,7 +199,10 @@ impl Table {
             if host >= host_end {
                 let after = |address: u64| address.next_multiple_of(BASE_ALIGN) + host % BASE_ALIGN;
                 let mut base = after(next);
-                if avoid_shared && base < LOW_SHARED_WINDOW.end && base + surface.size > LOW_SHARED_WINDOW.start {
+                if avoid_shared
+                    && base < LOW_SHARED_WINDOW.end
+                    && base + surface.size > LOW_SHARED_WINDOW.start
+                {
                     base = after(LOW_SHARED_WINDOW.end);
                 }
                 if base + surface.size >= LOW_END {
@@ -221,13 +253,26 @@ impl<'a> Memory<'a> {
     /// The host address of `len` bytes at `offset` in `surface`, if all are inside it. `private` is
     /// the work-item's part of the private surface.
     #[inline]
-    pub fn locate(&mut self, surface: u32, offset: u64, len: u64, private: *mut u8) -> Option<*mut u8> {
+    pub fn locate(
+        &mut self,
+        surface: u32,
+        offset: u64,
+        len: u64,
+        private: *mut u8,
+    ) -> Option<*mut u8> {
         let offset = offset & self.offset_mask;
         match surface {
             FLAT_SURFACE => {
                 let private_base = self.surfaces[PRIVATE_SURFACE as usize].base;
                 at_address(&self.recent, offset, len)
-                    .or_else(|| inside(private, self.private_size, offset.wrapping_sub(private_base), len))
+                    .or_else(|| {
+                        inside(
+                            private,
+                            self.private_size,
+                            offset.wrapping_sub(private_base),
+                            len,
+                        )
+                    })
                     .or_else(|| self.search(offset, len))
             }
             PRIVATE_SURFACE => inside(private, self.private_size, offset, len),
@@ -259,13 +304,20 @@ impl<'a> Memory<'a> {
             return Some(surface(known));
         }
         let found = self.shared?.find(address)?;
-        Some(surface(self.reached.entry(found.host as u64).or_insert(found)))
+        Some(surface(
+            self.reached.entry(found.host as u64).or_insert(found),
+        ))
     }
 }
 
 #[inline]
 fn at_address(surface: &Surface, address: u64, len: u64) -> Option<*mut u8> {
-    inside(surface.host, surface.size, address.wrapping_sub(surface.base), len)
+    inside(
+        surface.host,
+        surface.size,
+        address.wrapping_sub(surface.base),
+        len,
+    )
 }
 
 #[inline]
@@ -281,7 +333,11 @@ mod tests {
     const GIB: u64 = 1 << 30;
 
     fn bases(buffers: &[(u64, u64)], avoid_shared: bool) -> Vec<u64> {
-        let surface = |&(offset, size)| Surface { host: (HOST + offset) as *mut u8, size, ..EMPTY };
+        let surface = |&(offset, size)| Surface {
+            host: (HOST + offset) as *mut u8,
+            size,
+            ..EMPTY
+        };
         let mut table = Table {
             surfaces: buffers.iter().map(surface).collect(),
             unplaced: (0..buffers.len()).collect(),
@@ -292,7 +348,9 @@ mod tests {
 
     #[test]
     fn overlap_and_alignment_carry_over_to_32_bits() {
-        let [sub, parent, again, neighbour] = bases(&[(256, 64), (0, 1028), (0, 1028), (1028, 4)], false)[..] else {
+        let [sub, parent, again, neighbour] =
+            bases(&[(256, 64), (0, 1028), (0, 1028), (1028, 4)], false)[..]
+        else {
             unreachable!()
         };
         assert_eq!((sub, again), (parent + 256, parent));

@@ -31,7 +31,12 @@ thread_local! {
 
 impl Workspace {
     fn take(arena_size: usize) -> Result<Box<Self>> {
-        let arena = || Mapping::new(arena_size.max(MIN_ARENA), "a kernel's private and local memory");
+        let arena = || {
+            Mapping::new(
+                arena_size.max(MIN_ARENA),
+                "a kernel's private and local memory",
+            )
+        };
         match WORKSPACE.try_with(Cell::take) {
             Ok(Some(mut kept)) => {
                 if kept.arena.len() < arena_size {
@@ -63,13 +68,17 @@ impl<'a> Worker<'a> {
     /// As for [`Job::run`], for as long as the worker lives.
     pub unsafe fn new(job: &'a Job, output: &'a Output) -> Result<Self> {
         let code = &job.code;
-        let too_large = || Error("the kernel needs more private memory than can be addressed".into());
+        let too_large =
+            || Error("the kernel needs more private memory than can be addressed".into());
         let args = size_of::<Staging>() as u64;
         let scratch = (args + job.args.len() as u64).next_multiple_of(ALIGN);
         if code.compiled.vector_scratch >> 44 != 0 {
             return Err(too_large());
         }
-        let local = scratch + code.compiled.scratch_size(code.variant.group, job.range.local);
+        let local = scratch
+            + code
+                .compiled
+                .scratch_size(code.variant.group, job.range.local);
         let mut workspace = Workspace::take((local + surfaces::local_size(job)) as usize)?;
 
         let at = |offset: u64| workspace.arena.start().wrapping_add(offset as usize);
@@ -77,14 +86,27 @@ impl<'a> Worker<'a> {
         // SAFETY: the arena has room for the arguments at this offset.
         unsafe { args.copy_from_nonoverlapping(job.args.as_ptr(), job.args.len()) };
         workspace.table.bind(job, args, local);
-        Ok(Self { job, output, workspace: Some(workspace), args, scratch })
+        Ok(Self {
+            job,
+            output,
+            workspace: Some(workspace),
+            args,
+            scratch,
+        })
     }
 
     pub fn run(&mut self, groups: Range<u64>) {
         let (job, range) = (self.job, &self.job.range);
-        let Some(workspace) = &self.workspace else { return };
+        let Some(workspace) = &self.workspace else {
+            return;
+        };
         let surfaces = workspace.table.surfaces();
-        let mut services = Services { job, memory: Memory::new(job, surfaces), output: self.output, spare: 0 };
+        let mut services = Services {
+            job,
+            memory: Memory::new(job, surfaces),
+            output: self.output,
+            spare: 0,
+        };
         let mut frame = Frame {
             work_dim: range.dims.into(),
             global_size: range.global,
@@ -102,13 +124,24 @@ impl<'a> Worker<'a> {
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
         // SAFETY: the frame is what the code's contract asks for, every surface covers memory that
         // is valid by the promise made to `new`, and the stack is this worker's own.
-        unsafe { enter::call(job.code.object.entry(), &raw mut frame, groups, stack, job.flush_denormals) };
+        unsafe {
+            enter::call(
+                job.code.object.entry(),
+                &raw mut frame,
+                groups,
+                stack,
+                job.flush_denormals,
+            )
+        };
     }
 }
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
-        let workspace = self.workspace.take().filter(|kept| kept.arena.len() <= MAX_KEPT_ARENA);
+        let workspace = self
+            .workspace
+            .take()
+            .filter(|kept| kept.arena.len() <= MAX_KEPT_ARENA);
         // On a thread that is exiting there is nowhere to keep it.
         let _ = WORKSPACE.try_with(|slot| slot.set(workspace));
     }

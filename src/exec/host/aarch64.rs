@@ -80,7 +80,11 @@ pub struct Registers {
 }
 
 pub fn decode(registers: &Registers, limit: usize) -> Host {
-    let mut shared = if registers.midrs.is_empty() { registers.hwcaps } else { !0 };
+    let mut shared = if registers.midrs.is_empty() {
+        registers.hwcaps
+    } else {
+        !0
+    };
     let mut names = Vec::new();
     let mut fastest = None;
     for &midr in &registers.midrs {
@@ -91,7 +95,10 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
         fastest = fastest.max(row);
         let (name, capabilities) = match row.map(|row| CORES[row]) {
             Some((.., name, _, capabilities)) => (name.into(), capabilities),
-            None => (format!("implementer {implementer:#x} part {part:#x}"), registers.hwcaps),
+            None => (
+                format!("implementer {implementer:#x} part {part:#x}"),
+                registers.hwcaps,
+            ),
         };
         shared &= capabilities;
         if !names.contains(&name) {
@@ -105,7 +112,11 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
         .iter()
         .filter(|&&(bits, _, level)| shared & bits == bits && level <= limit);
     Host {
-        model: if names.is_empty() { "AArch64".into() } else { names.join(" + ") },
+        model: if names.is_empty() {
+            "AArch64".into()
+        } else {
+            names.join(" + ")
+        },
         level: LEVELS[usable.clone().map(|feature| feature.2).max().unwrap_or(0)],
         target: Target {
             arch: Arch::Aarch64,
@@ -118,7 +129,10 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
 }
 
 pub fn read() -> Registers {
-    let cores = std::fs::read_dir("/sys/devices/system/cpu").into_iter().flatten().flatten();
+    let cores = std::fs::read_dir("/sys/devices/system/cpu")
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut midrs: Vec<u32> = cores
         .filter_map(|core| {
             let path = core.path().join("regs/identification/midr_el1");
@@ -137,7 +151,13 @@ mod tests {
     use super::*;
 
     fn host(midrs: &[u32], hwcaps: u64, limit: usize) -> Host {
-        decode(&Registers { midrs: midrs.into(), hwcaps }, limit)
+        decode(
+            &Registers {
+                midrs: midrs.into(),
+                hwcaps,
+            },
+            limit,
+        )
     }
 
     fn features(midrs: &[u32], hwcaps: u64) -> String {

@@ -40,11 +40,23 @@ struct Feature {
 }
 
 const fn required(level: usize, name: &'static str, word: Word, bit: u32) -> Feature {
-    Feature { name, word, bit, level, required: true }
+    Feature {
+        name,
+        word,
+        bit,
+        level,
+        required: true,
+    }
 }
 
 const fn optional(level: usize, name: &'static str, word: Word, bit: u32) -> Feature {
-    Feature { name, word, bit, level, required: false }
+    Feature {
+        name,
+        word,
+        bit,
+        level,
+        required: false,
+    }
 }
 
 const FEATURES: &[Feature] = &[
@@ -81,7 +93,14 @@ const INTEL: &[u8; 12] = b"GenuineIntel";
 const AMD: &[u8; 12] = b"AuthenticAMD";
 
 /// Vendor, family, inclusive ranges of models, name, LLVM's name, whether gathers are fast.
-type Model = (&'static [u8; 12], u32, &'static [(u32, u32)], &'static str, &'static str, bool);
+type Model = (
+    &'static [u8; 12],
+    u32,
+    &'static [(u32, u32)],
+    &'static str,
+    &'static str,
+    bool,
+);
 
 /// The first row that matches counts.
 #[rustfmt::skip]
@@ -119,13 +138,19 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
     let (family, number) = family_and_model(registers.signature);
     let known = MODELS.iter().find(|(vendor, of_family, models, ..)| {
         (**vendor, *of_family) == (registers.vendor, family)
-            && models.iter().any(|&(first, last)| (first..=last).contains(&number))
+            && models
+                .iter()
+                .any(|&(first, last)| (first..=last).contains(&number))
     });
     let (model, tune, fast_gather) = match known {
         Some(&(.., name, tune, fast_gather)) => (name.into(), tune, fast_gather),
         None => {
             let vendor = String::from_utf8_lossy(&registers.vendor);
-            (format!("{vendor} family {family:#x} model {number:#x}"), "generic", false)
+            (
+                format!("{vendor} family {family:#x} model {number:#x}"),
+                "generic",
+                false,
+            )
         }
     };
     Host {
@@ -198,7 +223,10 @@ mod tests {
         let widths = [128, 128, 256, 512];
         for (limit, width) in widths.into_iter().enumerate() {
             let host = decode(&ICE_LAKE, limit);
-            assert_eq!((host.level, host.target.vector_bits), (LEVELS[limit], width));
+            assert_eq!(
+                (host.level, host.target.vector_bits),
+                (LEVELS[limit], width)
+            );
             assert_eq!(host.target.tune, "icelake-server");
             assert_eq!(host.target.has("sse4.2"), limit >= SSE42);
             assert_eq!(host.target.has("fma"), limit >= AVX2);
@@ -210,7 +238,10 @@ mod tests {
     #[test]
     fn registers_that_the_system_does_not_save_are_not_used() {
         for (saved_state, level) in [(0x07, "avx2"), (0x03, "sse4.2"), (0, "sse4.2")] {
-            let registers = Registers { saved_state, ..ICE_LAKE };
+            let registers = Registers {
+                saved_state,
+                ..ICE_LAKE
+            };
             assert_eq!(decode(&registers, AVX512).level, level);
         }
     }
@@ -224,7 +255,10 @@ mod tests {
 
     #[test]
     fn microcode_can_make_gathers_slow() {
-        let registers = Registers { gathers_throttled: true, ..ICE_LAKE };
+        let registers = Registers {
+            gathers_throttled: true,
+            ..ICE_LAKE
+        };
         assert!(!decode(&registers, AVX512).target.fast_gather);
     }
 
@@ -232,13 +266,30 @@ mod tests {
     fn signatures_name_models() {
         for (vendor, signature, model, tune) in [
             (INTEL, 0x0003_06c3, "Intel Haswell", "haswell"),
-            (INTEL, 0x0008_06f8, "Intel Sapphire Rapids", "sapphirerapids"),
+            (
+                INTEL,
+                0x0008_06f8,
+                "Intel Sapphire Rapids",
+                "sapphirerapids",
+            ),
             (AMD, 0x0083_0f10, "AMD Zen 2", "znver2"),
             (AMD, 0x00a0_0f11, "AMD Zen 3", "znver3"),
             (AMD, 0x00a6_0f12, "AMD Zen 4", "znver4"),
-            (b"CentaurHauls", 0x07b0, "CentaurHauls family 0x7 model 0xb", "generic"),
+            (
+                b"CentaurHauls",
+                0x07b0,
+                "CentaurHauls family 0x7 model 0xb",
+                "generic",
+            ),
         ] {
-            let host = decode(&Registers { vendor: *vendor, signature, ..ICE_LAKE }, AVX2);
+            let host = decode(
+                &Registers {
+                    vendor: *vendor,
+                    signature,
+                    ..ICE_LAKE
+                },
+                AVX2,
+            );
             assert_eq!((&*host.model, &*host.target.tune), (model, tune));
         }
     }

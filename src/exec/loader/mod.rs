@@ -49,7 +49,9 @@ impl<'a> Object<'a> {
             Arch::Aarch64 => Architecture::Aarch64,
         };
         if file.architecture() != expected || file.kind() != ObjectKind::Relocatable {
-            return Err(bad(format_args!("it is not a relocatable object for {arch:?}")));
+            return Err(bad(format_args!(
+                "it is not a relocatable object for {arch:?}"
+            )));
         }
 
         let (mut sections, mut slots, mut end) = (Vec::new(), Vec::new(), 0u64);
@@ -66,7 +68,9 @@ impl<'a> Object<'a> {
             let start = end.next_multiple_of(align.min(MAX_ALIGN));
             end = start + section.data()?.len() as u64;
             if align > MAX_ALIGN || end > MAX_SIZE {
-                return Err(bad(format_args!("section {name} is too large or too aligned")));
+                return Err(bad(format_args!(
+                    "section {name} is too large or too aligned"
+                )));
             }
             sections.push((section.index(), start));
 
@@ -79,7 +83,13 @@ impl<'a> Object<'a> {
             }
         }
         let first_slot = end.next_multiple_of(SLOT_SIZE);
-        Ok(Self { file, arch, sections, slots, first_slot })
+        Ok(Self {
+            file,
+            arch,
+            sections,
+            slots,
+            first_slot,
+        })
     }
 
     /// Bytes in the block.
@@ -119,7 +129,9 @@ impl<'a> Object<'a> {
                 let field = contents.get_mut(offset as usize..).unwrap_or_default();
                 let place = (address + start).wrapping_add(offset);
                 relocate::apply(self.arch, kind, field, place, target).map_err(|cause| {
-                    bad(format_args!("relocation of type {kind} at {offset:#x} {cause}"))
+                    bad(format_args!(
+                        "relocation of type {kind} at {offset:#x} {cause}"
+                    ))
                 })?;
             }
         }
@@ -147,20 +159,25 @@ impl<'a> Object<'a> {
 
     fn offset_of(&self, symbol: &impl ObjectSymbol<'a>) -> Result<u64> {
         let mut sections = self.sections.iter();
-        let section = sections.find(|(index, _)| symbol.section() == SymbolSection::Section(*index));
+        let section =
+            sections.find(|(index, _)| symbol.section() == SymbolSection::Section(*index));
         section
             .and_then(|(_, start)| start.checked_add(symbol.address()))
             .filter(|&offset| offset <= self.first_slot)
             .ok_or_else(|| {
                 let name = symbol.name().unwrap_or_default();
-                bad(format_args!("symbol `{name}` is not in code or read-only data"))
+                bad(format_args!(
+                    "symbol `{name}` is not in code or read-only data"
+                ))
             })
     }
 }
 
 fn kind_and_symbol(relocation: &object::Relocation) -> Result<(u32, SymbolIndex)> {
     match (relocation.flags(), relocation.target()) {
-        (RelocationFlags::Elf { r_type }, RelocationTarget::Symbol(symbol)) => Ok((r_type.0, symbol)),
+        (RelocationFlags::Elf { r_type }, RelocationTarget::Symbol(symbol)) => {
+            Ok((r_type.0, symbol))
+        }
         _ => Err(bad("a relocation names no symbol")),
     }
 }

@@ -28,8 +28,13 @@ impl Slot {
 pub fn uses_table(arch: Arch, kind: u32) -> bool {
     matches!(
         (arch, RelocationType(kind)),
-        (Arch::X86_64, elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX)
-            | (Arch::Aarch64, elf::R_AARCH64_ADR_GOT_PAGE | elf::R_AARCH64_LD64_GOT_LO12_NC)
+        (
+            Arch::X86_64,
+            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX
+        ) | (
+            Arch::Aarch64,
+            elf::R_AARCH64_ADR_GOT_PAGE | elf::R_AARCH64_LD64_GOT_LO12_NC
+        )
     )
 }
 
@@ -46,12 +51,19 @@ pub fn apply(arch: Arch, kind: u32, field: &mut [u8], place: u64, target: u64) -
             store(field, distance.to_le_bytes())
         }
         (Arch::X86_64, elf::R_X86_64_PC32 | elf::R_X86_64_PLT32)
-        | (Arch::Aarch64, elf::R_AARCH64_PREL32) => store(field, signed(distance, 32)?.to_le_bytes()),
-        (Arch::X86_64, _) if uses_table(arch, kind) => store(field, signed(distance, 32)?.to_le_bytes()),
+        | (Arch::Aarch64, elf::R_AARCH64_PREL32) => {
+            store(field, signed(distance, 32)?.to_le_bytes())
+        }
+        (Arch::X86_64, _) if uses_table(arch, kind) => {
+            store(field, signed(distance, 32)?.to_le_bytes())
+        }
         (Arch::X86_64, _) => Err(UNKNOWN),
         (Arch::Aarch64, kind) => {
             let instruction = u32::from_le_bytes(*field.first_chunk().ok_or(OUTSIDE)?);
-            store(field, (instruction | immediate(kind, place, target)?).to_le_bytes())
+            store(
+                field,
+                (instruction | immediate(kind, place, target)?).to_le_bytes(),
+            )
         }
     }
 }
@@ -69,7 +81,9 @@ fn immediate(kind: RelocationType, place: u64, target: u64) -> Outcome<u32> {
     };
     match kind {
         elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26 => signed(distance >> 2, 26),
-        elf::R_AARCH64_CONDBR19 | elf::R_AARCH64_LD_PREL_LO19 => Ok(signed(distance >> 2, 19)? << 5),
+        elf::R_AARCH64_CONDBR19 | elf::R_AARCH64_LD_PREL_LO19 => {
+            Ok(signed(distance >> 2, 19)? << 5)
+        }
         elf::R_AARCH64_ADR_PREL_LO21 => signed(distance, 21).map(split),
         elf::R_AARCH64_ADR_PREL_PG_HI21 | elf::R_AARCH64_ADR_GOT_PAGE => {
             signed((target >> 12) as i64 - (place >> 12) as i64, 21).map(split)

@@ -18,7 +18,10 @@ pub struct Output {
 
 impl Output {
     pub fn new(limit: usize) -> Self {
-        Self { text: Mutex::default(), limit }
+        Self {
+            text: Mutex::default(),
+            limit,
+        }
     }
 
     /// Adds all of `more` or, if that would pass the limit, nothing.
@@ -82,8 +85,18 @@ impl Spec {
             spec.vector = Some(digits(text)?);
         }
         // `ll` and `z` are not OpenCL C, but are common slips with one plain meaning.
-        let lengths = [("hh", 1), ("hl", 4), ("h", 2), ("ll", 8), ("l", 8), ("z", 8)];
-        spec.length = lengths.iter().find(|(name, _)| skip(text, name)).map(|length| length.1);
+        let lengths = [
+            ("hh", 1),
+            ("hl", 4),
+            ("h", 2),
+            ("ll", 8),
+            ("l", 8),
+            ("z", 8),
+        ];
+        spec.length = lengths
+            .iter()
+            .find(|(name, _)| skip(text, name))
+            .map(|length| length.1);
         spec.conversion = *text.split_off_first()?;
         Some(spec)
     }
@@ -105,7 +118,9 @@ impl Spec {
 }
 
 fn skip(text: &mut &[u8], prefix: &str) -> bool {
-    text.strip_prefix(prefix.as_bytes()).map(|rest| *text = rest).is_some()
+    text.strip_prefix(prefix.as_bytes())
+        .map(|rest| *text = rest)
+        .is_some()
 }
 
 fn digits(text: &mut &[u8]) -> Option<usize> {
@@ -141,7 +156,10 @@ pub fn format(
             if index > 0 {
                 out.push(b',');
             }
-            let bits = element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            let bits = element
+                .iter()
+                .rev()
+                .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
             convert(out, &spec, arg, bits, string)?;
         }
         if out.len() > limit {

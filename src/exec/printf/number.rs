@@ -9,8 +9,22 @@ pub fn integer(out: &mut Vec<u8>, spec: &Spec, bits: u64, size: usize) {
     let (prefix, mut digits) = match spec.conversion {
         b'd' | b'i' => (sign(spec, signed < 0), signed.unsigned_abs().to_string()),
         b'o' => ("", format!("{unsigned:o}")),
-        b'x' => (if spec.alternate && unsigned != 0 { "0x" } else { "" }, format!("{unsigned:x}")),
-        b'X' => (if spec.alternate && unsigned != 0 { "0X" } else { "" }, format!("{unsigned:X}")),
+        b'x' => (
+            if spec.alternate && unsigned != 0 {
+                "0x"
+            } else {
+                ""
+            },
+            format!("{unsigned:x}"),
+        ),
+        b'X' => (
+            if spec.alternate && unsigned != 0 {
+                "0X"
+            } else {
+                ""
+            },
+            format!("{unsigned:X}"),
+        ),
         _ => ("", unsigned.to_string()),
     };
     if let Some(precision) = spec.precision {
@@ -97,5 +111,8 @@ fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
     let all = format!("{significand:014x}");
     let (whole, fraction) = (&all[..1], &all[1..][..precision.min(DIGITS)]);
     let point = if precision > 0 { "." } else { "" };
-    (format!("{whole}{point}{fraction:0<precision$}"), format!("p{exponent:+}"))
+    (
+        format!("{whole}{point}{fraction:0<precision$}"),
+        format!("p{exponent:+}"),
+    )
 }
