@@ -30,7 +30,8 @@ static void lattice(void)
     static const int cx[9] = {0, 1, 0, -1, 0, 1, -1, -1, 1}, cy[9] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
     static const int opposite[9] = {0, 3, 4, 1, 2, 7, 8, 5, 6};
     int width = quick ? 40 : 1000, height = quick ? 11 : 400, cells = width * height;
-    float omega = 1.6f, *from = random_floats(9 * cells, 0.05f, 0.15f), *want = NEW(float, 9 * cells);
+    float omega = 1.6f, *from = random_floats(9 * cells, 0.05f, 0.15f);
+    float *want = NEW(float, 9 * cells);
     uint8_t *solid = NEW(uint8_t, cells);
     for (int cell = 0; cell < cells; cell++) {
         int x = cell % width, y = cell / width;
@@ -45,7 +46,8 @@ static void lattice(void)
         u /= density;
         v /= density;
         for (int q = 0; q < 9; q++) {
-            double weight = q == 0 ? 4.0 / 9 : q < 5 ? 1.0 / 9 : 1.0 / 36, e = cx[q] * u + cy[q] * v;
+            double weight = q == 0 ? 4.0 / 9 : q < 5 ? 1.0 / 9 : 1.0 / 36;
+            double e = cx[q] * u + cy[q] * v;
             double settled = weight * density * (1 + 3 * e + 4.5 * e * e - 1.5 * (u * u + v * v));
             want[q * cells + cell] = solid[cell] ? f[opposite[q]] : f[q] + omega * (settled - f[q]);
         }
@@ -131,7 +133,7 @@ static void volume(void)
     int n = quick ? 16 : 64, size = quick ? 20 : 200;
     uint8_t *cube = NEW(uint8_t, n * n * n), *want = NEW(uint8_t, 4 * size * size);
     for (int i = 0; i < n * n * n; i++)
-        cube[i] = 255 * fabs(sin(0.21 * (i % n)) * cos(0.17 * (i / n % n)) * sin(0.13 * (i / n / n)));
+        cube[i] = 255 * fabs(sin(i % n * 0.21) * cos(i / n % n * 0.17) * sin(i / n / n * 0.13));
 
     for (int pixel = 0; pixel < size * size; pixel++) {
         double u = (pixel % size + 0.5) / size - 0.5, v = (pixel / size + 0.5) / size - 0.5;
@@ -329,7 +331,8 @@ static void tomography(void)
     for (int i = 0; i < size * size; i++) {
         double x = i % size - 0.5 * (size - 1), y = i / size - 0.5 * (size - 1), sum = 0;
         for (int view = 0; view < views; view++) {
-            double u = x * directions[2 * view] + y * directions[2 * view + 1] + 0.5 * (detectors - 1);
+            const float *d = &directions[2 * view];
+            double u = x * d[0] + y * d[1] + 0.5 * (detectors - 1);
             for (int bin = floor(u); bin < u + 1; bin++)
                 if (bin >= 0 && bin < detectors)
                     sum += (1 - fabs(u - bin)) * sinogram[view * detectors + bin];

@@ -204,3 +204,22 @@ fn fma_rounds_once() {
     }
     all();
 }
+
+#[test]
+fn reduced_sines_stay_bounded_beyond_their_domain() {
+    let gpu = Gpu::new(BDW);
+    let angles: Vec<f32> = (17 * 8..128 * 8).map(|i| (i as f32 / 8.0).exp2()).collect();
+    let out = gpu.zeroed::<[f32; 4]>(angles.len());
+    let source = "kernel void bounded(global float *angles, global float4 *out) {
+        float x = angles[get_global_id(0)];
+        out[get_global_id(0)] = (float4)(half_sin(x), half_cos(x), native_sin(-x), native_cos(-x));
+    }";
+    let kernel = gpu.kernel(source, "");
+    kernel.run(&[&gpu.buffer(&angles), &out], &[angles.len()], None);
+    for (angle, values) in angles.iter().zip(out.read()) {
+        let on_circle = |s: f32, c: f32| (s.hypot(c) - 1.0).abs() < 1e-3;
+        let [a, b, c, d] = values;
+        assert!(values.iter().all(|v| v.abs() <= 1.0), "{angle}: {values:?}");
+        assert!(on_circle(a, b) && on_circle(c, d), "{angle}: {values:?}");
+    }
+}

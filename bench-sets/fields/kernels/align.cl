@@ -1,4 +1,4 @@
-// Genomics: the Smith-Waterman score, with affine gaps, of one query against reads of uneven length.
+// Genomics: the Smith-Waterman score, with affine gaps, of one query against uneven reads.
 
 #define QUERY 48
 #define GAP_OPEN 5

@@ -12,7 +12,7 @@ real BUILTIN erfc(real x) {
 real BUILTIN erf(real x) {
     real a = magnitude(x), small = a * erf_ratio(a * a);
 #if FRACTION_BITS == 23
-    // One quotient covers all that does not round to 1, as neural networks call this at every element.
+    // Neural networks lean on this, so one quotient covers all that does not round to 1.
     return with_sign(a >= 4 ? 1 : at_most(small, 1), x);
 #else
     return with_sign(a < 1 ? small : 1 - erfc(a), x);

@@ -72,8 +72,7 @@ def solve_rest(gram: mp.matrix, moments: mp.matrix, fixed: list[mpf]) -> list[mp
     """Solves normal equations whose first unknowns are given."""
     n = len(fixed)
     rest = [
-        moments[i] - mp.fdot((gram[i, j], fixed[j]) for j in range(n))
-        for i in range(n, gram.rows)
+        moments[i] - mp.fdot((gram[i, j], fixed[j]) for j in range(n)) for i in range(n, gram.rows)
     ]
     return fixed + list(mp.lu_solve(gram[n:, n:], rest))
 

@@ -73,8 +73,9 @@ HELPER wide log_wide(real x) {
     // Exponents are 8 times as large as float's, so the cubic term's rounding errors matter too.
     wide cube = wide_times_real(exact_product(s, s), s);
     wide term = wide_times_wide(cube, (wide){THIRD, THIRD_LO});
-    atanh = exact_ordered_sum(s, term.hi);
-    atanh = exact_ordered_sum(atanh.hi, atanh.lo + madd(cube.hi * z, atanh_rest(z), term.lo + small));
+    wide head = exact_ordered_sum(s, term.hi);
+    small = madd(cube.hi * z, atanh_rest(z), term.lo + small);
+    atanh = exact_ordered_sum(head.hi, head.lo + small);
 #endif
     wide sum = exact_ordered_sum(p.e * LN2_HI, 2 * atanh.hi);
     return (wide){sum.hi, madd(p.e, LN2_LO, madd(2, atanh.lo, sum.lo))};

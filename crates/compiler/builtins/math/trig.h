@@ -16,7 +16,7 @@ HELPER angle reduce_near(real a) {
 }
 
 // Far angles are multiplied by 2 / pi one 24-bit digit at a time. Each product is exact in a
-// double, and whole turns are dropped from it before it is added. A loop keeps this rare path small.
+// double, and whole turns are dropped from it before it is added. A loop keeps the code small.
 
 HELPER double drop_turns(double quadrants) {
     return quadrants - 4 * __builtin_rint(0.25 * quadrants);
@@ -100,7 +100,7 @@ real BUILTIN sincos(real x, real *cos_x) {
     return flip_sign(sine(t), bits(x));
 }
 
-// Adding 0 turns -0 into the +0 that the specification asks for, and those zeros give tanpi's signs.
+// Adding 0 turns -0 into the +0 that the specification asks for. Those zeros give tanpi's signs.
 real BUILTIN sinpi(real x) { return flip_sign(sine(reduce_half_turns(x)) + 0, bits(x)); }
 real BUILTIN cospi(real x) { return cosine(reduce_half_turns(x)) + 0; }
 real BUILTIN tanpi(real x) { return sinpi(x) / cospi(x); }
