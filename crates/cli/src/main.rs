@@ -1,1 +1,74 @@
-fn main() {}
+//! `softgen`: the command line, and the compiler that the driver starts.
+
+mod installation;
+mod list;
+mod register;
+mod run;
+mod table;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use std::io::stdout;
+use std::process::ExitCode;
+
+/// The exit status for a failure of softgen's own, as for a bad option.
+const TROUBLE: u8 = 2;
+
+/// Run OpenCL programs on an emulated Intel GPU
+#[derive(Parser)]
+#[command(name = "softgen", version, after_help = SPEC_HELP)]
+enum Softgen {
+    /// Run a command that sees only the emulated devices
+    #[command(after_help = SPEC_HELP)]
+    Run(run::Run),
+    /// List the built-in devices
+    List(list::List),
+    /// Print shell exports that have the effect of `softgen run`
+    Env(run::Env),
+    /// Make the driver visible to every OpenCL program
+    Register(register::Registration),
+    /// Undo `softgen register`
+    Unregister(register::Registration),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    Man { folder: std::path::PathBuf },
+}
+
+const SPEC_HELP: &str = "\
+Device specs:
+  0x1912, 8086:1912                    a PCI ID; 0x1912 is the default
+  skl-gt2, gen7, gen75, gen8, gen9     a template or a generation
+  0x1912@neo, 0x1912@beignet-1.4       under another driver than Beignet 1.3.2
+  0x1912@neo,eus=23,clock=1150,mem=2G  with what the ID does not fix
+  profile.json                         an imported device
+  0x0166+0x9a49                        several devices";
+
+impl Softgen {
+    fn execute(self) -> Result<ExitCode> {
+        match self {
+            Self::Run(run) => return run.execute(),
+            Self::List(list) => list.execute()?,
+            Self::Env(env) => env.execute()?,
+            Self::Register(registration) => registration.add()?,
+            Self::Unregister(registration) => registration.remove()?,
+            Self::Completions { shell } => {
+                clap_complete::generate(shell, &mut Self::command(), "softgen", &mut stdout());
+            }
+            Self::Man { folder } => {
+                std::fs::create_dir_all(&folder)?;
+                clap_mangen::generate_to(Self::command(), folder)?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn main() -> ExitCode {
+    // SAFETY: restoring a default action is always sound. `softgen list | head` then ends quietly.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    Softgen::parse().execute().unwrap_or_else(|error| {
+        eprintln!("softgen: {error:#}");
+        ExitCode::from(TROUBLE)
+    })
+}

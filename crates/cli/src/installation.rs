@@ -1,0 +1,143 @@
+//! Finds the driver that belongs to this executable, and points the loader at it.
+
+use anyhow::{Context, Result, bail, ensure};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const DRIVER: &str = "libsoftgen.so";
+pub const ICD_FILE: &str = "softgen.icd";
+
+pub struct Installation {
+    pub executable: PathBuf,
+    pub driver: PathBuf,
+}
+
+impl Installation {
+    pub fn find() -> Result<Self> {
+        let executable = env::current_exe().context("cannot find the softgen executable")?;
+        let driver = match env::var_os("SOFTGEN_DRIVER").filter(|path| !path.is_empty()) {
+            Some(path) => fs::canonicalize(&path)
+                .with_context(|| format!("SOFTGEN_DRIVER names {}", path.display()))?,
+            None => {
+                let beside = |folder| executable.parent()?.join(folder).join(DRIVER).canonicalize().ok();
+                match [".", "../lib/softgen", "../lib"].into_iter().find_map(beside) {
+                    Some(driver) => driver,
+                    None => unpack_driver(&executable)?,
+                }
+            }
+        };
+        Ok(Self { executable, driver })
+    }
+
+    /// The text of an `.icd` file that names the driver.
+    pub fn icd_text(&self) -> Vec<u8> {
+        [self.driver.as_os_str().as_bytes(), b"\n"].concat()
+    }
+
+    /// The variables under which a program sees this driver and no other.
+    pub fn variables(&self) -> Result<Vec<(&'static str, OsString)>> {
+        let vendors = own_folder(&self.driver)?;
+        write_if_changed(&vendors.join(ICD_FILE), &self.icd_text())?;
+        Ok(vec![
+            // Older Khronos loaders append the file's name without a separator.
+            ("OCL_ICD_VENDORS", vendors.join("").into()),
+            ("SOFTGEN_COMPILER", self.executable.clone().into()),
+        ])
+    }
+}
+
+/// Some loaders add the drivers in this variable to those of the vendors folder.
+pub const EXTRA_DRIVERS: &str = "OCL_ICD_FILENAMES";
+
+    // Unlike `include_bytes!`, this reads nothing under `cargo check`, which builds no driver.
+#[cfg(carries_driver)]
+std::arch::global_asm!(
+        ".pushsection .rodata.softgen_driver, \"a\"",
+        ".globl softgen_driver_size, softgen_driver",
+        ".balign 8",
+        "softgen_driver_size: .quad .Lsoftgen_driver_end - softgen_driver",
+        concat!("softgen_driver: .incbin \"", env!("SOFTGEN_BUILT_DRIVER"), "\""),
+        ".Lsoftgen_driver_end:",
+        ".popsection",
+    );
+
+#[cfg(carries_driver)]
+fn carried_driver() -> Option<&'static [u8]> {
+    unsafe extern "C" {
+        static softgen_driver_size: usize;
+        static softgen_driver: u8;
+    }
+    // SAFETY: the assembly above defines that many constant bytes at that symbol.
+    Some(unsafe { std::slice::from_raw_parts(&raw const softgen_driver, softgen_driver_size) })
+}
+
+#[cfg(not(carries_driver))]
+fn carried_driver() -> Option<&'static [u8]> {
+    None
+}
+
+fn unpack_driver(executable: &Path) -> Result<PathBuf> {
+    let Some(bytes) = carried_driver() else {
+        bail!(
+            "there is no {DRIVER} beside {} or in ../lib; `cargo build` makes it",
+            executable.display()
+        );
+    };
+    let folder = own_folder(executable)?;
+    let driver = folder.join(DRIVER);
+    write_if_changed(&driver, bytes)?;
+    // With nothing but an `.icd` file, the driver looks for the compiler beside itself.
+    match symlink(executable, folder.join("softgen")) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
+            Err(error).with_context(|| format!("cannot write to {}", folder.display()))
+        }
+        _ => Ok(driver),
+    }
+}
+
+/// A lasting folder of the user's for the files that go with `owner`.
+fn own_folder(owner: &Path) -> Result<PathBuf> {
+    let name = &blake3::hash(owner.as_os_str().as_bytes()).to_hex()[..16];
+    let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|p| p.is_absolute());
+    let data = absolute("XDG_DATA_HOME").or_else(|| Some(absolute("HOME")?.join(".local/share")));
+    if let Some(folder) = data.map(|data| data.join("softgen").join(name))
+        && fs::create_dir_all(&folder).is_ok()
+    {
+        return Ok(folder);
+    }
+    let folder = private_temporary_folder()?.join(name);
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    Ok(folder)
+}
+
+/// Programs load code from here, so nobody else may have prepared it or be able to write to it.
+pub fn private_temporary_folder() -> Result<PathBuf> {
+    // SAFETY: `geteuid` has no preconditions.
+    let user = unsafe { libc::geteuid() };
+    let folder = std::path::absolute(env::temp_dir())?.join(format!("softgen-{user}"));
+    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    let metadata = created
+        .and_then(|()| fs::symlink_metadata(&folder))
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    ensure!(
+        metadata.is_dir() && metadata.uid() == user && metadata.mode() & 0o022 == 0,
+        "{} is not private to this user; set TMPDIR to another folder",
+        folder.display()
+    );
+    Ok(folder)
+}
+
+/// Replaces the file in one step, as other processes may be reading it or have it mapped.
+pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let partial = path.with_extension(format!("{}.partial", std::process::id()));
+    fs::write(&partial, bytes)
+        .and_then(|()| fs::rename(&partial, path))
+        .inspect_err(|_| drop(fs::remove_file(&partial)))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

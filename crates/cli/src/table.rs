@@ -1,0 +1,13 @@
+//! Text in columns.
+
+/// Prints the rows with their cells aligned. The last cell of a row may have any length.
+pub fn print<const N: usize>(rows: &[[String; N]]) {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    for row in rows {
+        let cells = row[..N - 1].iter().zip(widths);
+        let mut line: String = cells.map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        line += &row[N - 1];
+        println!("{}", line.trim_end());
+    }
+}
