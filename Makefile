@@ -43,7 +43,7 @@ LINTERS := $(TARGET)/linters
 $(LINTERS)/bin/mypy:
 	@python3 -c 'import ensurepip' 2>/dev/null || scripts/need-packages python3-venv
 	python3 -m venv $(LINTERS)
-	$(LINTERS)/bin/pip install --quiet ruff==RUFFV mypy==MYPYV $(PYTHON_PACKAGES)
+	$(LINTERS)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 $(PYTHON_PACKAGES)
 
 lint: packages $(LINTERS)/bin/mypy
 	$(CARGO) fmt --all --check

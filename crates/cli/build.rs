@@ -17,7 +17,10 @@ fn main() {
     // notice when it changes, so only release builds carry it.
     println!("cargo::rustc-check-cfg=cfg(carries_driver)");
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
-        let profile = out.ancestors().nth(3).expect("OUT_DIR is in a profile's folder");
+        let profile = out
+            .ancestors()
+            .nth(3)
+            .expect("OUT_DIR is in a profile's folder");
         let driver = profile.join("deps/libsoftgen.so");
         println!("cargo::rustc-cfg=carries_driver");
         println!("cargo::rustc-env=SOFTGEN_BUILT_DRIVER={}", driver.display());

@@ -22,8 +22,18 @@ impl Installation {
             Some(path) => fs::canonicalize(&path)
                 .with_context(|| format!("SOFTGEN_DRIVER names {}", path.display()))?,
             None => {
-                let beside = |folder| executable.parent()?.join(folder).join(DRIVER).canonicalize().ok();
-                match [".", "../lib/softgen", "../lib"].into_iter().find_map(beside) {
+                let beside = |folder| {
+                    executable
+                        .parent()?
+                        .join(folder)
+                        .join(DRIVER)
+                        .canonicalize()
+                        .ok()
+                };
+                match [".", "../lib/softgen", "../lib"]
+                    .into_iter()
+                    .find_map(beside)
+                {
                     Some(driver) => driver,
                     None => unpack_driver(&executable)?,
                 }
@@ -52,17 +62,21 @@ impl Installation {
 /// Some loaders add the drivers in this variable to those of the vendors folder.
 pub const EXTRA_DRIVERS: &str = "OCL_ICD_FILENAMES";
 
-    // Unlike `include_bytes!`, this reads nothing under `cargo check`, which builds no driver.
+// Unlike `include_bytes!`, this reads nothing under `cargo check`, which builds no driver.
 #[cfg(carries_driver)]
 std::arch::global_asm!(
-        ".pushsection .rodata.softgen_driver, \"a\"",
-        ".globl softgen_driver_size, softgen_driver",
-        ".balign 8",
-        "softgen_driver_size: .quad .Lsoftgen_driver_end - softgen_driver",
-        concat!("softgen_driver: .incbin \"", env!("SOFTGEN_BUILT_DRIVER"), "\""),
-        ".Lsoftgen_driver_end:",
-        ".popsection",
-    );
+    ".pushsection .rodata.softgen_driver, \"a\"",
+    ".globl softgen_driver_size, softgen_driver",
+    ".balign 8",
+    "softgen_driver_size: .quad .Lsoftgen_driver_end - softgen_driver",
+    concat!(
+        "softgen_driver: .incbin \"",
+        env!("SOFTGEN_BUILT_DRIVER"),
+        "\""
+    ),
+    ".Lsoftgen_driver_end:",
+    ".popsection",
+);
 
 #[cfg(carries_driver)]
 fn carried_driver() -> Option<&'static [u8]> {
@@ -101,7 +115,11 @@ fn unpack_driver(executable: &Path) -> Result<PathBuf> {
 /// A lasting folder of the user's for the files that go with `owner`.
 fn own_folder(owner: &Path) -> Result<PathBuf> {
     let name = &blake3::hash(owner.as_os_str().as_bytes()).to_hex()[..16];
-    let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|p| p.is_absolute());
+    let absolute = |variable| {
+        env::var_os(variable)
+            .map(PathBuf::from)
+            .filter(|p| p.is_absolute())
+    };
     let data = absolute("XDG_DATA_HOME").or_else(|| Some(absolute("HOME")?.join(".local/share")));
     if let Some(folder) = data.map(|data| data.join("softgen").join(name))
         && fs::create_dir_all(&folder).is_ok()
@@ -118,7 +136,10 @@ pub fn private_temporary_folder() -> Result<PathBuf> {
     // SAFETY: `geteuid` has no preconditions.
     let user = unsafe { libc::geteuid() };
     let folder = std::path::absolute(env::temp_dir())?.join(format!("softgen-{user}"));
-    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    let created = fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&folder);
     let metadata = created
         .and_then(|()| fs::symlink_metadata(&folder))
         .with_context(|| format!("cannot create {}", folder.display()))?;

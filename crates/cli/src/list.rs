@@ -39,7 +39,11 @@ struct Row {
 
 impl List {
     pub fn execute(self) -> Result<()> {
-        let devices = if self.distinct { distinct() } else { all().collect() };
+        let devices = if self.distinct {
+            distinct()
+        } else {
+            all().collect()
+        };
         let wanted = devices.into_iter().filter(|device| self.wants(device));
         let rows: Vec<Row> = wanted.map(Row::from).collect();
         if self.json {
@@ -50,7 +54,14 @@ impl List {
         let header = ["PCI ID", "DRIVER", "GEN", "TEMPLATE", "EUS", "NAME"].map(String::from);
         let cells = rows.into_iter().map(|row| {
             let (generation, eus) = (row.generation.to_string(), row.eus.to_string());
-            [row.pci_id, row.driver.into(), generation, row.template.into(), eus, row.name]
+            [
+                row.pci_id,
+                row.driver.into(),
+                generation,
+                row.template.into(),
+                eus,
+                row.name,
+            ]
         });
         table::print(&[header].into_iter().chain(cells).collect::<Vec<_>>());
         Ok(())
@@ -58,9 +69,14 @@ impl List {
 
     fn wants(&self, device: &Device) -> bool {
         let plain = |text: &str| text.to_lowercase().replace('_', "-");
-        let text = plain(&format!("{} {} {}", device.spec, device.template, device.info.name));
+        let text = plain(&format!(
+            "{} {} {}",
+            device.spec, device.template, device.info.name
+        ));
         self.driver.is_none_or(|driver| driver == device.driver)
-            && self.generation.is_none_or(|number| number == device.generation)
+            && self
+                .generation
+                .is_none_or(|number| number == device.generation)
             && self.words.iter().all(|word| text.contains(&plain(word)))
     }
 }
@@ -116,8 +132,10 @@ fn behaviour(device: &Device) -> String {
         CL_DEVICE_NUM_SLICES_INTEL,
         CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL,
     ];
-    let queries = QUERIES.iter().filter(|query| !INCIDENTAL.contains(&query.id));
+    let queries = QUERIES
+        .iter()
+        .filter(|query| !INCIDENTAL.contains(&query.id));
     let answers: Vec<_> = queries.map(|query| device.answer(query)).collect();
     let group_size = device.max_kernel_group_size(&KernelInfo::default(), true);
-    format!("{answers:?} {group_size}")
+    format!("{} {answers:?} {group_size}", device.generation)
 }

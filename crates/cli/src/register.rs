@@ -23,7 +23,10 @@ impl Registration {
         let write = || {
             fs::create_dir_all(&self.folder)?;
             write_if_changed(&file, &installation.icd_text())?;
-            anyhow::Ok(fs::set_permissions(&file, fs::Permissions::from_mode(0o644))?)
+            anyhow::Ok(fs::set_permissions(
+                &file,
+                fs::Permissions::from_mode(0o644),
+            )?)
         };
         write().with_context(|| self.failure("register"))?;
         println!("{} names {}", file.display(), installation.driver.display());

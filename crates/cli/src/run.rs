@@ -48,8 +48,12 @@ pub struct Checks {
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
-    time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0")
+    let time = text
+        .parse()
+        .ok()
+        .and_then(|s| Duration::try_from_secs_f64(s).ok());
+    time.filter(|time| !time.is_zero())
+        .ok_or("expected a number of seconds above 0")
 }
 
 pub fn parse_devices(text: &str) -> Result<Vec<Device>> {
@@ -77,7 +81,10 @@ impl Environment {
     /// `words` are the program and its arguments.
     pub fn command(&self, words: &[OsString]) -> Command {
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).envs(self.0.clone()).env_remove(EXTRA_DRIVERS);
+        command
+            .args(&words[1..])
+            .envs(self.0.clone())
+            .env_remove(EXTRA_DRIVERS);
         command
     }
 }
@@ -93,7 +100,9 @@ impl Env {
 
     pub fn execute(self) -> Result<()> {
         for (name, value) in self.environment()?.0 {
-            let value = value.to_str().with_context(|| format!("{name} is not UTF-8"))?;
+            let value = value
+                .to_str()
+                .with_context(|| format!("{name} is not UTF-8"))?;
             println!("export {name}={}", shlex::try_quote(value)?);
         }
         println!("unset {EXTRA_DRIVERS}");
@@ -145,7 +154,11 @@ impl Run {
     /// Gives the exit status that a shell would.
     fn cannot_start(&self, error: &io::Error) -> ExitCode {
         eprintln!("softgen: cannot run {}: {error}", self.command[0].display());
-        ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+        ExitCode::from(if error.kind() == ErrorKind::NotFound {
+            127
+        } else {
+            126
+        })
     }
 }
 
@@ -153,7 +166,9 @@ impl Run {
 pub fn findings(log: &Path) -> Vec<Value> {
     let text = fs::read(log).unwrap_or_default();
     let lines = text.split(|&byte| byte == b'\n');
-    lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    lines
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }
 
 pub fn is_fault(finding: &Value) -> bool {

@@ -6,7 +6,9 @@ pub fn print<const N: usize>(rows: &[[String; N]]) {
     let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
     for row in rows {
         let cells = row[..N - 1].iter().zip(widths);
-        let mut line: String = cells.map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        let mut line: String = cells
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect();
         line += &row[N - 1];
         println!("{}", line.trim_end());
     }
