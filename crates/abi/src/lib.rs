@@ -2,7 +2,9 @@
 //!
 //! None of this is stored by users: driver and compiler always come from one build.
 
+pub mod file;
 pub mod frame;
 pub mod kernel;
 pub mod program;
 pub mod service;
+pub mod wire;

@@ -7,9 +7,22 @@ pub struct ProgramInfo {
     /// Width of pointers and `size_t` in this program's kernels: 32 or 64.
     pub pointer_bits: u32,
     pub kernels: Vec<KernelInfo>,
+    /// The kernels that stand for enqueued blocks. The first argument of each points to the block
+    /// literal, and the others are its local pointers.
+    pub blocks: Vec<KernelInfo>,
     /// First contents of the program-scope variables that kernels share and may write, with the
     /// constants that their initialisers point to.
     pub globals: DataSegment,
+    /// The size of each variable in the global address space.
+    pub global_sizes: Vec<u64>,
+}
+
+impl ProgramInfo {
+    /// A kernel or an enqueued block.
+    pub fn kernel(&self, name: &str) -> Option<&KernelInfo> {
+        let mut all = self.kernels.iter().chain(&self.blocks);
+        all.find(|kernel| kernel.name == name)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,5 +5,6 @@ mod error;
 pub mod frontend;
 pub mod library;
 pub mod llvm;
+pub mod server;
 
 pub use error::{Error, Result};

@@ -1,1 +1,86 @@
 //! From OpenCL C to bitcode: compiling, linking and describing programs.
+
+mod calls;
+mod data;
+mod describe;
+mod files;
+mod link;
+mod source;
+
+pub use data::{data, referents, shared_globals};
+pub use describe::describe;
+
+use crate::Result;
+use crate::llvm::{Context, Module};
+use softgen_abi::wire::{Bytes, Dialect, Input, Outcome, Product, Source};
+
+/// SPIR's numbers for the address spaces.
+pub mod space {
+    pub const PRIVATE: u32 = 0;
+    pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
+    pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
+}
+
+/// Serves `Request::Program`.
+pub fn build(input: &Input, executable: bool) -> Outcome {
+    let context = Context::new();
+    let (module, mut log, files) = match input {
+        Input::Source(source) => {
+            let compiled = source::compile(&context, source);
+            (Ok(compiled.module), compiled.log, compiled.files)
+        }
+        Input::Objects(objects) => (link::link(&context, objects).map(Some), String::new(), Vec::new()),
+        Input::Finished(bitcode) => (link::read(&context, bitcode).map(Some), String::new(), Vec::new()),
+    };
+    let produce = |module: Module| {
+        let info = executable.then(|| link::finish(&module).and_then(|()| describe(&module)));
+        let info = info.transpose()?;
+        let bitcode = match input {
+            Input::Finished(_) => Vec::new(),
+            _ => module.to_bitcode(),
+        };
+        Ok(Product { bitcode, info })
+    };
+    let product = module.and_then(|module| module.map(produce).transpose());
+    let product = product.unwrap_or_else(|error| {
+        let message = error.to_string();
+        let prefix = if message.contains("error: ") { "" } else { "error: " };
+        log += &format!("{prefix}{}\n", message.trim_end());
+        None
+    });
+    Outcome { product, log, files }
+}
+
+/// Builds an executable program for a device that has every extension, for tests and tools.
+/// `options` go to clang as they are, and `-cl-std=CL2.0` among them picks that language.
+pub fn compile_source(context: &Context, text: &str, pointer_bits: u32, options: &[&str]) -> Result<Module> {
+    let extensions = "cl_khr_fp16 cl_khr_fp64 cl_khr_3d_image_writes cl_khr_depth_images \
+        cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
+        cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+        cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_subgroups \
+        cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_ballot \
+        cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_shuffle \
+        cl_khr_subgroup_shuffle_relative cl_khr_subgroup_clustered_reduce cl_intel_subgroups \
+        cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long \
+        cl_intel_required_subgroup_size cl_intel_media_block_io cl_intel_split_work_group_barrier";
+    let source = Source {
+        text: Bytes::new(text.as_bytes()),
+        headers: Vec::new(),
+        dialect: Dialect {
+            language_version: if options.contains(&"-cl-std=CL2.0") { 200 } else { 120 },
+            device_version: 200,
+            pointer_bits,
+            extensions: extensions.split_whitespace().map(String::from).collect(),
+            features: Vec::new(),
+            images: true,
+            fast_fma: false,
+        },
+        options: options.iter().map(|&option| option.into()).collect(),
+    };
+    let compiled = source::compile(context, &source);
+    let module = compiled.module.ok_or(compiled.log)?;
+    link::finish(&module)?;
+    Ok(module)
+}

@@ -157,6 +157,17 @@ impl<'m> Value<'m> {
             .filter(|callee| callee.is_function())
     }
 
+    /// Whether a call passes and expects the types that `callee` has.
+    pub fn fits(self, callee: Value) -> bool {
+        ffi!(LLVMGetCalledFunctionType(self.expect(LLVMIsACallInst))) == callee.value_type().raw()
+    }
+
+    /// Gives a call the calling convention of `callee`.
+    pub fn adopt_convention(self, callee: Value) {
+        let convention = ffi!(LLVMGetFunctionCallConv(callee.expect(LLVMIsAFunction)));
+        ffi!(LLVMSetInstructionCallConv(self.expect(LLVMIsACallInst), convention));
+    }
+
     /// The arguments of a call.
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Value<'m>> {
         let count = ffi!(LLVMGetNumArgOperands(self.expect(LLVMIsACallInst)));

@@ -1,0 +1,116 @@
+//! Sets clang up as the compiler of one device.
+
+use super::files::{Files, MAIN_FILE};
+use crate::library;
+use crate::llvm::{Context, Linkage, Module, clang};
+use softgen_abi::file::Sighting;
+use softgen_abi::wire::{Dialect, Source};
+
+const PRELUDE: &str = "<prelude>";
+const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+
+const FLAGS: &[&str] = &[
+    "-xcl",
+    // Clang describes the program more fully when it expects optimisation, which comes later.
+    "-O2",
+    "-disable-llvm-passes",
+    // Built-ins are declared as they are first named; parsing `opencl-c.h` would take 200 ms.
+    "-fdeclare-opencl-builtins",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    "-cl-kernel-arg-info",
+    "-debug-info-kind=line-tables-only",
+    "-dwarf-version=4",
+    "-fdebug-compilation-dir=.",
+    "-fno-ident",
+    // Kernels cast between pointer types freely.
+    "-relaxed-aliasing",
+    "-ferror-limit",
+    "50",
+    // With these, clang's header would claim every extension that SPIR can express.
+    "-U__SPIR__",
+    "-U__SPIR",
+    "-U__SPIR32__",
+    "-U__SPIR32",
+    "-U__SPIR64__",
+    "-U__SPIR64",
+];
+
+/// The compilers of the real drivers only warned about these.
+const LENIENCE: &[&str] = &[
+    "-Wno-error=implicit-int",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+];
+
+pub struct Compiled {
+    pub module: Option<Module>,
+    pub log: String,
+    pub files: Vec<Sighting>,
+}
+
+pub fn compile(context: &Context, source: &Source) -> Compiled {
+    let mut files = Files::default();
+    files.embed(MAIN_FILE, source.text);
+    files.embed(PRELUDE, prelude(&source.dialect).as_bytes());
+    for (name, text) in &source.headers {
+        files.embed(name, text);
+    }
+    let (module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
+    if let Some(module) = &module {
+        keep_inline_definitions(module);
+    }
+    let files = files.into_sightings();
+    Compiled { module, log, files }
+}
+
+fn arguments(source: &Source) -> Vec<String> {
+    let dialect = &source.dialect;
+    let (major, minor) = (dialect.language_version / 100, dialect.language_version / 10 % 10);
+    let triple = if dialect.pointer_bits == 32 { "spir" } else { "spir64" };
+    let features = dialect.features.iter().filter(|_| major >= 3);
+    let supported: Vec<&String> = dialect.extensions.iter().chain(features).collect();
+    let enabled: String = supported.iter().map(|name| format!(",+{name}")).collect();
+
+    let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
+    args.extend(["-triple", triple, "-include", PRELUDE].map(String::from));
+    args.push(format!("-cl-std=CL{major}.{minor}"));
+    args.push(format!("-cl-ext=-all{enabled}"));
+    args.push(format!("-D__OPENCL_VERSION__={}", dialect.device_version));
+    args.extend(supported.iter().map(|name| format!("-D{name}=1")));
+    if !dialect.images {
+        args.push("-U__IMAGE_SUPPORT__".into());
+    }
+    if !source.headers.is_empty() {
+        args.push("-I.".into());
+    }
+    if !source.options.iter().any(|option| option == "-Werror") {
+        args.extend(LENIENCE.iter().map(|&flag| flag.into()));
+    }
+    args.extend(source.options.iter().cloned());
+    args.push(MAIN_FILE.into());
+    args
+}
+
+/// What every program is taken to begin with.
+fn prelude(dialect: &Dialect) -> String {
+    let mut text = String::from("#pragma clang system_header\n");
+    // This teaches clang an extension's name, so that enabling it draws no warning.
+    for name in &dialect.extensions {
+        text += &format!("#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n");
+    }
+    if dialect.fast_fma {
+        text += "#define FP_FAST_FMAF 1\n#ifdef cl_khr_fp64\n#define FP_FAST_FMA 1\n#endif\n";
+    }
+    text + BASE_HEADER + library::declarations()
+}
+
+/// In C99 a function that is only ever `inline` still needs a definition elsewhere. Kernels are
+/// written for compilers that inline everything, and have none.
+fn keep_inline_definitions(module: &Module) {
+    for function in module.functions() {
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMWeakODRLinkage);
+        }
+    }
+}
