@@ -1,1 +1,119 @@
 //! Turns source into programs and kernels into machine code, through the compiler process.
+
+mod binary;
+pub mod cache;
+mod compiler;
+mod limits;
+mod locate;
+mod options;
+mod process;
+
+pub use binary::{Binary, Kind};
+pub use locate::compiler_path;
+pub use options::{Flags, Options, Stage};
+pub use process::unload;
+
+use crate::device::Device;
+use binary::Family;
+use compiler::Compiler;
+use opencl_sys::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use softgen_abi::program::ProgramInfo;
+use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Source};
+use std::sync::Arc;
+
+/// What one step gave for one device.
+pub struct Built {
+    pub binary: Arc<Binary>,
+    /// Of an executable.
+    pub info: Option<ProgramInfo>,
+    pub log: String,
+}
+
+/// The error is the build log.
+pub type Outcome = Result<Built, String>;
+
+/// An embedded header: its include name and its text.
+pub type Header<'a> = (&'a str, &'a [u8]);
+
+/// Makes an object or an executable from source.
+pub fn compile(device: &Device, text: &[u8], headers: &[Header], options: &Options, kind: Kind) -> Outcome {
+    let size = text.len() + headers.iter().map(|(_, text)| text.len()).sum::<usize>();
+    if size > MAX_SOURCE_SIZE {
+        return Err(error_line(format!("the source has {size} bytes, over the limit of {MAX_SOURCE_SIZE}")));
+    }
+    if options.correctly_rounded && device.info.single_fp_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0 {
+        let cause = "-cl-fp32-correctly-rounded-divide-sqrt needs a device with CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT";
+        return Err(error_line(cause.into()));
+    }
+    let language = device.language(options.language).map_err(error_line)?;
+    let source = Source {
+        text: Bytes::new(text),
+        headers: headers.iter().map(|&(name, text)| (name, Bytes::new(text))).collect(),
+        dialect: Dialect {
+            version: (language.version.major, language.version.minor),
+            pointer_bits: language.pointer_bits,
+            extensions: language.extensions,
+            macros: language.macros.iter().map(|&(name, value)| (name.into(), value)).collect(),
+        },
+        options: options.for_clang.clone(),
+    };
+    run(device, Input::Source(source), kind, options.flags)
+}
+
+/// Makes one binary of `kind` from objects and libraries.
+pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Kind) -> Outcome {
+    // The floating-point mode is that of the whole launch, so all the code must permit flushing.
+    let flags = Flags {
+        denorms_are_zero: options.flags.denorms_are_zero || inputs.iter().all(|input| input.flags.denorms_are_zero),
+        kernel_arg_info: options.flags.kernel_arg_info || inputs.iter().any(|input| input.flags.kernel_arg_info),
+    };
+    let objects = inputs.iter().map(|input| Bytes::new(&input.bitcode)).collect();
+    run(device, Input::Objects(objects), kind, flags)
+}
+
+/// Makes an executable from a binary that the application has loaded.
+pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Outcome {
+    if binary.kind != Kind::Executable {
+        return link(device, std::slice::from_ref(binary), options, Kind::Executable);
+    }
+    let input = Input::Finished(Bytes::new(&binary.bitcode));
+    let built = run(device, input, Kind::Executable, binary.flags)?;
+    Ok(Built { binary: binary.clone(), ..built })
+}
+
+/// Spares whoever loads this executable's binary a start of the compiler.
+pub fn expect_reload(binary: &Binary, info: &ProgramInfo) {
+    if let Ok(compiler) = Compiler::find() {
+        compiler.expect_reload(&binary.bitcode, info);
+    }
+}
+
+/// The machine code of one kernel of an executable, whose bitcode has the hash `digest`.
+pub fn kernel(
+    binary: &Binary,
+    digest: &blake3::Hash,
+    name: &str,
+    variant: &Variant,
+    target: &Target,
+) -> Result<CompiledKernel, String> {
+    Compiler::find()?.kernel((&binary.bitcode, digest), name, variant, target)
+}
+
+fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> Outcome {
+    let outcome = Compiler::find().and_then(|compiler| compiler.program(input, kind == Kind::Executable));
+    let outcome = outcome.map_err(error_line)?;
+    let Some(product) = outcome.product else {
+        return Err(outcome.log);
+    };
+    if let Some(Err(cause)) = product.info.as_ref().map(|info| limits::check(device, info)) {
+        return Err(outcome.log + &error_line(cause));
+    }
+    let binary = Binary { kind, flags, family: Family::of(device), bitcode: product.bitcode };
+    Ok(Built { binary: Arc::new(binary), info: product.info, log: outcome.log })
+}
+
+/// A line of a build log.
+pub fn error_line(cause: String) -> String {
+    format!("error: {cause}\n")
+}

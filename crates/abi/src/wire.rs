@@ -89,18 +89,16 @@ pub struct Source<'a> {
     pub options: Vec<String>,
 }
 
-/// The OpenCL C that a device and `-cl-std` call for. Versions are written as in macros: 120.
+/// The OpenCL C that a device and `-cl-std` call for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dialect {
-    pub language_version: u32,
-    pub device_version: u32,
+    /// Major and minor.
+    pub version: (u8, u8),
     pub pointer_bits: u32,
+    /// With the optional features of OpenCL C 3.0. Each is also a macro.
     pub extensions: Vec<String>,
-    /// The optional features of OpenCL C 3.0: `__opencl_c_*`.
-    pub features: Vec<String>,
-    pub images: bool,
-    /// `FP_FAST_FMAF` and its kin are defined.
-    pub fast_fma: bool,
+    /// The other macros that depend on the device.
+    pub macros: Vec<(String, u32)>,
 }
 
 /// What building a program came to. The same input and files give the same outcome.

@@ -69,13 +69,10 @@ pub fn compile_source(context: &Context, text: &str, pointer_bits: u32, options:
         text: Bytes::new(text.as_bytes()),
         headers: Vec::new(),
         dialect: Dialect {
-            language_version: if options.contains(&"-cl-std=CL2.0") { 200 } else { 120 },
-            device_version: 200,
+            version: if options.contains(&"-cl-std=CL2.0") { (2, 0) } else { (1, 2) },
             pointer_bits,
             extensions: extensions.split_whitespace().map(String::from).collect(),
-            features: Vec::new(),
-            images: true,
-            fast_fma: false,
+            macros: vec![("__OPENCL_VERSION__".into(), 200), ("__IMAGE_SUPPORT__".into(), 1)],
         },
         options: options.iter().map(|&option| option.into()).collect(),
     };

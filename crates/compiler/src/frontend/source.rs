@@ -27,6 +27,7 @@ const FLAGS: &[&str] = &[
     "-relaxed-aliasing",
     "-ferror-limit",
     "50",
+    "-U__IMAGE_SUPPORT__",
     // With these, clang's header would claim every extension that SPIR can express.
     "-U__SPIR__",
     "-U__SPIR",
@@ -66,21 +67,16 @@ pub fn compile(context: &Context, source: &Source) -> Compiled {
 
 fn arguments(source: &Source) -> Vec<String> {
     let dialect = &source.dialect;
-    let (major, minor) = (dialect.language_version / 100, dialect.language_version / 10 % 10);
+    let (major, minor) = dialect.version;
     let triple = if dialect.pointer_bits == 32 { "spir" } else { "spir64" };
-    let features = dialect.features.iter().filter(|_| major >= 3);
-    let supported: Vec<&String> = dialect.extensions.iter().chain(features).collect();
-    let enabled: String = supported.iter().map(|name| format!(",+{name}")).collect();
+    let enabled: String = dialect.extensions.iter().map(|name| format!(",+{name}")).collect();
 
     let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
     args.extend(["-triple", triple, "-include", PRELUDE].map(String::from));
     args.push(format!("-cl-std=CL{major}.{minor}"));
     args.push(format!("-cl-ext=-all{enabled}"));
-    args.push(format!("-D__OPENCL_VERSION__={}", dialect.device_version));
-    args.extend(supported.iter().map(|name| format!("-D{name}=1")));
-    if !dialect.images {
-        args.push("-U__IMAGE_SUPPORT__".into());
-    }
+    args.extend(dialect.macros.iter().map(|(name, value)| format!("-D{name}={value}")));
+    args.extend(dialect.extensions.iter().map(|name| format!("-D{name}=1")));
     if !source.headers.is_empty() {
         args.push("-I.".into());
     }
@@ -96,11 +92,8 @@ fn arguments(source: &Source) -> Vec<String> {
 fn prelude(dialect: &Dialect) -> String {
     let mut text = String::from("#pragma clang system_header\n");
     // This teaches clang an extension's name, so that enabling it draws no warning.
-    for name in &dialect.extensions {
+    for name in dialect.extensions.iter().filter(|name| name.starts_with("cl")) {
         text += &format!("#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n");
-    }
-    if dialect.fast_fma {
-        text += "#define FP_FAST_FMAF 1\n#ifdef cl_khr_fp64\n#define FP_FAST_FMA 1\n#endif\n";
     }
     text + BASE_HEADER + library::declarations()
 }

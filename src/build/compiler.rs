@@ -1,0 +1,91 @@
+//! Requests to the compiler, answered from the cache where it can.
+
+use super::{cache, locate, process};
+use blake3::{Hash, Hasher};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use softgen_abi::file::Sighting;
+use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use softgen_abi::program::ProgramInfo;
+use softgen_abi::wire::{self, Bytes, Call, Input, Outcome, Product, Reply, Request};
+use std::env;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::time::Instant;
+
+pub struct Compiler {
+    executable: PathBuf,
+    identity: Vec<u8>,
+}
+
+impl Compiler {
+    /// Looked up for each request, which takes microseconds, so that an upgrade under a running
+    /// host does not file the new compiler's answers under the old one's name.
+    pub fn find() -> Result<Self, String> {
+        let executable = locate::compiler_path()?;
+        let identity = locate::build_identity(&executable)
+            .map_err(|error| format!("cannot read the compiler {}: {error}", executable.display()))?;
+        Ok(Self { executable, identity })
+    }
+
+    pub fn program(&self, input: Input, executable: bool) -> Result<Outcome, String> {
+        let request = Request::Program { input, executable };
+        let is_fresh = |outcome: &Outcome| outcome.files.iter().all(Sighting::still_holds);
+        self.ask(self.key(&request), request, is_fresh)
+    }
+
+    /// Files what loading an executable's binary would ask, so that doing so needs no compiler.
+    pub fn expect_reload(&self, bitcode: &[u8], info: &ProgramInfo) {
+        let input = Input::Finished(Bytes::new(bitcode));
+        let key = self.key(&Request::Program { input, executable: true });
+        if cache::get(&key).is_none() {
+            let product = Some(Product { bitcode: Vec::new(), info: Some(info.clone()) });
+            let outcome = Outcome { product, log: String::new(), files: Vec::new() };
+            cache::put(&key, &wire::encode(&Reply::Ok(outcome)));
+        }
+    }
+
+    /// `digest` is that of `bitcode`, which would be slow to hash again for each kernel.
+    pub fn kernel(
+        &self,
+        (bitcode, digest): (&[u8], &Hash),
+        name: &str,
+        variant: &Variant,
+        target: &Target,
+    ) -> Result<CompiledKernel, String> {
+        let request = |bitcode| Request::Kernel {
+            bitcode: Bytes::new(bitcode),
+            name,
+            variant: variant.clone(),
+            target: target.clone(),
+        };
+        self.ask(self.key(&request(digest.as_bytes())), request(bitcode), |_| true)
+    }
+
+    fn key(&self, request: &impl Serialize) -> Hash {
+        let message = wire::encode(&(wire::FINGERPRINT, &self.identity, request));
+        Hasher::new().update(&message).finalize()
+    }
+
+    fn ask<T: DeserializeOwned>(&self, key: Hash, request: Request, is_fresh: impl Fn(&T) -> bool) -> Reply<T> {
+        let cached = cache::get(&key).and_then(|bytes| wire::decode::<Reply<T>>(&bytes)?.ok());
+        if let Some(answer) = cached.filter(is_fresh) {
+            return Ok(answer);
+        }
+        let subject = match request {
+            Request::Program { .. } => "a program".into(),
+            Request::Kernel { name, .. } => format!("kernel {name}"),
+        };
+        let start = Instant::now();
+        let folder = env::current_dir().unwrap_or_default();
+        let folder = Bytes::new(folder.as_os_str().as_bytes());
+        let (connection, bytes) = process::exchange(&self.executable, &wire::frame(&Call { folder, request }))?;
+        let reply = wire::decode::<Reply<T>>(&bytes).ok_or("the compiler's answer makes no sense")?;
+        log::debug!("compiled {subject} in {:.1?}", start.elapsed());
+        if reply.is_ok() {
+            connection.rest();
+            cache::put(&key, &bytes);
+        }
+        reply
+    }
+}

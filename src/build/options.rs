@@ -1,0 +1,149 @@
+//! The option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
+
+use crate::device::Version;
+
+/// Bytes in an option string.
+pub const MAX_LENGTH: usize = 1 << 20;
+
+/// Clang takes these as they are.
+const FOR_CLANG: &[&str] = &[
+    "-cl-fast-relaxed-math",
+    "-cl-finite-math-only",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-single-precision-constant",
+    "-cl-uniform-work-group-size",
+    "-cl-unsafe-math-optimizations",
+    "-w",
+    "-Werror",
+];
+
+/// These permit something that softgen has no use for, or tune Intel's own compiler.
+const IGNORED: &[&str] = &[
+    // OpenCL 1.2 spells the linker's option this way.
+    "-cl-no-signed-zeroes",
+    "-cl-no-subgroup-ifp",
+    "-cl-opt-disable",
+    "-cl-strict-aliasing",
+    "-g",
+];
+const IGNORED_PREFIXES: &[&str] = &["-cl-intel-", "-ze-"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Also building, which takes the same options.
+    Compile,
+    Link,
+}
+
+/// What options leave behind in a program, besides its code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flags {
+    pub denorms_are_zero: bool,
+    pub kernel_arg_info: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub language: Option<Version>,
+    pub for_clang: Vec<String>,
+    pub flags: Flags,
+    pub correctly_rounded: bool,
+    pub spir: bool,
+    pub create_library: bool,
+}
+
+impl Options {
+    /// The error names the option that is wrong.
+    pub fn parse(text: &str, stage: Stage) -> Result<Self, String> {
+        if text.len() > MAX_LENGTH {
+            return Err(format!("the options have {} bytes, over the limit of {MAX_LENGTH}", text.len()));
+        }
+        let mut options = Self::default();
+        let mut link_options = false;
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            // The value of a two-letter option is joined to it, or is the next word.
+            let mut value = || match &word[2..] {
+                "" => words.next().filter(|value| !value.is_empty()).ok_or(format!("{word} needs a value")),
+                joined => Ok(joined.to_owned()),
+            };
+            match (stage, word.get(..2), word.as_str()) {
+                (Stage::Compile, Some(flag @ ("-D" | "-U" | "-I")), _) => {
+                    options.for_clang.extend([flag.to_owned(), value()?]);
+                }
+                (Stage::Compile, Some("-x"), _) => match value()?.as_str() {
+                    "spir" => options.spir = true,
+                    other => return Err(format!("-x takes 'spir', not '{other}'")),
+                },
+                (Stage::Compile, _, "-spir-std=1.2") => (),
+                (Stage::Link, _, "-create-library") => options.create_library = true,
+                (Stage::Link, _, "-enable-link-options") => link_options = true,
+                _ => options.add_flag(word)?,
+            }
+        }
+        if link_options && !options.create_library {
+            return Err("-enable-link-options needs -create-library".into());
+        }
+        Ok(options)
+    }
+
+    fn add_flag(&mut self, word: String) -> Result<(), String> {
+        match word.as_str() {
+            "-cl-denorms-are-zero" => self.flags.denorms_are_zero = true,
+            "-cl-kernel-arg-info" => self.flags.kernel_arg_info = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded = true,
+            flag if FOR_CLANG.contains(&flag) => {
+                self.flags.denorms_are_zero |=
+                    matches!(flag, "-cl-fast-relaxed-math" | "-cl-unsafe-math-optimizations");
+                self.for_clang.push(word);
+            }
+            flag if IGNORED.contains(&flag) => (),
+            flag if IGNORED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix)) => (),
+            flag => match flag.strip_prefix("-cl-std=") {
+                Some(name) => self.language = Some(language(name)?),
+                None => return Err(format!("unknown option '{flag}'")),
+            },
+        }
+        Ok(())
+    }
+}
+
+fn language(name: &str) -> Result<Version, String> {
+    let number = name.strip_prefix("CL").or(name.strip_prefix("cl"));
+    let known = number.filter(|number| ["1.0", "1.1", "1.2", "2.0", "3.0", "3.1"].contains(number));
+    known.and_then(Version::parse).ok_or_else(|| {
+        format!("'{name}' is no value of -cl-std: try CL1.1, CL1.2, CL2.0 or CL3.0")
+    })
+}
+
+/// Cuts `text` at white space. Double quotes group anywhere and are dropped, and a backslash keeps
+/// a quote or a space. Unlike in a shell, single quotes group only at the start of a word or right
+/// after `-I`, and other backslashes stay, so that `-DEND='\n'` defines a character.
+fn split(text: &str) -> Result<Vec<String>, String> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quote = None;
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        if quote.is_none() && character.is_ascii_whitespace() {
+            words.extend(word.take());
+            continue;
+        }
+        let word = word.get_or_insert_default();
+        match (quote, character) {
+            (Some(open), _) if open == character => quote = None,
+            (None, '"') => quote = Some('"'),
+            (None, '\'') if matches!(word.as_str(), "" | "-I" | "-D") => quote = Some('\''),
+            (None | Some('"'), '\\') => {
+                word.push(characters.next_if(|next| matches!(next, '"' | ' ')).unwrap_or('\\'));
+            }
+            _ => word.push(character),
+        }
+    }
+    if let Some(open) = quote {
+        return Err(format!("a {open} in the options is never closed"));
+    }
+    words.extend(word);
+    Ok(words)
+}

@@ -1,0 +1,175 @@
+//! Compiler processes: starting them, talking to them and keeping idle ones for the next request.
+//!
+//! A compiler detaches itself and ends when its socket closes, so the driver never signals one
+//! and the host never finds it among its children.
+
+use parking_lot::Mutex;
+use softgen_abi::wire::{self, FINGERPRINT};
+use std::io::{self, ErrorKind, Read};
+use std::mem::{self, ManuallyDrop};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{self, Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// For one request: a program's front end, or one kernel's machine code.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+/// Only ever tried, never waited for: after a `fork`, a slot's holder may no longer exist.
+static IDLE: [Mutex<Option<Connection>>; 8] = [const { Mutex::new(None) }; 8];
+
+pub struct Connection {
+    socket: ManuallyDrop<UnixStream>,
+    /// Tells whether the descriptor is still this socket: a host may close all and reuse the numbers.
+    inode: Option<(u64, u64)>,
+    /// The process that may talk on it. A forked child must start a compiler of its own.
+    owner: u32,
+}
+
+/// Sends a framed message to a compiler and returns its answer.
+pub fn exchange(executable: &Path, message: &[u8]) -> Result<(Connection, Vec<u8>), String> {
+    // An idle compiler may have ended or been killed since its last request.
+    if let Some(connection) = take_idle() {
+        match connection.exchange(message) {
+            Ok(answer) => return Ok((connection, answer)),
+            Err(error) if hung_up(&error) => (),
+            Err(error) => return Err(explain(&error)),
+        }
+    }
+    let connection = Connection::start(executable)
+        .map_err(|error| format!("cannot start the compiler {}: {error}", executable.display()))?;
+    let answer = connection.exchange(message).map_err(|error| explain(&error))?;
+    Ok((connection, answer))
+}
+
+/// Ends the compilers that are not at work.
+pub fn unload() {
+    while take_idle().is_some() {}
+}
+
+fn take_idle() -> Option<Connection> {
+    let mut idle = IDLE.iter().filter_map(|slot| slot.try_lock()?.take());
+    idle.find(|connection| connection.owner == process::id() && connection.is_intact())
+}
+
+fn hung_up(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset)
+}
+
+fn explain(error: &io::Error) -> String {
+    if hung_up(error) {
+        "the compiler ended without an answer: it was killed, perhaps for lack of memory".into()
+    } else if error.kind() == ErrorKind::TimedOut {
+        format!("the compiler took more than its limit of {} seconds", TIME_LIMIT.as_secs())
+    } else {
+        format!("cannot talk to the compiler: {error}")
+    }
+}
+
+impl Connection {
+    fn start(executable: &Path) -> io::Result<Self> {
+        let (mut ours, theirs) = UnixStream::pair()?;
+        if ours.as_raw_fd() <= libc::STDERR_FILENO {
+            // The host has closed a standard stream, but may yet print to it.
+            ours = ours.try_clone()?;
+        }
+        ours.set_nonblocking(true)?;
+        let verbose = log::log_enabled!(log::Level::Warn);
+        log::debug!("starting the compiler {}", executable.display());
+        // With these settings the standard library uses `posix_spawn`.
+        let mut child = Command::new(executable)
+            .args([wire::SUBCOMMAND, &FINGERPRINT.to_string()])
+            .env_remove("LD_PRELOAD")
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(if verbose { Stdio::inherit() } else { Stdio::null() })
+            // A Ctrl-C that the host survives must not end its compiler.
+            .process_group(0)
+            .spawn()?;
+        // This fails if the host ignores SIGCHLD or has reaped the child itself.
+        if let Ok(status) = child.wait()
+            && !status.success()
+        {
+            return Err(io::Error::other(format!("it ended with {status}")));
+        }
+        Ok(Self { inode: inode(&ours), socket: ManuallyDrop::new(ours), owner: process::id() })
+    }
+
+    /// Keeps the compiler for a later request, if there is room.
+    pub fn rest(self) {
+        let mut slots = IDLE.iter().filter_map(Mutex::try_lock);
+        if let Some(mut slot) = slots.find(|slot| slot.is_none()) {
+            *slot = Some(self);
+        }
+    }
+
+    fn is_intact(&self) -> bool {
+        inode(&self.socket) == self.inode
+    }
+
+    fn exchange(&self, mut message: &[u8]) -> io::Result<Vec<u8>> {
+        let timed = Timed { socket: &self.socket, deadline: Instant::now() + TIME_LIMIT };
+        while !message.is_empty() {
+            message = &message[timed.retry(libc::POLLOUT, || send(&self.socket, message))?..];
+        }
+        wire::receive(timed)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if self.is_intact() {
+            if self.owner == process::id() {
+                // Children of the host may hold copies of the descriptor.
+                let _ = self.socket.shutdown(std::net::Shutdown::Both);
+            }
+            // SAFETY: the socket is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.socket) };
+        }
+    }
+}
+
+fn inode(socket: &UnixStream) -> Option<(u64, u64)> {
+    // SAFETY: all zeros is a valid `stat`, and `fstat` takes any number as a descriptor.
+    unsafe {
+        let mut status: libc::stat = mem::zeroed();
+        (libc::fstat(socket.as_raw_fd(), &mut status) == 0).then_some((status.st_dev, status.st_ino))
+    }
+}
+
+/// Raises no SIGPIPE if the compiler has died.
+fn send(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
+    // SAFETY: the pointer and length are those of `bytes`.
+    let sent = unsafe { libc::send(socket.as_raw_fd(), bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+    usize::try_from(sent).map_err(|_| io::Error::last_os_error())
+}
+
+/// A non-blocking socket with one deadline, however often signals interrupt the wait.
+struct Timed<'a> {
+    socket: &'a UnixStream,
+    deadline: Instant,
+}
+
+impl Timed<'_> {
+    fn retry(&self, events: i16, mut call: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
+        loop {
+            match call() {
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => (),
+                result => return result,
+            }
+            let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+            let mut socket = libc::pollfd { fd: self.socket.as_raw_fd(), events, revents: 0 };
+            // SAFETY: there is one valid `pollfd`.
+            unsafe { libc::poll(&mut socket, 1, left.as_millis() as i32 + 1) };
+        }
+    }
+}
+
+impl Read for Timed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut socket = self.socket;
+        self.retry(libc::POLLIN, || socket.read(buffer))
+    }
+}
