@@ -63,10 +63,17 @@ impl Family {
 
 impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { generation, address_bits, .. } = self;
+        let Self {
+            generation,
+            address_bits,
+            ..
+        } = self;
         let version = Version::new((self.version / 100) as u8, (self.version / 10 % 10) as u8);
         let doubles = if self.doubles { "with" } else { "without" };
-        write!(f, "a {address_bits}-bit OpenCL {version} device of generation {generation} {doubles} fp64")
+        write!(
+            f,
+            "a {address_bits}-bit OpenCL {version} device of generation {generation} {doubles} fp64"
+        )
     }
 }
 
@@ -82,16 +89,30 @@ impl Binary {
     /// Reads a binary for `device`. The bitcode is left to the compiler process.
     pub fn load(bytes: &[u8], device: &Device) -> Result<Self, String> {
         if bytes.len() > MAX_MESSAGE_SIZE {
-            return Err(format!("it has {} bytes, over the limit of {MAX_MESSAGE_SIZE}", bytes.len()));
+            return Err(format!(
+                "it has {} bytes, over the limit of {MAX_MESSAGE_SIZE}",
+                bytes.len()
+            ));
         }
         let family = Family::of(device);
-        if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) && device.has_extension("cl_khr_spir") {
+        if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic))
+            && device.has_extension("cl_khr_spir")
+        {
             let (flags, bitcode) = (Flags::default(), bytes.to_vec());
-            return Ok(Self { kind: Kind::Spir, flags, family, bitcode });
+            return Ok(Self {
+                kind: Kind::Spir,
+                flags,
+                family,
+                bitcode,
+            });
         }
-        let binary = Self::parse(program_section(bytes).ok_or("it is no program binary of softgen's")?)?;
+        let binary =
+            Self::parse(program_section(bytes).ok_or("it is no program binary of softgen's")?)?;
         if binary.family != family {
-            return Err(format!("it was built for {}, and this is {family}", binary.family));
+            return Err(format!(
+                "it was built for {}, and this is {family}",
+                binary.family
+            ));
         }
         Ok(binary)
     }
@@ -100,16 +121,29 @@ impl Binary {
         let damaged = || "it is damaged".to_owned();
         let ([version], rest) = take_words(section).ok_or_else(damaged)?;
         if version != FORMAT_VERSION {
-            return Err(format!("it has format version {version}, and this release reads {FORMAT_VERSION}"));
+            return Err(format!(
+                "it has format version {version}, and this release reads {FORMAT_VERSION}"
+            ));
         }
         let (checksum, body) = rest.split_first_chunk::<32>().ok_or_else(damaged)?;
         let fields = take_words(body).filter(|_| blake3::hash(body) == *checksum);
-        let ([kind, flags, generation, address_bits, version, doubles], bitcode) = fields.ok_or_else(damaged)?;
+        let ([kind, flags, generation, address_bits, version, doubles], bitcode) =
+            fields.ok_or_else(damaged)?;
         let mut kinds = [Kind::Object, Kind::Library, Kind::Executable].into_iter();
         Ok(Self {
-            kind: kinds.find(|&known| known as u32 == kind).ok_or_else(damaged)?,
-            flags: Flags { denorms_are_zero: flags & 1 != 0, kernel_arg_info: flags & 2 != 0 },
-            family: Family { generation, address_bits, version, doubles: doubles != 0 },
+            kind: kinds
+                .find(|&known| known as u32 == kind)
+                .ok_or_else(damaged)?,
+            flags: Flags {
+                denorms_are_zero: flags & 1 != 0,
+                kernel_arg_info: flags & 2 != 0,
+            },
+            family: Family {
+                generation,
+                address_bits,
+                version,
+                doubles: doubles != 0,
+            },
             bitcode: bitcode.to_vec(),
         })
     }
@@ -118,15 +152,37 @@ impl Binary {
         if self.kind == Kind::Spir {
             return self.bitcode.clone();
         }
-        let Family { generation, address_bits, version, doubles } = self.family;
-        let flags = u32::from(self.flags.denorms_are_zero) | u32::from(self.flags.kernel_arg_info) << 1;
-        let mut body = words([self.kind as u32, flags, generation, address_bits, version, doubles.into()]);
+        let Family {
+            generation,
+            address_bits,
+            version,
+            doubles,
+        } = self.family;
+        let flags =
+            u32::from(self.flags.denorms_are_zero) | u32::from(self.flags.kernel_arg_info) << 1;
+        let mut body = words([
+            self.kind as u32,
+            flags,
+            generation,
+            address_bits,
+            version,
+            doubles.into(),
+        ]);
         body.extend_from_slice(&self.bitcode);
-        let program = [&words([FORMAT_VERSION]), &blake3::hash(&body).as_bytes()[..], &body].concat();
+        let program = [
+            &words([FORMAT_VERSION]),
+            &blake3::hash(&body).as_bytes()[..],
+            &body,
+        ]
+        .concat();
         // OpenVINO lists a device only if it can tell the generation from this header of Intel's:
         // a magic number, a version, the core, the pointer size, kernels, stepping and patches.
         let intel = words([0x494e_5443, 1, self.family.core(), 8, 1, 0, 0]);
-        let sections = [(NAMES_SECTION, SECTION_NAMES), (INTEL_SECTION, &intel), (PROGRAM_SECTION, &program)];
+        let sections = [
+            (NAMES_SECTION, SECTION_NAMES),
+            (INTEL_SECTION, &intel),
+            (PROGRAM_SECTION, &program),
+        ];
         // The file types are those of Intel's OpenCL binaries.
         elf(0xff01 + self.kind as u16, &sections)
     }
@@ -139,11 +195,17 @@ fn words<const N: usize>(values: [u32; N]) -> Vec<u8> {
 fn take_words<const N: usize>(bytes: &[u8]) -> Option<([u32; N], &[u8])> {
     let (head, rest) = bytes.split_at_checked(4 * N)?;
     let (words, _) = head.as_chunks();
-    Some((std::array::from_fn(|index| u32::from_le_bytes(words[index])), rest))
+    Some((
+        std::array::from_fn(|index| u32::from_le_bytes(words[index])),
+        rest,
+    ))
 }
 
 fn program_section(file: &[u8]) -> Option<&[u8]> {
-    let sections = FileHeader64::<LE>::parse(file).ok()?.sections(LE, file).ok()?;
+    let sections = FileHeader64::<LE>::parse(file)
+        .ok()?
+        .sections(LE, file)
+        .ok()?;
     let (_, section) = sections.section_by_name(LE, b".softgen")?;
     section.data(LE, file).ok()
 }
@@ -167,7 +229,11 @@ fn elf(file_type: u16, sections: &[((u32, u32), &[u8])]) -> Vec<u8> {
         file.extend(words([name, kind]));
         // Flags, address, offset, size, link and info, alignment, entry size.
         let fields = [0, 0, start + contents.len(), data.len(), 0, 8, 0];
-        file.extend(fields.map(|field| (field as u64).to_le_bytes()).as_flattened());
+        file.extend(
+            fields
+                .map(|field| (field as u64).to_le_bytes())
+                .as_flattened(),
+        );
         contents.extend_from_slice(data);
     }
     [file, contents].concat()

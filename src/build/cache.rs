@@ -26,25 +26,42 @@ struct Cache {
 }
 
 static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let base = |name, rest| variable(name).filter(|path| path.is_absolute()).map(|path| path.join(rest));
+    let variable = |name| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let base = |name, rest| {
+        variable(name)
+            .filter(|path| path.is_absolute())
+            .map(|path| path.join(rest))
+    };
     let folder = variable("SOFTGEN_CACHE_DIR")
         .or_else(|| base("XDG_CACHE_HOME", "softgen"))
         .or_else(|| base("HOME", ".cache/softgen"))
         .filter(|folder| folder != Path::new("off"))?;
     let mebibytes = env::var("SOFTGEN_CACHE_SIZE").map_or(DEFAULT_LIMIT_MIB, |text| {
         text.parse().unwrap_or_else(|_| {
-            log::error!("SOFTGEN_CACHE_SIZE is '{text}', not a number of MiB; using {DEFAULT_LIMIT_MIB}");
+            log::error!(
+                "SOFTGEN_CACHE_SIZE is '{text}', not a number of MiB; using {DEFAULT_LIMIT_MIB}"
+            );
             DEFAULT_LIMIT_MIB
         })
     });
-    Some(Cache { folder: path::absolute(folder).ok()?, limit: mebibytes.saturating_mul(1 << 20) })
+    Some(Cache {
+        folder: path::absolute(folder).ok()?,
+        limit: mebibytes.saturating_mul(1 << 20),
+    })
 });
 
 pub(super) fn get(key: &Hash) -> Option<Vec<u8>> {
     let path = CACHE.as_ref()?.path(key);
     let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW;
-    let mut file = File::options().read(true).custom_flags(flags).open(&path).ok()?;
+    let mut file = File::options()
+        .read(true)
+        .custom_flags(flags)
+        .open(&path)
+        .ok()?;
     let metadata = file.metadata().ok()?;
     // An entry is machine code that we run, so nobody else may have had a hand in it.
     // SAFETY: `geteuid` has no preconditions.
@@ -53,7 +70,9 @@ pub(super) fn get(key: &Hash) -> Option<Vec<u8>> {
         return None;
     }
     let (mut stored, mut value) = ([0; 32], Vec::new());
-    file.read_exact(&mut stored).and_then(|()| file.read_to_end(&mut value)).ok()?;
+    file.read_exact(&mut stored)
+        .and_then(|()| file.read_to_end(&mut value))
+        .ok()?;
     if checksum(key, &value) != stored {
         log::info!("the cache entry {} is damaged", path.display());
         return None;
@@ -68,7 +87,10 @@ pub(super) fn put(key: &Hash, value: &[u8]) {
     if let Some(cache) = CACHE.as_ref()
         && let Err(error) = cache.put(key, value)
     {
-        log::info!("cannot add to the cache in {}: {error}", cache.folder.display());
+        log::info!(
+            "cannot add to the cache in {}: {error}",
+            cache.folder.display()
+        );
     }
 }
 
@@ -85,10 +107,17 @@ impl Cache {
         }
         let path = self.path(key);
         let shard = path.parent().expect("entries lie in shards");
-        DirBuilder::new().recursive(true).mode(0o700).create(shard)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(shard)?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let partial = path.with_extension(format!("{}-{}", process::id(), now.as_nanos()));
-        let mut file = File::options().write(true).create_new(true).mode(0o600).open(&partial)?;
+        let mut file = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&partial)?;
         file.write_all(&[checksum(key, value).as_bytes(), value].concat())
             .and_then(|()| fs::rename(&partial, &path))
             .inspect_err(|_| drop(fs::remove_file(&partial)))?;
@@ -113,7 +142,10 @@ fn checksum(key: &Hash, value: &[u8]) -> Hash {
 
 /// Writing beyond this would raise SIGXFSZ in the host.
 fn largest_file() -> u64 {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
     // SAFETY: `limit` is valid for writing.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
     limit.rlim_cur
@@ -121,7 +153,9 @@ fn largest_file() -> u64 {
 
 fn age(metadata: &Metadata) -> Duration {
     let modified = metadata.modified().ok();
-    modified.and_then(|time| time.elapsed().ok()).unwrap_or_default()
+    modified
+        .and_then(|time| time.elapsed().ok())
+        .unwrap_or_default()
 }
 
 /// The entries of a shard, whole or partial. Files with other names are not ours to count or remove.
@@ -161,7 +195,12 @@ pub struct Usage {
 pub fn usage() -> Option<Usage> {
     let cache = CACHE.as_ref()?;
     let sizes: Vec<u64> = cache.files().map(|(_, metadata)| metadata.len()).collect();
-    Some(Usage { folder: cache.folder.clone(), entries: sizes.len(), bytes: sizes.iter().sum(), limit: cache.limit })
+    Some(Usage {
+        folder: cache.folder.clone(),
+        entries: sizes.len(),
+        bytes: sizes.iter().sum(),
+        limit: cache.limit,
+    })
 }
 
 pub fn clear() -> io::Result<()> {

@@ -23,9 +23,13 @@ impl Compiler {
     /// host does not file the new compiler's answers under the old one's name.
     pub fn find() -> Result<Self, String> {
         let executable = locate::compiler_path()?;
-        let identity = locate::build_identity(&executable)
-            .map_err(|error| format!("cannot read the compiler {}: {error}", executable.display()))?;
-        Ok(Self { executable, identity })
+        let identity = locate::build_identity(&executable).map_err(|error| {
+            format!("cannot read the compiler {}: {error}", executable.display())
+        })?;
+        Ok(Self {
+            executable,
+            identity,
+        })
     }
 
     pub fn program(&self, input: Input, executable: bool) -> Result<Outcome, String> {
@@ -37,10 +41,20 @@ impl Compiler {
     /// Files what loading an executable's binary would ask, so that doing so needs no compiler.
     pub fn expect_reload(&self, bitcode: &[u8], info: &ProgramInfo) {
         let input = Input::Finished(Bytes::new(bitcode));
-        let key = self.key(&Request::Program { input, executable: true });
+        let key = self.key(&Request::Program {
+            input,
+            executable: true,
+        });
         if cache::get(&key).is_none() {
-            let product = Some(Product { bitcode: Vec::new(), info: Some(info.clone()) });
-            let outcome = Outcome { product, log: String::new(), files: Vec::new() };
+            let product = Some(Product {
+                bitcode: Vec::new(),
+                info: Some(info.clone()),
+            });
+            let outcome = Outcome {
+                product,
+                log: String::new(),
+                files: Vec::new(),
+            };
             cache::put(&key, &wire::encode(&Reply::Ok(outcome)));
         }
     }
@@ -59,7 +73,11 @@ impl Compiler {
             variant: variant.clone(),
             target: target.clone(),
         };
-        self.ask(self.key(&request(digest.as_bytes())), request(bitcode), |_| true)
+        self.ask(
+            self.key(&request(digest.as_bytes())),
+            request(bitcode),
+            |_| true,
+        )
     }
 
     fn key(&self, request: &impl Serialize) -> Hash {
@@ -67,7 +85,12 @@ impl Compiler {
         Hasher::new().update(&message).finalize()
     }
 
-    fn ask<T: DeserializeOwned>(&self, key: Hash, request: Request, is_fresh: impl Fn(&T) -> bool) -> Reply<T> {
+    fn ask<T: DeserializeOwned>(
+        &self,
+        key: Hash,
+        request: Request,
+        is_fresh: impl Fn(&T) -> bool,
+    ) -> Reply<T> {
         let cached = cache::get(&key).and_then(|bytes| wire::decode::<Reply<T>>(&bytes)?.ok());
         if let Some(answer) = cached.filter(is_fresh) {
             return Ok(answer);
@@ -79,8 +102,10 @@ impl Compiler {
         let start = Instant::now();
         let folder = env::current_dir().unwrap_or_default();
         let folder = Bytes::new(folder.as_os_str().as_bytes());
-        let (connection, bytes) = process::exchange(&self.executable, &wire::frame(&Call { folder, request }))?;
-        let reply = wire::decode::<Reply<T>>(&bytes).ok_or("the compiler's answer makes no sense")?;
+        let (connection, bytes) =
+            process::exchange(&self.executable, &wire::frame(&Call { folder, request }))?;
+        let reply =
+            wire::decode::<Reply<T>>(&bytes).ok_or("the compiler's answer makes no sense")?;
         log::debug!("compiled {subject} in {:.1?}", start.elapsed());
         if reply.is_ok() {
             connection.rest();

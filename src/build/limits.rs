@@ -12,7 +12,8 @@ pub fn check(device: &Device, program: &ProgramInfo) -> Result<(), String> {
         ));
     }
     program.kernels.iter().try_for_each(|kernel| {
-        check_kernel(device, kernel, program.pointer_bits).map_err(|cause| format!("kernel '{}' {cause}", kernel.name))
+        check_kernel(device, kernel, program.pointer_bits)
+            .map_err(|cause| format!("kernel '{}' {cause}", kernel.name))
     })
 }
 
@@ -26,7 +27,9 @@ fn check_kernel(device: &Device, kernel: &KernelInfo, pointer_bits: u32) -> Resu
     let size: usize = kernel.args.iter().map(size_on_device).sum();
     let limit = device.info.max_parameter_size;
     if size > limit {
-        return Err(format!("has {size} bytes of arguments, over this device's CL_DEVICE_MAX_PARAMETER_SIZE of {limit}"));
+        return Err(format!(
+            "has {size} bytes of arguments, over this device's CL_DEVICE_MAX_PARAMETER_SIZE of {limit}"
+        ));
     }
     // A device that lists no sizes has those of every Gen GPU under Beignet.
     let sizes = match device.info.sub_group_sizes.as_slice() {
@@ -34,9 +37,9 @@ fn check_kernel(device: &Device, kernel: &KernelInfo, pointer_bits: u32) -> Resu
         listed => listed,
     };
     match kernel.required_sub_group_size {
-        Some(size) if !sizes.contains(&(size as usize)) => {
-            Err(format!("requires a sub-group size of {size}, but this device has {sizes:?}"))
-        }
+        Some(size) if !sizes.contains(&(size as usize)) => Err(format!(
+            "requires a sub-group size of {size}, but this device has {sizes:?}"
+        )),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the `softgen` executable, which holds the compiler.
 
 use object::NativeEndian;
-use object::elf::FileHeader64;
+use object::elf::{FileHeader64, NT_GNU_BUILD_ID};
 use object::read::elf::{FileHeader, ProgramHeader};
 use std::ffi::{CStr, OsStr};
 use std::fs::{self, File};
@@ -12,15 +12,29 @@ use std::path::{self, Path, PathBuf};
 use std::{env, mem};
 
 /// From the driver's folder: a build tree, Cargo's `deps`, `lib/`, and `lib/softgen/`.
-const PLACES: [&str; 4] = ["softgen", "../softgen", "../bin/softgen", "../../bin/softgen"];
+const PLACES: [&str; 4] = [
+    "softgen",
+    "../softgen",
+    "../bin/softgen",
+    "../../bin/softgen",
+];
 
 /// The error says where it was looked for.
 pub fn compiler_path() -> Result<PathBuf, String> {
     if let Some(named) = env::var_os("SOFTGEN_COMPILER").filter(|value| !value.is_empty()) {
-        let missing = || format!("the compiler is missing: SOFTGEN_COMPILER names {}", named.display());
-        return path::absolute(&named).ok().filter(|path| path.is_file()).ok_or_else(missing);
+        let missing = || {
+            format!(
+                "the compiler is missing: SOFTGEN_COMPILER names {}",
+                named.display()
+            )
+        };
+        return path::absolute(&named)
+            .ok()
+            .filter(|path| path.is_file())
+            .ok_or_else(missing);
     }
-    let driver = driver_path().ok_or("the driver cannot find its own file: set SOFTGEN_COMPILER")?;
+    let driver =
+        driver_path().ok_or("the driver cannot find its own file: set SOFTGEN_COMPILER")?;
     let mut places = PLACES.into_iter().map(|place| driver.with_file_name(place));
     places.find(|path| path.is_file()).ok_or_else(|| {
         format!(
@@ -36,11 +50,14 @@ fn driver_path() -> Option<PathBuf> {
     // as this library.
     let name = unsafe {
         let mut info: libc::Dl_info = mem::zeroed();
-        let found = libc::dladdr(driver_path as *const _, &mut info) != 0 && !info.dli_fname.is_null();
+        let found =
+            libc::dladdr(driver_path as *const _, &mut info) != 0 && !info.dli_fname.is_null();
         found.then(|| Path::new(OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes())))
     };
     let absolute = name.filter(|name| name.is_absolute());
-    absolute.and_then(|name| fs::canonicalize(name).ok()).or_else(mapped_path)
+    absolute
+        .and_then(|name| fs::canonicalize(name).ok())
+        .or_else(mapped_path)
 }
 
 /// A relative name is no use once the host has changed its folder, but the kernel knows the file.
@@ -50,7 +67,9 @@ fn mapped_path() -> Option<PathBuf> {
     String::from_utf8_lossy(&maps).lines().find_map(|line| {
         let (start, end) = line.split(' ').next()?.split_once('-')?;
         let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
-        range.contains(&address).then_some(PathBuf::from(&line[line.find('/')?..]))
+        range
+            .contains(&address)
+            .then_some(PathBuf::from(&line[line.find('/')?..]))
     })
 }
 
@@ -67,11 +86,16 @@ pub(super) fn build_identity(executable: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn build_id(head: &[u8]) -> Option<&[u8]> {
-    const NT_GNU_BUILD_ID: u32 = 3;
     let endian = NativeEndian::default();
-    let segments = FileHeader64::<NativeEndian>::parse(head).ok()?.program_headers(endian, head).ok()?;
-    let lists = segments.iter().filter_map(|segment| segment.notes(endian, head).ok()?);
+    let segments = FileHeader64::<NativeEndian>::parse(head)
+        .ok()?
+        .program_headers(endian, head)
+        .ok()?;
+    let lists = segments
+        .iter()
+        .filter_map(|segment| segment.notes(endian, head).ok()?);
     let mut notes = lists.flat_map(|list| list.map_while(Result::ok));
-    let note = notes.find(|note| note.name() == b"GNU" && note.n_type(endian) == NT_GNU_BUILD_ID)?;
+    let note =
+        notes.find(|note| note.name() == b"GNU" && note.n_type(endian) == NT_GNU_BUILD_ID)?;
     Some(note.desc())
 }

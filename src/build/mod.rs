@@ -37,24 +37,41 @@ pub type Outcome = Result<Built, String>;
 pub type Header<'a> = (&'a str, &'a [u8]);
 
 /// Makes an object or an executable from source.
-pub fn compile(device: &Device, text: &[u8], headers: &[Header], options: &Options, kind: Kind) -> Outcome {
+pub fn compile(
+    device: &Device,
+    text: &[u8],
+    headers: &[Header],
+    options: &Options,
+    kind: Kind,
+) -> Outcome {
     let size = text.len() + headers.iter().map(|(_, text)| text.len()).sum::<usize>();
     if size > MAX_SOURCE_SIZE {
-        return Err(error_line(format!("the source has {size} bytes, over the limit of {MAX_SOURCE_SIZE}")));
+        return Err(error_line(format!(
+            "the source has {size} bytes, over the limit of {MAX_SOURCE_SIZE}"
+        )));
     }
-    if options.correctly_rounded && device.info.single_fp_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0 {
+    if options.correctly_rounded
+        && device.info.single_fp_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0
+    {
         let cause = "-cl-fp32-correctly-rounded-divide-sqrt needs a device with CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT";
         return Err(error_line(cause.into()));
     }
     let language = device.language(options.language).map_err(error_line)?;
     let source = Source {
         text: Bytes::new(text),
-        headers: headers.iter().map(|&(name, text)| (name, Bytes::new(text))).collect(),
+        headers: headers
+            .iter()
+            .map(|&(name, text)| (name, Bytes::new(text)))
+            .collect(),
         dialect: Dialect {
             version: (language.version.major, language.version.minor),
             pointer_bits: language.pointer_bits,
             extensions: language.extensions,
-            macros: language.macros.iter().map(|&(name, value)| (name.into(), value)).collect(),
+            macros: language
+                .macros
+                .iter()
+                .map(|&(name, value)| (name.into(), value))
+                .collect(),
         },
         options: options.for_clang.clone(),
     };
@@ -65,21 +82,34 @@ pub fn compile(device: &Device, text: &[u8], headers: &[Header], options: &Optio
 pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Kind) -> Outcome {
     // The floating-point mode is that of the whole launch, so all the code must permit flushing.
     let flags = Flags {
-        denorms_are_zero: options.flags.denorms_are_zero || inputs.iter().all(|input| input.flags.denorms_are_zero),
-        kernel_arg_info: options.flags.kernel_arg_info || inputs.iter().any(|input| input.flags.kernel_arg_info),
+        denorms_are_zero: options.flags.denorms_are_zero
+            || inputs.iter().all(|input| input.flags.denorms_are_zero),
+        kernel_arg_info: options.flags.kernel_arg_info
+            || inputs.iter().any(|input| input.flags.kernel_arg_info),
     };
-    let objects = inputs.iter().map(|input| Bytes::new(&input.bitcode)).collect();
+    let objects = inputs
+        .iter()
+        .map(|input| Bytes::new(&input.bitcode))
+        .collect();
     run(device, Input::Objects(objects), kind, flags)
 }
 
 /// Makes an executable from a binary that the application has loaded.
 pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Outcome {
     if binary.kind != Kind::Executable {
-        return link(device, std::slice::from_ref(binary), options, Kind::Executable);
+        return link(
+            device,
+            std::slice::from_ref(binary),
+            options,
+            Kind::Executable,
+        );
     }
     let input = Input::Finished(Bytes::new(&binary.bitcode));
     let built = run(device, input, Kind::Executable, binary.flags)?;
-    Ok(Built { binary: binary.clone(), ..built })
+    Ok(Built {
+        binary: binary.clone(),
+        ..built
+    })
 }
 
 /// Spares whoever loads this executable's binary a start of the compiler.
@@ -101,16 +131,30 @@ pub fn kernel(
 }
 
 fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> Outcome {
-    let outcome = Compiler::find().and_then(|compiler| compiler.program(input, kind == Kind::Executable));
+    let outcome =
+        Compiler::find().and_then(|compiler| compiler.program(input, kind == Kind::Executable));
     let outcome = outcome.map_err(error_line)?;
     let Some(product) = outcome.product else {
         return Err(outcome.log);
     };
-    if let Some(Err(cause)) = product.info.as_ref().map(|info| limits::check(device, info)) {
+    if let Some(Err(cause)) = product
+        .info
+        .as_ref()
+        .map(|info| limits::check(device, info))
+    {
         return Err(outcome.log + &error_line(cause));
     }
-    let binary = Binary { kind, flags, family: Family::of(device), bitcode: product.bitcode };
-    Ok(Built { binary: Arc::new(binary), info: product.info, log: outcome.log })
+    let binary = Binary {
+        kind,
+        flags,
+        family: Family::of(device),
+        bitcode: product.bitcode,
+    };
+    Ok(Built {
+        binary: Arc::new(binary),
+        info: product.info,
+        log: outcome.log,
+    })
 }
 
 /// A line of a build log.

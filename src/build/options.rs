@@ -57,7 +57,10 @@ impl Options {
     /// The error names the option that is wrong.
     pub fn parse(text: &str, stage: Stage) -> Result<Self, String> {
         if text.len() > MAX_LENGTH {
-            return Err(format!("the options have {} bytes, over the limit of {MAX_LENGTH}", text.len()));
+            return Err(format!(
+                "the options have {} bytes, over the limit of {MAX_LENGTH}",
+                text.len()
+            ));
         }
         let mut options = Self::default();
         let mut link_options = false;
@@ -65,7 +68,10 @@ impl Options {
         while let Some(word) = words.next() {
             // The value of a two-letter option is joined to it, or is the next word.
             let mut value = || match &word[2..] {
-                "" => words.next().filter(|value| !value.is_empty()).ok_or(format!("{word} needs a value")),
+                "" => words
+                    .next()
+                    .filter(|value| !value.is_empty())
+                    .ok_or(format!("{word} needs a value")),
                 joined => Ok(joined.to_owned()),
             };
             match (stage, word.get(..2), word.as_str()) {
@@ -94,12 +100,19 @@ impl Options {
             "-cl-kernel-arg-info" => self.flags.kernel_arg_info = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded = true,
             flag if FOR_CLANG.contains(&flag) => {
-                self.flags.denorms_are_zero |=
-                    matches!(flag, "-cl-fast-relaxed-math" | "-cl-unsafe-math-optimizations");
+                self.flags.denorms_are_zero |= matches!(
+                    flag,
+                    "-cl-fast-relaxed-math" | "-cl-unsafe-math-optimizations"
+                );
                 self.for_clang.push(word);
             }
             flag if IGNORED.contains(&flag) => (),
-            flag if IGNORED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix)) => (),
+            flag if IGNORED_PREFIXES
+                .iter()
+                .any(|prefix| flag.starts_with(prefix)) =>
+            {
+                ()
+            }
             flag => match flag.strip_prefix("-cl-std=") {
                 Some(name) => self.language = Some(language(name)?),
                 None => return Err(format!("unknown option '{flag}'")),
@@ -112,9 +125,9 @@ impl Options {
 fn language(name: &str) -> Result<Version, String> {
     let number = name.strip_prefix("CL").or(name.strip_prefix("cl"));
     let known = number.filter(|number| ["1.0", "1.1", "1.2", "2.0", "3.0", "3.1"].contains(number));
-    known.and_then(Version::parse).ok_or_else(|| {
-        format!("'{name}' is no value of -cl-std: try CL1.1, CL1.2, CL2.0 or CL3.0")
-    })
+    known
+        .and_then(Version::parse)
+        .ok_or_else(|| format!("'{name}' is no value of -cl-std: try CL1.1, CL1.2, CL2.0 or CL3.0"))
 }
 
 /// Cuts `text` at white space. Double quotes group anywhere and are dropped, and a backslash keeps
@@ -136,7 +149,11 @@ fn split(text: &str) -> Result<Vec<String>, String> {
             (None, '"') => quote = Some('"'),
             (None, '\'') if matches!(word.as_str(), "" | "-I" | "-D") => quote = Some('\''),
             (None | Some('"'), '\\') => {
-                word.push(characters.next_if(|next| matches!(next, '"' | ' ')).unwrap_or('\\'));
+                word.push(
+                    characters
+                        .next_if(|next| matches!(next, '"' | ' '))
+                        .unwrap_or('\\'),
+                );
             }
             _ => word.push(character),
         }

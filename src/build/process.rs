@@ -38,9 +38,15 @@ pub fn exchange(executable: &Path, message: &[u8]) -> Result<(Connection, Vec<u8
             Err(error) => return Err(explain(&error)),
         }
     }
-    let connection = Connection::start(executable)
-        .map_err(|error| format!("cannot start the compiler {}: {error}", executable.display()))?;
-    let answer = connection.exchange(message).map_err(|error| explain(&error))?;
+    let connection = Connection::start(executable).map_err(|error| {
+        format!(
+            "cannot start the compiler {}: {error}",
+            executable.display()
+        )
+    })?;
+    let answer = connection
+        .exchange(message)
+        .map_err(|error| explain(&error))?;
     Ok((connection, answer))
 }
 
@@ -55,14 +61,20 @@ fn take_idle() -> Option<Connection> {
 }
 
 fn hung_up(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset)
+    matches!(
+        error.kind(),
+        ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset
+    )
 }
 
 fn explain(error: &io::Error) -> String {
     if hung_up(error) {
         "the compiler ended without an answer: it was killed, perhaps for lack of memory".into()
     } else if error.kind() == ErrorKind::TimedOut {
-        format!("the compiler took more than its limit of {} seconds", TIME_LIMIT.as_secs())
+        format!(
+            "the compiler took more than its limit of {} seconds",
+            TIME_LIMIT.as_secs()
+        )
     } else {
         format!("cannot talk to the compiler: {error}")
     }
@@ -84,7 +96,11 @@ impl Connection {
             .env_remove("LD_PRELOAD")
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
-            .stderr(if verbose { Stdio::inherit() } else { Stdio::null() })
+            .stderr(if verbose {
+                Stdio::inherit()
+            } else {
+                Stdio::null()
+            })
             // A Ctrl-C that the host survives must not end its compiler.
             .process_group(0)
             .spawn()?;
@@ -94,7 +110,11 @@ impl Connection {
         {
             return Err(io::Error::other(format!("it ended with {status}")));
         }
-        Ok(Self { inode: inode(&ours), socket: ManuallyDrop::new(ours), owner: process::id() })
+        Ok(Self {
+            inode: inode(&ours),
+            socket: ManuallyDrop::new(ours),
+            owner: process::id(),
+        })
     }
 
     /// Keeps the compiler for a later request, if there is room.
@@ -110,7 +130,10 @@ impl Connection {
     }
 
     fn exchange(&self, mut message: &[u8]) -> io::Result<Vec<u8>> {
-        let timed = Timed { socket: &self.socket, deadline: Instant::now() + TIME_LIMIT };
+        let timed = Timed {
+            socket: &self.socket,
+            deadline: Instant::now() + TIME_LIMIT,
+        };
         while !message.is_empty() {
             message = &message[timed.retry(libc::POLLOUT, || send(&self.socket, message))?..];
         }
@@ -135,14 +158,22 @@ fn inode(socket: &UnixStream) -> Option<(u64, u64)> {
     // SAFETY: all zeros is a valid `stat`, and `fstat` takes any number as a descriptor.
     unsafe {
         let mut status: libc::stat = mem::zeroed();
-        (libc::fstat(socket.as_raw_fd(), &mut status) == 0).then_some((status.st_dev, status.st_ino))
+        (libc::fstat(socket.as_raw_fd(), &mut status) == 0)
+            .then_some((status.st_dev, status.st_ino))
     }
 }
 
 /// Raises no SIGPIPE if the compiler has died.
 fn send(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
     // SAFETY: the pointer and length are those of `bytes`.
-    let sent = unsafe { libc::send(socket.as_raw_fd(), bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+    let sent = unsafe {
+        libc::send(
+            socket.as_raw_fd(),
+            bytes.as_ptr().cast(),
+            bytes.len(),
+            libc::MSG_NOSIGNAL,
+        )
+    };
     usize::try_from(sent).map_err(|_| io::Error::last_os_error())
 }
 
@@ -156,11 +187,22 @@ impl Timed<'_> {
     fn retry(&self, events: i16, mut call: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
         loop {
             match call() {
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => (),
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+                {
+                    ()
+                }
                 result => return result,
             }
-            let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
-            let mut socket = libc::pollfd { fd: self.socket.as_raw_fd(), events, revents: 0 };
+            let left = self
+                .deadline
+                .checked_duration_since(Instant::now())
+                .ok_or(ErrorKind::TimedOut)?;
+            let mut socket = libc::pollfd {
+                fd: self.socket.as_raw_fd(),
+                events,
+                revents: 0,
+            };
             // SAFETY: there is one valid `pollfd`.
             unsafe { libc::poll(&mut socket, 1, left.as_millis() as i32 + 1) };
         }

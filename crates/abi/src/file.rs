@@ -20,15 +20,25 @@ pub struct Found {
 pub fn find(path: &Path) -> Option<Found> {
     let metadata = fs::metadata(path).ok()?;
     if metadata.is_dir() {
-        return Some(Found { metadata, text: None });
+        return Some(Found {
+            metadata,
+            text: None,
+        });
     }
     if !metadata.is_file() || metadata.len() > MAX_SOURCE_SIZE as u64 {
         return None;
     }
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()?;
+    let file = File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)
+        .ok()?;
     let mut text = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(metadata.len()).read_to_end(&mut text).ok()?;
-    Some(Found { metadata, text: Some(text) })
+    Some(Found {
+        metadata,
+        text: Some(text),
+    })
 }
 
 /// One answer of [`find`]. A miss matters too: a new file there would hide the one that was used.

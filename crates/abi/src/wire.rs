@@ -143,7 +143,8 @@ pub fn receive(mut from: impl Read) -> io::Result<Vec<u8>> {
     from.read_exact(&mut length)?;
     let length = u32::from_le_bytes(length) as usize;
     if length > MAX_MESSAGE_SIZE {
-        let complaint = format!("a message of {length} bytes is over the limit of {MAX_MESSAGE_SIZE}");
+        let complaint =
+            format!("a message of {length} bytes is over the limit of {MAX_MESSAGE_SIZE}");
         return Err(io::Error::new(io::ErrorKind::InvalidData, complaint));
     }
     let mut body = vec![0; length];

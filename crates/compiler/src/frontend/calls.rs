@@ -8,7 +8,9 @@ pub fn named_by<'m>(value: Value<'m>, found: &mut Vec<Value<'m>>) {
     if value.is_function() || value.is_global_variable() {
         found.push(value);
     } else if value.is_constant() {
-        value.operands().for_each(|operand| named_by(operand, found));
+        value
+            .operands()
+            .for_each(|operand| named_by(operand, found));
     }
 }
 
@@ -30,7 +32,10 @@ pub fn closure<'m, I: IntoIterator<Item = Value<'m>>>(
     mut next: impl FnMut(Value<'m>) -> I,
 ) -> Vec<Value<'m>> {
     let mut seen = HashSet::new();
-    let mut all: Vec<_> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
+    let mut all: Vec<_> = roots
+        .into_iter()
+        .filter(|&root| seen.insert(root))
+        .collect();
     let mut done = 0;
     while let Some(&value) = all.get(done) {
         all.extend(next(value).into_iter().filter(|&found| seen.insert(found)));

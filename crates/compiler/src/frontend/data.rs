@@ -26,20 +26,28 @@ pub fn shared_globals(module: &Module) -> Result<Vec<(Value<'_>, u64)>> {
 }
 
 pub(super) fn in_global_space(module: &Module) -> impl Iterator<Item = Value<'_>> {
-    let defined = module.globals().filter(|variable| !variable.is_declaration());
-    defined.filter(|variable| variable.ty().address_space() == Some(space::GLOBAL))
+    let defined = module
+        .globals()
+        .filter(|variable| !variable.is_declaration());
+    defined
+        .filter(|variable| variable.ty().address_space() == Some(space::GLOBAL))
         .filter(|variable| !variable.name().starts_with("llvm."))
 }
 
 pub(super) fn shared(module: &Module) -> Vec<Value<'_>> {
     let mut neighbours: HashMap<Value, Vec<Value>> = HashMap::new();
-    for variable in module.globals().filter(|variable| !variable.name().starts_with("llvm.")) {
+    for variable in module
+        .globals()
+        .filter(|variable| !variable.name().starts_with("llvm."))
+    {
         for referent in referents(variable) {
             neighbours.entry(variable).or_default().push(referent);
             neighbours.entry(referent).or_default().push(variable);
         }
     }
-    closure(in_global_space(module), |variable| neighbours.remove(&variable).unwrap_or_default())
+    closure(in_global_space(module), |variable| {
+        neighbours.remove(&variable).unwrap_or_default()
+    })
 }
 
 /// Lays out `variables`, which must include their own [`referents`], and gives their offsets.
@@ -48,13 +56,24 @@ pub fn data<'m>(module: &'m Module, variables: &[Value<'m>]) -> Result<(DataSegm
     let (offsets, size, align) = place(layout, variables)?;
     let mut writer = Writer {
         layout,
-        homes: variables.iter().copied().zip(offsets.iter().copied()).collect(),
-        segment: DataSegment { bytes: vec![0; size as usize], align, relocations: Vec::new() },
+        homes: variables
+            .iter()
+            .copied()
+            .zip(offsets.iter().copied())
+            .collect(),
+        segment: DataSegment {
+            bytes: vec![0; size as usize],
+            align,
+            relocations: Vec::new(),
+        },
     };
     for (variable, &offset) in variables.iter().zip(&offsets) {
         if let Some(initializer) = variable.initializer() {
             writer.write(initializer, offset).ok_or_else(|| {
-                format!("the initialiser of '{}' cannot be worked out before a launch", variable.name())
+                format!(
+                    "the initialiser of '{}' cannot be worked out before a launch",
+                    variable.name()
+                )
             })?;
         }
     }
@@ -71,7 +90,10 @@ fn place(layout: Layout, variables: &[Value]) -> Result<(Vec<u64>, u64, u64)> {
         end = offset.saturating_add(layout.size(ty));
         if end.max(align) > MAX_SEGMENT_SIZE {
             let (name, limit) = (variable.name(), MAX_SEGMENT_SIZE >> 20);
-            return Err(format!("with '{name}', the program's variables take more than {limit} MiB").into());
+            return Err(format!(
+                "with '{name}', the program's variables take more than {limit} MiB"
+            )
+            .into());
         }
         most_aligned = align.max(most_aligned);
         offsets.push(offset);
@@ -107,7 +129,10 @@ impl<'m> Writer<'m> {
             }
         } else if ty.kind() == TypeKind::LLVMStructTypeKind {
             for field in 0..ty.fields().len() as u32 {
-                self.write(value.element(field)?, offset + self.layout.field_offset(ty, field))?;
+                self.write(
+                    value.element(field)?,
+                    offset + self.layout.field_offset(ty, field),
+                )?;
             }
         } else {
             let (scalar, size) = (self.evaluate(value)?, self.layout.store_size(ty));
@@ -127,23 +152,38 @@ impl<'m> Writer<'m> {
     fn evaluate(&self, value: Value<'m>) -> Option<Scalar> {
         // Only block literals hold functions, and clang resolves every call to a block.
         if value.is_zero() || value.is_undefined() || value.is_function() {
-            return Some(Scalar { bits: 0, relative: false });
+            return Some(Scalar {
+                bits: 0,
+                relative: false,
+            });
         }
         if let Some(bits) = value.as_bits() {
-            return Some(Scalar { bits, relative: false });
+            return Some(Scalar {
+                bits,
+                relative: false,
+            });
         }
         if let Some(&bits) = self.homes.get(&value) {
-            return Some(Scalar { bits, relative: true });
+            return Some(Scalar {
+                bits,
+                relative: true,
+            });
         }
         let opcode = value.opcode()?;
         let base = self.evaluate(value.operand(0))?;
         let step = match opcode {
-            Opcode::LLVMAddrSpaceCast | Opcode::LLVMBitCast | Opcode::LLVMIntToPtr | Opcode::LLVMPtrToInt => 0,
+            Opcode::LLVMAddrSpaceCast
+            | Opcode::LLVMBitCast
+            | Opcode::LLVMIntToPtr
+            | Opcode::LLVMPtrToInt => 0,
             Opcode::LLVMAdd => value.operand(1).as_u64()?,
             Opcode::LLVMGetElementPtr => self.element_offset(value)?,
             _ => return None,
         };
-        Some(Scalar { bits: base.bits.wrapping_add(step), ..base })
+        Some(Scalar {
+            bits: base.bits.wrapping_add(step),
+            ..base
+        })
     }
 
     fn element_offset(&self, address: Value<'m>) -> Option<u64> {

@@ -4,7 +4,9 @@ use super::calls::{closure, references, source_name};
 use super::{data, space};
 use crate::Result;
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
-use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo, ProgramInfo, Space};
+use softgen_abi::program::{
+    ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo, ProgramInfo, Space,
+};
 
 /// The built-ins outside the `*work_group*` and `*sub_group*` families that show the grouping.
 const GROUP_FUNCTIONS: &[&str] = &[
@@ -27,13 +29,22 @@ pub fn describe(module: &Module) -> Result<ProgramInfo> {
     let mut info = ProgramInfo {
         pointer_bits: layout.pointer_bits(),
         globals: data::data(module, &data::shared(module))?.0,
-        global_sizes: data::in_global_space(module).map(|v| layout.size(v.value_type())).collect(),
+        global_sizes: data::in_global_space(module)
+            .map(|v| layout.size(v.value_type()))
+            .collect(),
         ..ProgramInfo::default()
     };
-    for function in module.functions().filter(|f| f.is_kernel() && !f.is_declaration()) {
+    for function in module
+        .functions()
+        .filter(|f| f.is_kernel() && !f.is_declaration())
+    {
         let kernel = kernel(layout, function)
             .map_err(|error| format!("kernel '{}': {error}", function.name()))?;
-        let list = if is_block(function) { &mut info.blocks } else { &mut info.kernels };
+        let list = if is_block(function) {
+            &mut info.blocks
+        } else {
+            &mut info.kernels
+        };
         list.push(kernel);
     }
     Ok(info)
@@ -49,7 +60,9 @@ fn kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
     let required_sub_group_size = numbers(function, "intel_reqd_sub_group_size");
     let mut info = KernelInfo {
         name: function.name().into(),
-        observes_groups: args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local)),
+        observes_groups: args
+            .iter()
+            .any(|arg| arg.kind == ArgKind::Pointer(Space::Local)),
         args,
         args_size,
         attributes: attributes(function),
@@ -59,7 +72,11 @@ fn kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
         ..KernelInfo::default()
     };
     // An enqueued block is a launch of its own.
-    let used = closure([function], |value| references(value).into_iter().filter(|&next| !(next.is_kernel() && is_block(next))));
+    let used = closure([function], |value| {
+        references(value)
+            .into_iter()
+            .filter(|&next| !(next.is_kernel() && is_block(next)))
+    });
     for value in used {
         note_use(layout, value, &mut info);
     }
@@ -82,22 +99,35 @@ fn note_use(layout: Layout, value: Value, info: &mut KernelInfo) {
         info.observes_groups |= name.contains("work_group") || GROUP_FUNCTIONS.contains(&name);
         info.uses_printf |= name == "printf";
     } else {
-        let variables = value.instructions().filter(|i| i.opcode() == Some(Opcode::LLVMAlloca));
-        info.private_size = variables.map(size).fold(info.private_size, u64::saturating_add);
+        let variables = value
+            .instructions()
+            .filter(|i| i.opcode() == Some(Opcode::LLVMAlloca));
+        info.private_size = variables
+            .map(size)
+            .fold(info.private_size, u64::saturating_add);
     }
 }
 
 fn items<'m>(function: Value<'m>, name: &str) -> impl Iterator<Item = Value<'m>> + use<'m> {
-    function.metadata(name).into_iter().flat_map(Value::operands)
+    function
+        .metadata(name)
+        .into_iter()
+        .flat_map(Value::operands)
 }
 
 fn numbers(function: Value, name: &str) -> Vec<u32> {
-    items(function, name).filter_map(|item| item.as_u64()?.try_into().ok()).collect()
+    items(function, name)
+        .filter_map(|item| item.as_u64()?.try_into().ok())
+        .collect()
 }
 
 fn attributes(function: Value) -> String {
     let mut found = Vec::from_iter(vector_hint(function));
-    for name in ["work_group_size_hint", "reqd_work_group_size", "intel_reqd_sub_group_size"] {
+    for name in [
+        "work_group_size_hint",
+        "reqd_work_group_size",
+        "intel_reqd_sub_group_size",
+    ] {
         let values: Vec<_> = numbers(function, name).iter().map(u32::to_string).collect();
         if !values.is_empty() {
             found.push(format!("{name}({})", values.join(",")));
@@ -109,7 +139,9 @@ fn attributes(function: Value) -> String {
 fn vector_hint(function: Value) -> Option<String> {
     let mut hint = items(function, "vec_type_hint");
     let (ty, signed) = (hint.next()?.ty(), hint.next()?.as_u64()? != 0);
-    let (element, width) = ty.elements().map_or((ty, String::new()), |(ty, n)| (ty, n.to_string()));
+    let (element, width) = ty
+        .elements()
+        .map_or((ty, String::new()), |(ty, n)| (ty, n.to_string()));
     let integer = element.kind() == TypeKind::LLVMIntegerTypeKind;
     let name = match (integer, element.bits()?) {
         (true, 8) => "char",
@@ -130,7 +162,10 @@ fn arguments(layout: Layout, function: Value) -> Result<(Vec<ArgInfo>, u32)> {
         ["name", "type", "base_type", "access_qual", "type_qual"].map(|column| {
             let items = items(function, &format!("kernel_arg_{column}"));
             let texts = items.map(|item| item.as_str().unwrap_or_default());
-            texts.chain(std::iter::repeat("")).take(function.params().len()).collect::<Vec<_>>()
+            texts
+                .chain(std::iter::repeat(""))
+                .take(function.params().len())
+                .collect::<Vec<_>>()
         });
     let (mut args, mut end) = (Vec::new(), 0_u64);
     for (index, param) in function.params().enumerate() {
@@ -141,7 +176,10 @@ fn arguments(layout: Layout, function: Value) -> Result<(Vec<ArgInfo>, u32)> {
             _ => ImageAccess::Read,
         };
         let by_value = function.byval_type(index as u32);
-        let kind = match (opaque_kind(base_types[index], access), param.ty().address_space()) {
+        let kind = match (
+            opaque_kind(base_types[index], access),
+            param.ty().address_space(),
+        ) {
             _ if qualified("pipe") => ArgKind::Pipe(access),
             (Some(kind), _) => kind,
             _ if by_value.is_some() => ArgKind::Value,
@@ -149,7 +187,11 @@ fn arguments(layout: Layout, function: Value) -> Result<(Vec<ArgInfo>, u32)> {
             (_, Some(space::CONSTANT)) => ArgKind::Pointer(Space::Constant),
             (_, Some(space::LOCAL)) => ArgKind::Pointer(Space::Local),
             (_, None) if param.ty().target_name().is_none() => ArgKind::Value,
-            _ => return Err(format!("argument {index} cannot have the type '{}'", types[index]).into()),
+            _ => {
+                return Err(
+                    format!("argument {index} cannot have the type '{}'", types[index]).into(),
+                );
+            }
         };
         let (size, align) = if kind == ArgKind::Value {
             let ty = by_value.unwrap_or(param.ty());
@@ -161,7 +203,9 @@ fn arguments(layout: Layout, function: Value) -> Result<(Vec<ArgInfo>, u32)> {
         let offset = end.next_multiple_of(align);
         end = offset.saturating_add(size);
         if end > MAX_ARGS_SIZE {
-            return Err(format!("the arguments take {end} bytes or more, which no device allows").into());
+            return Err(
+                format!("the arguments take {end} bytes or more, which no device allows").into(),
+            );
         }
         args.push(ArgInfo {
             name: names[index].into(),

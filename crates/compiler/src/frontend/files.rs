@@ -31,7 +31,10 @@ impl Files {
     pub fn embed(&mut self, name: &str, text: &[u8]) {
         let path = normal(Path::new(name));
         for (depth, path) in path.ancestors().enumerate() {
-            let node = self.node(Identity::Embedded(path.into()), (depth == 0).then_some(text));
+            let node = self.node(
+                Identity::Embedded(path.into()),
+                (depth == 0).then_some(text),
+            );
             self.embedded.entry(path.into()).or_insert(node);
         }
     }
@@ -61,7 +64,10 @@ impl Files {
         let next = self.ids.len() as u64;
         let id = *self.ids.entry(identity).or_insert(next);
         match text {
-            Some(text) => Node::File { id, text: [text, &[0]].concat().into() },
+            Some(text) => Node::File {
+                id,
+                text: [text, &[0]].concat().into(),
+            },
             None => Node::Directory { id },
         }
     }

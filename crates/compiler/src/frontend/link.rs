@@ -35,9 +35,15 @@ pub fn link(context: &Context, objects: &[&Bytes]) -> Result<Module> {
 
 /// Drops the functions that no kernel needs. Fails if what is left cannot run.
 pub fn finish(module: &Module) -> Result<()> {
-    let kernels = || module.functions().filter(|f| f.is_kernel() && !f.is_declaration());
+    let kernels = || {
+        module
+            .functions()
+            .filter(|f| f.is_kernel() && !f.is_declaration())
+    };
     let needed: HashSet<Value> = closure(kernels(), references).into_iter().collect();
-    let unneeded = module.functions().filter(|function| !needed.contains(function));
+    let unneeded = module
+        .functions()
+        .filter(|function| !needed.contains(function));
     unneeded.for_each(Value::erase);
 
     let mut errors = Vec::new();
@@ -48,7 +54,10 @@ pub fn finish(module: &Module) -> Result<()> {
         }
         match check_call(call) {
             Ok(callee) if is_undefined(callee) && undefined.insert(callee) => {
-                errors.push(at(call, &format!("function '{}' is not defined", name(callee))));
+                errors.push(at(
+                    call,
+                    &format!("function '{}' is not defined", name(callee)),
+                ));
             }
             // One object may declare as a plain function what another defines as a kernel.
             Ok(callee) => call.adopt_convention(callee),
@@ -57,13 +66,22 @@ pub fn finish(module: &Module) -> Result<()> {
     }
     for variable in module.globals() {
         if variable.is_declaration() && needed.contains(&variable) {
-            errors.push(format!("error: variable '{}' is not defined", variable.name()));
+            errors.push(format!(
+                "error: variable '{}' is not defined",
+                variable.name()
+            ));
         }
     }
     let mut finished = HashSet::new();
-    let recursion = module.functions().find_map(|f| find_recursion(f, &mut Vec::new(), &mut finished));
+    let recursion = module
+        .functions()
+        .find_map(|f| find_recursion(f, &mut Vec::new(), &mut finished));
     errors.extend(recursion);
-    if errors.is_empty() { Ok(()) } else { Err(errors.join("\n").into()) }
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(errors.join("\n").into())
+    }
 }
 
 fn check_call(call: Value) -> Result<Value> {
@@ -71,10 +89,14 @@ fn check_call(call: Value) -> Result<Value> {
     if target.kind() == ValueKind::LLVMInlineAsmValueKind {
         return Err("inline assembly is not supported".into());
     }
-    let callee = call.callee().ok_or("OpenCL C has no calls through pointers")?;
+    let callee = call
+        .callee()
+        .ok_or("OpenCL C has no calls through pointers")?;
     if !call.fits(callee) {
         let name = name(callee);
-        return Err(Error::new(format!("'{name}' is defined with other types than this call uses")));
+        return Err(Error::new(format!(
+            "'{name}' is defined with other types than this call uses"
+        )));
     }
     Ok(callee)
 }
@@ -99,8 +121,15 @@ fn find_recursion<'m>(
         let Some(start) = path.iter().position(|&caller| caller == callee) else {
             return find_recursion(callee, path, finished);
         };
-        let cycle: Vec<_> = path[start..].iter().chain([&callee]).map(|&f| name(f)).collect();
-        Some(at(call, &format!("OpenCL C does not allow recursion: {}", cycle.join(" -> "))))
+        let cycle: Vec<_> = path[start..]
+            .iter()
+            .chain([&callee])
+            .map(|&f| name(f))
+            .collect();
+        Some(at(
+            call,
+            &format!("OpenCL C does not allow recursion: {}", cycle.join(" -> ")),
+        ))
     });
     path.pop();
     finished.insert(function);

@@ -31,8 +31,16 @@ pub fn build(input: &Input, executable: bool) -> Outcome {
             let compiled = source::compile(&context, source);
             (Ok(compiled.module), compiled.log, compiled.files)
         }
-        Input::Objects(objects) => (link::link(&context, objects).map(Some), String::new(), Vec::new()),
-        Input::Finished(bitcode) => (link::read(&context, bitcode).map(Some), String::new(), Vec::new()),
+        Input::Objects(objects) => (
+            link::link(&context, objects).map(Some),
+            String::new(),
+            Vec::new(),
+        ),
+        Input::Finished(bitcode) => (
+            link::read(&context, bitcode).map(Some),
+            String::new(),
+            Vec::new(),
+        ),
     };
     let produce = |module: Module| {
         let info = executable.then(|| link::finish(&module).and_then(|()| describe(&module)));
@@ -46,16 +54,29 @@ pub fn build(input: &Input, executable: bool) -> Outcome {
     let product = module.and_then(|module| module.map(produce).transpose());
     let product = product.unwrap_or_else(|error| {
         let message = error.to_string();
-        let prefix = if message.contains("error: ") { "" } else { "error: " };
+        let prefix = if message.contains("error: ") {
+            ""
+        } else {
+            "error: "
+        };
         log += &format!("{prefix}{}\n", message.trim_end());
         None
     });
-    Outcome { product, log, files }
+    Outcome {
+        product,
+        log,
+        files,
+    }
 }
 
 /// Builds an executable program for a device that has every extension, for tests and tools.
 /// `options` go to clang as they are, and `-cl-std=CL2.0` among them picks that language.
-pub fn compile_source(context: &Context, text: &str, pointer_bits: u32, options: &[&str]) -> Result<Module> {
+pub fn compile_source(
+    context: &Context,
+    text: &str,
+    pointer_bits: u32,
+    options: &[&str],
+) -> Result<Module> {
     let extensions = "cl_khr_fp16 cl_khr_fp64 cl_khr_3d_image_writes cl_khr_depth_images \
         cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
         cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
@@ -69,10 +90,17 @@ pub fn compile_source(context: &Context, text: &str, pointer_bits: u32, options:
         text: Bytes::new(text.as_bytes()),
         headers: Vec::new(),
         dialect: Dialect {
-            version: if options.contains(&"-cl-std=CL2.0") { (2, 0) } else { (1, 2) },
+            version: if options.contains(&"-cl-std=CL2.0") {
+                (2, 0)
+            } else {
+                (1, 2)
+            },
             pointer_bits,
             extensions: extensions.split_whitespace().map(String::from).collect(),
-            macros: vec![("__OPENCL_VERSION__".into(), 200), ("__IMAGE_SUPPORT__".into(), 1)],
+            macros: vec![
+                ("__OPENCL_VERSION__".into(), 200),
+                ("__IMAGE_SUPPORT__".into(), 1),
+            ],
         },
         options: options.iter().map(|&option| option.into()).collect(),
     };

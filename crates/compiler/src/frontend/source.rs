@@ -68,14 +68,27 @@ pub fn compile(context: &Context, source: &Source) -> Compiled {
 fn arguments(source: &Source) -> Vec<String> {
     let dialect = &source.dialect;
     let (major, minor) = dialect.version;
-    let triple = if dialect.pointer_bits == 32 { "spir" } else { "spir64" };
-    let enabled: String = dialect.extensions.iter().map(|name| format!(",+{name}")).collect();
+    let triple = if dialect.pointer_bits == 32 {
+        "spir"
+    } else {
+        "spir64"
+    };
+    let enabled: String = dialect
+        .extensions
+        .iter()
+        .map(|name| format!(",+{name}"))
+        .collect();
 
     let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
     args.extend(["-triple", triple, "-include", PRELUDE].map(String::from));
     args.push(format!("-cl-std=CL{major}.{minor}"));
     args.push(format!("-cl-ext=-all{enabled}"));
-    args.extend(dialect.macros.iter().map(|(name, value)| format!("-D{name}={value}")));
+    args.extend(
+        dialect
+            .macros
+            .iter()
+            .map(|(name, value)| format!("-D{name}={value}")),
+    );
     args.extend(dialect.extensions.iter().map(|name| format!("-D{name}=1")));
     if !source.headers.is_empty() {
         args.push("-I.".into());
@@ -92,8 +105,14 @@ fn arguments(source: &Source) -> Vec<String> {
 fn prelude(dialect: &Dialect) -> String {
     let mut text = String::from("#pragma clang system_header\n");
     // This teaches clang an extension's name, so that enabling it draws no warning.
-    for name in dialect.extensions.iter().filter(|name| name.starts_with("cl")) {
-        text += &format!("#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n");
+    for name in dialect
+        .extensions
+        .iter()
+        .filter(|name| name.starts_with("cl"))
+    {
+        text += &format!(
+            "#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n"
+        );
     }
     text + BASE_HEADER + library::declarations()
 }

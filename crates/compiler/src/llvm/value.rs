@@ -165,7 +165,10 @@ impl<'m> Value<'m> {
     /// Gives a call the calling convention of `callee`.
     pub fn adopt_convention(self, callee: Value) {
         let convention = ffi!(LLVMGetFunctionCallConv(callee.expect(LLVMIsAFunction)));
-        ffi!(LLVMSetInstructionCallConv(self.expect(LLVMIsACallInst), convention));
+        ffi!(LLVMSetInstructionCallConv(
+            self.expect(LLVMIsACallInst),
+            convention
+        ));
     }
 
     /// The arguments of a call.

@@ -2,7 +2,7 @@
 
 mod process;
 
-use crate::{backend, frontend};
+use crate::frontend;
 use serde::Serialize;
 use softgen_abi::wire::{self, Call, FINGERPRINT, Reply, Request};
 use std::ffi::OsStr;
@@ -26,11 +26,13 @@ pub fn run() -> ! {
     process::detach();
     process::limit_resources();
     process::report_crashes();
-    let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
-        // Reading fails when the driver has gone or been silent too long; either ends the service.
-        let _ = serve(&socket);
-        process::exit(0)
-    });
+    let worker = thread::Builder::new()
+        .stack_size(STACK_SIZE)
+        .spawn(move || {
+            // Reading fails when the driver has gone or been silent too long; either ends the service.
+            let _ = serve(&socket);
+            process::exit(0)
+        });
     if let Err(error) = worker {
         process::give_up(&format!("the compiler cannot start a thread: {error}"));
     }
@@ -60,9 +62,7 @@ fn answer(Call { folder, request }: Call) -> Vec<u8> {
             let _ = env::set_current_dir("/");
             reply(Ok(outcome))
         }
-        Request::Kernel { bitcode, name, variant, target } => {
-            reply(backend::compile(bitcode, name, &variant, &target))
-        }
+        Request::Kernel { .. } => reply::<()>(Err("this build has no back end".into())),
     }
 }
 

@@ -27,14 +27,23 @@ pub fn detach() {
     // SAFETY: there is only one thread so far.
     match unsafe { libc::fork() } {
         0 => (),
-        -1 => give_up(&format!("the compiler cannot fork: {}", io::Error::last_os_error())),
+        -1 => give_up(&format!(
+            "the compiler cannot fork: {}",
+            io::Error::last_os_error()
+        )),
         _ => exit(0),
     }
 }
 
 pub fn limit_resources() {
-    for (resource, size) in [(libc::RLIMIT_DATA, MAX_COMPILER_MEMORY), (libc::RLIMIT_CORE, 0)] {
-        let limit = libc::rlimit { rlim_cur: size, rlim_max: size };
+    for (resource, size) in [
+        (libc::RLIMIT_DATA, MAX_COMPILER_MEMORY),
+        (libc::RLIMIT_CORE, 0),
+    ] {
+        let limit = libc::rlimit {
+            rlim_cur: size,
+            rlim_max: size,
+        };
         // SAFETY: `limit` is valid. The call fails only if a lower limit is in force, which stays.
         unsafe { libc::setrlimit(resource, &limit) };
     }
@@ -48,7 +57,9 @@ pub fn limit_resources() {
 
 /// Makes a panic, a fatal error in LLVM or a fault the reply to the request that caused it.
 pub fn report_crashes() {
-    panic::set_hook(Box::new(|panic| give_up(&format!("the compiler has a bug: it {panic}"))));
+    panic::set_hook(Box::new(|panic| {
+        give_up(&format!("the compiler has a bug: it {panic}"))
+    }));
     // SAFETY: the handler does not return, as LLVM asks.
     unsafe { LLVMInstallFatalErrorHandler(Some(on_fatal_error)) };
 
@@ -62,7 +73,12 @@ pub fn report_crashes() {
         (libc::SIGSEGV, "SIGSEGV"),
         (libc::SIGTRAP, "SIGTRAP"),
     ];
-    let words = causes.map(|(signal, cause)| (signal, refusal(&format!("the compiler crashed with {cause}"))));
+    let words = causes.map(|(signal, cause)| {
+        (
+            signal,
+            refusal(&format!("the compiler crashed with {cause}")),
+        )
+    });
     for &(signal, _) in LAST_WORDS.get_or_init(|| words.into()) {
         // SAFETY: all zeros is a valid `sigaction` and an empty signal set, and the handler makes
         // only async-signal-safe calls. Rust gives each thread the stack that SA_ONSTACK asks for.
@@ -99,12 +115,23 @@ pub fn give_up(reason: &str) -> ! {
 
 fn send_and_exit(message: &[u8]) -> ! {
     // SAFETY: the pointer and length are those of `message`.
-    unsafe { libc::send(SOCKET, message.as_ptr().cast(), message.len(), libc::MSG_NOSIGNAL) };
+    unsafe {
+        libc::send(
+            SOCKET,
+            message.as_ptr().cast(),
+            message.len(),
+            libc::MSG_NOSIGNAL,
+        )
+    };
     exit(1)
 }
 
 pub fn wait_for_hang_up() {
-    let mut socket = libc::pollfd { fd: SOCKET, events: libc::POLLRDHUP, revents: 0 };
+    let mut socket = libc::pollfd {
+        fd: SOCKET,
+        events: libc::POLLRDHUP,
+        revents: 0,
+    };
     // SAFETY: there is one valid `pollfd`.
     while unsafe { libc::poll(&mut socket, 1, -1) } < 1 {}
 }
