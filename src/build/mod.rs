@@ -3,12 +3,14 @@
 mod binary;
 pub mod cache;
 mod compiler;
+mod executable;
 mod limits;
 mod locate;
 mod options;
 mod process;
 
 pub use binary::{Binary, Kind};
+pub use executable::Executable;
 pub use locate::compiler_path;
 pub use options::{Flags, Options, Stage};
 pub use process::unload;
@@ -17,21 +19,18 @@ use crate::device::Device;
 use binary::Family;
 use compiler::Compiler;
 use opencl_sys::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-use softgen_abi::kernel::{CompiledKernel, Target, Variant};
-use softgen_abi::program::ProgramInfo;
 use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Source};
 use std::sync::Arc;
 
 /// What one step gave for one device.
-pub struct Built {
+pub struct Product {
     pub binary: Arc<Binary>,
-    /// Of an executable.
-    pub info: Option<ProgramInfo>,
+    pub executable: Option<Executable>,
     pub log: String,
 }
 
 /// The error is the build log.
-pub type Outcome = Result<Built, String>;
+pub type Outcome = Result<Product, String>;
 
 /// An embedded header: its include name and its text.
 pub type Header<'a> = (&'a str, &'a [u8]);
@@ -104,57 +103,25 @@ pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Outco
             Kind::Executable,
         );
     }
-    let input = Input::Finished(Bytes::new(&binary.bitcode));
-    let built = run(device, input, Kind::Executable, binary.flags)?;
-    Ok(Built {
-        binary: binary.clone(),
-        ..built
-    })
-}
-
-/// Spares whoever loads this executable's binary a start of the compiler.
-pub fn expect_reload(binary: &Binary, info: &ProgramInfo) {
-    if let Ok(compiler) = Compiler::find() {
-        compiler.expect_reload(&binary.bitcode, info);
-    }
-}
-
-/// The machine code of one kernel of an executable, whose bitcode has the hash `digest`.
-pub fn kernel(
-    binary: &Binary,
-    digest: &blake3::Hash,
-    name: &str,
-    variant: &Variant,
-    target: &Target,
-) -> Result<CompiledKernel, String> {
-    Compiler::find()?.kernel((&binary.bitcode, digest), name, variant, target)
+    run(device, Input::Finished(Bytes::new(&binary.bitcode)), binary.kind, binary.flags)
 }
 
 fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> Outcome {
-    let outcome =
-        Compiler::find().and_then(|compiler| compiler.program(input, kind == Kind::Executable));
-    let outcome = outcome.map_err(error_line)?;
+    let compiler = Compiler::find().map_err(error_line)?;
+    let outcome = compiler.program(input.clone(), kind == Kind::Executable).map_err(error_line)?;
     let Some(product) = outcome.product else {
         return Err(outcome.log);
     };
-    if let Some(Err(cause)) = product
-        .info
-        .as_ref()
-        .map(|info| limits::check(device, info))
-    {
+    if let Some(Err(cause)) = product.info.as_ref().map(|info| limits::check(device, info)) {
         return Err(outcome.log + &error_line(cause));
     }
-    let binary = Binary {
-        kind,
-        flags,
-        family: Family::of(device),
-        bitcode: product.bitcode,
+    let bitcode = match input {
+        Input::Finished(bitcode) => bitcode.to_vec(),
+        _ => product.bitcode,
     };
-    Ok(Built {
-        binary: Arc::new(binary),
-        info: product.info,
-        log: outcome.log,
-    })
+    let binary = Arc::new(Binary { kind, flags, family: Family::of(device), bitcode });
+    let executable = product.info.map(|info| Executable::new(binary.clone(), info));
+    Ok(Product { binary, executable, log: outcome.log })
 }
 
 /// A line of a build log.
