@@ -1,6 +1,8 @@
 //! The size protocol of the `clGet*Info` calls.
 
+use super::object::{Handle, Object};
 use super::pointer::Out;
+use std::sync::Arc;
 use crate::error::ensure;
 use crate::{Error, Result};
 use opencl_sys::{CL_INVALID_VALUE, cl_bool, cl_uint};
@@ -48,6 +50,11 @@ impl Info {
         let bytes =
             unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) };
         Self(bytes.to_vec())
+    }
+
+    /// Null for none.
+    pub fn handle<T: Object>(object: Option<&Arc<T>>) -> Self {
+        Self::of::<Handle>(object.map(T::handle).unwrap_or_default())
     }
 
     pub fn flag(value: bool) -> Self {

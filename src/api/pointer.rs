@@ -38,6 +38,10 @@ impl UserData {
 }
 
 impl<T: Copy> In<T> {
+    pub fn null() -> Self {
+        Self(std::ptr::null())
+    }
+
     pub fn is_null(&self) -> bool {
         self.0.is_null()
     }
@@ -104,6 +108,13 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> In<T> {
     }
 }
 
+impl<T> In<[T; 4]> {
+    /// For an array of which the caller need only give the first element.
+    pub fn first(&self) -> In<T> {
+        In(self.0.cast())
+    }
+}
+
 impl In<c_char> {
     /// The bytes before the NUL.
     pub fn bytes(&self) -> Option<&[u8]> {
@@ -126,6 +137,10 @@ impl<T: Copy> Properties<T> {
 }
 
 impl<T> Out<T> {
+    pub fn null() -> Self {
+        Self(std::ptr::null_mut())
+    }
+
     pub fn is_null(&self) -> bool {
         self.0.is_null()
     }

@@ -1,5 +1,12 @@
 //! The objects behind the handles: contexts, memory, programs, kernels, queues and events.
 
+pub mod command;
+pub mod context;
+pub mod event;
 pub mod kernel;
 pub mod launch;
+pub mod memory;
 pub mod program;
+pub mod queue;
+pub mod sampler;
+pub mod scheduler;

@@ -1,0 +1,118 @@
+//! What all `clEnqueue*` calls share: the wait list, the event, and the queue family's limits.
+
+use super::prelude::*;
+use crate::runtime::command::Work;
+use crate::runtime::queue::Command;
+
+/// The C function also takes `num_events_in_wait_list`, `event_wait_list` and `event`.
+pub type Enqueued = Result<Submission>;
+
+/// A command whose own arguments have been checked.
+pub struct Submission {
+    queue: Arc<Queue>,
+    command: Command,
+}
+
+impl Submission {
+    pub fn new(queue: Arc<Queue>, command_type: cl_command_type, work: impl Work + 'static) -> Self {
+        let command = Command { command_type, work: Box::new(work), blocking: false };
+        Self { queue, command }
+    }
+
+    pub fn blocking(mut self, blocking: bool) -> Self {
+        self.command.blocking = blocking;
+        self
+    }
+
+    pub fn submit(self, count: cl_uint, list: In<Handle>, event: Out<Handle>) -> Result<()> {
+        let Command { command_type, work, blocking } = self.command;
+        Admission::new(&self.queue, command_type, count, list, event)?.submit(work, blocking)
+    }
+}
+
+/// A queue's consent to a command. It is separate for calls that change something before they
+/// enqueue, and so must first know that enqueuing cannot fail.
+pub struct Admission<'a> {
+    queue: &'a Arc<Queue>,
+    command_type: cl_command_type,
+    after: Vec<Arc<Event>>,
+    event: Out<Handle>,
+}
+
+impl<'a> Admission<'a> {
+    pub fn new(
+        queue: &'a Arc<Queue>,
+        command_type: cl_command_type,
+        count: cl_uint,
+        list: In<Handle>,
+        event: Out<Handle>,
+    ) -> Result<Self> {
+        queue.check_on_host()?;
+        let handles = list.list(count, "event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
+        let after = Event::from_handles(handles).map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
+        for earlier in &after {
+            queue.context().check_same(earlier.context(), "event")?;
+            check_crossing(queue, earlier)?;
+        }
+        ensure!(
+            allows(queue, capability(command_type)),
+            CL_INVALID_OPERATION,
+            "queue family {} does not run commands of type {command_type:#x}",
+            queue.options.family
+        );
+        Ok(Self { queue, command_type, after, event })
+    }
+
+    pub fn submit(self, work: Box<dyn Work>, blocking: bool) -> Result<()> {
+        let command = Command { command_type: self.command_type, work, blocking };
+        self.queue.submit(command, &self.after, |event| {
+            if !self.event.is_null() {
+                self.event.set(event.retain());
+            }
+        })
+    }
+}
+
+/// Whether the queue's family has one of `capabilities`.
+fn allows(queue: &Queue, capabilities: cl_command_queue_capabilities_intel) -> bool {
+    let family = queue.device().queue_families.get(queue.options.family as usize);
+    family.is_none_or(|family| {
+        family.capabilities == CL_QUEUE_DEFAULT_CAPABILITIES_INTEL || family.capabilities & capabilities != 0
+    })
+}
+
+fn check_crossing(queue: &Arc<Queue>, earlier: &Event) -> Result<()> {
+    let source = earlier.queue().filter(|source| !Arc::ptr_eq(source, queue));
+    let allowed = source.is_none_or(|source| {
+        allows(source, CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL)
+            && allows(queue, CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL)
+    });
+    ensure!(allowed, CL_INVALID_EVENT_WAIT_LIST, "the families of the two queues allow no event between them");
+    Ok(())
+}
+
+/// As `cl_intel_command_queue_families` has it. Any other command needs a default family.
+fn capability(command_type: cl_command_type) -> cl_command_queue_capabilities_intel {
+    match command_type {
+        CL_COMMAND_READ_BUFFER | CL_COMMAND_WRITE_BUFFER | CL_COMMAND_COPY_BUFFER => {
+            CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL
+        }
+        CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_COPY_BUFFER_RECT => {
+            CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL
+        }
+        CL_COMMAND_READ_IMAGE | CL_COMMAND_WRITE_IMAGE | CL_COMMAND_COPY_IMAGE => {
+            CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL
+        }
+        CL_COMMAND_MAP_BUFFER => CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL,
+        CL_COMMAND_MAP_IMAGE => CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL,
+        CL_COMMAND_UNMAP_MEM_OBJECT => CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL | CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL,
+        CL_COMMAND_FILL_BUFFER => CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL,
+        CL_COMMAND_FILL_IMAGE => CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL,
+        CL_COMMAND_COPY_BUFFER_TO_IMAGE => CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL,
+        CL_COMMAND_COPY_IMAGE_TO_BUFFER => CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_BUFFER_INTEL,
+        CL_COMMAND_MARKER => CL_QUEUE_CAPABILITY_MARKER_INTEL,
+        CL_COMMAND_BARRIER => CL_QUEUE_CAPABILITY_BARRIER_INTEL,
+        CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK => CL_QUEUE_CAPABILITY_KERNEL_INTEL,
+        _ => 0,
+    }
+}

@@ -1,0 +1,109 @@
+//! Events, profiling and the timers.
+
+use super::prelude::*;
+use crate::device::{Device, Version};
+use crate::runtime::event;
+use crate::runtime::scheduler::Scheduler;
+
+impl Object for Event {
+    const NAME: &'static str = "event";
+    const INVALID: cl_int = CL_INVALID_EVENT;
+
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// A callback is given the handle, even after the last release.
+    fn outlives_release(&self) -> bool {
+        self.has_callbacks()
+    }
+}
+
+type CallbackFn = unsafe extern "C" fn(Handle, cl_int, *mut c_void);
+
+/// The device has the host's clock.
+fn read_timers(device: &Device, timers: &[Out<cl_ulong>]) -> Status {
+    ensure!(device.platform().version() >= Version::V2_1, CL_INVALID_OPERATION, "the timers are from OpenCL 2.1");
+    ensure!(!timers.iter().any(Out::is_null), CL_INVALID_VALUE, "a timestamp pointer is null");
+    let now = event::now();
+    timers.iter().for_each(|timer| timer.set(now));
+    Ok(())
+}
+
+entry_points!(
+    fn clCreateUserEvent(context: Arc<Context>) -> Created<Event> {
+        Ok(Event::user(context))
+    }
+
+    fn clSetUserEventStatus(event: Arc<Event>, status: cl_int) -> Status {
+        ensure!(event.queue().is_none(), CL_INVALID_EVENT, "it is no user event");
+        ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "status {status} is neither CL_COMPLETE nor negative");
+        event.set(status)
+    }
+
+    fn clWaitForEvents(count: cl_uint, list: In<Handle>) -> Status {
+        let events = Event::from_handles(list.non_empty(count, "event_list")?)?;
+        for event in &events {
+            events[0].context().check_same(event.context(), "event")?;
+        }
+        Event::wait_for_all(&events)
+    }
+
+    fn clSetEventCallback(event: Arc<Event>, status: cl_int, callback: Option<CallbackFn>, data: UserData) -> Status {
+        let Some(callback) = callback else {
+            bail!(CL_INVALID_VALUE, "pfn_notify is null");
+        };
+        ensure!(matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE), CL_INVALID_VALUE, "there are no callbacks for status {status}");
+        // SAFETY: the application's callback, with the arguments that it was promised.
+        let call = move |event: &Arc<Event>, status| unsafe { callback(event.handle(), status, data.get()) };
+        event.on(status, Box::new(call));
+        Ok(())
+    }
+
+    fn clRetainEvent(event: Arc<Event>) -> Status {
+        event.retain();
+        Ok(())
+    }
+
+    fn clReleaseEvent(event: Arc<Event>) -> Status {
+        event.release()
+    }
+
+    fn clGetEventInfo(event: Arc<Event>, name: cl_event_info) -> Answer {
+        Ok(match name {
+            CL_EVENT_COMMAND_QUEUE => Info::handle(event.queue()),
+            CL_EVENT_CONTEXT => Info::of::<Handle>(event.context().handle()),
+            CL_EVENT_COMMAND_TYPE => Info::of::<cl_command_type>(event.command_type),
+            CL_EVENT_COMMAND_EXECUTION_STATUS => {
+                if !event.has_ended() {
+                    Scheduler::get().flush();
+                }
+                Info::of::<cl_int>(event.status())
+            }
+            CL_EVENT_REFERENCE_COUNT => Info::of::<cl_uint>(event.references()),
+            _ => return Err(Info::unknown(name)),
+        })
+    }
+
+    fn clGetEventProfilingInfo(event: Arc<Event>, name: cl_profiling_info) -> Answer {
+        let status = match name {
+            CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
+            CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
+            CL_PROFILING_COMMAND_START => CL_RUNNING,
+            CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
+            _ => return Err(Info::unknown(name)),
+        };
+        match event.time(status) {
+            Some(time) => Ok(Info::of::<cl_ulong>(time)),
+            None => bail!(CL_PROFILING_INFO_NOT_AVAILABLE, "it is no complete command of a queue that profiles"),
+        }
+    }
+
+    fn clGetDeviceAndHostTimer(device: Arc<Device>, device_time: Out<cl_ulong>, host_time: Out<cl_ulong>) -> Status {
+        read_timers(&device, &[device_time, host_time])
+    }
+
+    fn clGetHostTimer(device: Arc<Device>, host_time: Out<cl_ulong>) -> Status {
+        read_timers(&device, &[host_time])
+    }
+);

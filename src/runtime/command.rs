@@ -1,0 +1,39 @@
+//! What a queue runs.
+
+use crate::Result;
+
+/// The body of a command. It owns everything that it uses, so the application may release those
+/// objects at once. It runs on any thread, and is dropped before its event completes.
+pub trait Work: Send {
+    fn run(&self) -> Result<()>;
+
+    /// It takes no longer than handing it to another thread would, so the enqueue call may run it.
+    fn is_quick(&self) -> bool;
+}
+
+/// For a command that only takes its place in the order: a marker, a barrier or a hint.
+pub struct Nothing;
+
+impl Work for Nothing {
+    fn run(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_quick(&self) -> bool {
+        true
+    }
+}
+
+/// A command that calls into the application, and so may take any time.
+pub struct Call<F>(pub F);
+
+impl<F: Fn() + Send> Work for Call<F> {
+    fn run(&self) -> Result<()> {
+        (self.0)();
+        Ok(())
+    }
+
+    fn is_quick(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,128 @@
+//! Contexts.
+
+use super::memory::SharedAllocations;
+use super::queue::Queues;
+use crate::device::{Device, Version};
+use crate::error::ensure;
+use crate::handle::Identity;
+use crate::{Error, Result};
+use opencl_sys::*;
+use parking_lot::Mutex;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
+
+pub struct Context {
+    pub identity: Identity,
+    /// As they were given.
+    pub properties: Vec<cl_context_properties>,
+    pub destructors: Destructors,
+    pub queues: Queues,
+    devices: Vec<Arc<Device>>,
+    shared: Arc<SharedAllocations>,
+    notify: Option<Notify>,
+    /// The `CL_CONTEXT_DIAGNOSTICS_LEVEL_*_INTEL` of the hints that the application asked for.
+    hint_levels: u32,
+}
+
+impl Context {
+    /// `devices` is not empty, and has none twice.
+    pub fn new(
+        devices: Vec<Arc<Device>>,
+        properties: Vec<cl_context_properties>,
+        notify: Option<Notify>,
+        hint_levels: u32,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            identity: Identity::default(),
+            properties,
+            destructors: Destructors::default(),
+            queues: Queues::default(),
+            devices,
+            shared: Arc::default(),
+            notify,
+            hint_levels,
+        })
+    }
+
+    pub fn devices(&self) -> &[Arc<Device>] {
+        &self.devices
+    }
+
+    /// The version of the API, which is the platform's.
+    pub fn version(&self) -> Version {
+        self.devices[0].platform().version()
+    }
+
+    pub fn any_device(&self, test: impl Fn(&Device) -> bool) -> bool {
+        self.devices.iter().any(|device| test(device))
+    }
+
+    /// The error is `CL_INVALID_OPERATION` unless some device has the feature.
+    pub fn require(&self, feature: &str, has: impl Fn(&Device) -> bool) -> Result<()> {
+        ensure!(self.any_device(has), CL_INVALID_OPERATION, "no device of the context has {feature}");
+        Ok(())
+    }
+
+    /// Passes if `check` does for any device. Otherwise the error is that of the first.
+    pub fn check_some_device(&self, check: impl Fn(&Device) -> Result<()>) -> Result<()> {
+        check(&self.devices[0]).or_else(|error| self.any_device(|device| check(device).is_ok()).then_some(()).ok_or(error))
+    }
+
+    pub fn check_device(&self, device: &Device) -> Result<()> {
+        let found = self.any_device(|own| own.index == device.index);
+        ensure!(found, CL_INVALID_DEVICE, "device {} is not in the context", device.spec);
+        Ok(())
+    }
+
+    /// Checks that `other`, the context of the object called `what`, is this one.
+    pub fn check_same(&self, other: &Self, what: &str) -> Result<()> {
+        ensure!(std::ptr::eq(self, other), CL_INVALID_CONTEXT, "the {what} belongs to another context");
+        Ok(())
+    }
+
+    /// Its SVM and USM.
+    pub fn shared_memory(&self) -> &Arc<SharedAllocations> {
+        &self.shared
+    }
+
+    /// Tells the application of an error that no call can return.
+    pub fn notify(&self, error: &Error) {
+        if let Some(notify) = &self.notify {
+            notify(&error.to_string());
+        }
+    }
+
+    /// Gives a hint of `cl_intel_driver_diagnostics`.
+    pub fn hint(&self, level: u32, text: &str) {
+        if let Some(notify) = self.notify.as_ref().filter(|_| self.hint_levels & level != 0) {
+            notify(&format!("Performance hint: {text}"));
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.destructors.run(&self.identity);
+    }
+}
+
+type Destructor = Box<dyn FnOnce(*mut c_void) + Send>;
+
+/// What the application wants called, with an object's handle, when that object is deleted.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Destructor>>);
+
+impl Destructors {
+    pub fn push(&self, destructor: Destructor) {
+        self.0.lock().push(destructor);
+    }
+
+    /// The last registered runs first.
+    pub fn run(&mut self, identity: &Identity) {
+        for destructor in self.0.get_mut().drain(..).rev() {
+            destructor(identity.handle());
+        }
+    }
+}
