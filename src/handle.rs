@@ -11,7 +11,8 @@ use parking_lot::Mutex;
 use std::any::Any;
 use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::sync::{Arc, OnceLock, Weak};
+use std::cell::Cell;
+use std::sync::{Arc, MutexGuard, Once, OnceLock, PoisonError, Weak};
 
 pub type AnyObject = dyn Any + Send + Sync;
 
@@ -21,11 +22,27 @@ const FIRST_CHUNK: usize = 64;
 
 /// Each chunk is twice the size of the one before.
 static CHUNKS: [OnceLock<Box<[Slot]>>; 32] = [const { OnceLock::new() }; 32];
-static POOL: Mutex<Pool> = Mutex::new(Pool {
+static POOL: std::sync::Mutex<Pool> = std::sync::Mutex::new(Pool {
     fresh: &[],
     chunks: 0,
     freed: VecDeque::new(),
 });
+
+/// The driver's own threads free slots too. So a `fork` takes the lock first, or the child might
+/// find it held by a thread that it lacks.
+fn pool() -> MutexGuard<'static, Pool> {
+    thread_local!(static HELD: Cell<Option<MutexGuard<'static, Pool>>> = const { Cell::new(None) });
+    extern "C" fn hold() {
+        let _ = HELD.try_with(|held| held.set(Some(pool())));
+    }
+    extern "C" fn let_go() {
+        let _ = HELD.try_with(Cell::take);
+    }
+    static AT_FORK: Once = Once::new();
+    // SAFETY: the library is never unloaded, so the functions stay valid.
+    AT_FORK.call_once(|| _ = unsafe { libc::pthread_atfork(Some(hold), Some(let_go), Some(let_go)) });
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 struct Pool {
     fresh: &'static [Slot],
@@ -129,7 +146,7 @@ impl Identity {
         dispatch: *const c_void,
     ) -> &'static Slot {
         self.0.get_or_init(|| {
-            let slot = POOL.lock().take(dispatch);
+            let slot = pool().take(dispatch);
             slot.state.lock().object = Some(Arc::<T>::downgrade(object));
             slot
         })
@@ -151,8 +168,9 @@ impl Identity {
 impl Drop for Identity {
     fn drop(&mut self) {
         if let Some(slot) = self.0.get() {
+            let mut pool = pool();
             slot.state.lock().object = None;
-            POOL.lock().freed.push_back(slot);
+            pool.freed.push_back(slot);
         }
     }
 }
