@@ -9,9 +9,9 @@
 
 use parking_lot::Mutex;
 use std::any::Any;
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::cell::Cell;
 use std::sync::{Arc, MutexGuard, Once, OnceLock, PoisonError, Weak};
 
 pub type AnyObject = dyn Any + Send + Sync;
@@ -40,7 +40,8 @@ fn pool() -> MutexGuard<'static, Pool> {
     }
     static AT_FORK: Once = Once::new();
     // SAFETY: the library is never unloaded, so the functions stay valid.
-    AT_FORK.call_once(|| _ = unsafe { libc::pthread_atfork(Some(hold), Some(let_go), Some(let_go)) });
+    AT_FORK
+        .call_once(|| _ = unsafe { libc::pthread_atfork(Some(hold), Some(let_go), Some(let_go)) });
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

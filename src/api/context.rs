@@ -24,24 +24,37 @@ pub(super) type DestructorFn = unsafe extern "C" fn(Handle, *mut c_void);
 /// What both ways to create a context take.
 struct Options {
     platform: Option<Arc<Platform>>,
-    hint_levels: Option<u32>,
+    hint_levels: Option<u64>,
     list: Vec<cl_context_properties>,
     notify: Option<Notify>,
 }
 
 impl Options {
-    fn new(properties: In<cl_context_properties>, notify: Option<NotifyFn>, data: UserData) -> Result<Self> {
+    fn new(
+        properties: In<cl_context_properties>,
+        notify: Option<NotifyFn>,
+        data: UserData,
+    ) -> Result<Self> {
         let properties = properties.properties(CL_INVALID_PROPERTY)?;
         let (mut platform, mut hint_levels) = (None, None);
         for (name, value) in properties.pairs() {
             match name {
                 CL_CONTEXT_PLATFORM => platform = Some(Platform::from_handle(value as Handle)?),
                 CL_CONTEXT_INTEROP_USER_SYNC if matches!(value, 0 | 1) => {}
-                _ if name == CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL as isize => hint_levels = Some(value as u32),
-                _ => bail!(CL_INVALID_PROPERTY, "property {name:#x} with value {value:#x} is not supported"),
+                _ if name == CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL as isize => {
+                    hint_levels = Some(value as u64)
+                }
+                _ => bail!(
+                    CL_INVALID_PROPERTY,
+                    "property {name:#x} with value {value:#x} is not supported"
+                ),
             }
         }
-        ensure!(notify.is_some() || data.get().is_null(), CL_INVALID_VALUE, "there is user_data, but no pfn_notify");
+        ensure!(
+            notify.is_some() || data.get().is_null(),
+            CL_INVALID_VALUE,
+            "there is user_data, but no pfn_notify"
+        );
         let notify = notify.map(|notify| -> Notify {
             Box::new(move |text| {
                 let text = CString::new(text).unwrap_or_default();
@@ -49,7 +62,12 @@ impl Options {
                 unsafe { notify(text.as_ptr(), std::ptr::null(), 0, data.get()) }
             })
         });
-        Ok(Self { platform, hint_levels, list: properties.0, notify })
+        Ok(Self {
+            platform,
+            hint_levels,
+            list: properties.0,
+            notify,
+        })
     }
 
     fn create(self, devices: Vec<Arc<Device>>) -> Created<Context> {
@@ -58,23 +76,38 @@ impl Options {
             CL_INVALID_PROPERTY,
             "CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL needs cl_intel_driver_diagnostics"
         );
-        Ok(Context::new(devices, self.list, self.notify, self.hint_levels.unwrap_or(0)))
+        Ok(Context::new(
+            devices,
+            self.list,
+            self.notify,
+            self.hint_levels.unwrap_or(0),
+        ))
     }
 }
 
 /// For a call that the platform's version of OpenCL may not have.
 pub(super) fn require_version(context: &Context, version: Version) -> Result<()> {
     let own = context.version();
-    ensure!(own >= version, CL_INVALID_OPERATION, "the call is from OpenCL {version}, and the platform has {own}");
+    ensure!(
+        own >= version,
+        CL_INVALID_OPERATION,
+        "the call is from OpenCL {version}, and the platform has {own}"
+    );
     Ok(())
 }
 
-pub(super) fn add_destructor(list: &Destructors, destructor: Option<DestructorFn>, data: UserData) -> Status {
+pub(super) fn add_destructor(
+    list: &Destructors,
+    destructor: Option<DestructorFn>,
+    data: UserData,
+) -> Status {
     let Some(destructor) = destructor else {
         bail!(CL_INVALID_VALUE, "pfn_notify is null");
     };
     // SAFETY: the application's callback, with the arguments that it was promised.
-    list.push(Box::new(move |handle| unsafe { destructor(handle, data.get()) }));
+    list.push(Box::new(move |handle| unsafe {
+        destructor(handle, data.get())
+    }));
     Ok(())
 }
 
@@ -88,7 +121,10 @@ entry_points!(
     ) -> Created<Context> {
         let options = Options::new(properties, notify, data)?;
         let given = Device::from_handles(handles.non_empty(count, "devices")?)?;
-        let platform = options.platform.clone().unwrap_or_else(|| given[0].platform().clone());
+        let platform = options
+            .platform
+            .clone()
+            .unwrap_or_else(|| given[0].platform().clone());
         let mut devices: Vec<Arc<Device>> = Vec::new();
         for device in given {
             ensure!(
@@ -130,13 +166,19 @@ entry_points!(
         Ok(match name {
             CL_CONTEXT_REFERENCE_COUNT => Info::of::<cl_uint>(context.references()),
             CL_CONTEXT_NUM_DEVICES => Info::of::<cl_uint>(devices.len() as cl_uint),
-            CL_CONTEXT_DEVICES => Info::list::<Handle>(&devices.iter().map(Device::handle).collect::<Vec<_>>()),
+            CL_CONTEXT_DEVICES => {
+                Info::list::<Handle>(&devices.iter().map(Device::handle).collect::<Vec<_>>())
+            }
             CL_CONTEXT_PROPERTIES => Info::list::<cl_context_properties>(&context.properties),
             _ => return Err(Info::unknown(name)),
         })
     }
 
-    fn clSetContextDestructorCallback(context: Arc<Context>, destructor: Option<DestructorFn>, data: UserData) -> Status {
+    fn clSetContextDestructorCallback(
+        context: Arc<Context>,
+        destructor: Option<DestructorFn>,
+        data: UserData,
+    ) -> Status {
         require_version(&context, Version::V3_0)?;
         add_destructor(&context.destructors, destructor, data)
     }

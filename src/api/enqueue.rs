@@ -14,8 +14,16 @@ pub struct Submission {
 }
 
 impl Submission {
-    pub fn new(queue: Arc<Queue>, command_type: cl_command_type, work: impl Work + 'static) -> Self {
-        let command = Command { command_type, work: Box::new(work), blocking: false };
+    pub fn new(
+        queue: Arc<Queue>,
+        command_type: cl_command_type,
+        work: impl Work + 'static,
+    ) -> Self {
+        let command = Command {
+            command_type,
+            work: Box::new(work),
+            blocking: false,
+        };
         Self { queue, command }
     }
 
@@ -25,7 +33,11 @@ impl Submission {
     }
 
     pub fn submit(self, count: cl_uint, list: In<Handle>, event: Out<Handle>) -> Result<()> {
-        let Command { command_type, work, blocking } = self.command;
+        let Command {
+            command_type,
+            work,
+            blocking,
+        } = self.command;
         Admission::new(&self.queue, command_type, count, list, event)?.submit(work, blocking)
     }
 }
@@ -49,7 +61,8 @@ impl<'a> Admission<'a> {
     ) -> Result<Self> {
         queue.check_on_host()?;
         let handles = list.list(count, "event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
-        let after = Event::from_handles(handles).map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
+        let after = Event::from_handles(handles)
+            .map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
         for earlier in &after {
             queue.context().check_same(earlier.context(), "event")?;
             check_crossing(queue, earlier)?;
@@ -60,11 +73,20 @@ impl<'a> Admission<'a> {
             "queue family {} does not run commands of type {command_type:#x}",
             queue.options.family
         );
-        Ok(Self { queue, command_type, after, event })
+        Ok(Self {
+            queue,
+            command_type,
+            after,
+            event,
+        })
     }
 
     pub fn submit(self, work: Box<dyn Work>, blocking: bool) -> Result<()> {
-        let command = Command { command_type: self.command_type, work, blocking };
+        let command = Command {
+            command_type: self.command_type,
+            work,
+            blocking,
+        };
         self.queue.submit(command, &self.after, |event| {
             if !self.event.is_null() {
                 self.event.set(event.retain());
@@ -75,9 +97,13 @@ impl<'a> Admission<'a> {
 
 /// Whether the queue's family has one of `capabilities`.
 fn allows(queue: &Queue, capabilities: cl_command_queue_capabilities_intel) -> bool {
-    let family = queue.device().queue_families.get(queue.options.family as usize);
+    let family = queue
+        .device()
+        .queue_families
+        .get(queue.options.family as usize);
     family.is_none_or(|family| {
-        family.capabilities == CL_QUEUE_DEFAULT_CAPABILITIES_INTEL || family.capabilities & capabilities != 0
+        family.capabilities == CL_QUEUE_DEFAULT_CAPABILITIES_INTEL
+            || family.capabilities & capabilities != 0
     })
 }
 
@@ -87,7 +113,11 @@ fn check_crossing(queue: &Arc<Queue>, earlier: &Event) -> Result<()> {
         allows(source, CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL)
             && allows(queue, CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL)
     });
-    ensure!(allowed, CL_INVALID_EVENT_WAIT_LIST, "the families of the two queues allow no event between them");
+    ensure!(
+        allowed,
+        CL_INVALID_EVENT_WAIT_LIST,
+        "the families of the two queues allow no event between them"
+    );
     Ok(())
 }
 
@@ -97,15 +127,17 @@ fn capability(command_type: cl_command_type) -> cl_command_queue_capabilities_in
         CL_COMMAND_READ_BUFFER | CL_COMMAND_WRITE_BUFFER | CL_COMMAND_COPY_BUFFER => {
             CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL
         }
-        CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_COPY_BUFFER_RECT => {
-            CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL
-        }
+        CL_COMMAND_READ_BUFFER_RECT
+        | CL_COMMAND_WRITE_BUFFER_RECT
+        | CL_COMMAND_COPY_BUFFER_RECT => CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_RECT_INTEL,
         CL_COMMAND_READ_IMAGE | CL_COMMAND_WRITE_IMAGE | CL_COMMAND_COPY_IMAGE => {
             CL_QUEUE_CAPABILITY_TRANSFER_IMAGE_INTEL
         }
         CL_COMMAND_MAP_BUFFER => CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL,
         CL_COMMAND_MAP_IMAGE => CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL,
-        CL_COMMAND_UNMAP_MEM_OBJECT => CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL | CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL,
+        CL_COMMAND_UNMAP_MEM_OBJECT => {
+            CL_QUEUE_CAPABILITY_MAP_BUFFER_INTEL | CL_QUEUE_CAPABILITY_MAP_IMAGE_INTEL
+        }
         CL_COMMAND_FILL_BUFFER => CL_QUEUE_CAPABILITY_FILL_BUFFER_INTEL,
         CL_COMMAND_FILL_IMAGE => CL_QUEUE_CAPABILITY_FILL_IMAGE_INTEL,
         CL_COMMAND_COPY_BUFFER_TO_IMAGE => CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_IMAGE_INTEL,

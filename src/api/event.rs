@@ -23,8 +23,16 @@ type CallbackFn = unsafe extern "C" fn(Handle, cl_int, *mut c_void);
 
 /// The device has the host's clock.
 fn read_timers(device: &Device, timers: &[Out<cl_ulong>]) -> Status {
-    ensure!(device.platform().version() >= Version::V2_1, CL_INVALID_OPERATION, "the timers are from OpenCL 2.1");
-    ensure!(!timers.iter().any(Out::is_null), CL_INVALID_VALUE, "a timestamp pointer is null");
+    ensure!(
+        device.platform().version() >= Version::V2_1,
+        CL_INVALID_OPERATION,
+        "the timers are from OpenCL 2.1"
+    );
+    ensure!(
+        !timers.iter().any(Out::is_null),
+        CL_INVALID_VALUE,
+        "a timestamp pointer is null"
+    );
     let now = event::now();
     timers.iter().for_each(|timer| timer.set(now));
     Ok(())
@@ -36,8 +44,16 @@ entry_points!(
     }
 
     fn clSetUserEventStatus(event: Arc<Event>, status: cl_int) -> Status {
-        ensure!(event.queue().is_none(), CL_INVALID_EVENT, "it is no user event");
-        ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "status {status} is neither CL_COMPLETE nor negative");
+        ensure!(
+            event.queue().is_none(),
+            CL_INVALID_EVENT,
+            "it is no user event"
+        );
+        ensure!(
+            status <= CL_COMPLETE,
+            CL_INVALID_VALUE,
+            "status {status} is neither CL_COMPLETE nor negative"
+        );
         event.set(status)
     }
 
@@ -49,13 +65,24 @@ entry_points!(
         Event::wait_for_all(&events)
     }
 
-    fn clSetEventCallback(event: Arc<Event>, status: cl_int, callback: Option<CallbackFn>, data: UserData) -> Status {
+    fn clSetEventCallback(
+        event: Arc<Event>,
+        status: cl_int,
+        callback: Option<CallbackFn>,
+        data: UserData,
+    ) -> Status {
         let Some(callback) = callback else {
             bail!(CL_INVALID_VALUE, "pfn_notify is null");
         };
-        ensure!(matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE), CL_INVALID_VALUE, "there are no callbacks for status {status}");
+        ensure!(
+            matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
+            CL_INVALID_VALUE,
+            "there are no callbacks for status {status}"
+        );
         // SAFETY: the application's callback, with the arguments that it was promised.
-        let call = move |event: &Arc<Event>, status| unsafe { callback(event.handle(), status, data.get()) };
+        let call = move |event: &Arc<Event>, status| unsafe {
+            callback(event.handle(), status, data.get())
+        };
         event.on(status, Box::new(call));
         Ok(())
     }
@@ -95,11 +122,18 @@ entry_points!(
         };
         match event.time(status) {
             Some(time) => Ok(Info::of::<cl_ulong>(time)),
-            None => bail!(CL_PROFILING_INFO_NOT_AVAILABLE, "it is no complete command of a queue that profiles"),
+            None => bail!(
+                CL_PROFILING_INFO_NOT_AVAILABLE,
+                "it is no complete command of a queue that profiles"
+            ),
         }
     }
 
-    fn clGetDeviceAndHostTimer(device: Arc<Device>, device_time: Out<cl_ulong>, host_time: Out<cl_ulong>) -> Status {
+    fn clGetDeviceAndHostTimer(
+        device: Arc<Device>,
+        device_time: Out<cl_ulong>,
+        host_time: Out<cl_ulong>,
+    ) -> Status {
         read_timers(&device, &[device_time, host_time])
     }
 

@@ -2,10 +2,10 @@
 
 use super::object::{Handle, Object};
 use super::pointer::Out;
-use std::sync::Arc;
 use crate::error::ensure;
 use crate::{Error, Result};
 use opencl_sys::{CL_INVALID_VALUE, cl_bool, cl_uint};
+use std::sync::Arc;
 
 /// The bytes of an answer. Name the C type at each use: `Info::of::<cl_uint>(3)`.
 pub struct Info(Vec<u8>);

@@ -51,13 +51,13 @@ const ENTRY_POINTS: &[&[entry::EntryPoint]] = &[
 
 /// What a module of entry points needs.
 mod prelude {
+    pub(super) use super::enqueue::{Enqueued, Submission};
     pub(super) use super::entry::{Address, Answer, Created, Pointer, Status, entry_points};
     pub(super) use super::info::Info;
     pub(super) use super::object::{Handle, Object};
     pub(super) use super::pointer::{In, Out, UserData};
     pub(super) use crate::error::{Error, Result, bail, ensure};
     pub(super) use crate::handle::Identity;
-    pub(super) use super::enqueue::{Enqueued, Submission};
     pub(super) use crate::runtime::{context::Context, event::Event, memory::Memory, queue::Queue};
     pub(super) use opencl_sys::*;
     pub(super) use std::ffi::{c_char, c_void};

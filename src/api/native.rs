@@ -15,30 +15,59 @@ fn call(function: NativeFn, arguments: &[u8], buffers: &[(usize, Arc<Memory>)]) 
     }
     // As aligned as what `malloc` gives.
     bytes.resize(bytes.len().next_multiple_of(16), 0);
-    let mut words: Vec<u128> = bytes.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect();
-    let copy = if words.is_empty() { std::ptr::null_mut() } else { words.as_mut_ptr() };
+    let mut words: Vec<u128> = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u128::from_ne_bytes)
+        .collect();
+    let copy = if words.is_empty() {
+        std::ptr::null_mut()
+    } else {
+        words.as_mut_ptr()
+    };
     // SAFETY: the application's function, with the argument that it was promised.
     unsafe { function(copy.cast()) }
 }
 
 entry_points!(
     fn clEnqueueNativeKernel(
-        queue: Arc<Queue>, function: Option<NativeFn>, arguments: In<u8>, size: usize, count: cl_uint, handles: In<Handle>, places: In<*const u8>,
+        queue: Arc<Queue>,
+        function: Option<NativeFn>,
+        arguments: In<u8>,
+        size: usize,
+        count: cl_uint,
+        handles: In<Handle>,
+        places: In<*const u8>,
     ) -> Enqueued {
         let Some(function) = function else {
             bail!(CL_INVALID_VALUE, "user_func is null");
         };
         let bytes = arguments.slice(size).unwrap_or_default().to_vec();
-        ensure!(arguments.is_null() == (size == 0) && bytes.len() == size, CL_INVALID_VALUE, "args does not fit a cb_args of {size}");
+        ensure!(
+            arguments.is_null() == (size == 0) && bytes.len() == size,
+            CL_INVALID_VALUE,
+            "args does not fit a cb_args of {size}"
+        );
         let handles = handles.list(count, "mem_list", CL_INVALID_VALUE)?;
         let places = places.list(count, "args_mem_loc", CL_INVALID_VALUE)?;
         let capable = queue.device().info.execution_capabilities & CL_EXEC_NATIVE_KERNEL != 0;
-        ensure!(capable, CL_INVALID_OPERATION, "this device runs no native kernels");
+        ensure!(
+            capable,
+            CL_INVALID_OPERATION,
+            "this device runs no native kernels"
+        );
 
         let mut buffers = Vec::new();
         for (&handle, place) in handles.iter().zip(places) {
             let offset = place.addr().wrapping_sub(arguments.address().addr());
-            ensure!(offset.saturating_add(size_of::<Handle>()) <= size, CL_INVALID_VALUE, "{:p} of args_mem_loc is not inside args", *place);
+            ensure!(
+                offset.saturating_add(size_of::<Handle>()) <= size,
+                CL_INVALID_VALUE,
+                "{:p} of args_mem_loc is not inside args",
+                *place
+            );
             let buffer = Memory::from_handle(handle)?;
             check_buffer(&queue, &buffer)?;
             buffers.push((offset, buffer));

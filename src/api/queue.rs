@@ -20,7 +20,8 @@ impl Object for Queue {
     }
 }
 
-const HOST_FLAGS: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+const HOST_FLAGS: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const DEVICE_FLAGS: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
 fn read_options(device: &Device, list: In<cl_queue_properties>) -> Result<QueueOptions> {
@@ -31,13 +32,16 @@ fn read_options(device: &Device, list: In<cl_queue_properties>) -> Result<QueueO
         // Both hints have the levels high, medium and low, as bits.
         let is_hint = |extension| device.has_extension(extension) && matches!(value, 1 | 2 | 4);
         match name {
-            _ if name == CL_QUEUE_PROPERTIES.into() => flags = value,
-            _ if name == CL_QUEUE_SIZE.into() => size = Some(value),
+            _ if name == u64::from(CL_QUEUE_PROPERTIES) => flags = value,
+            _ if name == u64::from(CL_QUEUE_SIZE) => size = Some(value),
             CL_QUEUE_PRIORITY_KHR if is_hint("cl_khr_priority_hints") => hinted = true,
             CL_QUEUE_THROTTLE_KHR if is_hint("cl_khr_throttle_hints") => hinted = true,
             CL_QUEUE_FAMILY_INTEL if has_families => family = Some(value),
             CL_QUEUE_INDEX_INTEL if has_families => index = Some(value),
-            _ => bail!(CL_INVALID_VALUE, "property {name:#x} with value {value:#x} is not supported"),
+            _ => bail!(
+                CL_INVALID_VALUE,
+                "property {name:#x} with value {value:#x} is not supported"
+            ),
         }
     }
 
@@ -46,27 +50,59 @@ fn read_options(device: &Device, list: In<cl_queue_properties>) -> Result<QueueO
         true => flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
         false => flags & CL_QUEUE_ON_DEVICE_DEFAULT == 0,
     };
-    ensure!(flags & !(HOST_FLAGS | DEVICE_FLAGS) == 0 && consistent, CL_INVALID_VALUE, "{flags:#x} is no valid set of queue properties");
-    ensure!(on_device || size.is_none(), CL_INVALID_VALUE, "only a device queue has a CL_QUEUE_SIZE");
-    ensure!(!(on_device && hinted), CL_INVALID_QUEUE_PROPERTIES, "a device queue takes no hints");
+    ensure!(
+        flags & !(HOST_FLAGS | DEVICE_FLAGS) == 0 && consistent,
+        CL_INVALID_VALUE,
+        "{flags:#x} is no valid set of queue properties"
+    );
+    ensure!(
+        on_device || size.is_none(),
+        CL_INVALID_VALUE,
+        "only a device queue has a CL_QUEUE_SIZE"
+    );
+    ensure!(
+        !(on_device && hinted),
+        CL_INVALID_QUEUE_PROPERTIES,
+        "a device queue takes no hints"
+    );
     check_supported(device, flags)?;
 
     let limit = device.info.queue_on_device_max_size;
     let size = size.unwrap_or(device.info.queue_on_device_preferred_size.into());
-    ensure!(!on_device || size <= limit.into(), CL_INVALID_VALUE, "queue size {size} is over this device's {limit}");
+    ensure!(
+        !on_device || size <= u64::from(limit),
+        CL_INVALID_VALUE,
+        "queue size {size} is over this device's {limit}"
+    );
     let (family, index) = choose_family(device, family, index)?;
-    Ok(QueueOptions { flags, size: size as u32, family, index, list: properties.0 })
+    Ok(QueueOptions {
+        flags,
+        size: size as u32,
+        family,
+        index,
+        list: properties.0,
+    })
 }
 
 fn choose_family(device: &Device, family: Option<u64>, index: Option<u64>) -> Result<(u32, u32)> {
     match (family, index) {
         (None, None) => Ok((0, 0)),
         (Some(family), Some(index)) => {
-            let count = device.queue_families.get(family as usize).map_or(0, |family| family.count);
-            ensure!(index < count.into(), CL_INVALID_VALUE, "this device has no queue {index} in a family {family}");
+            let count = device
+                .queue_families
+                .get(family as usize)
+                .map_or(0, |family| family.count);
+            ensure!(
+                index < u64::from(count),
+                CL_INVALID_VALUE,
+                "this device has no queue {index} in a family {family}"
+            );
             Ok((family as u32, index as u32))
         }
-        _ => bail!(CL_INVALID_VALUE, "a queue's family and index must be given together"),
+        _ => bail!(
+            CL_INVALID_VALUE,
+            "a queue's family and index must be given together"
+        ),
     }
 }
 
@@ -83,7 +119,11 @@ fn check_supported(device: &Device, flags: cl_command_queue_properties) -> Resul
     Ok(())
 }
 
-fn create(context: Arc<Context>, device: Arc<Device>, list: In<cl_queue_properties>) -> Created<Queue> {
+fn create(
+    context: Arc<Context>,
+    device: Arc<Device>,
+    list: In<cl_queue_properties>,
+) -> Created<Queue> {
     context.check_device(&device)?;
     let options = read_options(&device, list)?;
     Queue::create(&context, device, options)
@@ -95,29 +135,66 @@ fn enqueue_plain(queue: &Arc<Queue>, command_type: cl_command_type, event: Out<H
 }
 
 entry_points!(
-    fn clCreateCommandQueue(context: Arc<Context>, device: Arc<Device>, flags: cl_command_queue_properties) -> Created<Queue> {
+    fn clCreateCommandQueue(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        flags: cl_command_queue_properties,
+    ) -> Created<Queue> {
         context.check_device(&device)?;
-        ensure!(flags & !HOST_FLAGS == 0, CL_INVALID_VALUE, "{flags:#x} is no valid set of queue properties");
+        ensure!(
+            flags & !HOST_FLAGS == 0,
+            CL_INVALID_VALUE,
+            "{flags:#x} is no valid set of queue properties"
+        );
         check_supported(&device, flags)?;
-        Queue::create(&context, device, QueueOptions { flags, ..QueueOptions::default() })
+        Queue::create(
+            &context,
+            device,
+            QueueOptions {
+                flags,
+                ..QueueOptions::default()
+            },
+        )
     }
 
-    fn clCreateCommandQueueWithProperties(context: Arc<Context>, device: Arc<Device>, list: In<cl_queue_properties>) -> Created<Queue> {
+    fn clCreateCommandQueueWithProperties(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        list: In<cl_queue_properties>,
+    ) -> Created<Queue> {
         create(context, device, list)
     }
 
-    fn clCreateCommandQueueWithPropertiesKHR(context: Arc<Context>, device: Arc<Device>, list: In<cl_queue_properties>) -> Created<Queue> {
+    fn clCreateCommandQueueWithPropertiesKHR(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        list: In<cl_queue_properties>,
+    ) -> Created<Queue> {
         create(context, device, list)
     }
 
-    fn clSetDefaultDeviceCommandQueue(context: Arc<Context>, device: Arc<Device>, queue: Handle) -> Status {
+    fn clSetDefaultDeviceCommandQueue(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        queue: Handle,
+    ) -> Status {
         context.check_device(&device)?;
         let replaceable = device.supports_device_enqueue()
             && device.info.device_enqueue_capabilities & CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT != 0;
-        ensure!(replaceable && device.version >= Version::V2_1, CL_INVALID_OPERATION, "this device has no default queue that can be replaced");
+        ensure!(
+            replaceable && device.version >= Version::V2_1,
+            CL_INVALID_OPERATION,
+            "this device has no default queue that can be replaced"
+        );
         let queue = Queue::from_handle(queue)?;
-        let fits = queue.has(CL_QUEUE_ON_DEVICE) && Arc::ptr_eq(queue.device(), &device) && Arc::ptr_eq(queue.context(), &context);
-        ensure!(fits, CL_INVALID_COMMAND_QUEUE, "it is no device queue of that device and context");
+        let fits = queue.has(CL_QUEUE_ON_DEVICE)
+            && Arc::ptr_eq(queue.device(), &device)
+            && Arc::ptr_eq(queue.context(), &context);
+        ensure!(
+            fits,
+            CL_INVALID_COMMAND_QUEUE,
+            "it is no device queue of that device and context"
+        );
         context.queues.set_default(&queue);
         Ok(())
     }
@@ -134,18 +211,28 @@ entry_points!(
     fn clGetCommandQueueInfo(queue: Arc<Queue>, name: cl_command_queue_info) -> Answer {
         let (context, device, options) = (queue.context(), queue.device(), &queue.options);
         let since = |version| context.version() >= version;
-        let is = |query: cl_queue_properties| query == name.into() && !device.queue_families.is_empty();
+        let is = |query: cl_queue_properties| {
+            query == u64::from(name) && !device.queue_families.is_empty()
+        };
         Ok(match name {
             CL_QUEUE_CONTEXT => Info::of::<Handle>(context.handle()),
             CL_QUEUE_DEVICE => Info::of::<Handle>(device.handle()),
             CL_QUEUE_REFERENCE_COUNT => Info::of::<cl_uint>(queue.references()),
             CL_QUEUE_PROPERTIES => Info::of::<cl_command_queue_properties>(options.flags),
             CL_QUEUE_SIZE => {
-                ensure!(queue.has(CL_QUEUE_ON_DEVICE), CL_INVALID_COMMAND_QUEUE, "only a device queue has a size");
+                ensure!(
+                    queue.has(CL_QUEUE_ON_DEVICE),
+                    CL_INVALID_COMMAND_QUEUE,
+                    "only a device queue has a size"
+                );
                 Info::of::<cl_uint>(options.size)
             }
-            CL_QUEUE_DEVICE_DEFAULT if since(Version::V2_1) => Info::handle(context.queues.default_for(device).as_ref()),
-            CL_QUEUE_PROPERTIES_ARRAY if since(Version::V3_0) => Info::list::<cl_queue_properties>(&options.list),
+            CL_QUEUE_DEVICE_DEFAULT if since(Version::V2_1) => {
+                Info::handle(context.queues.default_for(device).as_ref())
+            }
+            CL_QUEUE_PROPERTIES_ARRAY if since(Version::V3_0) => {
+                Info::list::<cl_queue_properties>(&options.list)
+            }
             _ if is(CL_QUEUE_FAMILY_INTEL) => Info::of::<cl_uint>(options.family),
             _ if is(CL_QUEUE_INDEX_INTEL) => Info::of::<cl_uint>(options.index),
             _ => return Err(Info::unknown(name)),
@@ -158,7 +245,10 @@ entry_points!(
         _enable: bool,
         _old_flags: Out<cl_command_queue_properties>,
     ) -> Status {
-        bail!(CL_INVALID_OPERATION, "only OpenCL 1.0 lets the properties of a queue change")
+        bail!(
+            CL_INVALID_OPERATION,
+            "only OpenCL 1.0 lets the properties of a queue change"
+        )
     }
 
     fn clFlush(queue: Arc<Queue>) -> Status {

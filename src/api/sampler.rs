@@ -20,27 +20,58 @@ fn create(
     filter: cl_filter_mode,
     properties: Vec<cl_sampler_properties>,
 ) -> Created<Sampler> {
-    ensure!(normalized <= CL_TRUE, CL_INVALID_VALUE, "normalized_coords is {normalized}");
-    ensure!((CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT).contains(&addressing), CL_INVALID_VALUE, "{addressing:#x} is no addressing mode");
-    ensure!(matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR), CL_INVALID_VALUE, "{filter:#x} is no filter mode");
+    ensure!(
+        normalized <= CL_TRUE,
+        CL_INVALID_VALUE,
+        "normalized_coords is {normalized}"
+    );
+    ensure!(
+        (CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT).contains(&addressing),
+        CL_INVALID_VALUE,
+        "{addressing:#x} is no addressing mode"
+    );
+    ensure!(
+        matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR),
+        CL_INVALID_VALUE,
+        "{filter:#x} is no filter mode"
+    );
     context.require("images", |device| device.info.image_support)?;
-    Ok(Arc::new(Sampler { identity: Identity::default(), context, normalized_coords: normalized == CL_TRUE, addressing, filter, properties }))
+    Ok(Arc::new(Sampler {
+        identity: Identity::default(),
+        context,
+        normalized_coords: normalized == CL_TRUE,
+        addressing,
+        filter,
+        properties,
+    }))
 }
 
 entry_points!(
-    fn clCreateSampler(context: Arc<Context>, normalized: cl_bool, addressing: cl_addressing_mode, filter: cl_filter_mode) -> Created<Sampler> {
+    fn clCreateSampler(
+        context: Arc<Context>,
+        normalized: cl_bool,
+        addressing: cl_addressing_mode,
+        filter: cl_filter_mode,
+    ) -> Created<Sampler> {
         create(context, normalized, addressing, filter, Vec::new())
     }
 
-    fn clCreateSamplerWithProperties(context: Arc<Context>, list: In<cl_sampler_properties>) -> Created<Sampler> {
+    fn clCreateSamplerWithProperties(
+        context: Arc<Context>,
+        list: In<cl_sampler_properties>,
+    ) -> Created<Sampler> {
         let properties = list.properties(CL_INVALID_VALUE)?;
-        let (mut normalized, mut addressing, mut filter) = (CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+        let (mut normalized, mut addressing, mut filter) =
+            (CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
         for (name, value) in properties.pairs() {
             match (name.try_into(), value.try_into()) {
                 (Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value)) => normalized = value,
                 (Ok(CL_SAMPLER_ADDRESSING_MODE), Ok(value)) => addressing = value,
                 (Ok(CL_SAMPLER_FILTER_MODE), Ok(value)) => filter = value,
-                _ => bail!(CL_INVALID_VALUE, "property {name:#x} with value {value:#x} is not supported"),
+                _ => bail!(
+                    CL_INVALID_VALUE,
+                    "property {name:#x} with value {value:#x} is not supported"
+                ),
             }
         }
         create(context, normalized, addressing, filter, properties.0)
@@ -62,7 +93,9 @@ entry_points!(
             CL_SAMPLER_NORMALIZED_COORDS => Info::flag(sampler.normalized_coords),
             CL_SAMPLER_ADDRESSING_MODE => Info::of::<cl_addressing_mode>(sampler.addressing),
             CL_SAMPLER_FILTER_MODE => Info::of::<cl_filter_mode>(sampler.filter),
-            CL_SAMPLER_PROPERTIES if sampler.context.version() >= Version::V3_0 => Info::list::<cl_sampler_properties>(&sampler.properties),
+            CL_SAMPLER_PROPERTIES if sampler.context.version() >= Version::V3_0 => {
+                Info::list::<cl_sampler_properties>(&sampler.properties)
+            }
             _ => return Err(Info::unknown(name)),
         })
     }

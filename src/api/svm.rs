@@ -12,36 +12,82 @@ use crate::runtime::memory::SharedKind;
 type FreeFn = unsafe extern "C" fn(Handle, cl_uint, *mut UserData, *mut c_void);
 
 fn check_support(queue: &Queue) -> Result<()> {
-    ensure!(queue.device().supports_svm(), CL_INVALID_OPERATION, "this device has no SVM");
+    ensure!(
+        queue.device().supports_svm(),
+        CL_INVALID_OPERATION,
+        "this device has no SVM"
+    );
     Ok(())
 }
 
-pub(super) fn copy(queue: Arc<Queue>, command_type: cl_command_type, dst: *mut u8, src: *mut u8, size: usize) -> Enqueued {
+pub(super) fn copy(
+    queue: Arc<Queue>,
+    command_type: cl_command_type,
+    dst: *mut u8,
+    src: *mut u8,
+    size: usize,
+) -> Enqueued {
     let context = queue.context();
-    let work = transfer::copy(host_span(context, src, size)?, host_span(context, dst, size)?)?;
+    let work = transfer::copy(
+        host_span(context, src, size)?,
+        host_span(context, dst, size)?,
+    )?;
     Ok(Submission::new(queue, command_type, work))
 }
 
 pub(super) fn free(context: &Context, pointer: *mut c_void) -> Result<()> {
-    ensure!(pointer.is_null() || context.shared_memory().free(pointer.addr()), CL_INVALID_VALUE, "{pointer:p} is no allocation of this context");
+    ensure!(
+        pointer.is_null() || context.shared_memory().free(pointer.addr()),
+        CL_INVALID_VALUE,
+        "{pointer:p} is no allocation of this context"
+    );
     Ok(())
 }
 
 entry_points!(
-    fn clSVMAlloc(context: Arc<Context>, flags: cl_svm_mem_flags, size: usize, align: cl_uint) -> Address {
+    fn clSVMAlloc(
+        context: Arc<Context>,
+        flags: cl_svm_mem_flags,
+        size: usize,
+        align: cl_uint,
+    ) -> Address {
         context.require("SVM", Device::supports_svm)?;
-        let has = |capability| context.any_device(|device| device.info.svm_capabilities & capability != 0);
-        let fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 && has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+        let has = |capability| {
+            context.any_device(|device| device.info.svm_capabilities & capability != 0)
+        };
+        let fine =
+            flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 && has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
         let allowed = KERNEL_ACCESS
-            | if fine { CL_MEM_SVM_FINE_GRAIN_BUFFER } else { 0 }
-            | if fine && has(CL_DEVICE_SVM_ATOMICS) { CL_MEM_SVM_ATOMICS } else { 0 };
+            | if fine {
+                CL_MEM_SVM_FINE_GRAIN_BUFFER
+            } else {
+                0
+            }
+            | if fine && has(CL_DEVICE_SVM_ATOMICS) {
+                CL_MEM_SVM_ATOMICS
+            } else {
+                0
+            };
         let valid = flags & !allowed == 0 && (flags & KERNEL_ACCESS).count_ones() <= 1;
-        ensure!(valid, CL_INVALID_VALUE, "flags {flags:#x} are not valid, or not supported by this device");
+        ensure!(
+            valid,
+            CL_INVALID_VALUE,
+            "flags {flags:#x} are not valid, or not supported by this device"
+        );
         for device in context.devices() {
             check_size(size, device.info.max_mem_alloc_size)?;
         }
-        ensure!(align.count_ones() <= 1, CL_INVALID_VALUE, "alignment {align} is no power of two");
-        let start = context.shared_memory().allocate(context.devices(), SharedKind::Svm, size, align as usize)?;
+        ensure!(
+            align.count_ones() <= 1,
+            CL_INVALID_VALUE,
+            "alignment {align} is no power of two"
+        );
+        let start = context.shared_memory().allocate(
+            context.devices(),
+            SharedKind::Svm,
+            size,
+            align as usize,
+        )?;
         Ok(start.cast())
     }
 
@@ -50,15 +96,33 @@ entry_points!(
         Ok(std::ptr::null_mut())
     }
 
-    fn clEnqueueSVMFree(queue: Arc<Queue>, count: cl_uint, pointers: In<UserData>, callback: Option<FreeFn>, data: UserData) -> Enqueued {
+    fn clEnqueueSVMFree(
+        queue: Arc<Queue>,
+        count: cl_uint,
+        pointers: In<UserData>,
+        callback: Option<FreeFn>,
+        data: UserData,
+    ) -> Enqueued {
         check_support(&queue)?;
-        let pointers = pointers.list(count, "svm_pointers", CL_INVALID_VALUE)?.to_vec();
+        let pointers = pointers
+            .list(count, "svm_pointers", CL_INVALID_VALUE)?
+            .to_vec();
         let own_queue = queue.clone();
         let work = Call(move || match callback {
             // SAFETY: the application's callback, with the arguments that it was promised.
-            Some(callback) => unsafe { callback(own_queue.handle(), count, pointers.clone().as_mut_ptr(), data.get()) },
+            Some(callback) => unsafe {
+                callback(
+                    own_queue.handle(),
+                    count,
+                    pointers.clone().as_mut_ptr(),
+                    data.get(),
+                )
+            },
             None => {
-                for error in pointers.iter().filter_map(|pointer| free(own_queue.context(), pointer.get()).err()) {
+                for error in pointers
+                    .iter()
+                    .filter_map(|pointer| free(own_queue.context(), pointer.get()).err())
+                {
                     log::warn!("clEnqueueSVMFree: {error}");
                 }
             }
@@ -66,18 +130,41 @@ entry_points!(
         Ok(Submission::new(queue, CL_COMMAND_SVM_FREE, work))
     }
 
-    fn clEnqueueSVMMemcpy(queue: Arc<Queue>, blocking: bool, dst: *mut u8, src: *mut u8, size: usize) -> Enqueued {
+    fn clEnqueueSVMMemcpy(
+        queue: Arc<Queue>,
+        blocking: bool,
+        dst: *mut u8,
+        src: *mut u8,
+        size: usize,
+    ) -> Enqueued {
         check_support(&queue)?;
         Ok(copy(queue, CL_COMMAND_SVM_MEMCPY, dst, src, size)?.blocking(blocking))
     }
 
-    fn clEnqueueSVMMemFill(queue: Arc<Queue>, dst: *mut u8, pattern: In<u8>, pattern_size: usize, size: usize) -> Enqueued {
+    fn clEnqueueSVMMemFill(
+        queue: Arc<Queue>,
+        dst: *mut u8,
+        pattern: In<u8>,
+        pattern_size: usize,
+        size: usize,
+    ) -> Enqueued {
         check_support(&queue)?;
-        let work = transfer::fill(host_span(queue.context(), dst, size)?, dst.addr(), pattern, pattern_size)?;
+        let work = transfer::fill(
+            host_span(queue.context(), dst, size)?,
+            dst.addr(),
+            pattern,
+            pattern_size,
+        )?;
         Ok(Submission::new(queue, CL_COMMAND_SVM_MEMFILL, work))
     }
 
-    fn clEnqueueSVMMap(queue: Arc<Queue>, blocking: bool, flags: cl_map_flags, pointer: *mut u8, size: usize) -> Enqueued {
+    fn clEnqueueSVMMap(
+        queue: Arc<Queue>,
+        blocking: bool,
+        flags: cl_map_flags,
+        pointer: *mut u8,
+        size: usize,
+    ) -> Enqueued {
         check_support(&queue)?;
         host_span(queue.context(), pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
@@ -91,10 +178,20 @@ entry_points!(
         Ok(Submission::new(queue, CL_COMMAND_SVM_UNMAP, Nothing))
     }
 
-    fn clEnqueueSVMMigrateMem(queue: Arc<Queue>, count: cl_uint, pointers: In<*mut u8>, sizes: In<usize>, flags: cl_mem_migration_flags) -> Enqueued {
+    fn clEnqueueSVMMigrateMem(
+        queue: Arc<Queue>,
+        count: cl_uint,
+        pointers: In<*mut u8>,
+        sizes: In<usize>,
+        flags: cl_mem_migration_flags,
+    ) -> Enqueued {
         require_version(queue.context(), Version::V2_1)?;
         check_support(&queue)?;
-        for (index, pointer) in pointers.non_empty(count, "svm_pointers")?.iter().enumerate() {
+        for (index, pointer) in pointers
+            .non_empty(count, "svm_pointers")?
+            .iter()
+            .enumerate()
+        {
             let size = sizes.slice(count as usize).map_or(0, |sizes| sizes[index]);
             let block = queue.context().shared_memory().containing(pointer.addr());
             ensure!(

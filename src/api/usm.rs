@@ -17,27 +17,49 @@ fn has_usm(device: &Device) -> bool {
 }
 
 fn check_support(queue: &Queue) -> Result<()> {
-    ensure!(has_usm(queue.device()), CL_INVALID_OPERATION, "this device has no USM");
+    ensure!(
+        has_usm(queue.device()),
+        CL_INVALID_OPERATION,
+        "this device has no USM"
+    );
     Ok(())
 }
 
-fn read_flags(list: Properties, memory_type: cl_unified_shared_memory_type_intel) -> Result<cl_mem_alloc_flags_intel> {
+fn read_flags(
+    list: Properties,
+    memory_type: cl_unified_shared_memory_type_intel,
+) -> Result<cl_mem_alloc_flags_intel> {
     let mut flags = 0;
     for (name, value) in list.properties(CL_INVALID_PROPERTY)?.pairs() {
-        ensure!(name == CL_MEM_ALLOC_FLAGS_INTEL, CL_INVALID_PROPERTY, "property {name:#x} is not supported");
+        ensure!(
+            name == CL_MEM_ALLOC_FLAGS_INTEL,
+            CL_INVALID_PROPERTY,
+            "property {name:#x} is not supported"
+        );
         flags = value;
     }
     let valid = match flags & !CL_MEM_ALLOC_WRITE_COMBINED_INTEL {
         0 => true,
-        CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL => memory_type == CL_MEM_TYPE_SHARED_INTEL,
+        CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL => {
+            memory_type == CL_MEM_TYPE_SHARED_INTEL
+        }
         _ => false,
     };
-    ensure!(valid, CL_INVALID_PROPERTY, "flags {flags:#x} are not valid for this type of allocation");
+    ensure!(
+        valid,
+        CL_INVALID_PROPERTY,
+        "flags {flags:#x} are not valid for this type of allocation"
+    );
     Ok(flags)
 }
 
 fn allocate(
-    context: &Context, memory_type: cl_unified_shared_memory_type_intel, device: Option<Arc<Device>>, list: Properties, size: usize, align: cl_uint,
+    context: &Context,
+    memory_type: cl_unified_shared_memory_type_intel,
+    device: Option<Arc<Device>>,
+    list: Properties,
+    size: usize,
+    align: cl_uint,
 ) -> Pointer {
     let mut devices = context.devices().to_vec();
     if let Some(device) = &device {
@@ -45,29 +67,78 @@ fn allocate(
         devices = vec![device.clone()];
     }
     devices.retain(|device| has_usm(device));
-    ensure!(!devices.is_empty(), CL_INVALID_OPERATION, "this device has no USM");
-    ensure!(align.count_ones() <= 1 && align as usize <= ALIGN, CL_INVALID_VALUE, "alignment {align} is no power of two up to {ALIGN}");
+    ensure!(
+        !devices.is_empty(),
+        CL_INVALID_OPERATION,
+        "this device has no USM"
+    );
+    ensure!(
+        align.count_ones() <= 1 && align as usize <= ALIGN,
+        CL_INVALID_VALUE,
+        "alignment {align} is no power of two up to {ALIGN}"
+    );
     let flags = read_flags(list, memory_type)?;
     for device in &devices {
         check_size(size, device.info.max_mem_alloc_size)?;
     }
-    let kind = SharedKind::Usm(Usm { memory_type, device, flags });
-    let start = context.shared_memory().allocate(&devices, kind, size, ALIGN);
-    Ok(start.map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?.cast())
+    let kind = SharedKind::Usm(Usm {
+        memory_type,
+        device,
+        flags,
+    });
+    let start = context
+        .shared_memory()
+        .allocate(&devices, kind, size, ALIGN);
+    Ok(start
+        .map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?
+        .cast())
 }
 
 entry_points!(
-    fn clHostMemAllocINTEL(context: Arc<Context>, list: Properties, size: usize, align: cl_uint) -> Pointer {
+    fn clHostMemAllocINTEL(
+        context: Arc<Context>,
+        list: Properties,
+        size: usize,
+        align: cl_uint,
+    ) -> Pointer {
         allocate(&context, CL_MEM_TYPE_HOST_INTEL, None, list, size, align)
     }
 
-    fn clDeviceMemAllocINTEL(context: Arc<Context>, device: Arc<Device>, list: Properties, size: usize, align: cl_uint) -> Pointer {
-        allocate(&context, CL_MEM_TYPE_DEVICE_INTEL, Some(device), list, size, align)
+    fn clDeviceMemAllocINTEL(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        list: Properties,
+        size: usize,
+        align: cl_uint,
+    ) -> Pointer {
+        allocate(
+            &context,
+            CL_MEM_TYPE_DEVICE_INTEL,
+            Some(device),
+            list,
+            size,
+            align,
+        )
     }
 
-    fn clSharedMemAllocINTEL(context: Arc<Context>, device: Handle, list: Properties, size: usize, align: cl_uint) -> Pointer {
-        let device = (!device.is_null()).then(|| Device::from_handle(device)).transpose()?;
-        allocate(&context, CL_MEM_TYPE_SHARED_INTEL, device, list, size, align)
+    fn clSharedMemAllocINTEL(
+        context: Arc<Context>,
+        device: Handle,
+        list: Properties,
+        size: usize,
+        align: cl_uint,
+    ) -> Pointer {
+        let device = (!device.is_null())
+            .then(|| Device::from_handle(device))
+            .transpose()?;
+        allocate(
+            &context,
+            CL_MEM_TYPE_SHARED_INTEL,
+            device,
+            list,
+            size,
+            align,
+        )
     }
 
     fn clMemFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
@@ -82,51 +153,99 @@ entry_points!(
         svm::free(&context, pointer)
     }
 
-    fn clGetMemAllocInfoINTEL(context: Arc<Context>, pointer: *const c_void, name: cl_mem_info_intel) -> Answer {
+    fn clGetMemAllocInfoINTEL(
+        context: Arc<Context>,
+        pointer: *const c_void,
+        name: cl_mem_info_intel,
+    ) -> Answer {
         let block = context.shared_memory().containing(pointer.addr());
-        let unknown = Usm { memory_type: CL_MEM_TYPE_UNKNOWN_INTEL, device: None, flags: 0 };
+        let unknown = Usm {
+            memory_type: CL_MEM_TYPE_UNKNOWN_INTEL,
+            device: None,
+            flags: 0,
+        };
         let (usm, start, size) = match block.as_ref().map(|block| (&block.kind, block)) {
             Some((SharedKind::Usm(usm), block)) => (usm, block.start(), block.size),
             _ => (&unknown, std::ptr::null_mut(), 0),
         };
         Ok(match name {
-            CL_MEM_ALLOC_TYPE_INTEL => Info::of::<cl_unified_shared_memory_type_intel>(usm.memory_type),
+            CL_MEM_ALLOC_TYPE_INTEL => {
+                Info::of::<cl_unified_shared_memory_type_intel>(usm.memory_type)
+            }
             CL_MEM_ALLOC_BASE_PTR_INTEL => Info::of::<*mut c_void>(start.cast()),
             CL_MEM_ALLOC_SIZE_INTEL => Info::of::<usize>(size),
             CL_MEM_ALLOC_DEVICE_INTEL => Info::handle(usm.device.as_ref()),
-            _ if CL_MEM_ALLOC_FLAGS_INTEL == name.into() => Info::of::<cl_mem_alloc_flags_intel>(usm.flags),
+            _ if CL_MEM_ALLOC_FLAGS_INTEL == u64::from(name) => {
+                Info::of::<cl_mem_alloc_flags_intel>(usm.flags)
+            }
             _ => return Err(Info::unknown(name)),
         })
     }
 
-    fn clEnqueueMemFillINTEL(queue: Arc<Queue>, dst: *mut u8, pattern: In<u8>, pattern_size: usize, size: usize) -> Enqueued {
+    fn clEnqueueMemFillINTEL(
+        queue: Arc<Queue>,
+        dst: *mut u8,
+        pattern: In<u8>,
+        pattern_size: usize,
+        size: usize,
+    ) -> Enqueued {
         check_support(&queue)?;
-        let work = transfer::fill(host_span(queue.context(), dst, size)?, dst.addr(), pattern, pattern_size)?;
+        let work = transfer::fill(
+            host_span(queue.context(), dst, size)?,
+            dst.addr(),
+            pattern,
+            pattern_size,
+        )?;
         Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
     }
 
-    fn clEnqueueMemsetINTEL(queue: Arc<Queue>, dst: *mut u8, value: cl_int, size: usize) -> Enqueued {
+    fn clEnqueueMemsetINTEL(
+        queue: Arc<Queue>,
+        dst: *mut u8,
+        value: cl_int,
+        size: usize,
+    ) -> Enqueued {
         check_support(&queue)?;
         let work = Fill::new(host_span(queue.context(), dst, size)?, &[value as u8]);
         Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
     }
 
-    fn clEnqueueMemcpyINTEL(queue: Arc<Queue>, blocking: bool, dst: *mut u8, src: *mut u8, size: usize) -> Enqueued {
+    fn clEnqueueMemcpyINTEL(
+        queue: Arc<Queue>,
+        blocking: bool,
+        dst: *mut u8,
+        src: *mut u8,
+        size: usize,
+    ) -> Enqueued {
         check_support(&queue)?;
         Ok(svm::copy(queue, CL_COMMAND_MEMCPY_INTEL, dst, src, size)?.blocking(blocking))
     }
 
-    fn clEnqueueMigrateMemINTEL(queue: Arc<Queue>, pointer: *mut u8, size: usize, flags: cl_mem_migration_flags) -> Enqueued {
+    fn clEnqueueMigrateMemINTEL(
+        queue: Arc<Queue>,
+        pointer: *mut u8,
+        size: usize,
+        flags: cl_mem_migration_flags,
+    ) -> Enqueued {
         check_support(&queue)?;
         host_span(queue.context(), pointer, size)?;
         migrate(queue, CL_COMMAND_MIGRATEMEM_INTEL, flags)
     }
 
-    fn clEnqueueMemAdviseINTEL(queue: Arc<Queue>, pointer: *mut u8, size: usize, advice: cl_mem_advice_intel) -> Enqueued {
+    fn clEnqueueMemAdviseINTEL(
+        queue: Arc<Queue>,
+        pointer: *mut u8,
+        size: usize,
+        advice: cl_mem_advice_intel,
+    ) -> Enqueued {
         check_support(&queue)?;
         host_span(queue.context(), pointer, size)?;
         // The extension reserves values for advice, but defines none apart from the default.
-        ensure!(advice == 0, CL_INVALID_VALUE, "advice {advice:#x} is not supported");
+        ensure!(
+            advice == 0,
+            CL_INVALID_VALUE,
+            "advice {advice:#x} is not supported"
+        );
         Ok(Submission::new(queue, CL_COMMAND_MEMADVISE_INTEL, Nothing))
     }
 );

@@ -23,7 +23,7 @@ pub struct Context {
     shared: Arc<SharedAllocations>,
     notify: Option<Notify>,
     /// The `CL_CONTEXT_DIAGNOSTICS_LEVEL_*_INTEL` of the hints that the application asked for.
-    hint_levels: u32,
+    hint_levels: u64,
 }
 
 impl Context {
@@ -32,7 +32,7 @@ impl Context {
         devices: Vec<Arc<Device>>,
         properties: Vec<cl_context_properties>,
         notify: Option<Notify>,
-        hint_levels: u32,
+        hint_levels: u64,
     ) -> Arc<Self> {
         Arc::new(Self {
             identity: Identity::default(),
@@ -61,24 +61,41 @@ impl Context {
 
     /// The error is `CL_INVALID_OPERATION` unless some device has the feature.
     pub fn require(&self, feature: &str, has: impl Fn(&Device) -> bool) -> Result<()> {
-        ensure!(self.any_device(has), CL_INVALID_OPERATION, "no device of the context has {feature}");
+        ensure!(
+            self.any_device(has),
+            CL_INVALID_OPERATION,
+            "no device of the context has {feature}"
+        );
         Ok(())
     }
 
     /// Passes if `check` does for any device. Otherwise the error is that of the first.
     pub fn check_some_device(&self, check: impl Fn(&Device) -> Result<()>) -> Result<()> {
-        check(&self.devices[0]).or_else(|error| self.any_device(|device| check(device).is_ok()).then_some(()).ok_or(error))
+        check(&self.devices[0]).or_else(|error| {
+            self.any_device(|device| check(device).is_ok())
+                .then_some(())
+                .ok_or(error)
+        })
     }
 
     pub fn check_device(&self, device: &Device) -> Result<()> {
         let found = self.any_device(|own| own.index == device.index);
-        ensure!(found, CL_INVALID_DEVICE, "device {} is not in the context", device.spec);
+        ensure!(
+            found,
+            CL_INVALID_DEVICE,
+            "device {} is not in the context",
+            device.spec
+        );
         Ok(())
     }
 
     /// Checks that `other`, the context of the object called `what`, is this one.
     pub fn check_same(&self, other: &Self, what: &str) -> Result<()> {
-        ensure!(std::ptr::eq(self, other), CL_INVALID_CONTEXT, "the {what} belongs to another context");
+        ensure!(
+            std::ptr::eq(self, other),
+            CL_INVALID_CONTEXT,
+            "the {what} belongs to another context"
+        );
         Ok(())
     }
 
@@ -95,8 +112,12 @@ impl Context {
     }
 
     /// Gives a hint of `cl_intel_driver_diagnostics`.
-    pub fn hint(&self, level: u32, text: &str) {
-        if let Some(notify) = self.notify.as_ref().filter(|_| self.hint_levels & level != 0) {
+    pub fn hint(&self, level: u64, text: &str) {
+        if let Some(notify) = self
+            .notify
+            .as_ref()
+            .filter(|_| self.hint_levels & level != 0)
+        {
             notify(&format!("Performance hint: {text}"));
         }
     }

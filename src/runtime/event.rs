@@ -67,7 +67,10 @@ pub(super) enum Dependency {
 
 /// The clock of profiling, and of the host and device timers.
 pub fn now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: it writes to a valid `timespec`.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
@@ -84,7 +87,11 @@ impl Event {
         command_type: cl_command_type,
         work: Box<dyn Work>,
     ) -> Arc<Self> {
-        let origin = Origin::Command { queue, number, generation: fork_generation() };
+        let origin = Origin::Command {
+            queue,
+            number,
+            generation: fork_generation(),
+        };
         let event = Self::new(origin, command_type, CL_QUEUED, Some(work));
         event.stamp(CL_QUEUED);
         event
@@ -104,7 +111,11 @@ impl Event {
             times: Default::default(),
             has_callbacks: false.into(),
             awaited: false.into(),
-            state: Mutex::new(State { work, unmet: 1, ..State::default() }),
+            state: Mutex::new(State {
+                work,
+                unmet: 1,
+                ..State::default()
+            }),
         })
     }
 
@@ -124,7 +135,11 @@ impl Event {
 
     pub fn status(&self) -> cl_int {
         let status = self.status.load(SeqCst);
-        if status > CL_COMPLETE && self.is_inherited() { CL_OUT_OF_RESOURCES } else { status }
+        if status > CL_COMPLETE && self.is_inherited() {
+            CL_OUT_OF_RESOURCES
+        } else {
+            status
+        }
     }
 
     /// Work in flight stays with the parent of a `fork`. To the child it has failed.
@@ -147,7 +162,8 @@ impl Event {
     }
 
     fn is_profiled(&self) -> bool {
-        self.queue().is_some_and(|queue| queue.has(CL_QUEUE_PROFILING_ENABLE))
+        self.queue()
+            .is_some_and(|queue| queue.has(CL_QUEUE_PROFILING_ENABLE))
     }
 
     fn stamp(&self, status: cl_int) {
@@ -161,7 +177,11 @@ impl Event {
         match (&self.origin, &other.origin) {
             (
                 Origin::Command { queue, number, .. },
-                Origin::Command { queue: other_queue, number: other_number, .. },
+                Origin::Command {
+                    queue: other_queue,
+                    number: other_number,
+                    ..
+                },
             ) => Arc::ptr_eq(queue, other_queue) && number <= other_number,
             _ => false,
         }
@@ -173,7 +193,11 @@ impl Event {
         events.iter().for_each(|event| scheduler.wait(event));
         scheduler.await_callbacks();
         for status in events.iter().map(|event| event.status()) {
-            ensure!(status == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event ended with status {status}");
+            ensure!(
+                status == CL_COMPLETE,
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "an event ended with status {status}"
+            );
         }
         Ok(())
     }
@@ -191,7 +215,12 @@ impl Event {
         scheduler::call_now(self.bind(status, self.status(), callback));
     }
 
-    fn bind(self: &Arc<Self>, wanted: cl_int, reached: cl_int, callback: Callback) -> scheduler::Call {
+    fn bind(
+        self: &Arc<Self>,
+        wanted: cl_int,
+        reached: cl_int,
+        callback: Callback,
+    ) -> scheduler::Call {
         let event = self.clone();
         Box::new(move || callback(&event, if reached < 0 { reached } else { wanted }))
     }
@@ -199,7 +228,11 @@ impl Event {
     /// `clSetUserEventStatus`.
     pub fn set(self: &Arc<Self>, status: cl_int) -> Result<()> {
         let first = std::mem::take(&mut self.state.lock().unmet) == 1;
-        ensure!(first, CL_INVALID_OPERATION, "the event's status has been set already");
+        ensure!(
+            first,
+            CL_INVALID_OPERATION,
+            "the event's status has been set already"
+        );
         Scheduler::get().post(self.end(status));
         Ok(())
     }
@@ -240,7 +273,10 @@ impl Event {
         self.stamp(status.max(CL_COMPLETE));
         // Posted first, so that whoever sees the status also finds its callbacks under way. They
         // see the status too, as each first takes the lock that is held here.
-        for (wanted, callback) in state.callbacks.extract_if(.., |(wanted, _)| status <= *wanted) {
+        for (wanted, callback) in state
+            .callbacks
+            .extract_if(.., |(wanted, _)| status <= *wanted)
+        {
             let (event, call) = (self.clone(), self.bind(wanted, status, callback));
             Scheduler::get().post_call(Box::new(move || {
                 drop(event.state.lock());
@@ -298,7 +334,9 @@ impl Event {
 
 fn release(dependants: Vec<(Arc<Event>, Dependency)>, failed: bool) -> Vec<Arc<Event>> {
     let ready = |(event, dependency): (Arc<Event>, _)| {
-        event.meet(failed && dependency == Dependency::Result).then_some(event)
+        event
+            .meet(failed && dependency == Dependency::Result)
+            .then_some(event)
     };
     dependants.into_iter().filter_map(ready).collect()
 }

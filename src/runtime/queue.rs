@@ -54,7 +54,11 @@ pub struct Command {
 
 impl Queue {
     /// A new queue or, if the default device queue is asked for and exists, that one.
-    pub fn create(context: &Arc<Context>, device: Arc<Device>, options: QueueOptions) -> Result<Arc<Self>> {
+    pub fn create(
+        context: &Arc<Context>,
+        device: Arc<Device>,
+        options: QueueOptions,
+    ) -> Result<Arc<Self>> {
         let mut lists = context.queues.0.lock();
         lists.all.retain(|queue| queue.strong_count() > 0);
         let is_default = options.flags & CL_QUEUE_ON_DEVICE_DEFAULT != 0;
@@ -63,7 +67,8 @@ impl Queue {
         }
         let limit = device.info.max_on_device_queues;
         ensure!(
-            options.flags & CL_QUEUE_ON_DEVICE == 0 || device_queues(&lists.all, &device).count() < limit as usize,
+            options.flags & CL_QUEUE_ON_DEVICE == 0
+                || device_queues(&lists.all, &device).count() < limit as usize,
             CL_OUT_OF_RESOURCES,
             "this device allows {limit} device queues in a context"
         );
@@ -95,7 +100,11 @@ impl Queue {
     }
 
     pub fn check_on_host(&self) -> Result<()> {
-        ensure!(!self.has(CL_QUEUE_ON_DEVICE), CL_INVALID_COMMAND_QUEUE, "it is a device queue");
+        ensure!(
+            !self.has(CL_QUEUE_ON_DEVICE),
+            CL_INVALID_COMMAND_QUEUE,
+            "it is a device queue"
+        );
         Ok(())
     }
 
@@ -107,7 +116,11 @@ impl Queue {
         after: &[Arc<Event>],
         publish: impl FnOnce(&Arc<Event>),
     ) -> Result<()> {
-        let Command { command_type, work, blocking } = command;
+        let Command {
+            command_type,
+            work,
+            blocking,
+        } = command;
         let run_here = blocking || work.is_quick();
         let event = self.append(command_type, work, after.is_empty());
         for earlier in after {
@@ -154,7 +167,9 @@ impl Queue {
             order.fence = Arc::downgrade(&event);
         }
         if order.last.len() == order.last.capacity() {
-            order.last.retain(|event| event.upgrade().is_some_and(|event| !event.has_ended()));
+            order
+                .last
+                .retain(|event| event.upgrade().is_some_and(|event| !event.has_ended()));
             // Room for as many again, so that pruning takes constant time for each command.
             let kept = order.last.len();
             order.last.reserve(kept);
@@ -165,9 +180,17 @@ impl Queue {
 
     /// Returns when every command that was enqueued so far has ended.
     pub fn drain(&self) {
-        let last: Vec<_> = self.order.lock().last.iter().filter_map(Weak::upgrade).collect();
+        let last: Vec<_> = self
+            .order
+            .lock()
+            .last
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
         // The newest first, as a wait helps with all earlier commands.
-        last.iter().rev().for_each(|event| Scheduler::get().wait(event));
+        last.iter()
+            .rev()
+            .for_each(|event| Scheduler::get().wait(event));
     }
 
     /// `clFinish`.
@@ -183,7 +206,10 @@ impl Queue {
 
     fn take_fault(&self) -> Result<()> {
         self.fault.lock().take().map_or(Ok(()), |error| {
-            Err(Error::new(CL_OUT_OF_RESOURCES, format!("an earlier command failed: {error}")))
+            Err(Error::new(
+                CL_OUT_OF_RESOURCES,
+                format!("an earlier command failed: {error}"),
+            ))
         })
     }
 }
@@ -221,7 +247,8 @@ impl Queues {
 impl Lists {
     fn set_default(&mut self, queue: &Arc<Queue>) {
         let of_other_device = |other: Arc<Queue>| other.device.index != queue.device.index;
-        self.defaults.retain(|other| other.upgrade().is_some_and(of_other_device));
+        self.defaults
+            .retain(|other| other.upgrade().is_some_and(of_other_device));
         self.defaults.push(Arc::downgrade(queue));
     }
 }

@@ -69,7 +69,10 @@ impl Scheduler {
             match unsafe { current.as_ref() } {
                 Some(scheduler) if scheduler.generation == generation => return scheduler,
                 _ => {
-                    let new = Box::leak(Box::new(Self { generation, ..Self::default() }));
+                    let new = Box::leak(Box::new(Self {
+                        generation,
+                        ..Self::default()
+                    }));
                     let _ = CURRENT.compare_exchange(current, new, AcqRel, Acquire);
                 }
             }
@@ -136,7 +139,10 @@ impl Scheduler {
         let mut next = Some(first);
         while let Some(event) = next {
             let mut ready = event.run();
-            next = ready.iter().position(|event| wanted(event)).map(|index| ready.remove(index));
+            next = ready
+                .iter()
+                .position(|event| wanted(event))
+                .map(|index| ready.remove(index));
             self.post(ready);
         }
     }
@@ -255,7 +261,9 @@ pub(super) fn call_now(call: Call) {
 }
 
 fn sleep<'a>(condition: &Condvar, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-    condition.wait(state).unwrap_or_else(PoisonError::into_inner)
+    condition
+        .wait(state)
+        .unwrap_or_else(PoisonError::into_inner)
 }
 
 fn start(name: &'static str, serve: impl FnOnce() + Send + 'static) -> bool {
@@ -263,11 +271,15 @@ fn start(name: &'static str, serve: impl FnOnce() + Send + 'static) -> bool {
     // SAFETY: the library is never unloaded, so the function stays valid.
     AT_EXIT.call_once(|| _ = unsafe { libc::atexit(pause) });
     let started = spawn_thread(name, serve);
-    started.inspect_err(|error| log::error!("cannot start a thread: {error}")).is_ok()
+    started
+        .inspect_err(|error| log::error!("cannot start a thread: {error}"))
+        .is_ok()
 }
 
 extern "C" fn pause() {
     let scheduler = Scheduler::get();
     scheduler.lock().paused = true;
-    scheduler.linger(EXIT_GRACE, |state| state.busy_runners > 0 || state.caller_is_busy);
+    scheduler.linger(EXIT_GRACE, |state| {
+        state.busy_runners > 0 || state.caller_is_busy
+    });
 }

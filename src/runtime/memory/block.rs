@@ -5,9 +5,9 @@ use crate::exec::LOW_SHARED_WINDOW;
 use crate::{Error, Result};
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use std::alloc::Layout;
-use std::sync::{Arc, LazyLock};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, LazyLock};
 
 /// The size of the largest type, `long16`.
 pub const ALIGN: usize = 128;
@@ -39,20 +39,30 @@ impl Block {
     /// `align` is a power of two, and `size` is not 0.
     pub fn new(size: usize, align: usize) -> Result<Self> {
         let align = align.max(ALIGN);
-        let block = if size < MAPPED_SIZE { Self::on_heap(size, align) } else { Self::mapped(size, align) };
+        let block = if size < MAPPED_SIZE {
+            Self::on_heap(size, align)
+        } else {
+            Self::mapped(size, align)
+        };
         block.ok_or_else(|| failure(format!("the host has no {size} bytes left")))
     }
 
     /// The application's own memory.
     pub fn borrowed(start: *mut u8) -> Self {
-        Self { start, source: Source::Borrowed }
+        Self {
+            start,
+            source: Source::Borrowed,
+        }
     }
 
     fn on_heap(size: usize, align: usize) -> Option<Self> {
         let layout = Layout::from_size_align(size.max(1), align).ok()?;
         // SAFETY: the layout's size is not 0.
         let start = unsafe { std::alloc::alloc_zeroed(layout) };
-        (!start.is_null()).then(|| Self { start, source: Source::Heap(layout) })
+        (!start.is_null()).then(|| Self {
+            start,
+            source: Source::Heap(layout),
+        })
     }
 
     fn mapped(size: usize, align: usize) -> Option<Self> {
@@ -65,7 +75,9 @@ impl Block {
         let boundary = if huge { align.max(HUGE_PAGE) } else { align };
 
         let mut block = Self::map(0, used.checked_add(boundary)?, 0)?;
-        let first = block.start.map_addr(|address| address.next_multiple_of(boundary));
+        let first = block
+            .start
+            .map_addr(|address| address.next_multiple_of(boundary));
         if huge {
             // SAFETY: the range lies in the mapping, and advice changes no contents.
             unsafe { libc::madvise(first.cast(), used, libc::MADV_HUGEPAGE) };
@@ -87,8 +99,11 @@ impl Block {
             // A kernel that does not know the flag takes the address for a hint.
             (block.start.addr() as u64 == address).then_some(block)
         };
-        let found = places(NEXT.load(Relaxed)).chain(places(LOW_SHARED_WINDOW.start)).find_map(place);
-        let block = found.ok_or_else(|| failure(format!("no {size} bytes are free below 4 GiB")))?;
+        let found = places(NEXT.load(Relaxed))
+            .chain(places(LOW_SHARED_WINDOW.start))
+            .find_map(place);
+        let block =
+            found.ok_or_else(|| failure(format!("no {size} bytes are free below 4 GiB")))?;
         NEXT.store((block.start.addr() + size) as u64, Relaxed);
         Ok(block)
     }
@@ -97,10 +112,22 @@ impl Block {
         let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: without MAP_FIXED, a new anonymous mapping replaces nothing.
-        let start = unsafe { libc::mmap(std::ptr::without_provenance_mut(address), size, access, flags, -1, 0) };
+        let start = unsafe {
+            libc::mmap(
+                std::ptr::without_provenance_mut(address),
+                size,
+                access,
+                flags,
+                -1,
+                0,
+            )
+        };
         (start != libc::MAP_FAILED).then(|| {
             let start = start.cast();
-            Self { start, source: Source::Mapping { start, size } }
+            Self {
+                start,
+                source: Source::Mapping { start, size },
+            }
         })
     }
 
@@ -130,17 +157,32 @@ pub struct Charge {
 impl Charge {
     /// From the first of `devices` that has room.
     pub fn new(devices: &[Arc<Device>], size: usize) -> Result<Self> {
-        static USED: LazyLock<Vec<AtomicU64>> =
-            LazyLock::new(|| device::devices().map(|_| AtomicU64::new(0)).collect());
+        static USED: LazyLock<Vec<AtomicU64>> = LazyLock::new(|| {
+            device::platforms()
+                .iter()
+                .flat_map(|platform| &platform.devices)
+                .map(|_| AtomicU64::new(0))
+                .collect()
+        });
         let size = size as u64;
         let charge = |device: &Arc<Device>| {
-            let add = |used: u64| used.checked_add(size).filter(|&sum| sum <= device.info.global_mem_size);
+            let add = |used: u64| {
+                used.checked_add(size)
+                    .filter(|&sum| sum <= device.info.global_mem_size)
+            };
             let used = &USED[device.index];
-            used.fetch_update(Relaxed, Relaxed, add).ok().map(|_| Self { used, size })
+            used.fetch_update(Relaxed, Relaxed, add)
+                .ok()
+                .map(|_| Self { used, size })
         };
         devices.iter().find_map(charge).ok_or_else(|| {
-            let (used, limit) = (USED[devices[0].index].load(Relaxed), devices[0].info.global_mem_size);
-            failure(format!("{size} bytes more than the {used} in use is over this device's {limit}"))
+            let (used, limit) = (
+                USED[devices[0].index].load(Relaxed),
+                devices[0].info.global_mem_size,
+            );
+            failure(format!(
+                "{size} bytes more than the {used} in use is over this device's {limit}"
+            ))
         })
     }
 }

@@ -1,8 +1,12 @@
 //! How the pixels of each image format are stored.
 
-use crate::error::bail;
 use crate::Result;
+use crate::error::bail;
 use opencl_sys::*;
+
+// From `cl_khr_gl_depth_images`. NEO lists these formats even so.
+const CL_DEPTH_STENCIL: cl_channel_order = 0x10be;
+const CL_UNORM_INT24: cl_channel_type = 0x10df;
 
 const R: usize = 0;
 const G: usize = 1;
@@ -44,17 +48,24 @@ fn is_srgb(order: cl_channel_order) -> bool {
 fn pixel_size(order: cl_channel_order, channel_type: cl_channel_type) -> Option<usize> {
     let channel = match (order, channel_type) {
         (CL_RGB | CL_RGBx, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555) => return Some(2),
-        (CL_RGB | CL_RGBx, CL_UNORM_INT_101010) | (CL_RGBA, CL_UNORM_INT_101010_2) => return Some(4),
+        (CL_RGB | CL_RGBx, CL_UNORM_INT_101010) | (CL_RGBA, CL_UNORM_INT_101010_2) => {
+            return Some(4);
+        }
         (CL_DEPTH_STENCIL, CL_UNORM_INT24) => return Some(4),
         (CL_DEPTH_STENCIL, CL_FLOAT) => return Some(8),
         (CL_DEPTH_STENCIL | CL_RGB | CL_RGBx, _) => return None,
         (_, CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8) => 1,
-        (_, CL_SNORM_INT16 | CL_UNORM_INT16 | CL_SIGNED_INT16 | CL_UNSIGNED_INT16 | CL_HALF_FLOAT) => 2,
+        (
+            _,
+            CL_SNORM_INT16 | CL_UNORM_INT16 | CL_SIGNED_INT16 | CL_UNSIGNED_INT16 | CL_HALF_FLOAT,
+        ) => 2,
         (_, CL_SIGNED_INT32 | CL_UNSIGNED_INT32 | CL_FLOAT) => 4,
         _ => return None,
     };
     let allowed = match order {
-        CL_INTENSITY | CL_LUMINANCE => !(CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&channel_type),
+        CL_INTENSITY | CL_LUMINANCE => {
+            !(CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&channel_type)
+        }
         CL_DEPTH => matches!(channel_type, CL_UNORM_INT16 | CL_FLOAT),
         CL_BGRA | CL_ARGB | CL_ABGR => channel == 1,
         _ => !is_srgb(order) || channel_type == CL_UNORM_INT8,
@@ -71,11 +82,18 @@ impl Format {
                 "channel order {order:#x} with channel type {channel_type:#x} is no image format"
             );
         };
-        Ok(Self { order, channel_type, size })
+        Ok(Self {
+            order,
+            channel_type,
+            size,
+        })
     }
 
     pub fn raw(self) -> cl_image_format {
-        cl_image_format { image_channel_order: self.order, image_channel_data_type: self.channel_type }
+        cl_image_format {
+            image_channel_order: self.order,
+            image_channel_data_type: self.channel_type,
+        }
     }
 
     pub fn is_depth(self) -> bool {
@@ -84,7 +102,13 @@ impl Format {
 
     /// Whether an image of this format may be a view of an image of `other`.
     pub fn can_view(self, other: Self) -> bool {
-        let pairs = [(CL_sBGRA, CL_BGRA), (CL_sRGBA, CL_RGBA), (CL_sRGB, CL_RGB), (CL_sRGBx, CL_RGBx), (CL_DEPTH, CL_R)];
+        let pairs = [
+            (CL_sBGRA, CL_BGRA),
+            (CL_sRGBA, CL_RGBA),
+            (CL_sRGB, CL_RGB),
+            (CL_sRGBx, CL_RGBx),
+            (CL_DEPTH, CL_R),
+        ];
         let related = |a, b| pairs.contains(&(a, b)) || pairs.contains(&(b, a)) || a == b;
         self.channel_type == other.channel_type && related(self.order, other.order)
     }
@@ -127,7 +151,9 @@ impl Format {
                 let scaled = (value * largest_signed as f32).round_ties_even() as i32;
                 scaled.clamp(!largest_signed, largest_signed) as u32
             }
-            CL_SIGNED_INT8 | CL_SIGNED_INT16 => (bits as i32).clamp(!largest_signed, largest_signed) as u32,
+            CL_SIGNED_INT8 | CL_SIGNED_INT16 => {
+                (bits as i32).clamp(!largest_signed, largest_signed) as u32
+            }
             CL_UNSIGNED_INT8 | CL_UNSIGNED_INT16 => bits.min(largest),
             CL_HALF_FLOAT => half::f16::from_f32(value).to_bits().into(),
             _ => bits,
@@ -142,5 +168,9 @@ fn unorm(value: f32, width: u32) -> u32 {
 }
 
 fn to_srgb(linear: f32) -> f32 {
-    if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+    if linear < 0.003_130_8 {
+        12.92 * linear
+    } else {
+        1.055 * linear.powf(1.0 / 2.4) - 0.055
+    }
 }

@@ -23,7 +23,7 @@ use crate::{Error, Result};
 use block::{Block, Charge};
 use opencl_sys::*;
 use parking_lot::Mutex;
-use region::{Transfer, Extent, Pitches, Region};
+use region::{Extent, Pitches, Region, Transfer};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
@@ -92,10 +92,17 @@ impl Memory {
     ///
     /// # Safety
     /// `host` must have the object's size, and stay valid until the object is deleted.
-    pub unsafe fn new(context: Arc<Context>, description: Description, host: Option<*mut u8>) -> Result<Arc<Self>> {
+    pub unsafe fn new(
+        context: Arc<Context>,
+        description: Description,
+        host: Option<*mut u8>,
+    ) -> Result<Arc<Self>> {
         let size = description.size;
         let shared = host.and_then(|host| context.shared_memory().containing(host.addr()));
-        let charge = shared.is_none().then(|| Charge::new(context.devices(), size)).transpose()?;
+        let charge = shared
+            .is_none()
+            .then(|| Charge::new(context.devices(), size))
+            .transpose()?;
         let mirrored = context.any_device(|device| device.is_discrete())
             && description.flags & CL_MEM_FORCE_HOST_MEMORY_INTEL == 0
             && shared.is_none();
@@ -110,8 +117,20 @@ impl Memory {
             Some(host) => (host, None),
             None => (Block::new(size, ALIGN)?, mirrored.then(OnceLock::new)),
         };
-        let storage = Storage { device, mirror, size, shared, _charge: charge };
-        Ok(Self::assemble(context, description, Arc::new(storage), 0, None))
+        let storage = Storage {
+            device,
+            mirror,
+            size,
+            shared,
+            _charge: charge,
+        };
+        Ok(Self::assemble(
+            context,
+            description,
+            Arc::new(storage),
+            0,
+            None,
+        ))
     }
 
     /// A sub-buffer or an image that lies at `origin` in this object.
@@ -119,12 +138,23 @@ impl Memory {
         self.span(origin, description.size)?;
         self.children.fetch_add(1, Relaxed);
         let (context, storage) = (self.context.clone(), self.storage.clone());
-        Ok(Self::assemble(context, description, storage, self.offset + origin, Some(self.clone())))
+        Ok(Self::assemble(
+            context,
+            description,
+            storage,
+            self.offset + origin,
+            Some(self.clone()),
+        ))
     }
 
     fn assemble(
         context: Arc<Context>,
-        Description { kind, size, flags, properties }: Description,
+        Description {
+            kind,
+            size,
+            flags,
+            properties,
+        }: Description,
         storage: Arc<Storage>,
         offset: usize,
         parent: Option<Arc<Self>>,
@@ -184,11 +214,16 @@ impl Memory {
 
     /// Its part of the pointer that was given with `CL_MEM_USE_HOST_PTR`.
     pub fn host_pointer(&self) -> Option<*mut u8> {
-        (self.flags & CL_MEM_USE_HOST_PTR != 0).then(|| self.host_view().ok()).flatten()
+        (self.flags & CL_MEM_USE_HOST_PTR != 0)
+            .then(|| self.host_view().ok())
+            .flatten()
     }
 
     pub fn uses_svm(&self) -> bool {
-        self.storage.shared.as_ref().is_some_and(|block| matches!(block.kind, SharedKind::Svm))
+        self.storage
+            .shared
+            .as_ref()
+            .is_some_and(|block| matches!(block.kind, SharedKind::Svm))
     }
 
     /// The host sees a copy of it.
@@ -219,17 +254,34 @@ impl Memory {
     /// A box of bytes whose rows do not overlap.
     pub fn rect(&self, origin: [usize; 3], extent: Extent, pitches: Pitches) -> Result<Place> {
         match region::bounds(origin, extent, pitches) {
-            Some(bytes) if bytes.end <= self.size => Ok(Place { offset: bytes.start, extent, pitches }),
-            Some(bytes) => bail!(CL_INVALID_VALUE, "bytes {bytes:?} are not inside the object's {}", self.size),
-            None => bail!(CL_INVALID_VALUE, "the end of region {extent:?} at {origin:?} overflows"),
+            Some(bytes) if bytes.end <= self.size => Ok(Place {
+                offset: bytes.start,
+                extent,
+                pitches,
+            }),
+            Some(bytes) => bail!(
+                CL_INVALID_VALUE,
+                "bytes {bytes:?} are not inside the object's {}",
+                self.size
+            ),
+            None => bail!(
+                CL_INVALID_VALUE,
+                "the end of region {extent:?} at {origin:?} overflows"
+            ),
         }
     }
 
     /// A box of an image's pixels.
     pub fn pixels(&self, origin: [usize; 3], size: [usize; 3]) -> Result<Place> {
-        let image = self.image().ok_or_else(|| Error::new(CL_INVALID_MEM_OBJECT, "it is no image"))?;
+        let image = self
+            .image()
+            .ok_or_else(|| Error::new(CL_INVALID_MEM_OBJECT, "it is no image"))?;
         let (offset, extent, pitches) = image.locate(origin, size)?;
-        Ok(Place { offset, extent, pitches })
+        Ok(Place {
+            offset,
+            extent,
+            pitches,
+        })
     }
 
     /// The device's bytes at `place`, which this object gave.
@@ -239,39 +291,80 @@ impl Memory {
 
     /// `view` is the first byte of this object, in the device's memory or the mirror.
     fn region_in(self: &Arc<Self>, view: *mut u8, place: Place, owned: bool) -> Region {
-        let Place { offset, extent, pitches } = place;
-        assert!(self.rect([offset, 0, 0], extent, pitches).is_ok(), "the place is another object's");
+        let Place {
+            offset,
+            extent,
+            pitches,
+        } = place;
+        assert!(
+            self.rect([offset, 0, 0], extent, pitches).is_ok(),
+            "the place is another object's"
+        );
         // SAFETY: the box is inside the object, which is the region's owner or holds the region.
-        unsafe { Region::new(view.add(offset), extent, pitches, owned.then(|| self.clone() as _)) }
+        unsafe {
+            Region::new(
+                view.add(offset),
+                extent,
+                pitches,
+                owned.then(|| self.clone() as _),
+            )
+        }
     }
 
     /// Records a mapping. Gives its address, and the command that brings it up to date.
-    pub fn map(self: &Arc<Self>, place: Place, flags: cl_map_flags) -> Result<(*mut u8, Box<dyn Work>)> {
+    pub fn map(
+        self: &Arc<Self>,
+        place: Place,
+        flags: cl_map_flags,
+    ) -> Result<(*mut u8, Box<dyn Work>)> {
         let view = self.host_view()?;
         let host = self.region_in(view, place, false);
         let writes = flags != CL_MAP_READ;
         let mut mappings = self.mappings.lock();
-        let clash = writes && mappings.iter().any(|other| other.writes && other.host.overlaps(&host));
-        ensure!(!clash, CL_INVALID_OPERATION, "a part of the region is already mapped for writing");
+        let clash = writes
+            && mappings
+                .iter()
+                .any(|other| other.writes && other.host.overlaps(&host));
+        ensure!(
+            !clash,
+            CL_INVALID_OPERATION,
+            "a part of the region is already mapped for writing"
+        );
         let address = host.start();
-        mappings.push(Mapping { place, host, writes });
+        mappings.push(Mapping {
+            place,
+            host,
+            writes,
+        });
         if flags == CL_MAP_WRITE_INVALIDATE_REGION {
             return Ok((address, Box::new(Nothing)));
         }
-        Ok((address, Box::new(Transfer::new(self.region(place), self.region_in(view, place, true)))))
+        Ok((
+            address,
+            Box::new(Transfer::new(
+                self.region(place),
+                self.region_in(view, place, true),
+            )),
+        ))
     }
 
     /// Forgets the latest mapping at `address`. Gives the command that writes it back.
     pub fn unmap(self: &Arc<Self>, address: *mut u8) -> Result<Box<dyn Work>> {
         let mut mappings = self.mappings.lock();
-        let Some(index) = mappings.iter().rposition(|mapping| mapping.host.start() == address) else {
+        let Some(index) = mappings
+            .iter()
+            .rposition(|mapping| mapping.host.start() == address)
+        else {
             bail!(CL_INVALID_VALUE, "{address:p} is no mapping of this object");
         };
         let Mapping { place, writes, .. } = mappings.remove(index);
         if !writes {
             return Ok(Box::new(Nothing));
         }
-        Ok(Box::new(Transfer::new(self.region_in(self.host_view()?, place, true), self.region(place))))
+        Ok(Box::new(Transfer::new(
+            self.region_in(self.host_view()?, place, true),
+            self.region(place),
+        )))
     }
 
     pub fn map_count(&self) -> usize {

@@ -35,12 +35,18 @@ unsafe impl Sync for Region {}
 
 /// The offset of `origin`, if it does not overflow.
 pub fn offset(origin: [usize; 3], [row, slice]: Pitches) -> Option<usize> {
-    origin[2].checked_mul(slice)?.checked_add(origin[1].checked_mul(row)?)?.checked_add(origin[0])
+    origin[2]
+        .checked_mul(slice)?
+        .checked_add(origin[1].checked_mul(row)?)?
+        .checked_add(origin[0])
 }
 
 /// Bytes from the first of a box to behind its last, if that does not overflow.
 fn reach([bytes, rows, slices]: Extent, pitches: Pitches) -> Option<usize> {
-    offset([bytes, rows.checked_sub(1)?, slices.checked_sub(1)?], pitches)
+    offset(
+        [bytes, rows.checked_sub(1)?, slices.checked_sub(1)?],
+        pitches,
+    )
 }
 
 /// The bytes that a box at `origin` spans, if they do not overflow.
@@ -58,8 +64,18 @@ impl Region {
     /// # Safety
     /// The box must be valid while `owner` lives or, without one, until the command has ended. Its
     /// rows must not overlap one another, and only its width may be 0.
-    pub unsafe fn new(start: *mut u8, extent: Extent, pitches: Pitches, owner: Option<Owner>) -> Self {
-        Self { start, extent, pitches, _owner: owner }
+    pub unsafe fn new(
+        start: *mut u8,
+        extent: Extent,
+        pitches: Pitches,
+        owner: Option<Owner>,
+    ) -> Self {
+        Self {
+            start,
+            extent,
+            pitches,
+            _owner: owner,
+        }
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -76,7 +92,8 @@ impl Region {
 
     fn row(&self, index: usize) -> *mut u8 {
         let rows = self.extent[1];
-        self.start.wrapping_add(index % rows * self.pitches[0] + index / rows * self.pitches[1])
+        self.start
+            .wrapping_add(index % rows * self.pitches[0] + index / rows * self.pitches[1])
     }
 
     fn rows(&self) -> impl Iterator<Item = Range<usize>> {
@@ -164,22 +181,33 @@ pub struct Fill {
 impl Fill {
     /// The pattern is not empty, and a row holds a whole number of them.
     pub fn new(to: Region, pattern: &[u8]) -> Self {
-        Self { to, pattern: pattern.to_vec() }
+        Self {
+            to,
+            pattern: pattern.to_vec(),
+        }
     }
 }
 
 impl Work for Fill {
     fn run(&self) -> Result<()> {
         let length = self.pattern.len();
-        let tile = self.pattern.repeat(self.to.extent[0].min(4096).div_ceil(length).max(1));
+        let tile = self
+            .pattern
+            .repeat(self.to.extent[0].min(4096).div_ceil(length).max(1));
         // Pieces begin at the start of the pattern only if it divides them.
-        self.to.for_each_piece(PIECE.is_multiple_of(length), |row, offset, size| {
-            for done in (0..size).step_by(tile.len()) {
-                let count = tile.len().min(size - done);
-                // SAFETY: the region is valid and holds the piece, and the tile is our own.
-                unsafe { self.to.row(row).add(offset + done).copy_from_nonoverlapping(tile.as_ptr(), count) }
-            }
-        });
+        self.to
+            .for_each_piece(PIECE.is_multiple_of(length), |row, offset, size| {
+                for done in (0..size).step_by(tile.len()) {
+                    let count = tile.len().min(size - done);
+                    // SAFETY: the region is valid and holds the piece, and the tile is our own.
+                    unsafe {
+                        self.to
+                            .row(row)
+                            .add(offset + done)
+                            .copy_from_nonoverlapping(tile.as_ptr(), count)
+                    }
+                }
+            });
         Ok(())
     }
 

@@ -55,9 +55,18 @@ impl SharedAllocations {
     ) -> Result<*mut u8> {
         let charge = Charge::new(devices, size)?;
         let low = devices.iter().any(|device| device.always_32_bit());
-        let block = if low { Block::low(size, align) } else { Block::new(size, align) }?;
+        let block = if low {
+            Block::low(size, align)
+        } else {
+            Block::new(size, align)
+        }?;
         let start = block.start();
-        let shared = SharedBlock { kind, size, block, _charge: charge };
+        let shared = SharedBlock {
+            kind,
+            size,
+            block,
+            _charge: charge,
+        };
         self.0.write().insert(start.addr(), Arc::new(shared));
         Ok(start)
     }
@@ -79,6 +88,10 @@ impl SharedAllocations {
 impl SharedMemory for SharedAllocations {
     fn find(&self, address: u64) -> Option<Allocation> {
         let block = self.containing(address as usize)?;
-        Some(Allocation { host: block.start(), size: block.size as u64, owner: block })
+        Some(Allocation {
+            host: block.start(),
+            size: block.size as u64,
+            owner: block,
+        })
     }
 }
