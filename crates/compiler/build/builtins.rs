@@ -32,6 +32,8 @@ const FLAGS: &[&str] = &[
 /// Writes `$OUT_DIR/builtins.rs`. `llvm_bin` is the folder that holds `clang` and `llvm-nm`.
 pub fn build(llvm_bin: &Path) {
     println!("cargo::rerun-if-changed={SOURCES}");
+    // The library's tests take the list of built-ins from this clang's header.
+    println!("cargo::rustc-env=SOFTGEN_LLVM_BIN={}", llvm_bin.display());
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let tools = Tools::new(llvm_bin, out_dir.join("builtins"));
 

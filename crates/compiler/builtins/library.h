@@ -16,6 +16,7 @@
 // A private function that is too large to store once for each caller. Kernels still inline it.
 #define SHARED_HELPER static __attribute__((overloadable, noinline))
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // These apply the macro `F` to each type of a class, followed by any further arguments.

@@ -203,6 +203,17 @@ impl Role {
     }
 }
 
+/// Clang calls this to make a sampler of its bits. OpenCL C has no way to define it.
+pub const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
+
+/// Generates a function that returns its argument as another type.
+pub fn cast(f: &mut Function) {
+    if let [value] = &f.params.clone()[..] {
+        let value = coerce(f, value, &f.result.clone());
+        f.ret(&value);
+    }
+}
+
 /// Turns a pointer or an opaque value into one of type `ty`.
 fn coerce(f: &mut Function, value: &Operand, ty: &str) -> Operand {
     let types = [value.ty.as_str(), ty];

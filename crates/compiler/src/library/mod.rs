@@ -20,6 +20,8 @@ mod memory;
 mod printf;
 mod shuffle;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use crate::llvm::{Linkage, Module, Value};
@@ -71,6 +73,9 @@ impl Recipe {
     fn find(symbol: &str) -> Option<Self> {
         if let Some(symbol) = index::find(symbol) {
             return Some(Self::Linked(symbol));
+        }
+        if symbol == adapt::SAMPLER_INITIALIZER {
+            return Some(Self::Generated(Box::new(adapt::cast)));
         }
         let call = Signature::demangle(symbol)?;
         let families = [
@@ -148,7 +153,7 @@ impl<'m> Linker<'m> {
             // A generator trusts the parameters that the symbol spells out.
             let arity = Signature::demangle(name).map(|call| call.params.len());
             let recipe = Recipe::find(name).filter(|recipe| {
-                matches!(recipe, Recipe::Linked(_)) || arity == Some(function.params().len())
+                matches!(recipe, Recipe::Linked(_)) || arity.is_none_or(|n| n == function.params().len())
             });
             let undefined = || Error::new(format!("undefined function '{name}'"));
             recipes.push((name.to_owned(), recipe.ok_or_else(undefined)?));

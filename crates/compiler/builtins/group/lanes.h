@@ -1,0 +1,52 @@
+// What the sub-group and work-group functions share.
+#pragma once
+
+#include "library.h"
+
+#define DECLARE_EXCHANGES(T)                                                                       \
+    T SG_CONVERGENT __sg_shuffle(T x, uint lane);                                                  \
+    T SG_CONVERGENT __sg_first(T x);                                                               \
+    T SG_CONVERGENT __sg_reduce(uint op, T x);                                                     \
+    T SG_CONVERGENT __sg_scan(uint op, T x);
+EACH_SCALAR(DECLARE_EXCHANGES)
+
+#define LANE get_sub_group_local_id()
+#define LANES get_max_sub_group_size()
+
+// These apply `X(T, name, op, identity)` to `add`, `min` and `max` of each type.
+#define REDUCTIONS(X, T, least, most, kind)                                                        \
+    X(T, add, SG_ADD, 0) X(T, min, SG_##kind##MIN, most) X(T, max, SG_##kind##MAX, least)
+#define EACH_NARROW_REDUCTION(X)                                                                   \
+    REDUCTIONS(X, char, CHAR_MIN, CHAR_MAX, S)                                                     \
+    REDUCTIONS(X, uchar, 0, UCHAR_MAX, U)                                                          \
+    REDUCTIONS(X, short, SHRT_MIN, SHRT_MAX, S)                                                    \
+    REDUCTIONS(X, ushort, 0, USHRT_MAX, U)
+#define EACH_WIDE_REDUCTION(X)                                                                     \
+    REDUCTIONS(X, int, INT_MIN, INT_MAX, S)                                                        \
+    REDUCTIONS(X, uint, 0, UINT_MAX, U)                                                            \
+    REDUCTIONS(X, long, LONG_MIN, LONG_MAX, S)                                                     \
+    REDUCTIONS(X, ulong, 0, ULONG_MAX, U)                                                          \
+    REDUCTIONS(X, half, -INFINITY, INFINITY, F)                                                    \
+    REDUCTIONS(X, float, -INFINITY, INFINITY, F)                                                   \
+    REDUCTIONS(X, double, -INFINITY, INFINITY, F)
+
+// `op` is always a constant.
+#define COMBINE_INTEGERS(T)                                                                        \
+    HELPER T combine(uint op, T x, T y) {                                                          \
+        return op == SG_ADD   ? (T)((ulong)x + y)                                                  \
+               : op == SG_MUL ? (T)((ulong)x * y)                                                  \
+               : op == SG_AND ? x & y                                                              \
+               : op == SG_OR  ? x | y                                                              \
+               : op == SG_XOR ? x ^ y                                                              \
+               : (op == SG_SMIN || op == SG_UMIN) == (x < y) ? x                                   \
+                                                             : y;                                  \
+    }
+#define COMBINE_FLOATS(T)                                                                          \
+    HELPER T combine(uint op, T x, T y) {                                                          \
+        return op == SG_ADD    ? x + y                                                             \
+               : op == SG_MUL  ? x * y                                                             \
+               : op == SG_FMIN ? __builtin_elementwise_min(x, y)                                   \
+                               : __builtin_elementwise_max(x, y);                                  \
+    }
+EACH_INTEGER(COMBINE_INTEGERS)
+EACH_FLOAT(COMBINE_FLOATS)

@@ -1,0 +1,45 @@
+// `cl_khr_subgroup_non_uniform_arithmetic` and `cl_khr_subgroup_clustered_reduce`. Only the active
+// work-items take part, and a value that is shuffled out of another means nothing.
+#include "lanes.h"
+
+#define HELPERS(T)                                                                                 \
+    /* `x` of the nearest active lane before this one. */                                          \
+    SHARED_HELPER T previous(T x, T otherwise) {                                                   \
+        uint before = __sg_ballot(true) & ((1u << LANE) - 1);                                      \
+        T found = __sg_shuffle(x, 31 - __builtin_clzg(before, 32));                                \
+        return before ? found : otherwise;                                                         \
+    }                                                                                              \
+    /* Each step joins two blocks, and any active lane of a block holds that block's result. */    \
+    SHARED_HELPER T reduce_clusters(uint op, T x, uint size) {                                     \
+        uint active = __sg_ballot(true);                                                           \
+        size = __sg_first(size < LANES ? size : LANES);                                            \
+        _Pragma("nounroll") for (uint block = 1; block < size; block *= 2) {                       \
+            uint others = active & ((1u << block) - 1) << ((LANE ^ block) & -block);               \
+            T other = __sg_shuffle(x, __builtin_ctzg(others, 32));                                 \
+            x = others ? combine(op, x, other) : x;                                                \
+        }                                                                                          \
+        return x;                                                                                  \
+    }
+EACH_SCALAR(HELPERS)
+
+// `value` is what takes part for `x`.
+#define COLLECTIVES(T, name, op, identity, value)                                                  \
+    T BUILTIN sub_group_non_uniform_reduce_##name(T x) { return __sg_reduce(op, value); }          \
+    T BUILTIN sub_group_non_uniform_scan_inclusive_##name(T x) { return __sg_scan(op, value); }    \
+    T BUILTIN sub_group_non_uniform_scan_exclusive_##name(T x) {                                   \
+        return previous(__sg_scan(op, value), (T)(identity));                                      \
+    }                                                                                              \
+    T BUILTIN sub_group_clustered_reduce_##name(T x, uint size) {                                  \
+        return reduce_clusters(op, value, size);                                                   \
+    }
+#define ARITHMETIC(...) COLLECTIVES(__VA_ARGS__, x)
+
+EACH_NARROW_REDUCTION(ARITHMETIC)
+EACH_WIDE_REDUCTION(ARITHMETIC)
+EACH_SCALAR(ARITHMETIC, mul, SG_MUL, 1)
+EACH_INTEGER(ARITHMETIC, and, SG_AND, -1)
+EACH_INTEGER(ARITHMETIC, or, SG_OR, 0)
+EACH_INTEGER(ARITHMETIC, xor, SG_XOR, 0)
+COLLECTIVES(int, logical_and, SG_AND, 1, (int)(x != 0))
+COLLECTIVES(int, logical_or, SG_OR, 0, (int)(x != 0))
+COLLECTIVES(int, logical_xor, SG_XOR, 0, (int)(x != 0))

@@ -1,0 +1,108 @@
+// How pixels lie in memory.
+//
+// The format is nearly always a constant by the time a kernel is optimised, and all but one arm of
+// each decision here then folds away. If not, the decisions are the same for all lanes.
+#pragma once
+
+#include "image.h"
+
+// Pixels are aligned only to their channels.
+typedef ushort Packed16 __attribute__((aligned(1)));
+typedef uint Packed32 __attribute__((aligned(1)));
+typedef uint2 Packed64 __attribute__((aligned(1)));
+typedef uint4 Packed128 __attribute__((aligned(1)));
+
+HELPER uint channel_bits(Image image) {
+    uint type = FIELD(image, CHANNEL_TYPE);
+    bool byte = (type == CLK_SNORM_INT8) | (type == CLK_UNORM_INT8) | (type == CLK_SIGNED_INT8) |
+                (type == CLK_UNSIGNED_INT8);
+    bool word = (type == CLK_SIGNED_INT32) | (type == CLK_UNSIGNED_INT32) | (type == CLK_FLOAT) |
+                (type == CLK_UNORM_INT24);
+    return byte ? 8 : word ? 32 : 16;
+}
+
+HELPER uint channel_count(Image image) {
+    switch (FIELD(image, CHANNEL_ORDER)) {
+    case CLK_RG:
+        return 2;
+    case CLK_DEPTH_STENCIL:
+        return FIELD(image, CHANNEL_TYPE) == CLK_FLOAT ? 2 : 1;
+    case CLK_RGBA:
+    case CLK_BGRA:
+    case CLK_sRGBA:
+    case CLK_sBGRA:
+        return 4;
+    default:
+        return 1;
+    }
+}
+
+HELPER uint pixel_bytes(Image image) { return channel_count(image) * channel_bits(image) / 8; }
+
+// A surface is smaller than 4 GiB, and 32-bit offsets make the cheapest gathers.
+HELPER Image pixel_address(Image image, int3 at) {
+    uint row = at.y * FIELD(image, ROW_PITCH) + at.z * FIELD(image, SLICE_PITCH);
+    return image + (row + at.x * pixel_bytes(image));
+}
+
+// The bits of each channel, in the order of memory. The pixel is read with one access, since each
+// may be a gather.
+HELPER uint4 load_channels(Image image, int3 at) {
+    Image pixel = pixel_address(image, at);
+    uint bytes = pixel_bytes(image), bits = channel_bits(image);
+    uint4 words = 0;
+    if (bytes == 1)
+        words.x = *pixel;
+    else if (bytes == 2)
+        words.x = *(global Packed16 *)pixel;
+    else if (bytes == 4)
+        words.x = *(global Packed32 *)pixel;
+    else if (bytes == 8)
+        words.xy = *(global Packed64 *)pixel;
+    else
+        words = *(global Packed128 *)pixel;
+
+    if (bits == 8)
+        return words.xxxx >> (uint4)(0, 8, 16, 24) & 0xff;
+    return bits == 16 ? words.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff : words;
+}
+
+// Stores the low bits of each channel.
+HELPER void store_channels(Image image, int3 at, uint4 channels) {
+    Image pixel = pixel_address(image, at);
+    uint bytes = pixel_bytes(image), bits = channel_bits(image);
+    uint4 words = channels;
+    if (bits == 8) {
+        uint4 placed = (channels & 0xff) << (uint4)(0, 8, 16, 24);
+        words.x = placed.x | placed.y | placed.z | placed.w;
+    } else if (bits == 16) {
+        words.xy = (channels.even & 0xffff) | channels.odd << 16;
+    }
+
+    if (bytes == 1)
+        *pixel = words.x;
+    else if (bytes == 2)
+        *(global Packed16 *)pixel = words.x;
+    else if (bytes == 4)
+        *(global Packed32 *)pixel = words.x;
+    else if (bytes == 8)
+        *(global Packed64 *)pixel = words.xy;
+    else
+        *(global Packed128 *)pixel = words;
+}
+
+HELPER bool is_snorm(Image image) {
+    uint type = FIELD(image, CHANNEL_TYPE);
+    return (type == CLK_SNORM_INT8) | (type == CLK_SNORM_INT16);
+}
+
+// The value of a channel that stands for 1.0.
+HELPER float channel_unit(Image image) {
+    uint type = FIELD(image, CHANNEL_TYPE);
+    return type == CLK_UNORM_INT8    ? 0xff
+           : type == CLK_UNORM_INT16 ? 0xffff
+           : type == CLK_UNORM_INT24 ? 0xffffff
+           : type == CLK_SNORM_INT8  ? 0x7f
+           : type == CLK_SNORM_INT16 ? 0x7fff
+                                     : 1;
+}

@@ -1,0 +1,53 @@
+// What the image functions share: the fields of an image, and the image types.
+//
+// Each function is defined for one access qualifier; the linker adapts it to the others.
+#pragma once
+
+#include "library.h"
+
+#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+#pragma OPENCL EXTENSION cl_khr_depth_images : enable
+
+// Points to the first pixel.
+typedef global uchar *Image;
+
+#define FIELD(image, name) __sg_image_field(image, SG_IMAGE_##name)
+
+// Applies `F` to each image type, with the type of its integer and float coordinates, the number
+// of its dimensions, and whether it is an array.
+#define EACH_SAMPLED_IMAGE(F)                                                                      \
+    F(image1d_t, int, float, 1, false)                                                             \
+    F(image1d_array_t, int2, float2, 1, true)                                                      \
+    F(image2d_t, int2, float2, 2, false)                                                           \
+    F(image2d_array_t, int4, float4, 2, true)                                                      \
+    F(image3d_t, int4, float4, 3, false)
+#define EACH_COLOR_IMAGE(F) EACH_SAMPLED_IMAGE(F) F(image1d_buffer_t, int, float, 1, false)
+#define EACH_DEPTH_IMAGE(F)                                                                        \
+    F(image2d_depth_t, int2, float2, 2, false)                                                     \
+    F(image2d_array_depth_t, int4, float4, 2, true)
+#define EACH_IMAGE(F) EACH_COLOR_IMAGE(F) EACH_DEPTH_IMAGE(F)
+
+#define DECLARE_CASTS(T, ...)                                                                      \
+    Image SG_PURE __sg_cast_image(read_only T image);                                              \
+    Image SG_PURE __sg_cast_image(write_only T image);
+EACH_IMAGE(DECLARE_CASTS)
+
+HELPER int clamp_index(int index, int size) {
+    return __builtin_elementwise_min(__builtin_elementwise_max(index, 0), size - 1);
+}
+
+// Coordinates as x, y and a slice or layer. Those that an image lacks are 0.
+#define SPREAD(T)                                                                                  \
+    HELPER T##3 spread(T coord, bool array) { return (T##3)(coord, 0, 0); }                        \
+    HELPER T##3 spread(T##2 coord, bool array) {                                                   \
+        return array ? (T##3)(coord.x, 0, coord.y) : (T##3)(coord, 0);                             \
+    }                                                                                              \
+    HELPER T##3 spread(T##4 coord, bool array) { return coord.xyz; }
+SPREAD(int)
+SPREAD(float)
+
+// Leaves out the layer of an array.
+HELPER bool is_inside(Image image, uint dims, int3 at) {
+    return ((uint)at.x < FIELD(image, WIDTH)) & ((dims < 2) | ((uint)at.y < FIELD(image, HEIGHT))) &
+           ((dims < 3) | ((uint)at.z < FIELD(image, DEPTH)));
+}

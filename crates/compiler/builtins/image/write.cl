@@ -1,0 +1,55 @@
+// Writing images. A write outside the image is dropped.
+#include "format.h"
+
+SHARED_HELPER void put(Image image, uint dims, bool array, int3 at, uint4 color) {
+    uint order = FIELD(image, CHANNEL_ORDER);
+    uint4 channels = order == CLK_BGRA ? color.zyxw : order == CLK_A ? color.wwww : color;
+    if (is_inside(image, dims, at) & (!array | ((uint)at.z < FIELD(image, ARRAY_SIZE))))
+        store_channels(image, at, channels);
+}
+
+SHARED_HELPER uint4 encode(Image image, float4 color) {
+    uint type = FIELD(image, CHANNEL_TYPE);
+    if (type == CLK_FLOAT)
+        return as_uint4(color);
+    if (type == CLK_HALF_FLOAT)
+        return __builtin_convertvector(as_ushort4(__builtin_convertvector(color, half4)), uint4);
+
+    // A NaN becomes 0.
+    float4 least = is_snorm(image) ? -1 : 0;
+    if (is_snorm(image))
+        color = color == color ? color : 0;
+    color = color > least ? color : least;
+    color = color < 1 ? color : 1;
+    float4 scaled = __builtin_elementwise_roundeven(color * channel_unit(image));
+    return as_uint4(__builtin_convertvector(scaled, int4));
+}
+
+HELPER uint4 encode(Image image, half4 color) {
+    return encode(image, __builtin_convertvector(color, float4));
+}
+
+HELPER uint4 encode(Image image, float depth) { return encode(image, (float4)depth); }
+
+SHARED_HELPER uint4 encode(Image image, uint4 color) {
+    return __builtin_elementwise_min(color, (uint4)(UINT_MAX >> (32 - channel_bits(image))));
+}
+
+SHARED_HELPER uint4 encode(Image image, int4 color) {
+    int4 most = INT_MAX >> (32 - channel_bits(image));
+    return as_uint4(__builtin_elementwise_min(__builtin_elementwise_max(color, ~most), most));
+}
+
+#define WRITE(name, V, T, I, F, dims, array)                                                       \
+    void BUILTIN name(write_only T handle, I coord, V color) {                                     \
+        Image image = __sg_cast_image(handle);                                                     \
+        put(image, dims, array, spread(coord, array), encode(image, color));                       \
+    }
+#define COLOR_WRITES(...)                                                                          \
+    WRITE(write_imagef, float4, __VA_ARGS__)                                                       \
+    WRITE(write_imageh, half4, __VA_ARGS__)                                                        \
+    WRITE(write_imagei, int4, __VA_ARGS__)                                                         \
+    WRITE(write_imageui, uint4, __VA_ARGS__)
+#define DEPTH_WRITE(...) WRITE(write_imagef, float, __VA_ARGS__)
+EACH_COLOR_IMAGE(COLOR_WRITES)
+EACH_DEPTH_IMAGE(DEPTH_WRITE)
