@@ -153,7 +153,8 @@ impl<'m> Linker<'m> {
             // A generator trusts the parameters that the symbol spells out.
             let arity = Signature::demangle(name).map(|call| call.params.len());
             let recipe = Recipe::find(name).filter(|recipe| {
-                matches!(recipe, Recipe::Linked(_)) || arity.is_none_or(|n| n == function.params().len())
+                matches!(recipe, Recipe::Linked(_))
+                    || arity.is_none_or(|n| n == function.params().len())
             });
             let undefined = || Error::new(format!("undefined function '{name}'"));
             recipes.push((name.to_owned(), recipe.ok_or_else(undefined)?));

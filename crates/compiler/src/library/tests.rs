@@ -19,7 +19,14 @@ const MACROS: &str = "cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform
 fn clang(triple: &str, args: &[&str], source: &str) -> String {
     let extensions: Vec<_> = EXTENSIONS.split_whitespace().collect();
     let mut child = Command::new(concat!(env!("SOFTGEN_LLVM_BIN"), "/clang"))
-        .args(["-w", "-target", triple, "-cl-no-stdinc", "-U__SPIR__", "-Xclang"])
+        .args([
+            "-w",
+            "-target",
+            triple,
+            "-cl-no-stdinc",
+            "-U__SPIR__",
+            "-Xclang",
+        ])
         .arg(format!("-cl-ext=-all,+{}", extensions.join(",+")))
         .args(MACROS.split_whitespace().map(|name| format!("-D{name}")))
         .args(args)
@@ -28,7 +35,12 @@ fn clang(triple: &str, args: &[&str], source: &str) -> String {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(source.as_bytes())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success());
     String::from_utf8(output.stdout).unwrap()
@@ -39,9 +51,14 @@ fn refer_to_all(triple: &str, standard: &str, header: &str) -> String {
     // Clang leaves out unused declarations, so they are first given a body.
     let mut source = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
     let preprocessed = clang(triple, &[standard, "-E", "-P"], header);
-    let lines: Vec<_> = preprocessed.lines().filter(|line| !line.starts_with('#')).collect();
+    let lines: Vec<_> = preprocessed
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .collect();
     for statement in lines.join("\n").split(';') {
-        let other_widths = ["2 ", "4 ", "8 ", "16 "].iter().any(|width| statement.contains(width));
+        let other_widths = ["2 ", "4 ", "8 ", "16 "]
+            .iter()
+            .any(|width| statement.contains(width));
         let irregular = statement.contains("image") || statement.contains("_block_");
         if !statement.contains("overloadable") {
             source.extend([statement, ";"]);
@@ -52,14 +69,25 @@ fn refer_to_all(triple: &str, standard: &str, header: &str) -> String {
 
     let (mut text, mut names) = (String::new(), Vec::new());
     for line in clang(triple, &[standard, "-O0", "-S", "-emit-llvm"], &source).lines() {
-        if let Some((head, _)) = line.strip_prefix("define ").and_then(|rest| rest.rsplit_once(" #")) {
+        if let Some((head, _)) = line
+            .strip_prefix("define ")
+            .and_then(|rest| rest.rsplit_once(" #"))
+        {
             text += &format!("declare {head}\n");
-            names.extend(head.split(['@', '(']).find(|part| part.starts_with("_Z")).map(|name| format!("ptr @{name}")));
+            names.extend(
+                head.split(['@', '('])
+                    .find(|part| part.starts_with("_Z"))
+                    .map(|name| format!("ptr @{name}")),
+            );
         } else if line.starts_with("target ") || line.starts_with("%struct") {
             text.extend([line, "\n"]);
         }
     }
-    text + &format!("@all = global [{} x ptr] [{}]", names.len(), names.join(", "))
+    text + &format!(
+        "@all = global [{} x ptr] [{}]",
+        names.len(),
+        names.join(", ")
+    )
 }
 
 fn linked(text: &str) -> Result<Module> {
@@ -70,18 +98,32 @@ fn linked(text: &str) -> Result<Module> {
 }
 
 fn assert_all_provided(triple: &str, standard: &str, header: &str, at_least: usize) {
-    let module = Module::parse_text(&Context::new(), &refer_to_all(triple, standard, header)).unwrap();
+    let module =
+        Module::parse_text(&Context::new(), &refer_to_all(triple, standard, header)).unwrap();
     assert!(module.functions().count() >= at_least);
-    let missing: Vec<_> = module.functions().map(Value::name).filter(|name| !provides(name)).collect();
+    let missing: Vec<_> = module
+        .functions()
+        .map(Value::name)
+        .filter(|name| !provides(name))
+        .collect();
     assert_eq!(missing, [""; 0]);
 
     link(&module).unwrap();
     module.verify().unwrap();
     for function in module.functions() {
-        assert!(!function.is_declaration() || is_intrinsic(function.name()), "{function:?}");
+        assert!(
+            !function.is_declaration() || is_intrinsic(function.name()),
+            "{function:?}"
+        );
         // LLVM accepts a call whose type differs from its callee's, which is undefined behaviour.
-        for call in function.users().filter(|user| user.callee() == Some(function)) {
-            assert!(edit::type_of_call(call) == function.value_type(), "{call:?}");
+        for call in function
+            .users()
+            .filter(|user| user.callee() == Some(function))
+        {
+            assert!(
+                edit::type_of_call(call) == function.value_type(),
+                "{call:?}"
+            );
         }
     }
 }
@@ -115,7 +157,10 @@ fn call_of(result: &str, symbol: &str, param: &str) -> String {
 #[test]
 fn only_large_functions_of_long_vectors_are_rolled() {
     let copies = |name: &str, width| {
-        let (symbol, ty) = (signature::mangle(name, &format!("Dv{width}_f")), format!("<{width} x float>"));
+        let (symbol, ty) = (
+            signature::mangle(name, &format!("Dv{width}_f")),
+            format!("<{width} x float>"),
+        );
         let module = linked(&call_of(&ty, &symbol, &ty)).unwrap();
         let body = module.function(&symbol).unwrap().instructions();
         body.filter_map(Value::callee).count()
@@ -130,15 +175,34 @@ fn the_library_never_calls_a_programs_overload() {
     let own = "define spir_func i32 @_Z22get_max_sub_group_sizev() { ret i32 77 }\n";
     let user = call_of("i32", "_Z26sub_group_ballot_bit_countDv4_j", "<4 x i32>");
     let module = linked(&(own.to_owned() + &user)).unwrap();
-    assert!(!module.function("_Z22get_max_sub_group_sizev.program").unwrap().is_used());
-    assert!(module.function("_Z22get_max_sub_group_sizev").unwrap().is_used());
+    assert!(
+        !module
+            .function("_Z22get_max_sub_group_sizev.program")
+            .unwrap()
+            .is_used()
+    );
+    assert!(
+        module
+            .function("_Z22get_max_sub_group_sizev")
+            .unwrap()
+            .is_used()
+    );
 }
 
 #[test]
 fn unknown_and_misdeclared_functions_are_errors() {
     let error = |text: String| linked(&text).err().unwrap().to_string();
-    assert_eq!(error(call_of("i32", "_Z3sini", "i32")), "undefined function '_Z3sini'");
-    assert_eq!(error(call_of("i32", "_Z6vload4mPf", "i32")), "undefined function '_Z6vload4mPf'");
+    assert_eq!(
+        error(call_of("i32", "_Z3sini", "i32")),
+        "undefined function '_Z3sini'"
+    );
+    assert_eq!(
+        error(call_of("i32", "_Z6vload4mPf", "i32")),
+        "undefined function '_Z6vload4mPf'"
+    );
     let wrong = error(call_of("i32", "_Z3sinDv2_f", "<2 x float>"));
-    assert!(wrong.starts_with("a built-in function is declared wrongly"), "{wrong}");
+    assert!(
+        wrong.starts_with("a built-in function is declared wrongly"),
+        "{wrong}"
+    );
 }
