@@ -65,6 +65,10 @@ impl Softgen {
 }
 
 fn main() -> ExitCode {
+    let first = std::env::args_os().nth(1);
+    if first.is_some_and(|word| word == softgen_abi::wire::SUBCOMMAND) {
+        softgen_compiler::server::run();
+    }
     // SAFETY: restoring a default action is always sound. `softgen list | head` then ends quietly.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     Softgen::parse().execute().unwrap_or_else(|error| {

@@ -1,6 +1,8 @@
 //! The front end and LLVM's wrappers, without the driver.
 
 use softgen_abi::kernel::{Arch, Target};
+use softgen_abi::program::{ArgKind, ImageAccess, ImageKind, ProgramInfo, Space};
+use softgen_compiler::frontend::{compile_source, describe, shared_globals};
 use softgen_compiler::llvm::{Context, Module, TargetMachine};
 
 #[test]
@@ -19,7 +21,111 @@ fn both_back_ends_are_linked() {
         module.run_passes("instcombine", Some(&machine)).unwrap();
         assert_eq!(machine.emit_object(&module).unwrap()[18], machine_number);
     }
-    let (m, log) =
-        softgen_compiler::llvm::clang::run(&Context::new(), &["a.cl".into()], &mut |_| None);
-    assert!(m.is_none(), "{log}");
+}
+
+fn info(source: &str, pointer_bits: u32) -> ProgramInfo {
+    let module = compile_source(&Context::new(), source, pointer_bits, &["-cl-std=CL2.0"]);
+    describe(&module.unwrap()).unwrap()
+}
+
+#[test]
+fn arguments_are_laid_out_by_their_alignment() {
+    let source = "typedef struct { char c; long l; } Pair; typedef image3d_t volume;
+        kernel void k(char c, global const int *restrict p, float3 v, Pair s, local int *l,
+                      write_only image2d_array_t i, volume j, sampler_t t, write_only pipe int q) {}";
+    let kernel = &info(source, 32).kernels[0];
+    let found: Vec<_> = kernel
+        .args
+        .iter()
+        .map(|arg| (arg.kind, arg.offset, arg.size))
+        .collect();
+    let expected = [
+        (ArgKind::Value, 0, 1),
+        (ArgKind::Pointer(Space::Global), 8, 8),
+        (ArgKind::Value, 16, 16),
+        (ArgKind::Value, 32, 16),
+        (ArgKind::Pointer(Space::Local), 48, 8),
+        (
+            ArgKind::Image(ImageKind::D2Array, ImageAccess::Write),
+            56,
+            8,
+        ),
+        (ArgKind::Image(ImageKind::D3, ImageAccess::Read), 64, 8),
+        (ArgKind::Sampler, 72, 8),
+        (ArgKind::Pipe(ImageAccess::Write), 80, 8),
+    ];
+    assert_eq!(found, expected);
+    assert_eq!(kernel.args_size, 88);
+    let pointer = &kernel.args[1];
+    assert_eq!(
+        (pointer.name.as_str(), pointer.type_name.as_str()),
+        ("p", "int*")
+    );
+    assert!(pointer.is_const && pointer.is_restrict && !pointer.is_volatile);
+}
+
+#[test]
+fn a_kernel_has_the_traits_of_all_that_it_calls() {
+    let source = r#"
+        int place(void) { return get_local_id(0); }
+        int barrier_like(void) { return get_global_id(0); }
+        kernel void plain(global int *p) { *p = barrier_like(); }
+        kernel void grouped(global int *p) { *p = place(); printf("%d", *p); }
+        kernel void shares(global int *p) { local int a[10]; a[*p] = 1; }
+        kernel __attribute__((reqd_work_group_size(8, 2, 1), vec_type_hint(uchar4)))
+        void calls(global int *p) { local short b[3]; b[*p] = 1; shares(p); }"#;
+    let info = info(source, 64);
+    let traits = |name| {
+        let kernel = info.kernel(name).unwrap();
+        (
+            kernel.observes_groups,
+            kernel.uses_printf,
+            kernel.local_size,
+        )
+    };
+    assert_eq!(traits("plain"), (false, false, 0));
+    assert_eq!(traits("grouped"), (true, true, 0));
+    assert_eq!(traits("shares"), (true, false, 40));
+    assert_eq!(traits("calls"), (true, false, 46));
+    let calls = info.kernel("calls").unwrap();
+    assert_eq!(calls.required_group_size, Some([8, 2, 1]));
+    assert_eq!(
+        calls.attributes,
+        "vec_type_hint(uchar4) reqd_work_group_size(8,2,1)"
+    );
+}
+
+#[test]
+fn shared_variables_bring_the_constants_that_they_are_tied_to() {
+    let source = "typedef struct { char c; short2 v; float f; } Mixed;
+        global Mixed mixed = { 7, (short2)(-1, 2), 1.0f };
+        constant int table[3] = { 10, 20, 30 };
+        constant int apart[2] = { 1, 2 };
+        constant int *global into_table = &table[2];
+        global float *constant into_mixed = &mixed.f;
+        kernel void k(global int *p) { *p = apart[*p]; }";
+    let module = compile_source(&Context::new(), source, 32, &["-cl-std=CL2.0"]).unwrap();
+    let places = shared_globals(&module).unwrap();
+    let places: Vec<_> = places
+        .iter()
+        .map(|(variable, offset)| (variable.name(), *offset))
+        .collect();
+    assert_eq!(
+        places,
+        [
+            ("mixed", 0),
+            ("into_table", 12),
+            ("into_mixed", 16),
+            ("table", 20)
+        ]
+    );
+
+    let info = describe(&module).unwrap();
+    let words: [u32; 8] = [7, 0x0002_ffff, 0x3f80_0000, 28, 8, 10, 20, 30];
+    assert_eq!(
+        info.globals.bytes,
+        words.map(u32::to_le_bytes).as_flattened()
+    );
+    assert_eq!(info.globals.relocations, [12, 16]);
+    assert_eq!(info.global_sizes, [12, 4]);
 }
