@@ -8,6 +8,64 @@ pub const ADDRESS_SPACE: u32 = 0;
 /// block of `size` bytes, which [`PrintfArg::split`] reads.
 pub const PRINTF: u32 = 1;
 
+// Device-side enqueue. The driver chooses the handles: no queue is 0, and no event is `NULL_EVENT`.
+
+/// `(request)`: enqueues the [`Enqueue`] at this private address, and returns a `CLK_*` status.
+pub const ENQUEUE: u32 = 2;
+/// `()`: the default device queue.
+pub const DEFAULT_QUEUE: u32 = 3;
+/// `()`: a new event, or `NULL_EVENT`.
+pub const CREATE_USER_EVENT: u32 = 4;
+/// `(event)`
+pub const RETAIN_EVENT: u32 = 5;
+/// `(event)`
+pub const RELEASE_EVENT: u32 = 6;
+/// `(event)`: 1 if it is valid, else 0.
+pub const IS_VALID_EVENT: u32 = 7;
+/// `(event, status)`, where the status is an `i32`.
+pub const SET_USER_EVENT_STATUS: u32 = 8;
+/// `(event, address)`: once the command is complete, stores there the nanoseconds from its start to
+/// its end and to its completion, as two `u64`s.
+pub const CAPTURE_EVENT_TIMES: u32 = 9;
+/// `(block)`: the largest work-group of the block with the name at this address.
+pub const BLOCK_GROUP_SIZE: u32 = 10;
+/// `(block)`: its preferred multiple of the work-group size.
+pub const BLOCK_GROUP_MULTIPLE: u32 = 11;
+
+pub const NULL_EVENT: u64 = u64::MAX;
+
+/// The operands of `enqueue_kernel` or `enqueue_marker`, unchecked.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Enqueue {
+    pub queue: u64,
+    /// `CLK_ENQUEUE_FLAGS_*`
+    pub flags: u64,
+    /// The address of the C string that names one of `ProgramInfo::blocks`; 0 for a marker.
+    pub block: u64,
+    /// The address of the block literal, which starts with its size and alignment as two `u32`s.
+    /// The block's first argument must point to a copy.
+    pub literal: u64,
+    pub work_dim: u64,
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    /// All 0 if the driver is to choose.
+    pub local_size: [u64; 3],
+    pub wait_count: u64,
+    /// The address of the events to wait for, each a `u64`, or 0.
+    pub wait_list: u64,
+    /// Where to store the command's event, or 0.
+    pub event: u64,
+    /// The number of the block's further arguments, which point to local memory.
+    pub local_count: u64,
+    /// The address of their sizes, each a `size_t`.
+    pub local_sizes: u64,
+}
+
+/// A pipe's packets follow a header of this size. A new header has the capacity in packets as its
+/// first `u64`, and zeros after that.
+pub const PIPE_HEADER_SIZE: usize = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AddressSpace {
     Private = 0,

@@ -21,6 +21,7 @@ const FLAGS: &[&str] = &[
     "-O2",
     "-ffp-contract=off",
     "-fno-jump-tables",
+    "-relaxed-aliasing",
     "-discard-value-names",
     "-fno-ident",
     "-Wall",

@@ -1,8 +1,9 @@
 //! Serves a call with another overload: one for scalars, another address space, or an image with
 //! another access qualifier.
 
+use super::handle::coerce;
 use super::index::{self, Symbol};
-use super::signature::{Scalar, Signature, Type, mangle};
+use super::signature::{Scalar, Signature, Type};
 use super::text::{Function, Operand, types_of};
 use crate::llvm::Value;
 
@@ -200,34 +201,6 @@ impl Role {
             },
             _ => None,
         }
-    }
-}
-
-/// Clang calls this to make a sampler of its bits. OpenCL C has no way to define it.
-pub const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
-
-/// Generates a function that returns its argument as another type.
-pub fn cast(f: &mut Function) {
-    if let [value] = &f.params.clone()[..] {
-        let value = coerce(f, value, &f.result.clone());
-        f.ret(&value);
-    }
-}
-
-/// Turns a pointer or an opaque value into one of type `ty`.
-fn coerce(f: &mut Function, value: &Operand, ty: &str) -> Operand {
-    let types = [value.ty.as_str(), ty];
-    if types.iter().all(|ty| ty.starts_with("ptr")) {
-        f.cast("addrspacecast", value, ty)
-    } else if value.ty != ty && types.iter().any(|ty| ty.starts_with("target")) {
-        let pair = types
-            .join("_to_")
-            .replace(|c: char| !c.is_alphanumeric() && c != '_', "");
-        let symbol = mangle(&format!("__sg_cast_{pair}"), "v");
-        let pure = "nounwind willreturn memory(none)";
-        f.call_with(pure, ty, &symbol, std::slice::from_ref(value))
-    } else {
-        value.clone()
     }
 }
 

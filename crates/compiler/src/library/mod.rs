@@ -12,9 +12,11 @@
 
 mod adapt;
 mod atomic;
+mod block;
 mod convert;
 mod edit;
 mod group;
+mod handle;
 mod index;
 mod memory;
 mod printf;
@@ -31,6 +33,8 @@ use index::Symbol;
 use signature::Signature;
 use std::collections::{BTreeMap, HashSet};
 use text::{Function, Text};
+
+pub use handle::mend as mend_handles;
 
 /// Declares the built-ins that clang lacks. It goes after `opencl-c-base.h`.
 pub fn declarations() -> &'static str {
@@ -52,6 +56,7 @@ pub fn link(module: &Module) -> Result<()> {
         function.set_name(&format!("{}.program", function.name()));
     }
 
+    block::replace_addresses(module);
     printf::lower(module)?;
     Linker::new(module).complete()?;
     for function in defined().filter(|function| !own.contains(function)) {
@@ -74,8 +79,8 @@ impl Recipe {
         if let Some(symbol) = index::find(symbol) {
             return Some(Self::Linked(symbol));
         }
-        if symbol == adapt::SAMPLER_INITIALIZER {
-            return Some(Self::Generated(Box::new(adapt::cast)));
+        if let Some(generator) = handle::generator(symbol) {
+            return Some(Self::Generated(generator));
         }
         let call = Signature::demangle(symbol)?;
         let families = [
