@@ -17,11 +17,21 @@ pub struct Executable {
 impl Executable {
     pub(super) fn new(binary: Arc<Binary>, info: ProgramInfo) -> Self {
         let digest = blake3::hash(&binary.bitcode);
-        Self { info, flags: binary.flags, binary, digest }
+        Self {
+            info,
+            flags: binary.flags,
+            binary,
+            digest,
+        }
     }
 
     /// One kernel's machine code, from the disk cache or the compiler. The error names the cause.
-    pub fn kernel(&self, name: &str, variant: &Variant, target: &Target) -> Result<CompiledKernel, String> {
+    pub fn kernel(
+        &self,
+        name: &str,
+        variant: &Variant,
+        target: &Target,
+    ) -> Result<CompiledKernel, String> {
         Compiler::find()?.kernel((&self.binary.bitcode, &self.digest), name, variant, target)
     }
 

@@ -103,25 +103,47 @@ pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Outco
             Kind::Executable,
         );
     }
-    run(device, Input::Finished(Bytes::new(&binary.bitcode)), binary.kind, binary.flags)
+    run(
+        device,
+        Input::Finished(Bytes::new(&binary.bitcode)),
+        binary.kind,
+        binary.flags,
+    )
 }
 
 fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> Outcome {
     let compiler = Compiler::find().map_err(error_line)?;
-    let outcome = compiler.program(input.clone(), kind == Kind::Executable).map_err(error_line)?;
+    let outcome = compiler
+        .program(input.clone(), kind == Kind::Executable)
+        .map_err(error_line)?;
     let Some(product) = outcome.product else {
         return Err(outcome.log);
     };
-    if let Some(Err(cause)) = product.info.as_ref().map(|info| limits::check(device, info)) {
+    if let Some(Err(cause)) = product
+        .info
+        .as_ref()
+        .map(|info| limits::check(device, info))
+    {
         return Err(outcome.log + &error_line(cause));
     }
     let bitcode = match input {
         Input::Finished(bitcode) => bitcode.to_vec(),
         _ => product.bitcode,
     };
-    let binary = Arc::new(Binary { kind, flags, family: Family::of(device), bitcode });
-    let executable = product.info.map(|info| Executable::new(binary.clone(), info));
-    Ok(Product { binary, executable, log: outcome.log })
+    let binary = Arc::new(Binary {
+        kind,
+        flags,
+        family: Family::of(device),
+        bitcode,
+    });
+    let executable = product
+        .info
+        .map(|info| Executable::new(binary.clone(), info));
+    Ok(Product {
+        binary,
+        executable,
+        log: outcome.log,
+    })
 }
 
 /// A line of a build log.

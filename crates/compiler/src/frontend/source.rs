@@ -4,7 +4,7 @@ use super::files::{Files, MAIN_FILE};
 use crate::library;
 use crate::llvm::{Context, Linkage, Module, clang};
 use softgen_abi::file::Sighting;
-use softgen_abi::wire::{Dialect, Source};
+use softgen_abi::wire::Source;
 
 const PRELUDE: &str = "<prelude>";
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
@@ -53,7 +53,7 @@ pub struct Compiled {
 pub fn compile(context: &Context, source: &Source) -> Compiled {
     let mut files = Files::default();
     files.embed(MAIN_FILE, source.text);
-    files.embed(PRELUDE, prelude(&source.dialect).as_bytes());
+    files.embed(PRELUDE, prelude(source).as_bytes());
     for (name, text) in &source.headers {
         files.embed(name, text);
     }
@@ -102,7 +102,8 @@ fn arguments(source: &Source) -> Vec<String> {
 }
 
 /// What every program is taken to begin with.
-fn prelude(dialect: &Dialect) -> String {
+fn prelude(source: &Source) -> String {
+    let dialect = &source.dialect;
     let mut text = String::from("#pragma clang system_header\n");
     // This teaches clang an extension's name, so that enabling it draws no warning.
     for name in dialect
@@ -114,7 +115,22 @@ fn prelude(dialect: &Dialect) -> String {
             "#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n"
         );
     }
-    text + BASE_HEADER + library::declarations()
+    text += BASE_HEADER;
+    if may_name_intel_functions(source) {
+        text += library::declarations();
+    }
+    text
+}
+
+/// Declaring Intel's built-ins takes longer than compiling a small program does.
+fn may_name_intel_functions(source: &Source) -> bool {
+    let text = String::from_utf8_lossy(source.text);
+    let mut texts = source
+        .options
+        .iter()
+        .map(String::as_str)
+        .chain([text.as_ref()]);
+    texts.any(|text| text.contains("intel") || text.contains("include"))
 }
 
 /// In C99 a function that is only ever `inline` still needs a definition elsewhere. Kernels are
