@@ -20,6 +20,27 @@ pub enum Value {
     QueueFamilies(Vec<QueueFamily>),
 }
 
+impl Value {
+    /// The value of an integer of any width.
+    pub fn number(&self) -> Option<u64> {
+        match *self {
+            Self::Uint(number) => Some(number.into()),
+            Self::Ulong(number) => Some(number),
+            Self::Size(number) => Some(number as u64),
+            _ => None,
+        }
+    }
+
+    /// An integer of the same width as this one.
+    pub fn with_number(&self, number: u64) -> Self {
+        match self {
+            Self::Uint(_) => Self::Uint(number as u32),
+            Self::Size(_) => Self::Size(number as usize),
+            _ => Self::Ulong(number),
+        }
+    }
+}
+
 /// An engine that `cl_intel_command_queue_families` lets a queue choose.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QueueFamily {

@@ -5,11 +5,13 @@
 //! same data answers queries, configures the compiler and sets the limits that are enforced.
 
 mod beignet;
+mod features;
 mod formats;
 mod info;
 mod language;
 mod neo;
 mod platform;
+pub mod profile;
 pub mod registry;
 pub mod spec;
 pub mod withheld;
@@ -70,6 +72,11 @@ impl Device {
     /// The device has memory of its own, so the host only ever sees copies of its buffers.
     pub fn is_discrete(&self) -> bool {
         !self.info.host_unified_memory
+    }
+
+    /// It comes from a profile, whose path is its spec.
+    pub fn is_imported(&self) -> bool {
+        self.spec.starts_with('/')
     }
 
     pub fn supports_svm(&self) -> bool {

@@ -115,10 +115,12 @@ impl Chip {
 
     /// The device as its real driver reports it.
     pub fn real_device(&self, overrides: Overrides) -> Device {
-        match self.design {
+        let mut device = match self.design {
             Design::Beignet(template) => beignet::device(self, template, overrides, ram()),
             Design::Neo(config) => neo::device(self, config, overrides, ram()),
-        }
+        };
+        device.derive_lists();
+        device
     }
 }
 
@@ -130,6 +132,13 @@ fn ram() -> u64 {
     host.map_or(u64::MAX, |(pages, size)| pages * size)
         .min(16 * GIB)
 }
+
+pub(super) const FULL_FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
+    | CL_FP_INF_NAN
+    | CL_FP_ROUND_TO_NEAREST
+    | CL_FP_ROUND_TO_ZERO
+    | CL_FP_ROUND_TO_INF
+    | CL_FP_FMA;
 
 /// What both drivers report for every chip.
 pub(super) fn common_info() -> Info {

@@ -1,13 +1,16 @@
 //! Device specs: `0x1912`, `skl-gt2@neo,eus=23`, `gen7+gen9`, `profile.json`.
 
+use super::profile::Profile;
 use super::registry::{self, Chip, GENERATIONS, Overrides, SANDY_BRIDGE};
-use super::{Device, Driver, GIB, MIB};
+use super::{Device, Driver, GIB, MIB, withheld};
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 pub const VARIABLE: &str = "SOFTGEN_DEVICE";
 pub const DEFAULT: &str = "0x1912";
 
 const MAX_DEVICES: usize = 512;
+const MAX_PLUSES_IN_PATH: usize = 8;
 const SUGGESTIONS: usize = 4;
 
 /// The spec in `SOFTGEN_DEVICE`, or the default one.
@@ -25,11 +28,46 @@ pub fn parse(spec: &str) -> Result<Vec<Device>, String> {
     if parts.len() > MAX_DEVICES {
         return Err(format!("a spec can name at most {MAX_DEVICES} devices"));
     }
-    parts.into_iter().map(built_in).collect()
+    let mut devices = Vec::new();
+    let mut rest = &parts[..];
+    while let Some(&first) = rest.first() {
+        // A path may have a `+` of its own.
+        let is_path = first.contains('/') || first.trim_end().ends_with(".json");
+        let is_file = |&length: &usize| Path::new(rest[..length].join("+").trim()).is_file();
+        let longest = rest.len().min(MAX_PLUSES_IN_PATH + 1);
+        let length = if is_path {
+            (1..=longest).find(is_file).unwrap_or(1)
+        } else {
+            1
+        };
+        let spec = rest[..length].join("+");
+        devices.push(if is_path {
+            imported(&spec)
+        } else {
+            built_in(&spec)
+        }?);
+        rest = &rest[length..];
+    }
+    Ok(devices)
 }
 
-/// One device of the registry.
-pub fn built_in(spec: &str) -> Result<Device, String> {
+fn imported(path: &str) -> Result<Device, String> {
+    let path = Path::new(path.trim());
+    let loaded = Profile::read(path).and_then(|profile| profile.device());
+    let (mut device, _) = loaded.map_err(|error| format!("profile {path:?}: {error}"))?;
+    let absolute = std::path::absolute(path);
+    device.spec = absolute.as_deref().unwrap_or(path).display().to_string();
+    Ok(device)
+}
+
+fn built_in(spec: &str) -> Result<Device, String> {
+    let mut device = real_device(spec)?;
+    withheld::remove_from(&mut device);
+    Ok(device)
+}
+
+/// One device of the registry, with all that its real driver reports.
+pub fn real_device(spec: &str) -> Result<Device, String> {
     let spec = spec.to_ascii_lowercase();
     let mut fields = spec.split(',').map(str::trim);
     let head = fields.next().unwrap_or_default();
@@ -43,7 +81,7 @@ pub fn built_in(spec: &str) -> Result<Device, String> {
         set_override(&mut overrides, field)?;
         full_spec = format!("{full_spec},{field}");
     }
-    let mut device = chip.device(overrides);
+    let mut device = chip.real_device(overrides);
     if device.info.address_bits == 32 && device.info.global_mem_size > 4 * GIB {
         return Err(format!(
             "{} has 32 address bits, so mem can be at most 4G",
@@ -201,7 +239,7 @@ fn parse_size(text: &str) -> Option<u64> {
 }
 
 /// Someone's text, made fit for a message of one line.
-pub(super) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     let start: String = text.chars().take(60).collect();
     let more = if start.len() < text.len() { "..." } else { "" };
     format!("`{}{more}`", start.escape_debug())

@@ -1,13 +1,17 @@
 //! `softgen`: the command line, and the compiler that the driver starts.
 
+mod import;
 mod installation;
 mod list;
+mod matrix;
 mod register;
+mod report;
 mod run;
 mod table;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use softgen::exec::host;
 use std::io::stdout;
 use std::process::ExitCode;
 
@@ -23,6 +27,21 @@ enum Softgen {
     Run(run::Run),
     /// List the built-in devices
     List(list::List),
+    /// Show what a device reports
+    Info(report::Info),
+    /// Show how two devices differ
+    Diff(report::Diff),
+    /// Run a command on many devices, and compare the results
+    #[command(after_help = SPEC_HELP)]
+    Matrix(matrix::Matrix),
+    /// Make a device profile from a report of someone's machine
+    Import(import::Import),
+    /// Show the processor that kernels are compiled for
+    Host {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print shell exports that have the effect of `softgen run`
     Env(run::Env),
     /// Make the driver visible to every OpenCL program
@@ -49,6 +68,14 @@ impl Softgen {
         match self {
             Self::Run(run) => return run.execute(),
             Self::List(list) => list.execute()?,
+            Self::Info(info) => info.execute()?,
+            Self::Diff(diff) => diff.execute()?,
+            Self::Matrix(matrix) => return matrix.execute(),
+            Self::Import(import) => import.execute()?,
+            Self::Host { json: true } => {
+                println!("{}", serde_json::to_string_pretty(host::detect())?)
+            }
+            Self::Host { json: false } => println!("{}", host::detect()),
             Self::Env(env) => env.execute()?,
             Self::Register(registration) => registration.add()?,
             Self::Unregister(registration) => registration.remove()?,

@@ -13,3 +13,23 @@ pub fn print<const N: usize>(rows: &[[String; N]]) {
         println!("{}", line.trim_end());
     }
 }
+
+/// Prints the words of `text` in lines that fit a terminal.
+pub fn print_wrapped(indent: &str, text: &str) {
+    println!("{}", wrap(indent, text));
+}
+
+pub fn wrap(indent: &str, text: &str) -> String {
+    const WIDTH: usize = 100;
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines
+            .last_mut()
+            .filter(|line| line.len() + word.len() < WIDTH)
+        {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(format!("{indent}{word}")),
+        }
+    }
+    lines.join("\n")
+}

@@ -204,7 +204,7 @@ pub(super) fn device(chip: &Chip, template: &Template, overrides: Overrides, ram
         info,
         extensions,
         features: Vec::new(),
-        built_in_kernels: present(&[("block_motion_estimate_intel", template.motion_estimation)]),
+        built_in_kernels: Vec::new(),
         image_formats: formats::expand([&FORMATS, &SRGB]),
         queue_families: Vec::new(),
         scratch_size: template.scratch_size as u32,

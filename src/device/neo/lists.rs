@@ -1,7 +1,9 @@
-//! NEO's extensions, features, built-in kernels and image formats, in the order that it reports.
+//! NEO's extensions and image formats, in the order that it reports.
 
 use super::Family;
-use crate::device::formats::{self, FormatGroup, PLAIN_TYPES, SRGB};
+use crate::device::formats::{
+    self, CL_DEPTH_STENCIL, CL_UNORM_INT24, FormatGroup, PLAIN_TYPES, SRGB,
+};
 use crate::device::{ImageFormat, present};
 use opencl_sys::*;
 
@@ -67,44 +69,11 @@ pub(super) fn extensions(family: &Family) -> Vec<String> {
     ])
 }
 
-#[rustfmt::skip]
-pub(super) fn features(family: &Family) -> Vec<String> {
-    present(&[
-        ("__opencl_c_int64", true),
-        ("__opencl_c_3d_image_writes", true),
-        ("__opencl_c_images", true),
-        ("__opencl_c_read_write_images", true),
-        ("__opencl_c_atomic_order_acq_rel", family.opencl_2),
-        ("__opencl_c_atomic_order_seq_cst", family.opencl_2),
-        ("__opencl_c_atomic_scope_all_devices", family.opencl_2),
-        ("__opencl_c_atomic_scope_device", family.opencl_2),
-        ("__opencl_c_generic_address_space", family.opencl_2),
-        ("__opencl_c_program_scope_global_variables", family.opencl_2),
-        ("__opencl_c_work_group_collective_functions", family.opencl_2),
-        ("__opencl_c_subgroups", family.opencl_2),
-        ("__opencl_c_pipes", family.pipes),
-        ("__opencl_c_fp64", family.fp64),
-    ])
-}
-
-pub(super) fn built_in_kernels(family: &Family) -> Vec<String> {
-    let names = [
-        "block_motion_estimate_intel",
-        "block_advanced_motion_estimate_check_intel",
-        "block_advanced_motion_estimate_bidirectional_check_intel",
-    ];
-    present(&names.map(|name| (name, family.motion_estimation)))
-}
-
 pub(super) fn image_formats(family: &Family) -> Vec<ImageFormat> {
     let srgb = family.opencl_2.then_some(&SRGB);
     let rest = [&PLANAR_YUV, &DEPTH, &DEPTH_STENCIL, &PACKED_YUV];
     formats::expand([&WRITABLE, &READ_ONLY].into_iter().chain(srgb).chain(rest))
 }
-
-// From `cl_khr_gl_depth_images`, which NEO does not list.
-const CL_DEPTH_STENCIL: cl_channel_order = 0x10be;
-const CL_UNORM_INT24: cl_channel_type = 0x10df;
 
 const SNORM: &[cl_channel_type] = &[CL_SNORM_INT8, CL_SNORM_INT16];
 const UNORM_AND_FLOAT: &[cl_channel_type] =

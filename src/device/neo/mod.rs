@@ -3,7 +3,7 @@
 mod configs;
 mod lists;
 
-use super::registry::{Chip, Design, Overrides, common_info};
+use super::registry::{Chip, Design, FULL_FP_CONFIG, Overrides, common_info};
 use super::{Device, Driver, GIB, Info, KIB, MIB, PlatformInfo, QueueFamily, Version};
 use opencl_sys::*;
 
@@ -143,13 +143,6 @@ const COPY_ENGINE: QueueFamily = QueueFamily {
     ..RENDER_ENGINE
 };
 
-const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
-    | CL_FP_INF_NAN
-    | CL_FP_ROUND_TO_NEAREST
-    | CL_FP_ROUND_TO_ZERO
-    | CL_FP_ROUND_TO_INF
-    | CL_FP_FMA;
-
 pub(super) fn chips() -> impl Iterator<Item = Chip> {
     configs::CONFIGS.iter().flat_map(|config| {
         config.chips.iter().map(move |&(pci_id, name)| Chip {
@@ -207,8 +200,8 @@ pub(super) fn device(chip: &Chip, config: &Config, overrides: Overrides, ram: u6
         },
         info,
         extensions,
-        features: lists::features(family),
-        built_in_kernels: lists::built_in_kernels(family),
+        features: Vec::new(),
+        built_in_kernels: Vec::new(),
         image_formats: lists::image_formats(family),
         queue_families,
         scratch_size: 2 * MIB as u32,
@@ -242,8 +235,9 @@ fn family_info(family: &Family) -> Info {
         sub_group_independent_forward_progress: family.independent_sub_groups,
         work_group_collective_functions_support: family.opencl_2,
         generic_address_space_support: family.opencl_2,
-        single_fp_config: FP_CONFIG | only_if(family.fp64, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        double_fp_config: only_if(family.fp64, FP_CONFIG),
+        single_fp_config: FULL_FP_CONFIG
+            | only_if(family.fp64, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        double_fp_config: only_if(family.fp64, FULL_FP_CONFIG),
         address_bits: family.address_bits,
         host_unified_memory: family.own_memory.is_none(),
         atomic_memory_capabilities: minimal_atomics | c11_atomics,
@@ -284,7 +278,7 @@ fn driver_info() -> Info {
         native_vector_width_long: 1,
         native_vector_width_float: 1,
         native_vector_width_double: 1,
-        half_fp_config: FP_CONFIG,
+        half_fp_config: FULL_FP_CONFIG,
         preferred_platform_atomic_alignment: 64,
         preferred_global_atomic_alignment: 64,
         preferred_local_atomic_alignment: 64,

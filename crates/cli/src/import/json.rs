@@ -1,0 +1,178 @@
+//! Reads `clinfo --json` and the reports of the OpenCL Hardware Capability Viewer.
+
+use super::labels::{self, Meaning};
+use super::lines::{self, Wrap};
+use super::reading::{PlatformReading, Reading, is_extension};
+use anyhow::{Context, Result};
+use opencl_sys::CL_DEVICE_NAME;
+use serde_json::{Deserializer, Value as Json};
+use softgen::device::ImageFormat;
+
+/// `text` as one line, without the lines of prose and messages that cannot be part of the JSON.
+fn one_line(text: &str) -> String {
+    let mut lines = lines::physical(text);
+    lines.retain(|line| {
+        let bare = line.trim().trim_end_matches(',');
+        line.contains(['"', '{', '}', '[', ']', '_']) || !bare.is_empty() && !bare.contains(' ')
+    });
+    let wrap = Wrap::of(&lines);
+    lines
+        .iter()
+        .flat_map(|line| [line, wrap.gap(line)])
+        .collect()
+}
+
+/// The value that `text` starts with, and the text after it.
+fn first_value(text: &str) -> Result<(Json, &str), serde_json::Error> {
+    let mut values = Deserializer::from_str(text).into_iter();
+    let value = values.next().unwrap_or(Ok(Json::Null))?;
+    Ok((value, &text[values.byte_offset()..]))
+}
+
+/// Goes from key to key, so that damage costs only the values that it touches. Some versions of
+/// clinfo write invalid JSON to begin with.
+pub fn clinfo(text: &str) -> Vec<Reading> {
+    let text = one_line(text);
+    let mut platforms: Vec<PlatformReading> = Vec::new();
+    let mut devices: Vec<Reading> = Vec::new();
+    let mut device_lists = 0usize;
+    for (start, _) in text.match_indices('"') {
+        let Some((name, rest)) = text[start + 1..].split_once('"') else {
+            break;
+        };
+        let Some(rest) = rest.trim_start().strip_prefix(':') else {
+            continue;
+        };
+        device_lists += usize::from(name == "online");
+        let Some(meaning) = labels::by_name(name) else {
+            continue;
+        };
+        // A number at the very end may have lost digits.
+        let Some((value, _)) = first_value(rest)
+            .ok()
+            .filter(|(_, rest)| !rest.trim().is_empty())
+        else {
+            continue;
+        };
+        if name == "CL_PLATFORM_NAME" {
+            platforms.push(PlatformReading::default());
+        } else if meaning == Meaning::Device(CL_DEVICE_NAME) {
+            let platform = platforms
+                .get(device_lists.saturating_sub(1))
+                .cloned()
+                .unwrap_or_default();
+            devices.push(Reading {
+                platform,
+                ..Reading::default()
+            });
+        }
+        match (meaning, platforms.last_mut(), devices.last_mut()) {
+            (Meaning::Platform(name), Some(platform), _) => {
+                platform.set(name, value.as_str().unwrap_or_default());
+            }
+            (Meaning::Device(query), _, Some(device)) => {
+                // Bit fields and versions are objects; some versions pad the key with spaces.
+                let raw = value.get("raw").or(value.get(" raw "));
+                device.set_json(query, raw.unwrap_or(&value));
+            }
+            _ => {}
+        }
+    }
+    devices
+}
+
+pub fn viewer_report(text: &str) -> Result<Reading> {
+    let (report, is_whole) =
+        root_object(&one_line(text)).context("it is not a whole Capability Viewer report")?;
+    let list = |part: &str, key: &str| report[part][key].as_array().into_iter().flatten();
+    let mut reading = Reading::default();
+    for entry in list("platform", "info") {
+        if let (Some(name), Some(text)) = (entry["name"].as_str(), entry["value"].as_str()) {
+            reading.platform.set(name, text);
+        }
+    }
+    for entry in list("device", "info") {
+        if let Some(query) = small_number(&entry["enumvalue"]) {
+            reading.set_json(query, &entry["value"]);
+        }
+    }
+    if let Some(name) = report["device"]["identifier"]["gpuname"].as_str() {
+        reading.set_text(CL_DEVICE_NAME, name);
+    }
+    let names = list("device", "extensions").filter_map(|entry| entry["name"].as_str());
+    let names: Vec<String> = names
+        .filter(|name| is_extension(name))
+        .map(String::from)
+        .collect();
+    reading.extensions = (!names.is_empty()).then_some(names);
+
+    let mut formats: Vec<ImageFormat> = list("device", "imageformats")
+        .filter_map(image_format)
+        .collect();
+    let mut seen = std::collections::BTreeSet::new();
+    formats.retain(|f| seen.insert((f.image_type, f.order, f.channel_type)));
+    reading.image_formats = (!formats.is_empty()).then_some(formats);
+    if !is_whole {
+        reading.notes.push("the report is cut short".into());
+    }
+    Ok(reading)
+}
+
+fn small_number(json: &Json) -> Option<u32> {
+    json.as_u64()?.try_into().ok()
+}
+
+fn image_format(entry: &Json) -> Option<ImageFormat> {
+    Some(ImageFormat {
+        image_type: small_number(&entry["type"])?,
+        order: small_number(&entry["channelorder"])?,
+        channel_type: small_number(&entry["channeltype"])?,
+        access: entry["flags"].as_u64()? & ImageFormat::ANY_ACCESS,
+    })
+}
+
+/// The report within `text`, and whether it has its end.
+fn root_object(text: &str) -> Result<(Json, bool)> {
+    let is_root = |&(start, _): &(usize, &str)| {
+        let rest = text[start + 1..].trim_start();
+        ["\"device\"", "\"environment\"", "\"platform\""]
+            .iter()
+            .any(|key| rest.starts_with(key))
+    };
+    let (start, _) = text
+        .match_indices('{')
+        .find(is_root)
+        .context("its beginning is missing")?;
+    let text = &text[start..];
+    match first_value(text) {
+        Ok((report, _)) => Ok((report, true)),
+        Err(error) => {
+            // The text is one line, so the column says how much of it is sound.
+            let sound = text.floor_char_boundary(error.column());
+            let closed = serde_json::from_str(&close(&text[..sound])).map_err(|_| error)?;
+            Ok((closed, false))
+        }
+    }
+}
+
+/// `start` up to its last complete object, with the brackets that are open there closed.
+fn close(start: &str) -> String {
+    let (mut open, mut closed) = (Vec::new(), (0, String::new()));
+    let (mut in_string, mut escaped) = (false, false);
+    for (index, c) in start.char_indices() {
+        match c {
+            _ if escaped => escaped = false,
+            '\\' => escaped = true,
+            '"' => in_string = !in_string,
+            _ if in_string => {}
+            '{' => open.push('}'),
+            '[' => open.push(']'),
+            '}' | ']' => {
+                open.pop();
+                closed = (index + 1, open.iter().rev().collect());
+            }
+            _ => {}
+        }
+    }
+    format!("{}{}", &start[..closed.0], closed.1)
+}

@@ -1,0 +1,132 @@
+//! Undoes what pasting does to lines: quoting, and wrapping at a word or at a column.
+
+use super::labels;
+use super::reading::is_extension;
+
+/// The lines of `text`, without the marks of a quoted reply.
+pub fn physical(text: &str) -> Vec<&str> {
+    let unquote = |mut line| {
+        while let Some(rest) = str::strip_prefix(line, '>') {
+            line = rest.strip_prefix(' ').unwrap_or(rest);
+        }
+        line
+    };
+    text.lines().map(unquote).collect()
+}
+
+fn length(line: &str) -> usize {
+    line.chars().count()
+}
+
+/// How a text was wrapped.
+#[derive(Clone, Copy)]
+pub struct Wrap {
+    width: usize,
+    /// Lines break at the width, even inside a word, as in a terminal.
+    at_column: bool,
+}
+
+impl Wrap {
+    /// From lines that are continued. Wrapping at words fills few of them exactly.
+    pub fn of(continued: &[&str]) -> Self {
+        let width = continued.iter().map(|line| length(line)).max().unwrap_or(0);
+        let full = continued
+            .iter()
+            .filter(|line| length(line) == width)
+            .count();
+        Self {
+            width,
+            at_column: full > 1 && full * 2 > continued.len(),
+        }
+    }
+
+    /// What stood between `line` and its continuation.
+    pub fn gap(self, line: &str) -> &'static str {
+        if self.at_column && length(line) == self.width {
+            ""
+        } else {
+            " "
+        }
+    }
+
+    /// Whether `next` would not have fitted on `line`, and looks like the rest of a value.
+    fn continues(self, line: &str, next: &str) -> bool {
+        let Some(word) = next.split_whitespace().next() else {
+            return false;
+        };
+        if self.at_column {
+            return length(line) + 1 >= self.width;
+        }
+        let is_bare = labels::parse(line).is_some_and(|(_, value)| value.is_empty());
+        let is_entry = next.starts_with("  ") || next.trim().contains("  ");
+        !is_entry && (is_bare || length(line) + 1 + length(word) > self.width)
+    }
+}
+
+/// A line that has nothing but names of extensions, of which the first and last may be pieces.
+fn is_extension_list(line: &str) -> bool {
+    let plain = line
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == ' ');
+    plain && line.split_whitespace().any(is_extension) && !line.contains(" 0x")
+}
+
+/// The lines of clinfo's output as it printed them, without the lines that are not its own.
+pub fn logical(text: &str) -> Vec<String> {
+    let lines = physical(text);
+    let labelled: Vec<bool> = lines
+        .iter()
+        .map(|line| labels::parse(line).is_some())
+        .collect();
+    let wrap = find_wrap(&lines, &labelled);
+
+    let mut whole: Vec<String> = Vec::new();
+    let mut in_extensions = false;
+    // The line last added to `whole`, while the next may continue it.
+    let mut open: Option<&str> = None;
+    for (&line, labelled) in lines.iter().zip(labelled) {
+        if labelled {
+            in_extensions = labels::parse(line).is_some_and(|entry| entry.0.is_extension_list());
+            whole.push(line.into());
+            open = Some(line);
+            continue;
+        }
+        let wrapped = wrap
+            .zip(open)
+            .filter(|(wrap, last)| wrap.continues(last, line));
+        let gap = match wrapped {
+            Some((wrap, last)) => Some(wrap.gap(last)),
+            // Such a list is often the only line that is wrapped, and messages may interrupt it.
+            None if in_extensions && is_extension_list(line) => {
+                let starts_anew = line.starts_with(' ') || line.starts_with("cl_");
+                Some(if starts_anew { " " } else { "" })
+            }
+            None => None,
+        };
+        if let Some((gap, current)) = gap.zip(whole.last_mut()) {
+            *current += &format!("{gap}{line}");
+        }
+        open = gap.map(|_| line);
+    }
+    whole
+}
+
+/// A message after the longest line looks like its continuation, so it takes two to be sure.
+fn find_wrap(lines: &[&str], labelled: &[bool]) -> Option<Wrap> {
+    let is_own = |&index: &usize| labelled[index] || is_extension_list(lines[index]);
+    let own = (0..lines.len()).filter(is_own);
+    let width = own.clone().map(|index| length(lines[index])).max()?;
+    let at_words = Wrap {
+        width,
+        at_column: false,
+    };
+    let is_continued = |&index: &usize| {
+        let (line, next) = (lines[index], lines.get(index + 1).copied().unwrap_or(""));
+        let has_room = length(line) * 2 < width;
+        let follows = length(line) == width || !has_room && at_words.continues(line, next);
+        labelled.get(index + 1) == Some(&false) && !next.is_empty() && follows
+    };
+    let continued: Vec<&str> = own.filter(is_continued).map(|index| lines[index]).collect();
+    let at_column = Wrap::of(&continued).at_column;
+    (continued.len() > 1).then_some(Wrap { width, at_column })
+}

@@ -1,0 +1,207 @@
+//! What a report says of one device, whatever its form.
+
+use crate::report::symbols;
+use opencl_sys::*;
+use serde_json::Value as Json;
+use softgen::device::profile::{Profile, checked_value};
+use softgen::device::{ImageFormat, Query, Value};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Default)]
+pub struct PlatformReading {
+    /// By the names in [`Profile::PLATFORM_QUERIES`].
+    pub values: BTreeMap<String, String>,
+    pub extensions: Option<Vec<String>>,
+}
+
+impl PlatformReading {
+    pub fn set(&mut self, name: &str, text: &str) {
+        // A report of an emulated device has softgen's mark, which the driver adds again.
+        let text = text.split("(softgen ").next().unwrap_or(text).trim();
+        if name == "CL_PLATFORM_EXTENSIONS" {
+            self.extensions.get_or_insert_with(|| extension_names(text));
+        } else if Profile::PLATFORM_QUERIES.contains(&name) && is_value(text) && !text.is_empty() {
+            self.values
+                .entry(name.into())
+                .or_insert_with(|| text.into());
+        }
+    }
+
+    pub fn name(&self) -> Option<&String> {
+        self.values.get("CL_PLATFORM_NAME")
+    }
+}
+
+/// Where a value occurs twice the first counts, as a later one is more likely someone's comment.
+#[derive(Default)]
+pub struct Reading {
+    pub platform: PlatformReading,
+    pub values: BTreeMap<cl_device_info, Value>,
+    /// For a bit field that is given a line a bit, the bits that were given.
+    pub known_bits: BTreeMap<cl_device_info, u64>,
+    pub extensions: Option<Vec<String>>,
+    /// The list of extensions breaks off.
+    pub extensions_cut: bool,
+    pub image_formats: Option<Vec<ImageFormat>>,
+    pub uuid: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Reading {
+    pub fn text(&self, query: cl_device_info) -> Option<&str> {
+        match self.values.get(&query)? {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn number(&self, query: cl_device_info) -> Option<u64> {
+        self.values.get(&query)?.number()
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.text(CL_DEVICE_NAME)
+    }
+
+    /// A name alone is only a mention, as in clinfo's section on the null platform.
+    pub fn is_usable(&self) -> bool {
+        self.name().is_some() && self.values.len() > 2
+    }
+
+    pub fn set_json(&mut self, id: cl_device_info, json: &Json) {
+        match json.as_str() {
+            Some(text) => self.set_text(id, text),
+            None => self.set_first_that_fits(id, [Some(json.clone())]),
+        }
+    }
+
+    /// Takes a value as any form of clinfo prints it.
+    pub fn set_text(&mut self, id: cl_device_info, text: &str) {
+        let text = text.trim();
+        if !is_value(text) {
+            return;
+        }
+        let text = if text == "(n/a)" { "" } else { text };
+        match id {
+            CL_DEVICE_EXTENSIONS => {
+                drop(self.extensions.get_or_insert_with(|| extension_names(text)))
+            }
+            CL_DEVICE_UUID_KHR => drop(self.uuid.get_or_insert_with(|| text.into())),
+            _ => self.set_first_that_fits(
+                id,
+                [
+                    bits(id, text).map(Json::from),
+                    flag(text).map(Json::from),
+                    numbers(text).map(Json::from),
+                    number(text).map(Json::from),
+                    Some(text.into()),
+                ],
+            ),
+        }
+    }
+
+    pub fn set_bit(&mut self, id: cl_device_info, bit: u64, on: bool) {
+        let known = self.known_bits.get(&id).copied();
+        if known.map_or(self.values.contains_key(&id), |known| known & bit != 0) {
+            return;
+        }
+        let bits = self.number(id).unwrap_or(0) | if on { bit } else { 0 };
+        self.values.insert(id, Value::Ulong(bits));
+        self.known_bits.insert(id, known.unwrap_or(0) | bit);
+    }
+
+    fn set_first_that_fits<const N: usize>(
+        &mut self,
+        id: cl_device_info,
+        forms: [Option<Json>; N],
+    ) {
+        let Some(query) = Query::by_id(id).filter(|query| query.set.is_some()) else {
+            return;
+        };
+        if self.values.contains_key(&id) {
+            return;
+        }
+        let mut forms = forms.iter().flatten();
+        match forms
+            .clone()
+            .find_map(|json| checked_value(query, json).ok())
+        {
+            Some(value) => drop(self.values.insert(id, value)),
+            None => {
+                let given = forms.next_back().map(Json::to_string).unwrap_or_default();
+                self.notes
+                    .push(format!("ignored {given}, which cannot be {}", query.name));
+            }
+        }
+    }
+}
+
+/// clinfo prints a failed query as `<printDeviceInfo:138: ... : error -30>`.
+fn is_value(text: &str) -> bool {
+    !text.starts_with('<')
+}
+
+pub fn extension_names(text: &str) -> Vec<String> {
+    let words = text.split_whitespace().filter(|word| is_extension(word));
+    words.map(String::from).collect()
+}
+
+pub fn is_extension(word: &str) -> bool {
+    let prefixed = word.starts_with("cl_") || word.starts_with("cles_");
+    prefixed && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+pub fn flag(text: &str) -> Option<bool> {
+    match text {
+        "Yes" | "CL_TRUE" => Some(true),
+        "No" | "CL_FALSE" => Some(false),
+        _ => None,
+    }
+}
+
+/// `CL_A | CL_B`, or their labels with commas.
+fn bits(id: cl_device_info, text: &str) -> Option<u64> {
+    let symbols = symbols::of(id);
+    let bit = |word: &str| match word.trim() {
+        "" | "None" | "CL_NONE" => Some(0),
+        word => symbols
+            .iter()
+            .find(|s| s.name == word || s.label == word)
+            .map(|s| s.value),
+    };
+    let words = text.split(['|', ',']);
+    words
+        .map(bit)
+        .try_fold(0, |all, bit| Some(all | bit?))
+        .filter(|_| !symbols.is_empty())
+}
+
+/// The number at the start of `0x8086`, `1000MHz`, `65536 (64KiB)` or `32, Little-Endian`.
+pub fn number(text: &str) -> Option<u64> {
+    let mut words = text.split_whitespace();
+    let word = words.next()?.trim_end_matches(',');
+    // Someone has rewritten the value, as in `64 KiB` or `65 536`.
+    let rewritten =
+        |next: &str| next.ends_with('B') || next.starts_with(|c: char| c.is_ascii_digit());
+    if words.next().is_some_and(rewritten) {
+        return None;
+    }
+    match word.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => word
+            .trim_end_matches("MHz")
+            .trim_end_matches("ns")
+            .parse()
+            .ok(),
+    }
+}
+
+/// `512x512x512`, `8192x8192 pixels`, `8, 16, 32`, `512 512 512` or `16 / 8 (n/a)`.
+pub fn numbers(text: &str) -> Option<Vec<u64>> {
+    let list = text.split(['(', 'p']).next()?;
+    let words = list
+        .split(['x', ',', '/', ' '])
+        .filter(|word| !word.is_empty());
+    let numbers: Option<Vec<u64>> = words.map(|word| word.parse().ok()).collect();
+    numbers.filter(|numbers| !numbers.is_empty())
+}

@@ -1,0 +1,135 @@
+//! Reads clinfo's plain and raw forms.
+
+use super::labels::{self, Meaning};
+use super::lines;
+use super::reading::{PlatformReading, Reading, flag, number, numbers};
+use crate::report::symbols;
+use opencl_sys::*;
+use softgen::device::registry::{self, Overrides};
+
+/// Every device that `text` names.
+pub fn clinfo(text: &str) -> Vec<Reading> {
+    let lines = lines::logical(text);
+    let last_line = text.rsplit('\n').next().unwrap_or_default().trim();
+    let mut reader = Reader::default();
+    for (index, line) in lines.iter().enumerate() {
+        let Some((meaning, value)) = labels::parse(line) else {
+            continue;
+        };
+        let breaks_off = index + 1 == lines.len()
+            && !last_line.is_empty()
+            && line.trim_end().ends_with(last_line);
+        if !breaks_off || reader.trusts_last(meaning, &value) {
+            reader.take(meaning, &value);
+        }
+    }
+    reader.devices
+}
+
+#[derive(Default)]
+struct Reader {
+    /// One for each line that names a platform: clinfo describes all, then names each again above
+    /// its devices.
+    platforms: Vec<PlatformReading>,
+    devices: Vec<Reading>,
+    in_device: bool,
+    /// The query whose bits the next lines give.
+    section: Option<cl_device_info>,
+}
+
+impl Reader {
+    fn take(&mut self, meaning: Meaning, value: &str) {
+        match meaning {
+            Meaning::Platform(name) => {
+                if name == "CL_PLATFORM_NAME" {
+                    self.in_device = false;
+                    self.platforms.push(PlatformReading::default());
+                }
+                if let Some(platform) = self.platforms.last_mut() {
+                    platform.set(name, value);
+                }
+            }
+            Meaning::Device(CL_DEVICE_NAME) => {
+                let platform = self.current_platform().cloned().unwrap_or_default();
+                self.devices.push(Reading {
+                    platform,
+                    ..Reading::default()
+                });
+                self.in_device = true;
+            }
+            Meaning::End => self.in_device = false,
+            _ => {}
+        }
+        let Some(device) = self.devices.last_mut().filter(|_| self.in_device) else {
+            return;
+        };
+        match meaning {
+            Meaning::Device(query) => device.set_text(query, value),
+            Meaning::Several(queries) => {
+                let numbers = numbers(value).filter(|list| list.len() == queries.len());
+                for (&query, number) in queries.iter().zip(numbers.unwrap_or_default()) {
+                    device.set_json(query, &number.into());
+                }
+            }
+            Meaning::Bits(query) if value == "(n/a)" => device.set_text(query, value),
+            Meaning::Bits(query) => self.section = Some(query),
+            Meaning::Bit(label) => {
+                let symbols = self.section.map_or(&[][..], symbols::of);
+                let symbol = symbols.iter().find(|symbol| symbol.label == label);
+                if let (Some(query), Some(symbol), Some(on)) = (self.section, symbol, flag(value)) {
+                    device.set_bit(query, symbol.value, on);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Two platforms may have one name; then the nth mention is of the nth description.
+    fn current_platform(&self) -> Option<&PlatformReading> {
+        let last = self.platforms.last()?;
+        let namesakes = self
+            .platforms
+            .iter()
+            .filter(|platform| platform.name() == last.name());
+        let (described, mentions): (Vec<_>, Vec<_>) = namesakes.partition(|p| p.values.len() > 1);
+        let position = mentions.len().checked_sub(1);
+        let nth = position.and_then(|position| described.get(position));
+        Some(nth.or(described.last()).copied().unwrap_or(last))
+    }
+
+    /// A text that ends inside a line may have lost the end of its value: `10` of `1024`.
+    fn trusts_last(&mut self, meaning: Meaning, value: &str) -> bool {
+        let Some(device) = self.devices.last_mut().filter(|_| self.in_device) else {
+            return true;
+        };
+        if meaning.is_extension_list() {
+            let last = value.rsplit(' ').next().unwrap_or_default();
+            let known = registry::chips()
+                .any(|chip| chip.real_device(Overrides::default()).has_extension(last));
+            device.extensions_cut = !known;
+            device
+                .notes
+                .push("the text ends in the list of extensions, which may be cut short".into());
+            return true;
+        }
+        let round = |number: &u64| number.is_power_of_two() && *number >= 32;
+        let last_number = numbers(value).and_then(|list| list.last().copied());
+        let has_unit = number(value).is_some() && !value.ends_with(|c: char| c.is_ascii_digit());
+        let complete = match meaning {
+            Meaning::Device(_) => {
+                flag(value).is_some()
+                    || value.contains('(')
+                    || has_unit
+                    || last_number.as_ref().is_some_and(round)
+            }
+            Meaning::Several(_) => !value.ends_with(|c: char| c.is_ascii_digit()),
+            _ => true,
+        };
+        if !complete {
+            device.notes.push(format!(
+                "ignored \"{value}\" at the very end, as it may be cut short"
+            ));
+        }
+        complete
+    }
+}

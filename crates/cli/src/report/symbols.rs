@@ -1,0 +1,88 @@
+//! The names of the bits and choices in device values.
+
+use opencl_sys::*;
+
+pub struct Symbol {
+    pub value: u64,
+    /// As in the specification, and in `clinfo --raw` and `--json`.
+    pub name: &'static str,
+    /// As in clinfo's plain form.
+    pub label: &'static str,
+}
+
+macro_rules! symbols {
+    ($($constant:ident $label:literal),* $(,)?) => {
+        &[$(Symbol { value: $constant as u64, name: stringify!($constant), label: $label }),*]
+    };
+}
+
+/// The symbols of a query's value; none for a plain number.
+pub fn of(query: cl_device_info) -> &'static [Symbol] {
+    match query {
+        CL_DEVICE_TYPE => symbols![
+            CL_DEVICE_TYPE_DEFAULT "Default",
+            CL_DEVICE_TYPE_CPU "CPU",
+            CL_DEVICE_TYPE_GPU "GPU",
+            CL_DEVICE_TYPE_ACCELERATOR "Accelerator",
+            CL_DEVICE_TYPE_CUSTOM "Custom",
+        ],
+        CL_DEVICE_HALF_FP_CONFIG | CL_DEVICE_SINGLE_FP_CONFIG | CL_DEVICE_DOUBLE_FP_CONFIG => {
+            symbols![
+                CL_FP_DENORM "Denormals",
+                CL_FP_INF_NAN "Infinity and NANs",
+                CL_FP_ROUND_TO_NEAREST "Round to nearest",
+                CL_FP_ROUND_TO_ZERO "Round to zero",
+                CL_FP_ROUND_TO_INF "Round to infinity",
+                CL_FP_FMA "IEEE754-2008 fused multiply-add",
+                CL_FP_SOFT_FLOAT "Support is emulated in software",
+                CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT "Correctly-rounded divide and sqrt operations",
+            ]
+        }
+        CL_DEVICE_SVM_CAPABILITIES => symbols![
+            CL_DEVICE_SVM_COARSE_GRAIN_BUFFER "Coarse-grained buffer sharing",
+            CL_DEVICE_SVM_FINE_GRAIN_BUFFER "Fine-grained buffer sharing",
+            CL_DEVICE_SVM_FINE_GRAIN_SYSTEM "Fine-grained system sharing",
+            CL_DEVICE_SVM_ATOMICS "Atomics",
+        ],
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES | CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => symbols![
+            CL_DEVICE_ATOMIC_ORDER_RELAXED "relaxed",
+            CL_DEVICE_ATOMIC_ORDER_ACQ_REL "acquire/release",
+            CL_DEVICE_ATOMIC_ORDER_SEQ_CST "sequentially-consistent",
+            CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM "work-item scope",
+            CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP "work-group scope",
+            CL_DEVICE_ATOMIC_SCOPE_DEVICE "device scope",
+            CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES "all-devices scope",
+        ],
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => symbols![
+            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE "Out-of-order execution",
+            CL_QUEUE_PROFILING_ENABLE "Profiling",
+        ],
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => symbols![
+            CL_DEVICE_QUEUE_SUPPORTED "supported",
+            CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT "replaceable default queue",
+        ],
+        CL_DEVICE_EXECUTION_CAPABILITIES => symbols![
+            CL_EXEC_KERNEL "Run OpenCL kernels",
+            CL_EXEC_NATIVE_KERNEL "Run native kernels",
+        ],
+        CL_DEVICE_FEATURE_CAPABILITIES_INTEL => symbols![
+            CL_DEVICE_FEATURE_FLAG_DP4A_INTEL "DP4A",
+            CL_DEVICE_FEATURE_FLAG_DPAS_INTEL "DPAS",
+        ],
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            symbols![
+                CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL "USM access",
+                CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL "USM atomic access",
+                CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL "USM concurrent access",
+                CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL "USM concurrent atomic access",
+            ]
+        }
+        // These two are choices, but their values are single bits too.
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => symbols![
+            CL_READ_ONLY_CACHE "Read-Only",
+            CL_READ_WRITE_CACHE "Read/Write",
+        ],
+        CL_DEVICE_LOCAL_MEM_TYPE => symbols![CL_LOCAL "Local", CL_GLOBAL "Global"],
+        _ => &[],
+    }
+}

@@ -1,0 +1,47 @@
+//! The lists that follow from a device's extensions and capabilities, and so cannot contradict them.
+
+use super::{Device, Version, present};
+use opencl_sys::*;
+
+impl Device {
+    /// Sets `features` and `built_in_kernels`, in the order in which NEO reports them.
+    pub(super) fn derive_lists(&mut self) {
+        let info = &self.info;
+        let has = |name| self.has_extension(name);
+        let atomics = |bit| info.atomic_memory_capabilities & bit != 0;
+        #[rustfmt::skip]
+        let features = [
+            ("__opencl_c_int64", true),
+            ("__opencl_c_3d_image_writes", has("cl_khr_3d_image_writes")),
+            ("__opencl_c_images", info.image_support),
+            ("__opencl_c_read_write_images", self.supports_read_write_images()),
+            ("__opencl_c_atomic_order_acq_rel", atomics(CL_DEVICE_ATOMIC_ORDER_ACQ_REL)),
+            ("__opencl_c_atomic_order_seq_cst", atomics(CL_DEVICE_ATOMIC_ORDER_SEQ_CST)),
+            ("__opencl_c_atomic_scope_all_devices", atomics(CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)),
+            ("__opencl_c_atomic_scope_device", atomics(CL_DEVICE_ATOMIC_SCOPE_DEVICE)),
+            ("__opencl_c_generic_address_space", info.generic_address_space_support),
+            ("__opencl_c_program_scope_global_variables", info.max_global_variable_size != 0),
+            ("__opencl_c_work_group_collective_functions", info.work_group_collective_functions_support),
+            ("__opencl_c_subgroups", info.max_num_sub_groups != 0),
+            ("__opencl_c_pipes", info.pipe_support),
+            ("__opencl_c_device_enqueue", info.device_enqueue_capabilities != 0),
+            ("__opencl_c_fp64", has("cl_khr_fp64")),
+        ];
+        let advanced = has("cl_intel_advanced_motion_estimation");
+        self.built_in_kernels = present(&[
+            (
+                "block_motion_estimate_intel",
+                has("cl_intel_motion_estimation"),
+            ),
+            ("block_advanced_motion_estimate_check_intel", advanced),
+            (
+                "block_advanced_motion_estimate_bidirectional_check_intel",
+                advanced,
+            ),
+        ]);
+        self.features = match self.version >= Version::V3_0 {
+            true => present(&features),
+            false => Vec::new(),
+        };
+    }
+}

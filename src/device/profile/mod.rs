@@ -1,0 +1,187 @@
+//! Profiles: devices that users import and edit, stored as a layer over a built-in one.
+
+mod format_sets;
+mod offer;
+
+pub use format_sets::FormatSet;
+
+use super::spec::{self, quote};
+use super::{Device, Driver, Info, Query, Value, Version};
+use opencl_sys::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+const MAX_FILE_SIZE: u64 = 1 << 20;
+const MAX_TEXT: usize = 1024;
+
+/// Whatever a profile leaves out is as the device that it is based on has it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    /// The version of this format.
+    pub softgen_profile: u64,
+    /// The spec of a built-in device.
+    pub based_on: String,
+    /// By the names in [`Profile::PLATFORM_QUERIES`].
+    #[serde(default)]
+    pub platform: BTreeMap<String, String>,
+    /// By query name.
+    #[serde(default)]
+    pub device: BTreeMap<String, Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extensions: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_formats: Option<Vec<FormatSet>>,
+}
+
+impl Profile {
+    pub const VERSION: u64 = 1;
+
+    pub const PLATFORM_QUERIES: [&str; 4] = [
+        "CL_PLATFORM_NAME",
+        "CL_PLATFORM_VENDOR",
+        "CL_PLATFORM_VERSION",
+        "CL_PLATFORM_ICD_SUFFIX_KHR",
+    ];
+
+    pub fn read(path: &Path) -> Result<Self, String> {
+        // Checked before opening: a pipe or a device could keep the host waiting for ever.
+        let metadata = path.metadata().map_err(|error| error.to_string())?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_SIZE {
+            return Err("a profile is a regular file of at most 1 MiB".into());
+        }
+        let text = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
+        let text = text.trim_start_matches('\u{feff}');
+        let not_a_profile = |why| format!("{why}; `softgen import` makes a profile from a report");
+        let json: Json = serde_json::from_str(text).map_err(|e| not_a_profile(e.to_string()))?;
+        match json.get("softgen_profile") {
+            None => Err(not_a_profile("it has no \"softgen_profile\"".into())),
+            Some(version) if *version != Self::VERSION => Err(format!(
+                "its format is version {}, and this softgen reads version {}",
+                quote(&version.to_string()),
+                Self::VERSION
+            )),
+            Some(_) => serde_json::from_str(text).map_err(|e| e.to_string().replace('\n', " ")),
+        }
+    }
+
+    /// The device, and a line for each thing in the profile that softgen cannot offer.
+    pub fn device(&self) -> Result<(Device, Vec<String>), String> {
+        let mut device = spec::real_device(&self.based_on).map_err(|e| format!("based_on: {e}"))?;
+        for (name, json) in &self.device {
+            let query = Query::by_name(name);
+            let Some((query, set)) = query.and_then(|query| Some((query, query.set?))) else {
+                return Err(format!(
+                    "{} is no value that a profile can set",
+                    quote(name)
+                ));
+            };
+            set(&mut device.info, checked_value(query, json)?);
+        }
+        device.version = Version::find(&device.info.version).unwrap_or(device.version);
+
+        let info = &mut device.platform_info;
+        for (name, text) in &self.platform {
+            let fields = [
+                &mut info.name,
+                &mut info.vendor,
+                &mut info.version,
+                &mut info.icd_suffix,
+            ];
+            let mut named = Self::PLATFORM_QUERIES.into_iter().zip(fields);
+            let Some((_, field)) = named.find(|(known, _)| known == name) else {
+                return Err(format!(
+                    "{} is no value that a profile can set",
+                    quote(name)
+                ));
+            };
+            if text.is_empty() || !is_one_line(text) {
+                return Err(format!("{name} must be one line of text"));
+            }
+            field.clone_from(text);
+        }
+        if let Some(extensions) = &self.extensions {
+            device.extensions.clone_from(extensions);
+        }
+        if let Some(sets) = &self.image_formats {
+            device.image_formats = FormatSet::expand(sets)?;
+        }
+        let changes = offer::reduce(&mut device);
+        if device.driver == Driver::Neo {
+            device.platform_info.extensions = device.extensions.clone();
+        }
+        Ok((device, changes))
+    }
+}
+
+/// `json` in the type of `query`, if a working device could report it.
+pub fn checked_value(query: &Query, json: &Json) -> Result<Value, String> {
+    let size = |json: &Json| json.as_u64()?.try_into().ok();
+    let number = json.as_u64();
+    let readings = [
+        json.as_bool().map(Value::Bool),
+        number.filter(|&n| n <= 1).map(|n| Value::Bool(n == 1)),
+        number.and_then(|n| n.try_into().ok()).map(Value::Uint),
+        number.map(Value::Ulong),
+        size(json).map(Value::Size),
+        json.as_str().map(|text| Value::Text(text.into())),
+        json.as_array()
+            .and_then(|list| list.iter().map(size).collect())
+            .map(Value::Sizes),
+    ];
+    let fits = |value: &Value| {
+        query
+            .set
+            .is_some_and(|set| set(&mut Info::default(), value.clone()))
+    };
+    let value = readings.into_iter().flatten().find(fits);
+    let problem = match &value {
+        Some(value) => match requirement(query.id, value) {
+            None => return Ok(value.clone()),
+            Some(requirement) => format!("it must be {requirement}"),
+        },
+        None => "that is of the wrong type".into(),
+    };
+    Err(format!(
+        "{} cannot be {}: {problem}",
+        query.name,
+        quote(&json.to_string())
+    ))
+}
+
+/// What `value` should be and is not.
+fn requirement(query: cl_device_info, value: &Value) -> Option<&'static str> {
+    let number = value.number().unwrap_or(0);
+    let (met, requirement) = match (query, value) {
+        (CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION, Value::Text(text)) => (
+            is_one_line(text) && Version::find(text).is_some_and(|v| (1..=3).contains(&v.major)),
+            "a line with a version, such as \"OpenCL 1.2\"",
+        ),
+        (_, Value::Text(text)) => (is_one_line(text), "one line of text"),
+        (_, Value::Sizes(sizes)) => (sizes.len() <= 8 && !sizes.contains(&0), "sizes above 0"),
+        (CL_DEVICE_ADDRESS_BITS, _) => (matches!(number, 32 | 64), "32 or 64"),
+        (CL_DEVICE_TYPE, _) => (
+            (2..32).contains(&number),
+            "a device type, such as 4 for a GPU",
+        ),
+        (CL_DEVICE_MEM_BASE_ADDR_ALIGN, _) => (
+            number.is_power_of_two() && (8..=1 << 16).contains(&number),
+            "a power of two from 8 to 65536",
+        ),
+        (CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_MAX_WORK_GROUP_SIZE, _) => (number > 0, "above 0"),
+        (CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_MAX_MEM_ALLOC_SIZE, _) => {
+            (number >= 1 << 20, "at least 1 MiB, in bytes")
+        }
+        (CL_DEVICE_LOCAL_MEM_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, _) => {
+            (number >= 1024, "at least 1 KiB, in bytes")
+        }
+        _ => return None,
+    };
+    (!met).then_some(requirement)
+}
+
+fn is_one_line(text: &str) -> bool {
+    text.len() <= MAX_TEXT && !text.contains(char::is_control)
+}
