@@ -84,9 +84,9 @@ impl Reading {
         let text = if text == "(n/a)" { "" } else { text };
         match id {
             CL_DEVICE_EXTENSIONS => {
-                drop(self.extensions.get_or_insert_with(|| extension_names(text)))
+                self.extensions.get_or_insert_with(|| extension_names(text));
             }
-            CL_DEVICE_UUID_KHR => drop(self.uuid.get_or_insert_with(|| text.into())),
+            CL_DEVICE_UUID_KHR => self.uuid = Some(text.into()),
             _ => self.set_first_that_fits(
                 id,
                 [
