@@ -1,5 +1,85 @@
-//! Kernel launches.
+//! Enqueues kernels.
 
 use super::prelude::*;
+use crate::runtime::kernel::Kernel;
+use crate::runtime::launch;
+use crate::runtime::launch_range::Sizes;
 
-entry_points!();
+entry_points!(
+    fn clEnqueueNDRangeKernel(
+        queue: Arc<Queue>,
+        kernel: Arc<Kernel>,
+        dims: cl_uint,
+        offset: In<usize>,
+        global: In<usize>,
+        local: In<usize>,
+    ) -> Enqueued {
+        let work = launch::prepare(&queue, &kernel, &sizes(dims, offset, global, Some(local))?)?;
+        Ok(Submission::new(queue, CL_COMMAND_NDRANGE_KERNEL, work))
+    }
+
+    fn clEnqueueTask(queue: Arc<Queue>, kernel: Arc<Kernel>) -> Enqueued {
+        let work = launch::prepare(&queue, &kernel, &Sizes::TASK)?;
+        Ok(Submission::new(queue, CL_COMMAND_TASK, work))
+    }
+
+    fn clGetKernelSuggestedLocalWorkSizeKHR(
+        queue: Arc<Queue>,
+        kernel: Arc<Kernel>,
+        dims: cl_uint,
+        offset: In<usize>,
+        global: In<usize>,
+        local: Out<usize>,
+    ) -> Status {
+        suggest(&queue, &kernel, sizes(dims, offset, global, None)?, local)
+    }
+
+    fn clGetKernelSuggestedLocalWorkSizeINTEL(
+        queue: Arc<Queue>,
+        kernel: Arc<Kernel>,
+        dims: cl_uint,
+        offset: In<usize>,
+        global: In<usize>,
+        local: Out<usize>,
+    ) -> Status {
+        suggest(&queue, &kernel, sizes(dims, offset, global, None)?, local)
+    }
+);
+
+/// A null global size is an empty one.
+fn sizes(
+    dims: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    local: Option<In<usize>>,
+) -> Result<Sizes> {
+    ensure!(
+        (1..=3).contains(&dims),
+        CL_INVALID_WORK_DIMENSION,
+        "work_dim {dims} is not 1, 2 or 3"
+    );
+    let dims = dims as usize;
+    let padded = |given: In<usize>, unused: usize| {
+        let given = given.slice(dims)?;
+        Some(std::array::from_fn(|dim| {
+            given.get(dim).copied().unwrap_or(unused)
+        }))
+    };
+    Ok(Sizes {
+        dims,
+        offset: padded(offset, 0).unwrap_or_default(),
+        global: padded(global, 1).unwrap_or_default(),
+        local: local.and_then(|local| padded(local, 1)),
+    })
+}
+
+fn suggest(queue: &Queue, kernel: &Kernel, sizes: Sizes, out: Out<usize>) -> Status {
+    let local = launch::suggest_local_size(queue, kernel, &sizes)?;
+    ensure!(
+        !out.is_null(),
+        CL_INVALID_VALUE,
+        "suggested_local_work_size is null"
+    );
+    out.set_all(local.into_iter().take(sizes.dims));
+    Ok(())
+}

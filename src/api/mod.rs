@@ -15,6 +15,8 @@ mod event;
 mod image;
 mod image_commands;
 mod kernel;
+mod kernel_args;
+mod kernel_info;
 mod launch;
 mod memory;
 mod native;
@@ -36,6 +38,8 @@ const ENTRY_POINTS: &[&[entry::EntryPoint]] = &[
     image::ENTRY_POINTS,
     image_commands::ENTRY_POINTS,
     kernel::ENTRY_POINTS,
+    kernel_args::ENTRY_POINTS,
+    kernel_info::ENTRY_POINTS,
     launch::ENTRY_POINTS,
     memory::ENTRY_POINTS,
     native::ENTRY_POINTS,

@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// Where SVM lies on a device whose pointers always have 32 bits. Memory in it keeps its address.
-pub const LOW_SHARED_WINDOW: Range<u64> = 0x4000_0000..0x8000_0000;
+pub const LOW_SHARED_WINDOW: Range<u64> = 0x4000_0000..0xc000_0000;
 /// The first address of global memory with 32-bit pointers.
 pub const LOW_GLOBAL_START: u64 = 0x1000_0000;
 const LOW_END: u64 = 1 << 32;
@@ -360,7 +360,7 @@ mod tests {
 
     #[test]
     fn addresses_skip_shared_memory_and_stay_below_4_gib() {
-        assert_eq!(bases(&[(0, GIB)], true), [LOW_SHARED_WINDOW.end]);
+        assert_eq!(bases(&[(0, GIB - 4096)], true), [LOW_SHARED_WINDOW.end]);
         assert_eq!(bases(&[(0, GIB)], false), [LOW_GLOBAL_START]);
         for base in bases(&[(0, 2 * GIB), (4 * GIB, 2 * GIB)], false) {
             assert!(base >= LOW_GLOBAL_START && base + 2 * GIB < LOW_END);

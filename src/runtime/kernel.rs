@@ -1,1 +1,250 @@
-//! Kernels.
+//! Kernel objects: a function of a built program, with the arguments that it has been given.
+
+use super::context::Context;
+use super::kernel_args::Argument;
+use super::program::{Attachment, Built, Program};
+use crate::device::Device;
+use crate::error::{bail, ensure};
+use crate::exec::KernelState;
+use crate::handle::Identity;
+use crate::{Error, Result};
+use opencl_sys::*;
+use parking_lot::{Mutex, MutexGuard};
+use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, KernelInfo, Space};
+use std::sync::Arc;
+
+pub struct Kernel {
+    pub identity: Identity,
+    attachment: Attachment,
+    /// One for each device that the program is built for; never empty.
+    builds: Vec<KernelBuild>,
+    args: Mutex<Vec<Argument>>,
+}
+
+/// A kernel as one device has it.
+#[derive(Clone)]
+pub struct KernelBuild {
+    pub device: Arc<Device>,
+    pub built: Arc<Built>,
+    pub state: Arc<KernelState>,
+    /// `CL_KERNEL_WORK_GROUP_SIZE`.
+    pub max_group_size: usize,
+    /// An error if its signature alone is more than the device can launch.
+    pub fits: Result<()>,
+}
+
+impl Kernel {
+    pub fn new(program: &Arc<Program>, name: &str) -> Result<Arc<Self>> {
+        let attachment = program.attach()?;
+        let mut builds = Vec::new();
+        let mut lacking = None;
+        for (device, built) in executables(program) {
+            let kernels = &built.executable.info.kernels;
+            match kernels.iter().position(|kernel| kernel.name == name) {
+                Some(index) => builds.push(KernelBuild::new(device.clone(), built, index)?),
+                None => lacking = Some(device),
+            }
+        }
+        let Some(first) = builds.first() else {
+            bail!(CL_INVALID_KERNEL_NAME, "the program has no kernel `{name}`");
+        };
+        let differing = builds
+            .iter()
+            .find(|other| !same_signature(first.info(), other.info()));
+        if let Some(device) = lacking.or(differing.map(|other| &other.device)) {
+            let (one, other) = (&first.device.spec, &device.spec);
+            bail!(
+                CL_INVALID_KERNEL_DEFINITION,
+                "kernel `{name}` differs between devices {one} and {other}"
+            );
+        }
+        let args = vec![Argument::Unset; first.info().args.len()];
+        Ok(Arc::new(Self {
+            identity: Identity::default(),
+            attachment,
+            builds,
+            args: args.into(),
+        }))
+    }
+
+    /// Every kernel of the program that all its devices agree on.
+    pub fn all(program: &Arc<Program>) -> Result<Vec<Arc<Self>>> {
+        let _unchanging = program.attach()?;
+        let first = executables(program).next();
+        let kernels = first
+            .iter()
+            .flat_map(|(_, built)| &built.executable.info.kernels);
+        kernels
+            .map(|kernel| Self::new(program, &kernel.name))
+            .filter(|kernel| !matches!(kernel, Err(error) if error.code == CL_INVALID_KERNEL_DEFINITION))
+            .collect()
+    }
+
+    pub fn duplicate(&self) -> Arc<Self> {
+        Arc::new(Self {
+            identity: Identity::default(),
+            attachment: self.attachment.clone(),
+            builds: self.builds.clone(),
+            args: self.args().clone().into(),
+        })
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        self.attachment.program()
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        self.program().context()
+    }
+
+    /// For what all devices agree on: the name and the arguments.
+    pub fn info(&self) -> &KernelInfo {
+        self.builds[0].info()
+    }
+
+    pub fn has_arg_info(&self) -> bool {
+        self.builds[0].built.executable.flags.kernel_arg_info
+    }
+
+    pub fn arg_info(&self, index: u32) -> Result<&ArgInfo> {
+        let KernelInfo { name, args, .. } = self.info();
+        args.get(index as usize).ok_or_else(|| {
+            let message = format!(
+                "there is no argument {index}: kernel `{name}` has {}",
+                args.len()
+            );
+            Error::new(CL_INVALID_ARG_INDEX, message)
+        })
+    }
+
+    pub fn args(&self) -> MutexGuard<'_, Vec<Argument>> {
+        self.args.lock()
+    }
+
+    pub fn build_for(&self, device: &Device) -> Result<&KernelBuild> {
+        let build = self
+            .builds
+            .iter()
+            .find(|build| build.device.index == device.index);
+        build.ok_or_else(|| {
+            let message = format!(
+                "kernel `{}` is not built for device {}",
+                self.info().name,
+                device.spec
+            );
+            Error::new(CL_INVALID_PROGRAM_EXECUTABLE, message)
+        })
+    }
+
+    /// For a query, which need not name the device if there is only one.
+    pub fn build_to_query(&self, device: Option<&Device>) -> Result<&KernelBuild> {
+        match (device, &self.builds[..]) {
+            (Some(device), _) => self
+                .build_for(device)
+                .map_err(|error| error.with_code(CL_INVALID_DEVICE)),
+            (None, [only]) => Ok(only),
+            (None, builds) => bail!(
+                CL_INVALID_DEVICE,
+                "the device is null, but the kernel has {}",
+                builds.len()
+            ),
+        }
+    }
+}
+
+fn executables(program: &Program) -> impl Iterator<Item = (&Arc<Device>, Arc<Built>)> {
+    let devices = program.devices().iter();
+    devices.filter_map(|device| Some((device, program.executable(device)?)))
+}
+
+fn same_signature(one: &KernelInfo, other: &KernelInfo) -> bool {
+    fn shape(arg: &ArgInfo) -> (ArgKind, u32, &str) {
+        (arg.kind, arg.size, &arg.type_name)
+    }
+    one.args.iter().map(shape).eq(other.args.iter().map(shape))
+}
+
+impl KernelBuild {
+    fn new(device: Arc<Device>, built: Arc<Built>, index: usize) -> Result<Self> {
+        let state = built.state.kernel(&built.executable.info, index)?;
+        let info = &state.info;
+        let has_local_args = info
+            .args
+            .iter()
+            .any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
+        Ok(Self {
+            max_group_size: device
+                .max_kernel_group_size(info, info.local_size > 0 || has_local_args),
+            fits: check_signature(&device, info),
+            device,
+            built,
+            state,
+        })
+    }
+
+    pub fn info(&self) -> &KernelInfo {
+        &self.state.info
+    }
+
+    pub fn sub_group_size(&self) -> usize {
+        self.device.sub_group_size(self.info()) as usize
+    }
+
+    /// Bytes of the local variables, and of the local arguments that are set.
+    pub fn local_memory(&self, args: &[Argument]) -> u64 {
+        args.iter()
+            .fold(self.info().local_size, |sum, arg| match *arg {
+                Argument::Local(size) => sum.saturating_add(size),
+                _ => sum,
+            })
+    }
+}
+
+fn check_signature(device: &Device, kernel: &KernelInfo) -> Result<()> {
+    let limits = &device.info;
+    let count =
+        |test: &dyn Fn(ArgKind) -> bool| kernel.args.iter().filter(|arg| test(arg.kind)).count();
+    let images =
+        |wanted| count(&|kind| matches!(kind, ArgKind::Image(_, access) if access == wanted));
+    let (written, read_written) = (images(ImageAccess::Write), images(ImageAccess::ReadWrite));
+    for (what, used, limit) in [
+        (
+            "constant arguments",
+            count(&|kind| kind == ArgKind::Pointer(Space::Constant)),
+            limits.max_constant_args,
+        ),
+        (
+            "read-only images",
+            images(ImageAccess::Read),
+            limits.max_read_image_args,
+        ),
+        ("write-only images", written, limits.max_write_image_args),
+        (
+            "writable images",
+            if read_written > 0 {
+                written + read_written
+            } else {
+                0
+            },
+            limits.max_read_write_image_args,
+        ),
+        (
+            "samplers",
+            count(&|kind| kind == ArgKind::Sampler),
+            limits.max_samplers,
+        ),
+        (
+            "pipes",
+            count(&|kind| matches!(kind, ArgKind::Pipe(_))),
+            limits.max_pipe_args,
+        ),
+    ] {
+        let name = &kernel.name;
+        ensure!(
+            used <= limit as usize,
+            CL_OUT_OF_RESOURCES,
+            "kernel `{name}` has {used} {what}, over this device's {limit}"
+        );
+    }
+    Ok(())
+}

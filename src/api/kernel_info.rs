@@ -1,0 +1,236 @@
+//! Queries about a kernel, its arguments, its work-groups and its sub-groups.
+
+use super::prelude::*;
+use crate::device::{Device, Driver, Version};
+use crate::runtime::kernel::{Kernel, KernelBuild};
+use crate::runtime::launch_range::product;
+use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, Space};
+
+const REQUIRED_SUB_GROUP_SIZE: &str = "cl_intel_required_subgroup_size";
+
+entry_points!(
+    fn clGetKernelInfo(kernel: Arc<Kernel>, name: cl_kernel_info) -> Answer {
+        Ok(match name {
+            CL_KERNEL_FUNCTION_NAME => Info::text(&kernel.info().name),
+            CL_KERNEL_NUM_ARGS => Info::of::<cl_uint>(kernel.info().args.len() as cl_uint),
+            CL_KERNEL_REFERENCE_COUNT => Info::of::<cl_uint>(kernel.references()),
+            CL_KERNEL_CONTEXT => Info::of::<Handle>(kernel.context().handle()),
+            CL_KERNEL_PROGRAM => Info::of::<Handle>(kernel.program().handle()),
+            CL_KERNEL_ATTRIBUTES => Info::text(&kernel.info().attributes),
+            _ => return Err(Info::unknown(name)),
+        })
+    }
+
+    fn clGetKernelArgInfo(kernel: Arc<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Answer {
+        let arg = kernel.arg_info(index)?;
+        let answer = match name {
+            CL_KERNEL_ARG_ADDRESS_QUALIFIER => {
+                Info::of::<cl_kernel_arg_address_qualifier>(address_qualifier(arg))
+            }
+            CL_KERNEL_ARG_ACCESS_QUALIFIER => {
+                Info::of::<cl_kernel_arg_access_qualifier>(access_qualifier(arg))
+            }
+            CL_KERNEL_ARG_TYPE_NAME => Info::text(&arg.type_name),
+            CL_KERNEL_ARG_TYPE_QUALIFIER => {
+                Info::of::<cl_kernel_arg_type_qualifier>(type_qualifier(arg))
+            }
+            CL_KERNEL_ARG_NAME => Info::text(&arg.name),
+            _ => return Err(Info::unknown(name)),
+        };
+        ensure!(
+            kernel.has_arg_info(),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was built without -cl-kernel-arg-info"
+        );
+        Ok(answer)
+    }
+
+    fn clGetKernelWorkGroupInfo(
+        kernel: Arc<Kernel>,
+        device: Handle,
+        name: cl_kernel_work_group_info,
+    ) -> Answer {
+        let build = build_on(&kernel, device)?;
+        let (device, info) = (&build.device, build.info());
+        Ok(match name {
+            CL_KERNEL_GLOBAL_WORK_SIZE if device.built_in_kernels.contains(&info.name) => {
+                Info::of::<[usize; 3]>([
+                    device.info.image2d_max_width,
+                    device.info.image2d_max_height,
+                    1,
+                ])
+            }
+            CL_KERNEL_WORK_GROUP_SIZE => Info::of::<usize>(build.max_group_size),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::of::<[usize; 3]>(
+                info.required_group_size
+                    .unwrap_or_default()
+                    .map(|size| size as usize),
+            ),
+            CL_KERNEL_LOCAL_MEM_SIZE => Info::of::<cl_ulong>(build.local_memory(&kernel.args())),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+                Info::of::<usize>(device.preferred_group_multiple(info))
+            }
+            CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(info.private_size),
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL if device.has_extension(REQUIRED_SUB_GROUP_SIZE) => {
+                Info::of::<cl_ulong>(0)
+            }
+            _ => return Err(Info::unknown(name)),
+        })
+    }
+
+    // These two take the size of the answer as an input, so they write the answer themselves.
+    fn clGetKernelSubGroupInfo(
+        kernel: Arc<Kernel>,
+        device: Handle,
+        name: cl_kernel_sub_group_info,
+        input_size: usize,
+        input: In<usize>,
+        capacity: usize,
+        value: Out<u8>,
+        size: Out<usize>,
+    ) -> Status {
+        let build = build_on(&kernel, device)?;
+        let in_core =
+            build.device.version < Version::V2_1 || build.device.info.max_num_sub_groups > 0;
+        ensure!(
+            in_core,
+            CL_INVALID_OPERATION,
+            "this device reports no sub-groups"
+        );
+        sub_group_info(build, name, sizes(&input, input_size), capacity)?
+            .write(capacity, value, size)
+    }
+
+    fn clGetKernelSubGroupInfoKHR(
+        kernel: Arc<Kernel>,
+        device: Handle,
+        name: cl_kernel_sub_group_info,
+        input_size: usize,
+        input: In<usize>,
+        capacity: usize,
+        value: Out<u8>,
+        size: Out<usize>,
+    ) -> Status {
+        let build = build_on(&kernel, device)?;
+        sub_group_info(build, name, sizes(&input, input_size), capacity)?
+            .write(capacity, value, size)
+    }
+);
+
+fn build_on(kernel: &Kernel, device: Handle) -> Result<&KernelBuild> {
+    let device = (!device.is_null())
+        .then(|| Device::from_handle(device))
+        .transpose()?;
+    kernel.build_to_query(device.as_deref())
+}
+
+/// The input of a sub-group query; empty if it is no list of `size_t`.
+fn sizes(input: &In<usize>, bytes: usize) -> &[usize] {
+    let list = input.slice(bytes / size_of::<usize>());
+    list.filter(|list| size_of_val(*list) == bytes)
+        .unwrap_or_default()
+}
+
+fn sub_group_info(
+    build: &KernelBuild,
+    name: cl_kernel_sub_group_info,
+    input: &[usize],
+    capacity: usize,
+) -> Answer {
+    let (device, info, lanes) = (&build.device, build.info(), build.sub_group_size());
+    let supported = ["cl_khr_subgroups", "cl_intel_subgroups"]
+        .iter()
+        .any(|name| device.has_extension(name));
+    ensure!(
+        supported,
+        CL_INVALID_OPERATION,
+        "this device has no sub-groups"
+    );
+    let (is_neo, is_2_1) = (
+        device.driver == Driver::Neo,
+        device.version >= Version::V2_1,
+    );
+    let items = || match product(input) {
+        Some(items @ 1..) if (1..=3).contains(&input.len()) => Ok(items),
+        _ => bail!(CL_INVALID_VALUE, "input_value is no local size"),
+    };
+    Ok(match name {
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
+            let items = items()?;
+            Info::of::<usize>(if is_neo { lanes } else { lanes.min(items) })
+        }
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of::<usize>(items()?.div_ceil(lanes)),
+        CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT if is_2_1 => {
+            let &[count] = input else {
+                bail!(CL_INVALID_VALUE, "input_value is no count of sub-groups");
+            };
+            let wanted = count.saturating_mul(lanes);
+            let local = match info
+                .required_group_size
+                .map(|size| size.map(|extent| extent as usize))
+            {
+                Some(required) if product(&required) == Some(wanted) => required,
+                None if (1..=build.max_group_size.min(device.info.max_work_item_sizes[0]))
+                    .contains(&wanted) =>
+                {
+                    [wanted, 1, 1]
+                }
+                _ => [0; 3],
+            };
+            let dims = Some(capacity / size_of::<usize>()).filter(|dims| (1..=3).contains(dims));
+            Info::list::<usize>(&local[..dims.unwrap_or(3)])
+        }
+        CL_KERNEL_MAX_NUM_SUB_GROUPS if is_2_1 => {
+            Info::of::<usize>(build.max_group_size.div_ceil(lanes))
+        }
+        // OpenCL C has no way to require a count.
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS if is_2_1 => Info::of::<usize>(0),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL if device.has_extension(REQUIRED_SUB_GROUP_SIZE) => {
+            Info::of::<usize>(if is_neo && info.required_sub_group_size.is_none() {
+                0
+            } else {
+                lanes
+            })
+        }
+        _ => return Err(Info::unknown(name)),
+    })
+}
+
+fn address_qualifier(arg: &ArgInfo) -> cl_kernel_arg_address_qualifier {
+    match arg.kind {
+        ArgKind::Pointer(Space::Global) | ArgKind::Image(..) | ArgKind::Pipe(_) => {
+            CL_KERNEL_ARG_ADDRESS_GLOBAL
+        }
+        ArgKind::Pointer(Space::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+        ArgKind::Pointer(Space::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,
+        ArgKind::Value | ArgKind::Sampler | ArgKind::Queue => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+    }
+}
+
+fn access_qualifier(arg: &ArgInfo) -> cl_kernel_arg_access_qualifier {
+    match arg.kind {
+        ArgKind::Image(_, access) | ArgKind::Pipe(access) => match access {
+            ImageAccess::Read => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ImageAccess::Write => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ImageAccess::ReadWrite => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+        },
+        _ => CL_KERNEL_ARG_ACCESS_NONE,
+    }
+}
+
+fn type_qualifier(arg: &ArgInfo) -> cl_kernel_arg_type_qualifier {
+    let qualifiers = [
+        (arg.is_const, CL_KERNEL_ARG_TYPE_CONST),
+        (arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
+        (arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+        (
+            matches!(arg.kind, ArgKind::Pipe(_)),
+            CL_KERNEL_ARG_TYPE_PIPE,
+        ),
+    ];
+    qualifiers
+        .iter()
+        .filter(|(present, _)| *present)
+        .map(|(_, bit)| bit)
+        .sum()
+}

@@ -1,0 +1,73 @@
+//! The values of a kernel's arguments, and what each kind of argument accepts.
+
+use super::memory::{Kind, Memory};
+use super::queue::Queue;
+use crate::Result;
+use crate::error::{bail, ensure};
+use opencl_sys::*;
+use softgen_abi::program::{ArgKind, ImageAccess, ImageKind};
+use std::sync::{Arc, Weak};
+
+/// The specification forbids a kernel to keep its arguments alive; a launch does.
+#[derive(Clone)]
+pub enum Argument {
+    Unset,
+    Value(Vec<u8>),
+    Memory(Weak<Memory>),
+    /// A null pointer, or one into SVM or USM.
+    Address(usize),
+    /// Bytes of local memory.
+    Local(u64),
+    /// `CLK_*` bits.
+    Sampler(u32),
+    Queue(Weak<Queue>),
+}
+
+impl Argument {
+    /// `memory` as the value of a pointer, image or pipe argument.
+    pub fn memory(kind: ArgKind, memory: &Arc<Memory>) -> Result<Self> {
+        match (kind, &memory.kind) {
+            (ArgKind::Pointer(_), Kind::Buffer) | (ArgKind::Pipe(_), Kind::Pipe { .. }) => {}
+            (ArgKind::Image(wanted, access), Kind::Image(image)) => {
+                let is_depth = image.format.is_depth();
+                let (image_type, needs_depth) = image_type(wanted);
+                ensure!(
+                    image.image_type == image_type && (is_depth || !needs_depth),
+                    CL_INVALID_MEM_OBJECT,
+                    "it is given an image of another type"
+                );
+                let (forbidden, flag) = match access {
+                    ImageAccess::Read => (CL_MEM_WRITE_ONLY, "write-only"),
+                    ImageAccess::Write => (CL_MEM_READ_ONLY, "read-only"),
+                    ImageAccess::ReadWrite => (
+                        CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+                        "not both readable and writable",
+                    ),
+                };
+                ensure!(
+                    memory.flags & forbidden == 0,
+                    CL_INVALID_ARG_VALUE,
+                    "it is given an image that is {flag}"
+                );
+            }
+            (_, Kind::Buffer) => bail!(CL_INVALID_MEM_OBJECT, "it is given a buffer"),
+            (_, Kind::Image(_)) => bail!(CL_INVALID_MEM_OBJECT, "it is given an image"),
+            (_, Kind::Pipe { .. }) => bail!(CL_INVALID_MEM_OBJECT, "it is given a pipe"),
+        }
+        Ok(Self::Memory(Arc::downgrade(memory)))
+    }
+}
+
+/// The type of image that an argument takes, and whether that must be a depth image.
+fn image_type(kind: ImageKind) -> (cl_mem_object_type, bool) {
+    match kind {
+        ImageKind::D1 => (CL_MEM_OBJECT_IMAGE1D, false),
+        ImageKind::D1Array => (CL_MEM_OBJECT_IMAGE1D_ARRAY, false),
+        ImageKind::D1Buffer => (CL_MEM_OBJECT_IMAGE1D_BUFFER, false),
+        ImageKind::D2 => (CL_MEM_OBJECT_IMAGE2D, false),
+        ImageKind::D2Array => (CL_MEM_OBJECT_IMAGE2D_ARRAY, false),
+        ImageKind::D2Depth => (CL_MEM_OBJECT_IMAGE2D, true),
+        ImageKind::D2ArrayDepth => (CL_MEM_OBJECT_IMAGE2D_ARRAY, true),
+        ImageKind::D3 => (CL_MEM_OBJECT_IMAGE3D, false),
+    }
+}
