@@ -5,6 +5,12 @@ use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, ProgramInfo};
 
 /// The error is a line for the build log.
 pub fn check(device: &Device, program: &ProgramInfo) -> Result<(), String> {
+    let bits = program.pointer_bits;
+    if bits != device.info.address_bits && bits != device.pointer_bits(device.newest_language()) {
+        return Err(format!(
+            "the binary has {bits}-bit pointers, which this device lacks"
+        ));
+    }
     let limit = device.info.max_global_variable_size as u64;
     if let Some(size) = program.global_sizes.iter().find(|&&size| size > limit) {
         return Err(format!(

@@ -1,7 +1,8 @@
 //! Joins compiled objects, and checks that a program is fit to run.
 
 use super::calls::{closure, references, source_name};
-use crate::llvm::{Context, Module, Opcode, Value, ValueKind};
+use super::spir;
+use crate::llvm::{Context, Linkage, Module, Opcode, Value, ValueKind};
 use crate::{Error, Result, library};
 use softgen_abi::wire::Bytes;
 use std::collections::HashSet;
@@ -11,6 +12,8 @@ pub fn read(context: &Context, bitcode: &[u8]) -> Result<Module> {
     let module = Module::parse_bitcode(context, bitcode)
         .map_err(|error| format!("the binary is damaged: {error}"))?;
     module.verify()?;
+    spir::upgrade(&module);
+    keep_inline_definitions(&module);
     let triple = module.triple();
     match (triple.split('-').next(), module.layout().pointer_bits()) {
         (Some("spir"), 32) | (Some("spir64"), 64) => Ok(module),
@@ -145,5 +148,15 @@ fn at(instruction: Value, message: &str) -> String {
     match instruction.location() {
         Some(location) => format!("{location}: error: {message}"),
         None => format!("error: {message}"),
+    }
+}
+
+/// In C99 a function that is only ever `inline` still needs a definition elsewhere. Kernels are
+/// written for compilers that inline everything, and have none.
+pub fn keep_inline_definitions(module: &Module) {
+    for function in module.functions() {
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMWeakODRLinkage);
+        }
     }
 }

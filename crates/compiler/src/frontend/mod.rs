@@ -6,6 +6,7 @@ mod describe;
 mod files;
 mod link;
 mod source;
+mod spir;
 
 pub use data::{data, referents, shared_globals};
 pub use describe::describe;

@@ -1,8 +1,9 @@
 //! Sets clang up as the compiler of one device.
 
 use super::files::{Files, MAIN_FILE};
+use super::link::keep_inline_definitions;
 use crate::library;
-use crate::llvm::{Context, Linkage, Module, clang};
+use crate::llvm::{Context, Module, clang};
 use softgen_abi::file::Sighting;
 use softgen_abi::wire::Source;
 
@@ -60,6 +61,7 @@ pub fn compile(context: &Context, source: &Source) -> Compiled {
     let (module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
     if let Some(module) = &module {
         keep_inline_definitions(module);
+        library::mend_handles(module);
     }
     let files = files.into_sightings();
     Compiled { module, log, files }
@@ -131,14 +133,4 @@ fn may_name_intel_functions(source: &Source) -> bool {
         .map(String::as_str)
         .chain([text.as_ref()]);
     texts.any(|text| text.contains("intel") || text.contains("include"))
-}
-
-/// In C99 a function that is only ever `inline` still needs a definition elsewhere. Kernels are
-/// written for compilers that inline everything, and have none.
-fn keep_inline_definitions(module: &Module) {
-    for function in module.functions() {
-        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
-            function.set_linkage(Linkage::LLVMWeakODRLinkage);
-        }
-    }
 }

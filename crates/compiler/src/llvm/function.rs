@@ -148,8 +148,7 @@ impl<'m> Value<'m> {
 
     /// The node `!name` on a function, global variable or instruction. Its `operands` are its items.
     pub fn metadata(self, name: &str) -> Option<Value<'m>> {
-        let (text, length) = (name.as_ptr().cast(), name.len() as u32);
-        let kind = ffi!(LLVMGetMDKindIDInContext(self.context(), text, length));
+        let kind = self.metadata_kind(name);
         if self.is(LLVMIsAInstruction) {
             return Self::nullable(ffi!(LLVMGetMetadata(self.raw(), kind)));
         }
@@ -163,6 +162,27 @@ impl<'m> Value<'m> {
             .map(|index| ffi!(LLVMValueMetadataEntriesGetMetadata(entries, index)));
         ffi!(LLVMDisposeValueMetadataEntries(entries));
         node.map(|node| Self::new(ffi!(LLVMMetadataAsValue(self.context(), node))))
+    }
+
+    /// Attaches `!name !{items}` to a function. Items are constants and metadata.
+    pub fn set_metadata(self, name: &str, items: &[Value<'m>]) {
+        let as_metadata = |item: &Value| ffi!(LLVMValueAsMetadata(item.raw()));
+        let mut items: Vec<_> = items.iter().map(as_metadata).collect();
+        let node = ffi!(LLVMMDNodeInContext2(
+            self.context(),
+            items.as_mut_ptr(),
+            items.len()
+        ));
+        ffi!(LLVMGlobalSetMetadata(
+            self.function(),
+            self.metadata_kind(name),
+            node
+        ));
+    }
+
+    fn metadata_kind(self, name: &str) -> u32 {
+        let (text, length) = (name.as_ptr().cast(), name.len() as u32);
+        ffi!(LLVMGetMDKindIDInContext(self.context(), text, length))
     }
 
     /// The text of a metadata string.
