@@ -44,6 +44,7 @@ pub struct KernelInfo {
     /// The kernel can tell how work-items are grouped: it uses a local or group id or size, local
     /// memory, a barrier, or a work-group or sub-group function. Otherwise any grouping will do.
     pub observes_groups: bool,
+    pub uses_barriers: bool,
     pub uses_sub_groups: bool,
     pub uses_printf: bool,
 }

@@ -97,6 +97,8 @@ fn note_use(layout: Layout, value: Value, info: &mut KernelInfo) {
         let collective = name.starts_with("work_group_") && name != "work_group_barrier";
         info.uses_sub_groups |= collective || name.contains("sub_group");
         info.observes_groups |= name.contains("work_group") || GROUP_FUNCTIONS.contains(&name);
+        info.uses_barriers |=
+            collective || name == "barrier" || name.contains("work_group_barrier");
         info.uses_printf |= name == "printf";
     } else {
         let variables = value

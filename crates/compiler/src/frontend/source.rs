@@ -21,7 +21,6 @@ const FLAGS: &[&str] = &[
     "-nobuiltininc",
     "-cl-kernel-arg-info",
     "-debug-info-kind=line-tables-only",
-    "-dwarf-version=4",
     "-fdebug-compilation-dir=.",
     "-fno-ident",
     // Kernels cast between pointer types freely.
@@ -92,6 +91,9 @@ fn arguments(source: &Source) -> Vec<String> {
             .map(|(name, value)| format!("-D{name}={value}")),
     );
     args.extend(dialect.extensions.iter().map(|name| format!("-D{name}=1")));
+    if source.embed_text {
+        args.extend(["-dwarf-version=5", "-gembed-source"].map(String::from));
+    }
     if !source.headers.is_empty() {
         args.push("-I.".into());
     }
