@@ -1,0 +1,14 @@
+//! The built-in functions, apart from the math library, against references in Rust.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod atomics;
+mod conversions;
+mod elementwise;
+mod floats;
+mod groups;
+mod images;
+mod integers;
+mod memory;
+mod pipes;
