@@ -147,7 +147,8 @@ entry_points!(
 
     fn clMemBlockingFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
         // A kernel can reach it through a pointer in memory, so any command may be using it.
-        if context.shared_memory().containing(pointer.addr()).is_some() {
+        let block = context.shared_memory().containing(pointer.addr());
+        if block.is_some_and(|block| block.start() == pointer.cast()) {
             context.queues.all().iter().for_each(|queue| queue.drain());
         }
         svm::free(&context, pointer)
