@@ -65,6 +65,8 @@ def fault(client: Client, output: str) -> str | None:
     """What is wrong with the output of a client that reported success."""
     if client.complaint and re.search(client.complaint, output):
         return f"it printed '{client.complaint}'"
+    if failure := re.search("softgen: cannot generate code.*", output):
+        return failure[0]
     loaded = LOADED.findall(output)
     everything = [name for name, _ in loaded]
     with_sub_groups = [name for name, rest in loaded if "sub_group_size: Some" in rest]

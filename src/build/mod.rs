@@ -73,7 +73,6 @@ pub fn compile(
                 .collect(),
         },
         options: options.for_clang.clone(),
-        embed_text: std::env::var_os("SOFTGEN_CHECK").is_some_and(|value| value == "1"),
     };
     run(device, Input::Source(source), kind, options.flags)
 }

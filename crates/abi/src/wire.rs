@@ -87,8 +87,6 @@ pub struct Source<'a> {
     pub dialect: Dialect,
     /// For clang: macros, include paths, warnings and the math options.
     pub options: Vec<String>,
-    /// Keep the text of each file in the line tables, for the reports of checking mode.
-    pub embed_text: bool,
 }
 
 /// The OpenCL C that a device and `-cl-std` call for.

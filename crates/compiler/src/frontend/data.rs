@@ -81,7 +81,7 @@ pub fn data<'m>(module: &'m Module, variables: &[Value<'m>]) -> Result<(DataSegm
 }
 
 /// The offsets, and the size and alignment of the whole.
-fn place(layout: Layout, variables: &[Value]) -> Result<(Vec<u64>, u64, u64)> {
+pub(super) fn place(layout: Layout, variables: &[Value]) -> Result<(Vec<u64>, u64, u64)> {
     let (mut offsets, mut end, mut most_aligned) = (Vec::new(), 0_u64, 0);
     for variable in variables {
         let ty = variable.value_type();

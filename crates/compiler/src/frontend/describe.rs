@@ -77,6 +77,10 @@ fn kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
             .into_iter()
             .filter(|&next| !(next.is_kernel() && is_block(next)))
     });
+    // Constants are laid out with the machine code, which would be a late time to refuse them.
+    let is_constant = |value: &Value| value.ty().address_space() == Some(space::CONSTANT);
+    let constants: Vec<_> = used.iter().copied().filter(is_constant).collect();
+    data::place(layout, &constants)?;
     for value in used {
         note_use(layout, value, &mut info);
     }

@@ -104,7 +104,6 @@ pub fn compile_source(
             ],
         },
         options: options.iter().map(|&option| option.into()).collect(),
-        embed_text: false,
     };
     let compiled = source::compile(context, &source);
     let module = compiled.module.ok_or(compiled.log)?;

@@ -91,9 +91,6 @@ fn arguments(source: &Source) -> Vec<String> {
             .map(|(name, value)| format!("-D{name}={value}")),
     );
     args.extend(dialect.extensions.iter().map(|name| format!("-D{name}=1")));
-    if source.embed_text {
-        args.extend(["-dwarf-version=5", "-gembed-source"].map(String::from));
-    }
     if !source.headers.is_empty() {
         args.push("-I.".into());
     }
