@@ -6,6 +6,8 @@ fn main() {
     // LLVM has some 200,000 relocations, which a position-independent executable would apply at
     // every start of the compiler.
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    // The cache is keyed on it.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
 
     // `opencl-sys` asks for libOpenCL, which only `softgen doctor` wants and loads by itself.
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

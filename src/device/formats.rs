@@ -4,8 +4,8 @@ use super::Device;
 use opencl_sys::*;
 
 // From `cl_khr_gl_depth_images`. NEO lists these formats without that extension.
-pub(super) const CL_DEPTH_STENCIL: cl_channel_order = 0x10be;
-pub(super) const CL_UNORM_INT24: cl_channel_type = 0x10df;
+pub const CL_DEPTH_STENCIL: cl_channel_order = 0x10be;
+pub const CL_UNORM_INT24: cl_channel_type = 0x10df;
 
 /// A format that one type of image can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,7 +16,7 @@ pub mod registry;
 pub mod spec;
 pub mod withheld;
 
-pub use formats::ImageFormat;
+pub use formats::{CL_DEPTH_STENCIL, CL_UNORM_INT24, ImageFormat};
 pub use info::{Info, Needs, QUERIES, Query, QueueFamily, Value};
 pub use language::{Language, Version};
 pub use platform::{Platform, PlatformInfo, platforms};

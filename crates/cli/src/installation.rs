@@ -30,10 +30,7 @@ impl Installation {
                         .canonicalize()
                         .ok()
                 };
-                match [".", "../lib/softgen", "../lib"]
-                    .into_iter()
-                    .find_map(beside)
-                {
+                match [".", "../lib"].into_iter().find_map(beside) {
                     Some(driver) => driver,
                     None => unpack_driver(&executable)?,
                 }

@@ -1,5 +1,7 @@
 //! `softgen`: the command line, and the compiler that the driver starts.
 
+mod cache;
+mod doctor;
 mod import;
 mod installation;
 mod list;
@@ -36,6 +38,10 @@ enum Softgen {
     Matrix(matrix::Matrix),
     /// Make a device profile from a report of someone's machine
     Import(import::Import),
+    /// Check the installation by running a kernel, and say how to mend what is wrong
+    Doctor,
+    /// Show or clear the cache of compiled programs
+    Cache(cache::Cache),
     /// Show the processor that kernels are compiled for
     Host {
         /// Print JSON
@@ -76,6 +82,8 @@ impl Softgen {
                 println!("{}", serde_json::to_string_pretty(host::detect())?)
             }
             Self::Host { json: false } => println!("{}", host::detect()),
+            Self::Doctor => return Ok(doctor::execute()),
+            Self::Cache(cache) => cache.execute()?,
             Self::Env(env) => env.execute()?,
             Self::Register(registration) => registration.add()?,
             Self::Unregister(registration) => registration.remove()?,

@@ -78,6 +78,20 @@ impl Environment {
         Ok(Self(variables))
     }
 
+    /// Sets them in this process.
+    ///
+    /// # Safety
+    /// No other thread may be running.
+    pub unsafe fn apply(self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            std::env::remove_var(EXTRA_DRIVERS);
+            for (name, value) in self.0 {
+                std::env::set_var(name, value);
+            }
+        }
+    }
+
     /// `words` are the program and its arguments.
     pub fn command(&self, words: &[OsString]) -> Command {
         let mut command = Command::new(&words[0]);

@@ -101,8 +101,10 @@ fn first_error(log: &Path) -> Option<String> {
         .map_while(Result::ok);
     let mut errors = lines.filter_map(|line| {
         let line = String::from_utf8_lossy(&line).into_owned();
-        let error = line.strip_prefix("softgen: warn: ")?;
-        (error.starts_with("cl") && error.contains(": CL_")).then(|| error.to_owned())
+        let error = line
+            .strip_prefix("softgen: warn: ")
+            .or(line.strip_prefix("softgen: error: "))?;
+        error.contains(": CL_").then(|| error.to_owned())
     });
     let is_query = |error: &String| error.starts_with("clGet");
     let first = errors.next()?;

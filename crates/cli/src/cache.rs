@@ -1,0 +1,44 @@
+//! `softgen cache`.
+
+use anyhow::{Context, Result};
+use softgen::build::cache::{self, Usage};
+
+#[derive(clap::Args)]
+pub struct Cache {
+    #[arg(value_enum, default_value = "show")]
+    action: Action,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Action {
+    /// Print its folder and size
+    Show,
+    /// Remove every entry
+    Clear,
+}
+
+impl Cache {
+    pub fn execute(self) -> Result<()> {
+        let Some(usage) = cache::usage() else {
+            println!("{OFF}");
+            return Ok(());
+        };
+        match self.action {
+            Action::Show => println!("{}", describe(&usage)),
+            Action::Clear => {
+                let folder = usage.folder.display();
+                cache::clear().with_context(|| format!("cannot clear {folder}"))?;
+                println!("removed {} entries from {folder}", usage.entries);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub const OFF: &str = "the cache is off; SOFTGEN_CACHE_DIR can name a private folder for it";
+
+pub fn describe(usage: &Usage) -> String {
+    let (folder, entries) = (usage.folder.display(), usage.entries);
+    let (used, limit) = (usage.bytes as f64 / f64::from(1 << 20), usage.limit >> 20);
+    format!("{folder}: {entries} entries, {used:.1} of {limit} MiB")
+}

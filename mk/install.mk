@@ -1,0 +1,33 @@
+# Installing and packaging. Neither registers the driver: `softgen register` does.
+
+PREFIX ?= /usr/local
+DESTDIR ?=
+DIST ?= dist
+ROOT = $(DESTDIR)$(PREFIX)
+
+.PHONY: install uninstall dist
+
+# Under sudo there is usually no cargo; the last build is installed then.
+install: $(if $(shell command -v $(CARGO)),build)
+	install -D -s -m 755 $(SOFTGEN) "$(ROOT)/bin/softgen"
+	install -D -s -m 644 $(RELEASE)/libsoftgen.so "$(ROOT)/lib/libsoftgen.so"
+	install -D -m 644 -t "$(ROOT)/share/doc/softgen" $(wildcard README.md) LICENSE-*
+	install -D -m 644 -t "$(ROOT)/share/doc/softgen/docs" docs/*.md
+	install -d "$(ROOT)/share/softgen" "$(ROOT)/share/bash-completion/completions" \
+		"$(ROOT)/share/zsh/site-functions" "$(ROOT)/share/fish/vendor_completions.d"
+	sed 's|@LIBDIR@|$(PREFIX)/lib|' icd/softgen.icd.in > "$(ROOT)/share/softgen/softgen.icd"
+	$(SOFTGEN) completions bash > "$(ROOT)/share/bash-completion/completions/softgen"
+	$(SOFTGEN) completions zsh > "$(ROOT)/share/zsh/site-functions/_softgen"
+	$(SOFTGEN) completions fish > "$(ROOT)/share/fish/vendor_completions.d/softgen.fish"
+	$(SOFTGEN) man "$(ROOT)/share/man/man1"
+
+uninstall:
+	cd "$(ROOT)" && rm -rf bin/softgen lib/libsoftgen.so share/softgen share/doc/softgen \
+		share/bash-completion/completions/softgen share/zsh/site-functions/_softgen \
+		share/fish/vendor_completions.d/softgen.fish share/man/man1/softgen.1 share/man/man1/softgen-*.1
+
+dist: build
+	@scripts/need-packages python3
+	rm -rf $(TARGET)/stage
+	$(MAKE) -o build install DESTDIR=$(TARGET)/stage PREFIX=/usr
+	scripts/package.py $(TARGET)/stage $(DIST)
