@@ -30,18 +30,17 @@ pub fn parse(spec: &str) -> Result<Vec<Device>, String> {
     }
     let mut devices = Vec::new();
     let mut rest = &parts[..];
-    while let Some(&first) = rest.first() {
+    while !rest.is_empty() {
         // A path may have a `+` of its own.
-        let is_path = first.contains('/') || first.trim_end().ends_with(".json");
-        let is_file = |&length: &usize| Path::new(rest[..length].join("+").trim()).is_file();
-        let longest = rest.len().min(MAX_PLUSES_IN_PATH + 1);
-        let length = if is_path {
-            (1..=longest).find(is_file).unwrap_or(1)
-        } else {
-            1
+        let looks_like_path = |text: &str| text.contains('/') || text.trim_end().ends_with(".json");
+        let is_file = |&length: &usize| {
+            let text = rest[..length].join("+");
+            looks_like_path(&text) && Path::new(text.trim()).is_file()
         };
+        let longest = rest.len().min(MAX_PLUSES_IN_PATH + 1);
+        let length = (1..=longest).find(is_file).unwrap_or(1);
         let spec = rest[..length].join("+");
-        devices.push(if is_path {
+        devices.push(if looks_like_path(&spec) {
             imported(&spec)
         } else {
             built_in(&spec)
@@ -243,4 +242,59 @@ pub fn quote(text: &str) -> String {
     let start: String = text.chars().take(60).collect();
     let more = if start.len() < text.len() { "..." } else { "" };
     format!("`{}{more}`", start.escape_debug())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_spec_gives_devices_that_it_names_again_or_one_line() {
+        const PIECES: &[&str] = &[
+            "0x1912",
+            "gen9",
+            "9a49",
+            "skl_gt2",
+            "8086:",
+            "0x",
+            "@",
+            "@neo",
+            "@beignet-1.4",
+            "+",
+            ",",
+            ",eus=",
+            ",clock=",
+            ",mem=",
+            "=",
+            "23",
+            "0",
+            "-1",
+            "2G",
+            "1.5g",
+            "1e99",
+            "nan",
+            "é",
+            "\n",
+            " ",
+            "\0",
+            "/",
+            ".json",
+            "99999999999999999999",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut accepted = 0;
+        for _ in 0..3000 {
+            let first = PIECES[random.usize(..4)];
+            let rest = (0..random.usize(..4)).map(|_| PIECES[random.usize(..PIECES.len())]);
+            let spec: String = [first].into_iter().chain(rest).collect();
+            match parse(&spec) {
+                Ok(devices) => {
+                    accepted += 1;
+                    assert_eq!(parse(&devices[0].spec).unwrap()[0].info, devices[0].info);
+                }
+                Err(message) => assert_eq!(message.lines().count(), 1, "{spec:?}"),
+            }
+        }
+        assert!(accepted > 500);
+    }
 }

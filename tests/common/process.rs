@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use std::{env, fs};
 
 /// In a child, names the call of [`in_child`] that it was started for.
-const CHILD: &str = "SOFTGEN_TEST_CHILD";
+pub const CHILD: &str = "SOFTGEN_TEST_CHILD";
 /// A child's exit status once its body has returned. A child that ran no test would exit with 0.
 const FINISHED: i32 = 42;
 

@@ -1,15 +1,11 @@
 //! Platform and device queries, through the loader.
 
 use crate::common::*;
+use crate::rows;
 use std::ptr::null_mut;
 
 fn name(device: cl_device_id) -> String {
     info_text(clGetDeviceInfo, device, CL_DEVICE_NAME)
-}
-
-fn rows(table: &str) -> Vec<Vec<&str>> {
-    let lines = table.lines().skip(1);
-    lines.map(|line| line.split('\t').collect()).collect()
 }
 
 #[test]

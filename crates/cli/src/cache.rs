@@ -35,7 +35,7 @@ impl Cache {
     }
 }
 
-pub const OFF: &str = "the cache is off; SOFTGEN_CACHE_DIR can name a private folder for it";
+pub const OFF: &str = "the cache is off; SOFTGEN_CACHE_DIR can name a folder for it";
 
 pub fn describe(usage: &Usage) -> String {
     let (folder, entries) = (usage.folder.display(), usage.entries);

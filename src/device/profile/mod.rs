@@ -185,3 +185,54 @@ fn requirement(query: cl_device_info, value: &Value) -> Option<&'static str> {
 fn is_one_line(text: &str) -> bool {
     text.len() <= MAX_TEXT && !text.contains(char::is_control)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::QUERIES;
+    use serde_json::json;
+
+    #[test]
+    fn extreme_values_are_refused_or_leave_a_device_that_answers() {
+        let extremes = [
+            json!(0),
+            json!(1),
+            json!(u32::MAX),
+            json!(u64::MAX),
+            json!(""),
+            json!([u64::MAX, 1, 1]),
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut accepted = 0;
+        for _ in 0..300 {
+            let mut value = || {
+                let query = &QUERIES[random.usize(..QUERIES.len())];
+                (
+                    query.name.to_owned(),
+                    extremes[random.usize(..extremes.len())].clone(),
+                )
+            };
+            let profile = Profile {
+                softgen_profile: Profile::VERSION,
+                based_on: "gen9@neo".into(),
+                platform: BTreeMap::new(),
+                device: [value(), value()].into(),
+                extensions: None,
+                image_formats: None,
+            };
+            if let Ok((device, _)) = profile.device() {
+                accepted += 1;
+                assert!(
+                    QUERIES
+                        .iter()
+                        .filter_map(|query| device.answer(query))
+                        .count()
+                        > 100
+                );
+                assert!(device.preferred_group_multiple(&Default::default()) > 0);
+                assert!(device.info.max_mem_alloc_size < 1 << 32 && device.language(None).is_ok());
+            }
+        }
+        assert!(accepted > 20);
+    }
+}

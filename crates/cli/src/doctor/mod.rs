@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use client::{Library, Loader};
 use softgen::device::spec;
 use std::fs;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -46,7 +47,7 @@ impl Doctor {
         );
         self.step(
             "cache",
-            "mend that folder, or set SOFTGEN_CACHE_DIR to another",
+            "make that folder writable, or set SOFTGEN_CACHE_DIR to another",
             try_cache,
         );
         self.step(
@@ -110,7 +111,11 @@ fn try_cache() -> Result<(String, ())> {
         return Ok((cache::OFF.into(), ()));
     };
     let probe = usage.folder.join(format!("doctor-{}", std::process::id()));
-    let written = fs::write(&probe, "probe");
+    let created = fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&usage.folder);
+    let written = created.and_then(|()| fs::write(&probe, "probe"));
     let removed = fs::remove_file(&probe);
     let folder = usage.folder.display();
     written

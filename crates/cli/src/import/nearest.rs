@@ -11,6 +11,9 @@ use std::cmp::Reverse;
 /// The profile, and what its user should know of it.
 pub fn profile(mut reading: Reading) -> (Profile, Vec<String>) {
     let base = nearest(&reading);
+    if let Some(id) = pci_id(&reading).filter(|&id| id != base.pci_id) {
+        reading.set_json(CL_DEVICE_ID_INTEL, &id.into());
+    }
     let values = reading.values.iter().filter_map(|(&id, value)| {
         let query = Query::by_id(id)?;
         Some((
@@ -151,7 +154,7 @@ fn filled_in(reading: &Reading, profile: &Profile) -> Vec<&'static str> {
         .iter()
         .filter(missing)
         .filter(|query| device.answer(query).is_some());
-    names.extend(reported.map(|query| query.name));
+    names.extend(reported.map(|query| query.name.trim_start_matches("CL_DEVICE_")));
     if reading.extensions.is_none() || reading.extensions_cut {
         names.push("the extensions");
     }

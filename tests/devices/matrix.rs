@@ -1,0 +1,134 @@
+//! `softgen matrix`.
+
+use crate::common::*;
+use crate::{json, outcome, refusal, stdout};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+fn matrix(folder: &Path, options: &str, script: &str) -> Command {
+    let mut command = crate::softgen(&["matrix"]);
+    command
+        .args(options.split(' '))
+        .args(["--", "sh", "-c", script]);
+    command.current_dir(folder);
+    command
+}
+
+#[test]
+fn the_table_names_the_limit_that_a_device_hit() {
+    // Under the matrix, this test is the program that is run.
+    if std::env::var_os("SOFTGEN_LOG_FILE").is_some() {
+        let gpu = Gpu::new(&std::env::var("SOFTGEN_DEVICE").unwrap());
+        assert!(try_info::<u8>(clGetDeviceInfo, gpu.device, 0x4000).is_err());
+        let kernel = gpu.kernel(
+            "kernel void k(global int *p) { p[get_global_id(0)] = 1; }",
+            "",
+        );
+        return kernel.run(&[&gpu.zeroed::<i32>(512)], &[512], Some(&[512]));
+    }
+    let folder = fresh_folder("matrix-table");
+    let mut command = matrix(
+        &folder,
+        "-d gen9 -d gen9@neo -j 2",
+        "\"$0\" the_table_names_the_limit",
+    );
+    command
+        .arg(std::env::current_exe().unwrap())
+        .env(CHILD, "matrix");
+    let (status, printed) = outcome(&mut command);
+    assert_eq!(status, Some(1), "{printed:?}");
+    let lines: Vec<&str> = printed.stdout.lines().collect();
+    assert!(
+        lines[1].starts_with("0x1912@beignet  passed") && !lines[1].contains("CL_"),
+        "{lines:?}"
+    );
+    for part in [
+        "0x1912@neo",
+        "failed",
+        "clEnqueueNDRangeKernel",
+        "512",
+        "256",
+    ] {
+        assert!(lines[2].contains(part), "{lines:?}");
+    }
+    let log = fs::read_to_string(folder.join("softgen-logs/0x1912@neo.log")).unwrap();
+    assert!(log.contains("test result: FAILED"), "{log}");
+}
+
+#[test]
+fn shards_share_out_the_distinct_devices() {
+    let folder = fresh_folder("matrix-shards");
+    let mut seen = Vec::new();
+    for shard in 1..=3 {
+        let options = format!("--json --jobs 4 --shard {shard}/3");
+        let report =
+            json(&succeed(&mut matrix(&folder, &options, "printf $SOFTGEN_DEVICE")).stdout);
+        for result in report["results"].as_array().unwrap() {
+            assert_eq!(result["output"], result["device"]);
+            seen.push(result["device"].to_string());
+        }
+    }
+    let distinct = json(&stdout(&["list", "--distinct", "--json"]));
+    let mut all: Vec<String> = distinct
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|d| d["spec"].to_string())
+        .collect();
+    for spec in [
+        "0x0166@beignet",
+        "0x0412@beignet",
+        "0x1912@beignet-1.4",
+        "0x4905@neo",
+    ] {
+        assert!(all.contains(&format!("{spec:?}")), "{all:?}");
+    }
+    seen.sort();
+    all.sort();
+    assert_eq!(seen, all);
+    assert!(refusal(&mut matrix(&folder, "--shard 0/3", "true")).contains("from 1 to N"));
+}
+
+#[test]
+fn output_stays_text_in_xml_and_json() {
+    let folder = fresh_folder("matrix-text");
+    let script = r#"printf '</system-out> & ]]> "\033[1m\377'; exit 3"#;
+    let (status, printed) = outcome(&mut matrix(&folder, "-d gen8 --json --junit j.xml", script));
+    assert_eq!(status, Some(1));
+    let result = &json(&printed.stdout)["results"][0];
+    assert_eq!(result["output"], "</system-out> & ]]> \"\u{1b}[1m\u{fffd}");
+    assert_eq!(result["exit_status"], 3);
+
+    let xml = fs::read_to_string(folder.join("j.xml")).unwrap();
+    for part in [
+        r#"tests="1" failures="1""#,
+        r#"name="0x1616@beignet Intel(R) HD Graphics 5500"#,
+        r#"<failure message="failed with status 3"/>"#,
+        "<system-out>&lt;/system-out&gt; &amp; ]]&gt; &quot;\u{fffd}[1m\u{fffd}</system-out>",
+    ] {
+        assert!(xml.contains(part), "{xml}");
+    }
+}
+
+#[test]
+fn a_time_out_ends_all_that_the_command_started() {
+    let folder = fresh_folder("matrix-time-out");
+    let script = "sleep 600 & echo $! > pid; wait";
+    let (status, printed) = outcome(&mut matrix(&folder, "-d gen7 --timeout 1", script));
+    assert_eq!(status, Some(1));
+    assert!(printed.stdout.contains("timed out"), "{printed:?}");
+
+    let pid = fs::read_to_string(folder.join("pid")).unwrap();
+    let is_alive =
+        || fs::read(format!("/proc/{}/cmdline", pid.trim())).is_ok_and(|c| !c.is_empty());
+    let start = Instant::now();
+    while is_alive() {
+        assert!(
+            start.elapsed() < Duration::from_secs(20),
+            "the grandchild lives on"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
