@@ -1,0 +1,9 @@
+//! Kernel objects and launches: their errors, the device's limits, surfaces, and the host process.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod arguments;
+mod guest;
+mod limits;
+mod surfaces;
