@@ -8,6 +8,7 @@ mod object;
 mod pointer;
 mod transfer;
 
+mod accelerator;
 mod buffer;
 mod context;
 mod device;
@@ -31,6 +32,7 @@ mod usm;
 
 /// Every module that defines entry points.
 const ENTRY_POINTS: &[&[entry::EntryPoint]] = &[
+    accelerator::ENTRY_POINTS,
     buffer::ENTRY_POINTS,
     context::ENTRY_POINTS,
     device::ENTRY_POINTS,

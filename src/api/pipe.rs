@@ -3,7 +3,10 @@
 use super::memory::allocate;
 use super::prelude::*;
 use crate::device::{Device, Version};
+use crate::runtime::command::Work;
+use crate::runtime::memory::region::Fill;
 use crate::runtime::memory::{Description, Kind};
+use softgen_abi::service::PIPE_HEADER_SIZE;
 
 const FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
 
@@ -31,7 +34,7 @@ entry_points!(
             CL_INVALID_PIPE_SIZE,
             "the pipe has no room"
         );
-        let size = 128 + u64::from(packet_size) * u64::from(packets);
+        let size = PIPE_HEADER_SIZE as u64 + u64::from(packet_size) * u64::from(packets);
         context.check_some_device(|device| {
             let limit = device.info.pipe_max_packet_size;
             ensure!(
@@ -56,7 +59,10 @@ entry_points!(
             flags: if flags == 0 { FLAGS } else { flags },
             properties: Vec::new(),
         };
-        allocate(context, description, std::ptr::null_mut())
+        let pipe = allocate(context, description, std::ptr::null_mut())?;
+        let capacity = u64::from(packets).to_ne_bytes();
+        Fill::new(pipe.region(pipe.span(0, capacity.len())?), &capacity).run()?;
+        Ok(pipe)
     }
 
     fn clGetPipeInfo(pipe: Arc<Memory>, name: cl_pipe_info) -> Answer {

@@ -8,6 +8,7 @@ pub mod kernel_args;
 pub mod launch;
 pub mod launch_range;
 pub mod memory;
+pub mod motion;
 pub mod program;
 pub mod queue;
 pub mod sampler;

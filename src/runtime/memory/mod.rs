@@ -24,6 +24,7 @@ use block::{Block, Charge};
 use opencl_sys::*;
 use parking_lot::Mutex;
 use region::{Extent, Pitches, Region, Transfer};
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
@@ -85,6 +86,13 @@ pub struct Place {
     offset: usize,
     extent: Extent,
     pitches: Pitches,
+}
+
+impl Place {
+    /// From its first byte to behind its last.
+    fn bytes(&self) -> Range<usize> {
+        region::bounds([self.offset, 0, 0], self.extent, self.pitches).unwrap_or(0..usize::MAX)
+    }
 }
 
 impl Memory {
@@ -297,7 +305,7 @@ impl Memory {
             pitches,
         } = place;
         assert!(
-            self.rect([offset, 0, 0], extent, pitches).is_ok(),
+            place.bytes().end <= self.size,
             "the place is another object's"
         );
         // SAFETY: the box is inside the object, which is the region's owner or holds the region.
@@ -371,8 +379,22 @@ impl Memory {
         self.mappings.lock().len()
     }
 
-    pub fn is_mapped_for_writing(&self) -> bool {
-        self.mappings.lock().iter().any(|mapping| mapping.writes)
+    /// The bytes of this object that its own and its parents' mappings span, and which are written.
+    pub fn mapped_ranges(&self) -> Vec<(Range<usize>, bool)> {
+        let mut ranges = Vec::new();
+        for object in std::iter::successors(Some(self), |object| object.parent.as_deref()) {
+            let own = |offset: usize| {
+                (object.offset + offset)
+                    .saturating_sub(self.offset)
+                    .min(self.size)
+            };
+            for Mapping { place, writes, .. } in object.mappings.lock().iter() {
+                let bytes = place.bytes();
+                ranges.push((own(bytes.start)..own(bytes.end), *writes));
+            }
+        }
+        ranges.retain(|(range, _)| !range.is_empty());
+        ranges
     }
 }
 
