@@ -90,14 +90,32 @@ entry_points!(
         devices: In<Handle>,
         names: In<c_char>,
     ) -> Created<Program> {
-        context_devices(&context, devices.non_empty(count, "device_list")?)?;
+        let devices = context_devices(&context, devices.non_empty(count, "device_list")?)?;
         let Some(names) = names.text() else {
             bail!(CL_INVALID_VALUE, "kernel_names is null")
         };
-        bail!(
+        let mut names = names
+            .split(';')
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .peekable();
+        ensure!(
+            names.peek().is_some(),
             CL_INVALID_VALUE,
-            "the devices have no built-in kernel '{names}'"
-        )
+            "kernel_names names no kernel"
+        );
+        for name in names {
+            let lacks =
+                |device: &&Arc<Device>| !device.built_in_kernels.iter().any(|own| own == name);
+            if let Some(device) = devices.iter().find(lacks) {
+                bail!(
+                    CL_INVALID_VALUE,
+                    "device {} has no built-in kernel '{name}'",
+                    device.spec
+                );
+            }
+        }
+        Program::built_in(context, devices)
     }
 
     fn clCreateProgramWithIL(

@@ -1,6 +1,7 @@
 //! Programs: what they were made from, and what has been built for each of their devices.
 
 use super::context::Context;
+use super::motion;
 use crate::build::{self, Binary, Executable, Header, Kind, Options, Outcome, Product, Stage};
 use crate::device::Device;
 use crate::error::{bail, ensure};
@@ -24,6 +25,7 @@ pub enum Origin {
     /// One for each device.
     Binaries(Vec<Arc<Binary>>),
     Link,
+    BuiltIn,
 }
 
 struct State {
@@ -101,6 +103,36 @@ impl Program {
         })
     }
 
+    /// The program of the one built-in kernel. The driver runs that itself, and has the compiler
+    /// describe only its arguments.
+    pub fn built_in(context: Arc<Context>, devices: Vec<Arc<Device>>) -> Result<Arc<Self>> {
+        let program = Self::new(context, devices, Origin::BuiltIn);
+        let declare = |index: usize, options: &Options| {
+            let text = motion::DECLARATION.as_bytes();
+            build::compile(
+                &program.devices[index],
+                text,
+                &[],
+                options,
+                Kind::Executable,
+            )
+        };
+        program
+            .run(BUILD, &program.devices, "-cl-kernel-arg-info", declare)
+            .map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?;
+        program
+            .state
+            .lock()
+            .builds
+            .iter_mut()
+            .for_each(|build| build.binary = None);
+        Ok(program)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.origin, Origin::BuiltIn)
+    }
+
     pub fn context(&self) -> &Arc<Context> {
         &self.context
     }
@@ -160,6 +192,10 @@ impl Program {
     }
 
     pub fn build(&self, devices: &[Arc<Device>], options: &str) -> Result<()> {
+        if self.is_built_in() {
+            // The specification has an error for this, but programs written for Intel's drivers do it.
+            return Ok(());
+        }
         let buildable = !matches!(self.origin, Origin::Link);
         ensure!(
             buildable,
