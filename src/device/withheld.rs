@@ -76,27 +76,6 @@ pub static WITHHELD: &[Withheld] = &[
         names: &["cl_khr_spir"],
         clear: |_| {},
     },
-    Withheld {
-        what: "pipes",
-        names: &["__opencl_c_pipes"],
-        clear: |device| {
-            device.info.pipe_support = false;
-            // Before 3.0 pipes are not optional, and their limits stay as they are.
-            if device.version >= super::Version::V3_0 {
-                device.info.max_pipe_args = 0;
-                device.info.pipe_max_active_reservations = 0;
-                device.info.pipe_max_packet_size = 0;
-            }
-        },
-    },
-    Withheld {
-        what: "device-side enqueue",
-        names: &["__opencl_c_device_enqueue"],
-        clear: |device| {
-            device.info.queue_on_device_properties = 0;
-            device.info.device_enqueue_capabilities = 0;
-        },
-    },
 ];
 
 pub fn contains(name: &str) -> bool {

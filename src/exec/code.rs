@@ -24,13 +24,13 @@ const MAX_CONSTANT_SETS: usize = 16;
 pub struct ProgramState(Mutex<Vec<Arc<KernelState>>>);
 
 impl ProgramState {
-    /// The state of `info.kernels[index]`, which all its kernel objects share.
+    /// The state that all objects of a kernel share. `index` counts the kernels, then the blocks.
     pub fn kernel(&self, info: &ProgramInfo, index: usize) -> Result<Arc<KernelState>> {
         let mut kernels = self.0.lock();
         if kernels.is_empty() {
             let pointer_bits = info.pointer_bits;
             let globals = Arc::new(Segment::new(&info.globals, pointer_bits, LOW_GLOBAL_START)?);
-            kernels.extend(info.kernels.iter().map(|info| {
+            kernels.extend(info.kernels.iter().chain(&info.blocks).map(|info| {
                 Arc::new(KernelState {
                     info: info.clone(),
                     pointer_bits,

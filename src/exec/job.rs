@@ -1,5 +1,6 @@
 //! One launch of a kernel, and the choice of how many threads run it.
 
+use super::children::Enqueuer;
 use super::code::{Code, KernelState};
 use super::printf::Output;
 use super::range::NdRange;
@@ -42,6 +43,7 @@ pub struct Job {
     pub bindings: Vec<Binding>,
     /// The allocations that pointers stored in memory may lead to.
     pub shared: Option<Arc<dyn SharedMemory>>,
+    pub enqueuer: Option<Arc<dyn Enqueuer>>,
     pub flush_denormals: bool,
     /// The most bytes that `printf` may produce.
     pub printf_limit: usize,

@@ -3,6 +3,7 @@
 //! A [`ProgramState`] keeps each kernel's loaded [`Code`]. A [`Job`] is that code with a range and
 //! arguments; running it gives each thread a table of surfaces and hands out the work-groups.
 
+mod children;
 mod code;
 mod enter;
 pub mod host;
@@ -18,6 +19,7 @@ mod surfaces;
 mod threads;
 mod worker;
 
+pub use children::{CallerMemory, Enqueuer, Inheritance};
 pub use code::{Code, KernelState, ProgramState, Specialisation};
 pub use job::{Binding, Job};
 pub use pool::for_each_chunk;

@@ -1,5 +1,6 @@
 //! What a running kernel calls: the accesses that it cannot make itself, and the host services.
 
+use super::children::CallerMemory;
 use super::job::Job;
 use super::printf::{self, Output};
 use super::surfaces::{self, Memory};
@@ -64,7 +65,38 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
         service::PRINTF => services
             .printf(staging.private, a, b, c)
             .map_or(u64::MAX, |()| 0),
-        _ => u64::MAX,
+        _ => services.job.enqueuer.as_ref().map_or(u64::MAX, |enqueuer| {
+            let mut caller = Caller {
+                memory: &mut services.memory,
+                private: staging.private,
+            };
+            enqueuer.serve(service, [a, b], &mut caller)
+        }),
+    }
+}
+
+/// The work-item that makes a host call.
+struct Caller<'a, 'm> {
+    memory: &'a mut Memory<'m>,
+    private: *mut u8,
+}
+
+impl CallerMemory for Caller<'_, '_> {
+    fn read(&mut self, address: u64, size: u64) -> Option<Vec<u8>> {
+        let host = self
+            .memory
+            .locate(FLAT_SURFACE, address, size, self.private)?;
+        // SAFETY: `locate` gives only memory that the launch keeps valid.
+        Some(unsafe { std::slice::from_raw_parts(host, size as usize) }.to_vec())
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) -> Option<()> {
+        let host = self
+            .memory
+            .locate(FLAT_SURFACE, address, bytes.len() as u64, self.private)?;
+        // SAFETY: as above.
+        unsafe { host.copy_from(bytes.as_ptr(), bytes.len()) };
+        Some(())
     }
 }
 

@@ -165,7 +165,7 @@ fn same_signature(one: &KernelInfo, other: &KernelInfo) -> bool {
 }
 
 impl KernelBuild {
-    fn new(device: Arc<Device>, built: Arc<Built>, index: usize) -> Result<Self> {
+    pub(super) fn new(device: Arc<Device>, built: Arc<Built>, index: usize) -> Result<Self> {
         let state = built.state.kernel(&built.executable.info, index)?;
         let info = &state.info;
         let has_local_args = info

@@ -2,6 +2,7 @@
 
 use super::command::Work;
 use super::context::Context;
+use super::family::Family;
 use super::kernel::{Kernel, KernelBuild};
 use super::kernel_args::Argument;
 use super::launch_range::Sizes;
@@ -9,7 +10,7 @@ use super::memory::{Image, Memory};
 use super::queue::Queue;
 use crate::device::Device;
 use crate::error::{bail, ensure};
-use crate::exec::{self, Binding, Job, SharedMemory, Specialisation};
+use crate::exec::{self, Binding, Job, NdRange, SharedMemory, Specialisation};
 use crate::handle::AnyObject;
 use crate::{Error, Result};
 use opencl_sys::*;
@@ -22,39 +23,68 @@ use std::sync::Arc;
 pub struct Launch {
     /// `None` for an empty range.
     job: Option<Job>,
+    /// Set if the kernel may enqueue others.
+    family: Option<Arc<Family>>,
     /// What the job's bindings point into.
     _owners: Vec<Arc<AnyObject>>,
 }
 
 impl Work for Launch {
     fn run(&self) -> Result<()> {
+        let Some(job) = &self.job else { return Ok(()) };
         // SAFETY: the owners keep all bound memory valid, and `prepare` chose the code for this job.
-        self.job
-            .as_ref()
-            .map_or(Ok(()), |job| Ok(unsafe { job.run() }?))
+        unsafe {
+            match &self.family {
+                Some(family) => family.run(job),
+                None => Ok(job.run()?),
+            }
+        }
     }
 
     fn is_quick(&self) -> bool {
-        self.job.as_ref().is_none_or(Job::is_quick)
+        let has_children = self.family.as_deref().is_some_and(Family::has_blocks);
+        !has_children && self.job.as_ref().is_none_or(Job::is_quick)
     }
 }
 
 /// Checks a launch, and generates its code if that is new.
 pub fn prepare(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<Launch> {
-    let (build, snapshot) = Snapshot::take(queue, kernel)?;
-    let Some(mut range) = sizes.check(build)? else {
+    let (build, mut snapshot) = Snapshot::take(queue, kernel)?;
+    let Some(range) = sizes.check(build)? else {
         return Ok(Launch::default());
     };
-    let (device, info) = (&build.device, build.info());
-    build.fits.clone()?;
-    let (used, limit) = (snapshot.local_memory, device.info.local_mem_size);
-    ensure!(
-        used <= limit,
-        CL_OUT_OF_RESOURCES,
-        "kernel `{}` needs {used} bytes of local memory, over this device's {limit}",
-        info.name
-    );
+    check_resources(build, snapshot.local_memory)?;
+    let owners = std::mem::take(&mut snapshot.owners);
+    let mut job = job(kernel.context(), build, range, snapshot)?;
+    let family = Family::of(kernel.context(), build);
+    job.enqueuer = family.clone().map(|family| family as _);
+    Ok(Launch {
+        job: Some(job),
+        family,
+        _owners: owners,
+    })
+}
 
+/// `local_memory` counts the kernel's variables and its arguments.
+pub(super) fn check_resources(build: &KernelBuild, local_memory: u64) -> Result<()> {
+    build.fits.clone()?;
+    let limit = build.device.info.local_mem_size;
+    ensure!(
+        local_memory <= limit,
+        CL_OUT_OF_RESOURCES,
+        "kernel `{}` needs {local_memory} bytes of local memory, over this device's {limit}",
+        build.info().name
+    );
+    Ok(())
+}
+
+pub(super) fn job(
+    context: &Context,
+    build: &KernelBuild,
+    mut range: NdRange,
+    snapshot: Snapshot,
+) -> Result<Job> {
+    let (device, info) = (&build.device, build.info());
     let specialisation = Specialisation {
         sub_group_size: info.uses_sub_groups.then(|| device.sub_group_size(info)),
         independent_sub_groups: device.info.sub_group_independent_forward_progress,
@@ -71,21 +101,17 @@ pub fn prepare(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<Launch> 
         })?;
     let reaches_shared =
         device.supports_svm() && (build.state.pointer_bits == 64 || device.always_32_bit());
-    let job = Job {
+    Ok(Job {
         kernel: build.state.clone(),
         code,
         range,
         args: snapshot.block,
         bindings: snapshot.bindings,
-        shared: reaches_shared
-            .then(|| kernel.context().shared_memory().clone() as Arc<dyn SharedMemory>),
+        shared: reaches_shared.then(|| context.shared_memory().clone() as Arc<dyn SharedMemory>),
+        enqueuer: None,
         // The host has one switch for both precisions, and `double` must keep its denormals.
         flush_denormals: device.flushes_denormals() && device.info.double_fp_config == 0,
         printf_limit: device.info.printf_buffer_size,
-    };
-    Ok(Launch {
-        job: Some(job),
-        _owners: snapshot.owners,
     })
 }
 
@@ -108,7 +134,7 @@ pub fn blame(kernel: &KernelInfo, index: usize, error: Error) -> Error {
 
 /// A kernel's arguments at the time of a launch.
 #[derive(Default)]
-struct Snapshot {
+pub(super) struct Snapshot {
     block: Vec<u8>,
     bindings: Vec<Binding>,
     owners: Vec<Arc<AnyObject>>,
@@ -118,6 +144,15 @@ struct Snapshot {
 }
 
 impl Snapshot {
+    /// For a kernel whose every argument points to the start of its binding.
+    pub fn of_pointers(kernel: &KernelInfo, bindings: Vec<Binding>) -> Self {
+        Self {
+            block: vec![0; kernel.args_size as usize],
+            bindings,
+            ..Self::default()
+        }
+    }
+
     fn take<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<(&'a KernelBuild, Self)> {
         queue.check_on_host()?;
         queue.context().check_same(kernel.context(), "kernel")?;

@@ -3,6 +3,7 @@
 pub mod command;
 pub mod context;
 pub mod event;
+mod family;
 pub mod kernel;
 pub mod kernel_args;
 pub mod launch;

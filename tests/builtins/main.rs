@@ -6,6 +6,7 @@ mod common;
 mod atomics;
 mod conversions;
 mod elementwise;
+mod enqueue;
 mod floats;
 mod groups;
 mod images;

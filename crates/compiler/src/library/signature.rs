@@ -210,7 +210,12 @@ impl<'s> Parser<'s> {
         } else if self.eat("U7_Atomic") {
             self.ty()?
         } else {
-            Type::Named(canonical_name(self.name()?))
+            let name = self.name()?;
+            // SPIR 1.2, whose images have no access qualifier, does not count them.
+            if name.starts_with("ocl_image") && !name.split('_').any(is_access) {
+                return Some(Type::Named(canonical_name(name)));
+            }
+            Type::Named(canonical_name(name))
         };
         self.substitutions.push(ty.clone());
         Some(ty)
@@ -246,8 +251,11 @@ fn canonical_name(name: &str) -> String {
     if !name.starts_with("ocl_image") {
         return name.to_owned();
     }
-    let access = |part: &&str| matches!(*part, "ro" | "wo" | "rw");
-    name.split('_').filter(|part| !access(part)).collect()
+    name.split('_').filter(|part| !is_access(part)).collect()
+}
+
+fn is_access(part: &str) -> bool {
+    matches!(part, "ro" | "wo" | "rw")
 }
 
 #[cfg(test)]
@@ -281,8 +289,8 @@ mod tests {
     fn spir_1_2_spellings_mean_the_same() {
         assert_eq!(params("_Z6vload4jPKU3AS1f"), params("_Z6vload4jPU3AS1Kf"));
         assert_eq!(
-            params("_Z1f16ocl_image2darray"),
-            params("_Z1f20ocl_image2d_array_ro")
+            params("_Z1f16ocl_image2darrayDv4_iS_"),
+            params("_Z1f20ocl_image2d_array_woDv4_iS0_")
         );
     }
 

@@ -1,0 +1,133 @@
+//! A launch that a kernel has asked for.
+
+use super::{Family, read, read_words};
+use crate::Result;
+use crate::error::{bail, ensure};
+use crate::exec::{Binding, CallerMemory, Inheritance, NdRange};
+use crate::runtime::kernel::KernelBuild;
+use crate::runtime::launch::{self, Snapshot};
+use crate::runtime::launch_range::Sizes;
+use opencl_sys::*;
+use softgen_abi::frame::{ImageLayout, MAX_ACCESS};
+use softgen_abi::service::Enqueue;
+use std::sync::Arc;
+
+pub struct Child {
+    block: KernelBuild,
+    /// `None` if it is empty.
+    range: Option<NdRange>,
+    /// The variables that the block has captured.
+    literal: Vec<u8>,
+    local_sizes: Vec<u64>,
+}
+
+/// The block of `kernel`'s program whose name is the C string at `address`.
+pub fn find_block(
+    kernel: &KernelBuild,
+    address: u64,
+    memory: &mut dyn CallerMemory,
+) -> Result<KernelBuild> {
+    let info = &kernel.built.executable.info;
+    for (index, block) in (info.kernels.len()..).zip(&info.blocks) {
+        let found = memory.read(address, block.name.len() as u64 + 1);
+        if found.is_some_and(|found| found.strip_suffix(&[0]) == Some(block.name.as_bytes())) {
+            return KernelBuild::new(kernel.device.clone(), kernel.built.clone(), index);
+        }
+    }
+    bail!(CL_INVALID_KERNEL, "the program has no such block");
+}
+
+impl Child {
+    /// Checks the launch, and copies what it needs from the work-item that asks for it.
+    pub fn new(
+        kernel: &KernelBuild,
+        request: &Enqueue,
+        memory: &mut dyn CallerMemory,
+    ) -> Result<Self> {
+        let block = find_block(kernel, request.block, memory)?;
+        let range = sizes(request)?.check(&block)?;
+        let local_sizes = read_words(
+            memory,
+            request.local_sizes,
+            request.local_count,
+            "list of sizes",
+        )?;
+        ensure!(
+            local_sizes.len() + 1 == block.info().args.len() && !local_sizes.contains(&0),
+            CL_INVALID_ARG_SIZE,
+            "{local_sizes:?} are not the sizes of the block's local arguments"
+        );
+        let used = local_sizes
+            .iter()
+            .fold(block.info().local_size, |sum, &size| {
+                sum.saturating_add(size)
+            });
+        launch::check_resources(&block, used)?;
+
+        // The literal starts with its size, in the lower half of this word.
+        let size = read_words(memory, request.literal, 1, "block")?[0] as u32;
+        let literal = read(memory, request.literal, size.into(), "block")?;
+        Ok(Self {
+            block,
+            range,
+            literal,
+            local_sizes,
+        })
+    }
+
+    pub fn literal_size(&self) -> usize {
+        self.literal.len()
+    }
+
+    pub fn run(self, family: &Arc<Family>, inheritance: &Arc<Inheritance>) -> Result<()> {
+        let Some(range) = self.range else {
+            return Ok(());
+        };
+        // No type is aligned to more than the largest access.
+        let mut storage = vec![0; self.literal.len() + MAX_ACCESS];
+        let padding = storage.as_ptr().align_offset(MAX_ACCESS);
+        let literal = &mut storage[padding..][..self.literal.len()];
+        literal.copy_from_slice(&self.literal);
+
+        let (host, size, image) = (
+            literal.as_mut_ptr(),
+            literal.len() as u64,
+            ImageLayout::default(),
+        );
+        let locals = self.local_sizes.iter().map(|&size| Binding::Local { size });
+        let bindings = [Binding::Memory { host, size, image }]
+            .into_iter()
+            .chain(locals);
+        let snapshot = Snapshot::of_pointers(self.block.info(), bindings.collect());
+        let mut job = launch::job(&family.context, &self.block, range, snapshot)?;
+        job.shared = Some(inheritance.clone());
+        job.enqueuer = Some(family.clone());
+        inheritance.add_constants(&job);
+        // SAFETY: `storage` outlives the run, and `job` chose the code for these arguments.
+        Ok(unsafe { job.run() }?)
+    }
+}
+
+fn sizes(request: &Enqueue) -> Result<Sizes> {
+    let dims = request.work_dim as usize;
+    ensure!(
+        (1..=3).contains(&dims),
+        CL_INVALID_WORK_DIMENSION,
+        "the range has {dims} dimensions"
+    );
+    let fill = |given: [u64; 3], unused| {
+        std::array::from_fn(|dim| {
+            if dim < dims {
+                given[dim] as usize
+            } else {
+                unused
+            }
+        })
+    };
+    Ok(Sizes {
+        dims,
+        offset: fill(request.global_offset, 0),
+        global: fill(request.global_size, 1),
+        local: (request.local_size != [0; 3]).then(|| fill(request.local_size, 1)),
+    })
+}
