@@ -155,6 +155,10 @@ fn pasting_does_not_change_the_profile() {
                 "a quotation",
                 text(each_line(&clean, |line| format!("> {line}"))),
             ),
+            (
+                "colours",
+                text(each_line(&clean, |line| format!("\x1b[1;32m{line}\x1b[0m"))),
+            ),
             ("no-break spaces", text(clean.replace("  ", " \u{a0}"))),
             ("collapsed spaces", text(each_line(&clean, collapse))),
             (

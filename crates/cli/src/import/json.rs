@@ -9,13 +9,15 @@ use serde_json::{Deserializer, Value as Json};
 use softgen::device::ImageFormat;
 
 /// `text` as one line, without the lines of prose and messages that cannot be part of the JSON.
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     let mut lines = lines::physical(text);
     lines.retain(|line| {
         let bare = line.trim().trim_end_matches(',');
-        line.contains(['"', '{', '}', '[', ']', '_']) || !bare.is_empty() && !bare.contains(' ')
+        line.contains(['"', '{', '}', '[', ']', '_'])
+            || !bare.is_empty() && !bare.trim_matches([',', ':', ' ']).contains(' ')
     });
-    let wrap = Wrap::of(&lines);
+    let width = lines.iter().map(|line| lines::length(line)).max();
+    let wrap = Wrap::of(&lines, width.unwrap_or(0));
     lines
         .iter()
         .flat_map(|line| [line, wrap.gap(line)])
@@ -29,10 +31,10 @@ fn first_value(text: &str) -> Result<(Json, &str), serde_json::Error> {
     Ok((value, &text[values.byte_offset()..]))
 }
 
-/// Goes from key to key, so that damage costs only the values that it touches. Some versions of
+/// Both readers take [`one_line`]'s text. This one goes from key to key,
+/// so that damage costs only the values that it touches. Some versions of
 /// clinfo write invalid JSON to begin with.
 pub fn clinfo(text: &str) -> Vec<Reading> {
-    let text = one_line(text);
     let mut platforms: Vec<PlatformReading> = Vec::new();
     let mut devices: Vec<Reading> = Vec::new();
     let mut device_lists = 0usize;
@@ -83,7 +85,7 @@ pub fn clinfo(text: &str) -> Vec<Reading> {
 
 pub fn viewer_report(text: &str) -> Result<Reading> {
     let (report, is_whole) =
-        root_object(&one_line(text)).context("it is not a whole Capability Viewer report")?;
+        root_object(text).context("it is not a whole Capability Viewer report")?;
     let list = |part: &str, key: &str| report[part][key].as_array().into_iter().flatten();
     let mut reading = Reading::default();
     for entry in list("platform", "info") {

@@ -3,7 +3,7 @@
 use super::labels;
 use super::reading::is_extension;
 
-/// The lines of `text`, without the marks of a quoted reply.
+/// The lines of `text`, without the marks of a quoted reply and without double spacing.
 pub fn physical(text: &str) -> Vec<&str> {
     let unquote = |mut line| {
         while let Some(rest) = str::strip_prefix(line, '>') {
@@ -11,10 +11,15 @@ pub fn physical(text: &str) -> Vec<&str> {
         }
         line
     };
-    text.lines().map(unquote).collect()
+    let mut lines: Vec<&str> = text.lines().map(unquote).collect();
+    // Converting CRLF twice leaves a blank line after each.
+    if lines.iter().filter(|line| line.is_empty()).count() * 5 > lines.len() * 2 {
+        lines.retain(|line| !line.is_empty());
+    }
+    lines
 }
 
-fn length(line: &str) -> usize {
+pub fn length(line: &str) -> usize {
     line.chars().count()
 }
 
@@ -28,21 +33,20 @@ pub struct Wrap {
 
 impl Wrap {
     /// From lines that are continued. Wrapping at words fills few of them exactly.
-    pub fn of(continued: &[&str]) -> Self {
-        let width = continued.iter().map(|line| length(line)).max().unwrap_or(0);
+    pub fn of(continued: &[&str], width: usize) -> Self {
         let full = continued
             .iter()
             .filter(|line| length(line) == width)
             .count();
         Self {
             width,
-            at_column: full > 1 && full * 2 > continued.len(),
+            at_column: full * 2 > continued.len(),
         }
     }
 
     /// What stood between `line` and its continuation.
     pub fn gap(self, line: &str) -> &'static str {
-        if self.at_column && length(line) == self.width {
+        if line.ends_with(' ') || self.at_column && length(line) == self.width {
             ""
         } else {
             " "
@@ -54,12 +58,13 @@ impl Wrap {
         let Some(word) = next.split_whitespace().next() else {
             return false;
         };
-        if self.at_column {
+        if self.at_column && (length(line) + 1 >= self.width || !line.ends_with(' ')) {
             return length(line) + 1 >= self.width;
         }
         let is_bare = labels::parse(line).is_some_and(|(_, value)| value.is_empty());
-        let is_entry = next.starts_with("  ") || next.trim().contains("  ");
-        !is_entry && (is_bare || length(line) + 1 + length(word) > self.width)
+        let indent = next.len() - next.trim_start().len();
+        let is_entry = (2..=4).contains(&indent) || next.trim().contains("  ");
+        !is_entry && (is_bare || length(line) + 1 + length(word) >= self.width)
     }
 }
 
@@ -111,7 +116,8 @@ pub fn logical(text: &str) -> Vec<String> {
     whole
 }
 
-/// A message after the longest line looks like its continuation, so it takes two to be sure.
+/// A message after the longest line looks like its continuation, so it takes two to be sure,
+/// or a short one without a colon between two of clinfo's own lines.
 fn find_wrap(lines: &[&str], labelled: &[bool]) -> Option<Wrap> {
     let is_own = |&index: &usize| labelled[index] || is_extension_list(lines[index]);
     let own = (0..lines.len()).filter(is_own);
@@ -126,7 +132,13 @@ fn find_wrap(lines: &[&str], labelled: &[bool]) -> Option<Wrap> {
         let follows = length(line) == width || !has_room && at_words.continues(line, next);
         labelled.get(index + 1) == Some(&false) && !next.is_empty() && follows
     };
-    let continued: Vec<&str> = own.filter(is_continued).map(|index| lines[index]).collect();
-    let at_column = Wrap::of(&continued).at_column;
-    (continued.len() > 1).then_some(Wrap { width, at_column })
+    let is_clear = |index: usize| {
+        !lines[index + 1].contains(':')
+            && length(lines[index + 1]) * 2 < width
+            && labelled.get(index + 2) == Some(&true)
+    };
+    let indices: Vec<usize> = own.filter(is_continued).collect();
+    let continued: Vec<&str> = indices.iter().map(|&index| lines[index]).collect();
+    (continued.len() > 1 || indices.iter().any(|&index| is_clear(index)))
+        .then(|| Wrap::of(&continued, width))
 }

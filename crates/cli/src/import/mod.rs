@@ -93,9 +93,19 @@ fn decode(bytes: &[u8]) -> String {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         _ => String::from_utf8_lossy(bytes).into_owned(),
     };
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = without_colours(&text)
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     text.replace('\u{a0}', " ")
         .replace(['\u{feff}', '\u{200b}'], "")
+}
+
+/// A log of a terminal has escape sequences, each of which ends with a letter.
+fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let rest = pieces.filter_map(|piece| Some(piece.split_once(char::is_alphabetic)?.1));
+    first.into_iter().chain(rest).collect()
 }
 
 /// Every device in `text`.
@@ -109,10 +119,11 @@ fn readings(text: &str) -> Result<Vec<Reading>> {
         !text.contains("\"softgen_profile\""),
         "it is a profile already: give it to --device"
     );
-    let mut readings = if text.contains("\"enumvalue\"") {
-        vec![json::viewer_report(text)?]
-    } else if text.contains("\"CL_DEVICE_NAME\"") {
-        json::clinfo(text)
+    let line = json::one_line(text);
+    let mut readings = if line.contains("\"enumvalue\"") {
+        vec![json::viewer_report(&line)?]
+    } else if line.contains("\"CL_DEVICE_NAME\"") {
+        json::clinfo(&line)
     } else {
         text::clinfo(text)
     };

@@ -1,6 +1,6 @@
 //! Finds the built-in device nearest to a report, and writes the report as a layer over it.
 
-use super::reading::Reading;
+use super::reading::{Reading, same_but_for_spaces};
 use opencl_sys::*;
 use serde_json::Value as Json;
 use softgen::device::profile::{FormatSet, Profile};
@@ -55,7 +55,7 @@ fn nearest(reading: &Reading) -> Device {
             candidates.retain(wanted);
         }
     };
-    prefer(&|device| Some(&*device.info.name) == reading.name());
+    prefer(&|device| same_but_for_spaces(&device.info.name, reading.name().unwrap_or_default()));
     // Beignet's rules, such as 64-bit pointers in OpenCL C 2.0 alone, fit no other driver.
     prefer(&|device| (device.driver != Driver::Neo) == version.contains("beignet"));
     let pci_id = pci_id(reading);
@@ -100,11 +100,11 @@ fn likeness(reading: &Reading, device: &Device) -> i64 {
     agreeing as i64 - differing as i64
 }
 
-/// `value` with what reports lose of it: trailing spaces, and the bits that had no line.
+/// `value` with what reports lose of it: its exact spaces, and the bits that had no line.
 fn merge(reading: &Reading, query: &Query, value: &Value, base: &Device) -> Value {
     let own = (query.get)(base);
     match (value, &own, reading.known_bits.get(&query.id)) {
-        (Value::Text(text), Value::Text(padded), _) if text == padded.trim() => own,
+        (Value::Text(text), Value::Text(exact), _) if same_but_for_spaces(text, exact) => own,
         (Value::Ulong(bits), Value::Ulong(rest), Some(known)) => Value::Ulong(bits | rest & !known),
         _ => value.clone(),
     }

@@ -77,7 +77,7 @@ impl Reading {
 
     /// Takes a value as any form of clinfo prints it.
     pub fn set_text(&mut self, id: cl_device_info, text: &str) {
-        let text = text.trim();
+        let text = &*text.split_whitespace().collect::<Vec<_>>().join(" ");
         if !is_value(text) {
             return;
         }
@@ -138,7 +138,13 @@ impl Reading {
 
 /// clinfo prints a failed query as `<printDeviceInfo:138: ... : error -30>`.
 fn is_value(text: &str) -> bool {
-    !text.starts_with('<')
+    !text.starts_with('<') && !text.ends_with('>')
+}
+
+/// Pasting loses spaces and adds them.
+pub fn same_but_for_spaces(a: &str, b: &str) -> bool {
+    let letters = |text| str::chars(text).filter(|c| !c.is_whitespace());
+    letters(a).eq(letters(b))
 }
 
 pub fn extension_names(text: &str) -> Vec<String> {
