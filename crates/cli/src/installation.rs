@@ -1,7 +1,7 @@
 //! Finds the driver that belongs to this executable, and points the loader at it.
 
 use anyhow::{Context, Result, bail, ensure};
-use std::ffi::OsString;
+use std::ffi::{CStr, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,9 @@ pub struct Installation {
 
 impl Installation {
     pub fn find() -> Result<Self> {
-        let executable = env::current_exe().context("cannot find the softgen executable")?;
+        let executable = env::current_exe()
+            .or_else(|_| started_as().canonicalize())
+            .context("cannot find the softgen executable")?;
         let driver = match env::var_os("SOFTGEN_DRIVER").filter(|path| !path.is_empty()) {
             Some(path) => fs::canonicalize(&path)
                 .with_context(|| format!("SOFTGEN_DRIVER names {}", path.display()))?,
@@ -54,6 +56,13 @@ impl Installation {
             ("SOFTGEN_COMPILER", self.executable.clone().into()),
         ])
     }
+}
+
+/// The path that this process was started by, for a chroot that has no `/proc`.
+fn started_as() -> &'static Path {
+    // SAFETY: Linux always passes this entry, a C string that lasts as long as the process.
+    let path = unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const _) };
+    Path::new(OsStr::from_bytes(path.to_bytes()))
 }
 
 /// Some loaders add the drivers in this variable to those of the vendors folder.
