@@ -6,7 +6,7 @@ use super::memory::{
 };
 use super::prelude::*;
 use super::transfer::{self, host_rect, host_span, triple};
-use crate::device::Device;
+use crate::device::{Device, Version};
 use crate::runtime::command::Work;
 use crate::runtime::memory::region::{Extent, Pitches, Region, Transfer};
 use crate::runtime::memory::{Description, Kind, at_least};
@@ -79,6 +79,16 @@ fn span(queue: &Queue, buffer: &Arc<Memory>, offset: usize, size: usize) -> Resu
     Ok(buffer.region(buffer.span(offset, size)?))
 }
 
+/// Only later versions of the specification allow a transfer of nothing.
+fn check_not_empty(queue: &Queue, size: usize) -> Result<()> {
+    ensure!(
+        size > 0 || queue.device().version >= Version::V2_1,
+        CL_INVALID_VALUE,
+        "size is 0"
+    );
+    Ok(())
+}
+
 /// One side of a rectangular command, as it was given.
 struct Rect {
     origin: In<[usize; 3]>,
@@ -140,6 +150,7 @@ fn transfer_span(
 ) -> Result<Transfer> {
     let object = span(queue, buffer, offset, size)?;
     let host = host_span(queue.context(), host, size)?;
+    check_not_empty(queue, size)?;
     access.check(buffer)?;
     Ok(access.transfer(object, host))
 }
@@ -292,7 +303,7 @@ entry_points!(
     ) -> Enqueued {
         let from = span(&queue, &src, src_offset, size)?;
         let to = span(&queue, &dst, dst_offset, size)?;
-        ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
+        check_not_empty(&queue, size)?;
         Ok(Submission::new(
             queue,
             CL_COMMAND_COPY_BUFFER,

@@ -40,6 +40,9 @@ fn address(name: &str) -> *const c_void {
 
 macro_rules! slots {
     ($($name:ident)*) => {
+        #[cfg(test)]
+        const SLOTS: &[&str] = &[$(stringify!($name)),*];
+
         fn build() -> cl_icd_dispatch {
             cl_icd_dispatch {
                 // SAFETY: each slot is a function pointer, and an entry point has the C signature
@@ -91,4 +94,21 @@ slots! {
     clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
     clSetProgramSpecializationConstant clCreateBufferWithProperties clCreateImageWithProperties
     clSetContextDestructorCallback
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `refuse` would be wrong for a function that returns a handle.
+    #[test]
+    fn only_status_calls_of_absent_extensions_lack_an_entry_point() {
+        for name in SLOTS.iter().filter(|name| find(name).is_none()) {
+            let absent = ["GL", "D3D", "DX9", "EXT"]
+                .iter()
+                .any(|part| name.contains(part));
+            let creates = name.starts_with("clCreate") && *name != "clCreateSubDevicesEXT";
+            assert!(absent && !creates, "{name}");
+        }
+    }
 }

@@ -337,7 +337,8 @@ entry_points!(
         formats: Out<cl_image_format>,
         count: Out<cl_uint>,
     ) -> Status {
-        check_image_flags(&context, flags)?;
+        // Beignet answers for this flag on its OpenCL 1.2 devices too.
+        check_flags(&context, flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
         ensure!(
             ImageFormat::ALL_TYPES.contains(&image_type),
             CL_INVALID_VALUE,

@@ -90,11 +90,15 @@ impl Scheduler {
         }
         let mut state = self.lock();
         state.ready.extend(ready);
-        if state.runners == state.busy_runners && state.runners < MAX_RUNNERS {
-            state.runners += usize::from(start("softgen-queue", || self.serve_commands()));
-        }
+        self.add_runner(&mut state);
         self.wake_waiters(state);
         self.for_runners.notify_one();
+    }
+
+    fn add_runner(&'static self, state: &mut State) {
+        if state.ready.len() > state.runners - state.busy_runners && state.runners < MAX_RUNNERS {
+            state.runners += usize::from(start("softgen-queue", || self.serve_commands()));
+        }
     }
 
     pub fn post_call(&'static self, call: Call) {
@@ -212,6 +216,7 @@ impl Scheduler {
                 // This thread takes the next command itself, so only more than one needs a wake-up.
                 state.ready.extend(ready);
                 if state.ready.len() > 1 {
+                    self.add_runner(&mut state);
                     self.for_runners.notify_one();
                 }
                 if state.paused || state.ready.len() > 1 {

@@ -1,12 +1,9 @@
 //! How the pixels of each image format are stored.
 
 use crate::Result;
+use crate::device::{CL_DEPTH_STENCIL, CL_UNORM_INT24};
 use crate::error::bail;
 use opencl_sys::*;
-
-// From `cl_khr_gl_depth_images`. NEO lists these formats even so.
-const CL_DEPTH_STENCIL: cl_channel_order = 0x10be;
-const CL_UNORM_INT24: cl_channel_type = 0x10df;
 
 const R: usize = 0;
 const G: usize = 1;

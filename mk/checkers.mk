@@ -1,0 +1,17 @@
+# The runtime's tests under a memory checker and a race checker. Both are too slow for `make test`.
+# Left out are the tests that fork or measure the process, and those that need the compiler.
+
+.PHONY: memcheck racecheck
+
+HOST := $(shell rustc --print host-tuple 2>/dev/null)
+RUNTIME_TESTS := test --locked --package softgen --test runtime --target $(HOST)
+
+memcheck: packages
+	@scripts/need-packages valgrind
+	$(CARGO) --config 'target.$(HOST).runner="valgrind --quiet --error-exitcode=1"' \
+		$(RUNTIME_TESTS) -- --skip guest:: --skip motion::
+
+# ThreadSanitizer must see the standard library's locks, so this needs `rustup component add rust-src`.
+racecheck: packages
+	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread CARGO_TARGET_DIR=$(TARGET)/racecheck \
+		$(CARGO) -Zbuild-std $(RUNTIME_TESTS) -- --skip guest:: --skip motion::
