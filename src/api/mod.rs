@@ -19,6 +19,7 @@ mod kernel;
 mod kernel_args;
 mod kernel_info;
 mod launch;
+mod leaks;
 mod memory;
 mod native;
 mod pipe;

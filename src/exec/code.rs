@@ -4,7 +4,7 @@ use super::loader::LoadedObject;
 use super::range::NdRange;
 use super::segment::Segment;
 use super::surfaces::LOW_GLOBAL_START;
-use super::{Error, Result};
+use super::{Error, Result, check};
 use parking_lot::{Mutex, RwLock};
 use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{ArgConstant, CompiledKernel, GroupShape, Variant};
@@ -96,6 +96,8 @@ impl KernelState {
             interior_pointers: specialisation.interior_pointers,
             independent_sub_groups: specialisation.independent_sub_groups,
             constants: specialisation.constants,
+            checked: check::enabled(),
+            interruptible: check::hang_limit().is_some(),
         };
         if let Some(code) = self.find(&variant) {
             return Ok(code);

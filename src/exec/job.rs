@@ -1,5 +1,6 @@
 //! One launch of a kernel, and the choice of how many threads run it.
 
+use super::check::{self, Rules, Watchdog};
 use super::children::Enqueuer;
 use super::code::{Code, KernelState};
 use super::printf::Output;
@@ -7,7 +8,7 @@ use super::range::NdRange;
 use super::surfaces::SharedMemory;
 use super::worker::Worker;
 use super::{Result, pool};
-use softgen_abi::frame::ImageLayout;
+use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -44,6 +45,8 @@ pub struct Job {
     /// The allocations that pointers stored in memory may lead to.
     pub shared: Option<Arc<dyn SharedMemory>>,
     pub enqueuer: Option<Arc<dyn Enqueuer>>,
+    /// Set in checking mode.
+    pub rules: Option<Box<Rules>>,
     pub flush_denormals: bool,
     /// The most bytes that `printf` may produce.
     pub printf_limit: usize,
@@ -72,11 +75,21 @@ impl Job {
     /// The memory in `bindings` must be valid for reads and writes until this returns, and `code`
     /// must be what `kernel` gave for this range and these arguments.
     pub unsafe fn run(&self) -> Result<()> {
-        let count: u64 = self.range.groups().iter().product();
         let output = Output::new(self.printf_limit);
+        let watchdog = check::hang_limit().map(Watchdog::start).transpose()?;
         // SAFETY: the caller's promise.
-        let new_worker = || unsafe { Worker::new(self, &output) };
+        self.distribute(&|| unsafe { Worker::new(self, &output, watchdog.as_ref()) })?;
+        output.flush();
+        watchdog.map_or(Ok(()), |watchdog| watchdog.finish(&self.kernel.info.name))
+    }
+
+    fn distribute<'a>(&self, new_worker: &(dyn Fn() -> Result<Worker<'a>> + Sync)) -> Result<()> {
+        let count: u64 = self.range.groups().iter().product();
         let mut worker = new_worker()?;
+        if self.rules.is_some() {
+            worker.run(0..count);
+            return Ok(());
+        }
 
         let start = Instant::now();
         let mut done = 0;
@@ -114,8 +127,24 @@ impl Job {
             let pace = busy.as_secs_f64() * 1e12 / items;
             self.code.pace.store(pace as u64 | 1, Ordering::Relaxed);
         }
-        drop(worker);
-        output.flush();
         Ok(())
+    }
+
+    /// Whether a surface is an `argument` or a `variable`, and its name.
+    pub(super) fn surface_name(&self, surface: u32) -> Option<(&'static str, &str)> {
+        let index = surface.checked_sub(FIRST_ARG_SURFACE)? as usize;
+        let args = &self.kernel.info.args;
+        match args.get(index) {
+            Some(arg) => Some(("argument", &arg.name)),
+            None => Some((
+                "variable",
+                &self.code.compiled.variables.get(index - args.len())?.name,
+            )),
+        }
+    }
+
+    pub(super) fn describe_surface(&self, surface: u32) -> String {
+        self.surface_name(surface)
+            .map_or("memory".into(), |(what, name)| format!("{what} `{name}`"))
     }
 }

@@ -3,6 +3,7 @@
 //! A [`ProgramState`] keeps each kernel's loaded [`Code`]. A [`Job`] is that code with a range and
 //! arguments; running it gives each thread a table of surfaces and hands out the work-groups.
 
+pub mod check;
 mod children;
 mod code;
 mod enter;

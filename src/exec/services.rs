@@ -1,24 +1,23 @@
 //! What a running kernel calls: the accesses that it cannot make itself, and the host services.
 
+use super::check::Checker;
 use super::children::CallerMemory;
 use super::job::Job;
 use super::printf::{self, Output};
 use super::surfaces::{self, Memory};
-use softgen_abi::frame::{
-    Access, AccessKind, Addressing, FIRST_ARG_SURFACE, FLAT_SURFACE, Frame, MAX_LANES,
-    PRIVATE_SURFACE, Staging,
-};
-use softgen_abi::service;
+use softgen_abi::frame::{Access, AccessKind, Addressing, FLAT_SURFACE, Frame, MAX_LANES, Staging};
+use softgen_abi::{check, service};
 use std::sync::atomic::Ordering;
 
 /// Far more than the 32 vectors that a call of `printf` must be able to take.
 const MAX_PRINTF_BLOCK: u64 = 1 << 20;
 
 /// What `Frame::driver` points to.
-pub struct Services<'a> {
+pub struct Services<'a, 'c> {
     pub job: &'a Job,
     pub memory: Memory<'a>,
     pub output: &'a Output,
+    pub checker: Option<&'a mut Checker<'c>>,
     /// What an atomic works on when its own element is out of reach.
     pub spare: u64,
 }
@@ -26,7 +25,7 @@ pub struct Services<'a> {
 /// # Safety
 ///
 /// `frame` must be that of a running worker, and the staging area must not be in use otherwise.
-unsafe fn parts<'a>(frame: *mut Frame) -> (&'a mut Services<'a>, &'a mut Staging) {
+unsafe fn parts<'a>(frame: *mut Frame) -> (&'a mut Services<'a, 'a>, &'a mut Staging) {
     // SAFETY: the worker has pointed these at values that outlive the call of the kernel.
     unsafe { (&mut *(*frame).driver.cast(), &mut *(*frame).staging) }
 }
@@ -61,6 +60,12 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
     match service {
         service::ADDRESS_SPACE => {
             surfaces::address_space(a, services.job.kernel.pointer_bits) as u64
+        }
+        check::PROBE => {
+            if let Some(checker) = &mut services.checker {
+                checker.probe(&mut services.memory, staging, a as usize, b);
+            }
+            0
         }
         service::PRINTF => services
             .printf(staging.private, a, b, c)
@@ -100,7 +105,7 @@ impl CallerMemory for Caller<'_, '_> {
     }
 }
 
-impl Services<'_> {
+impl Services<'_, '_> {
     fn transfer<const SIZE: usize>(
         &mut self,
         staging: &mut Staging,
@@ -173,42 +178,13 @@ impl Services<'_> {
                     "it has no effect",
                 ),
             };
-            let (kernel, place) = (&self.job.kernel.info.name, self.describe(surface, offset));
+            let (kernel, place) = (
+                &self.job.kernel.info.name,
+                self.memory.describe(self.job, surface, offset),
+            );
             super::warn_user(format_args!(
                 "kernel `{kernel}` {action} {place}; {outcome}"
             ));
-        }
-    }
-
-    #[cold]
-    fn describe(&self, surface: u32, offset: u64) -> String {
-        let unused_bits = 64 - self.job.kernel.pointer_bits;
-        let signed = (offset << unused_bits) as i64 >> unused_bits;
-        let (args, variables) = (
-            &self.job.kernel.info.args,
-            &self.job.code.compiled.variables,
-        );
-        let names = args.iter().map(|arg| ("argument", &arg.name));
-        let mut names = names.chain(
-            variables
-                .iter()
-                .map(|variable| ("variable", &variable.name)),
-        );
-        let named = surface
-            .checked_sub(FIRST_ARG_SURFACE)
-            .and_then(|index| names.nth(index as usize));
-        match (surface, named) {
-            (PRIVATE_SURFACE, _) => "outside its private variables".into(),
-            (FLAT_SURFACE, _) | (_, None) => {
-                format!(
-                    "at address {:#x}, which is in no allocation",
-                    offset << unused_bits >> unused_bits
-                )
-            }
-            (_, Some((what, name))) => {
-                let size = self.memory.surface(surface).size;
-                format!("at byte {signed} of {what} `{name}`, which has {size} bytes")
-            }
         }
     }
 

@@ -6,13 +6,16 @@
 
 use super::job::{Binding, Job};
 use super::segment::BASE_ALIGN;
-use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, ImageLayout, PRIVATE_SURFACE, Surface};
+use softgen_abi::frame::{
+    FIRST_ARG_SURFACE, FLAT_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface,
+};
 use softgen_abi::kernel::Home;
 use softgen_abi::service::AddressSpace;
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 /// Where SVM lies on a device whose pointers always have 32 bits. Memory in it keeps its address.
 pub const LOW_SHARED_WINDOW: Range<u64> = 0x4000_0000..0xc000_0000;
@@ -121,7 +124,7 @@ impl Table {
     }
 
     /// `args` is the thread's copy of the arguments, and `local` has [`local_size`] bytes.
-    pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8) {
+    pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8, stop: Option<&AtomicU32>) {
         let (kernel, code) = (&job.kernel, &job.code);
         let windows = windows(kernel.pointer_bits);
         let (mut next_host, mut next_base) = (local, windows.local.start);
@@ -142,6 +145,13 @@ impl Table {
         self.unplaced.clear();
         self.surfaces.resize(FIRST_ARG_SURFACE as usize, EMPTY);
         self.surfaces[PRIVATE_SURFACE as usize].base = windows.private.start + VALUES_SIZE;
+        if let Some(flag) = stop {
+            self.surfaces[STOP_SURFACE as usize] = Surface {
+                host: flag.as_ptr().cast(),
+                size: 4,
+                ..EMPTY
+            };
+        }
         for (binding, arg) in job.bindings.iter().zip(&kernel.info.args) {
             self.surfaces.push(match *binding {
                 Binding::Value => Surface {
@@ -250,6 +260,34 @@ impl<'a> Memory<'a> {
         self.surfaces.get(index as usize).unwrap_or(&EMPTY)
     }
 
+    pub fn wrap(&self, offset: u64) -> u64 {
+        offset & self.offset_mask
+    }
+
+    /// The surface of the launch that holds `address`, and the offset into it.
+    pub fn owner(&self, address: u64) -> Option<(u32, u64)> {
+        let mut surfaces = (0..).zip(self.surfaces).skip(FIRST_ARG_SURFACE as usize);
+        let (index, surface) =
+            surfaces.find(|(_, surface)| at_address(surface, address, 1).is_some())?;
+        Some((index, address - surface.base))
+    }
+
+    /// Says where an access that is outside its surface went.
+    #[cold]
+    pub fn describe(&self, job: &Job, surface: u32, offset: u64) -> String {
+        let unused_bits = self.offset_mask.leading_zeros();
+        let signed = (offset << unused_bits) as i64 >> unused_bits;
+        let (name, size) = (job.describe_surface(surface), self.surface(surface).size);
+        match surface {
+            FLAT_SURFACE => format!(
+                "at address {:#x}, which is in no allocation",
+                self.wrap(offset)
+            ),
+            PRIVATE_SURFACE => "outside its private variables".into(),
+            _ => format!("at byte {signed} of {name}, which has {size} bytes"),
+        }
+    }
+
     /// The host address of `len` bytes at `offset` in `surface`, if all are inside it. `private` is
     /// the work-item's part of the private surface.
     #[inline]
@@ -260,7 +298,7 @@ impl<'a> Memory<'a> {
         len: u64,
         private: *mut u8,
     ) -> Option<*mut u8> {
-        let offset = offset & self.offset_mask;
+        let offset = self.wrap(offset);
         match surface {
             FLAT_SURFACE => {
                 let private_base = self.surfaces[PRIVATE_SURFACE as usize].base;

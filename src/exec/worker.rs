@@ -1,5 +1,6 @@
 //! One thread's part in a launch: its stack, its local and private memory, and its frame.
 
+use super::check::{Checker, Watchdog};
 use super::job::Job;
 use super::mapping::Mapping;
 use super::printf::Output;
@@ -56,6 +57,8 @@ impl Workspace {
 pub struct Worker<'a> {
     job: &'a Job,
     output: &'a Output,
+    watchdog: Option<&'a Watchdog>,
+    checker: Option<Box<Checker<'a>>>,
     /// `None` only while it is dropped.
     workspace: Option<Box<Workspace>>,
     args: *mut u8,
@@ -66,7 +69,11 @@ impl<'a> Worker<'a> {
     /// # Safety
     ///
     /// As for [`Job::run`], for as long as the worker lives.
-    pub unsafe fn new(job: &'a Job, output: &'a Output) -> Result<Self> {
+    pub unsafe fn new(
+        job: &'a Job,
+        output: &'a Output,
+        watchdog: Option<&'a Watchdog>,
+    ) -> Result<Self> {
         let code = &job.code;
         let too_large =
             || Error("the kernel needs more private memory than can be addressed".into());
@@ -85,10 +92,15 @@ impl<'a> Worker<'a> {
         let (args, scratch, local) = (at(args), at(scratch), at(local));
         // SAFETY: the arena has room for the arguments at this offset.
         unsafe { args.copy_from_nonoverlapping(job.args.as_ptr(), job.args.len()) };
-        workspace.table.bind(job, args, local);
+        workspace
+            .table
+            .bind(job, args, local, watchdog.map(Watchdog::flag));
+        let checker = |rules| Box::new(Checker::new(job, rules, workspace.table.surfaces()));
         Ok(Self {
             job,
             output,
+            watchdog,
+            checker: job.rules.as_deref().map(checker),
             workspace: Some(workspace),
             args,
             scratch,
@@ -96,6 +108,24 @@ impl<'a> Worker<'a> {
     }
 
     pub fn run(&mut self, groups: Range<u64>) {
+        if self.checker.is_none() && self.watchdog.is_none() {
+            return self.enter(groups);
+        }
+        let watchdog = self.watchdog;
+        let goes_on = || !watchdog.is_some_and(Watchdog::has_fired);
+        for group in groups.take_while(|_| goes_on()) {
+            self.checker
+                .iter_mut()
+                .for_each(|checker| checker.start_group(group));
+            self.enter(group..group + 1);
+            self.checker
+                .iter_mut()
+                .filter(|_| goes_on())
+                .for_each(|checker| checker.end_group());
+        }
+    }
+
+    fn enter(&mut self, groups: Range<u64>) {
         let (job, range) = (self.job, &self.job.range);
         let Some(workspace) = &self.workspace else {
             return;
@@ -105,6 +135,7 @@ impl<'a> Worker<'a> {
             job,
             memory: Memory::new(job, surfaces),
             output: self.output,
+            checker: self.checker.as_deref_mut(),
             spare: 0,
         };
         let mut frame = Frame {

@@ -173,8 +173,10 @@ impl KernelBuild {
             .iter()
             .any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
         Ok(Self {
-            max_group_size: device
-                .max_kernel_group_size(info, info.local_size > 0 || has_local_args),
+            max_group_size: device.max_kernel_group_size(
+                info,
+                info.uses_barriers || info.local_size > 0 || has_local_args,
+            ),
             fits: check_signature(&device, info),
             device,
             built,

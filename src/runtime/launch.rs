@@ -7,9 +7,11 @@ use super::kernel::{Kernel, KernelBuild};
 use super::kernel_args::Argument;
 use super::launch_range::Sizes;
 use super::memory::{Image, Memory};
+use super::program::Program;
 use super::queue::Queue;
 use crate::device::Device;
 use crate::error::{bail, ensure};
+use crate::exec::check::{self, Guard, Rules};
 use crate::exec::{self, Binding, Job, NdRange, SharedMemory, Specialisation};
 use crate::handle::AnyObject;
 use crate::{Error, Result};
@@ -109,6 +111,15 @@ pub(super) fn job(
         bindings: snapshot.bindings,
         shared: reaches_shared.then(|| context.shared_memory().clone() as Arc<dyn SharedMemory>),
         enqueuer: None,
+        rules: check::enabled().then(|| {
+            Box::new(Rules {
+                guards: snapshot.guards,
+                sub_group_size: device.sub_group_size(info),
+                source_line: Box::new(move |line| {
+                    check::line_of(snapshot.program.as_ref()?.source()?, line)
+                }),
+            })
+        }),
         // The host has one switch for both precisions, and `double` must keep its denormals.
         flush_denormals: device.flushes_denormals() && device.info.double_fp_config == 0,
         printf_limit: device.info.printf_buffer_size,
@@ -141,6 +152,9 @@ pub(super) struct Snapshot {
     constants: Vec<(u32, ArgConstant)>,
     interior_pointers: bool,
     local_memory: u64,
+    /// In checking mode: the program, and a guard for each argument.
+    program: Option<Arc<Program>>,
+    guards: Vec<Guard>,
 }
 
 impl Snapshot {
@@ -162,6 +176,7 @@ impl Snapshot {
             block: vec![0; info.args_size as usize],
             bindings: Vec::with_capacity(values.len()),
             local_memory: build.local_memory(&values),
+            program: check::enabled().then(|| kernel.program().clone()),
             ..Self::default()
         };
         for (index, (arg, value)) in info.args.iter().zip(values.iter()).enumerate() {
@@ -203,6 +218,14 @@ impl Snapshot {
                     .upgrade()
                     .ok_or_else(|| released(CL_INVALID_MEM_OBJECT))?;
                 check_memory(device, arg.kind, &memory)?;
+                if check::enabled() {
+                    self.guards.resize_with(index as usize, Guard::default);
+                    self.guards.push(Guard {
+                        read_only: memory.flags & CL_MEM_READ_ONLY != 0,
+                        write_only: memory.flags & CL_MEM_WRITE_ONLY != 0,
+                        mapped: memory.mapped_ranges(),
+                    });
+                }
                 let image = memory.image().map(Image::layout);
                 if let Some(ImageLayout {
                     channel_order: order,

@@ -56,6 +56,8 @@ fn compile(
         interior_pointers: false,
         independent_sub_groups: false,
         constants: Vec::new(),
+        checked: false,
+        interruptible: false,
     };
     let features = features.iter().map(|&name| name.into()).collect();
     let target = Target {

@@ -4,6 +4,7 @@
 mod common;
 
 mod arguments;
+mod checking;
 mod guest;
 mod limits;
 mod surfaces;

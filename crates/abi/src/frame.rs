@@ -17,8 +17,8 @@ pub const FLAT_SURFACE: u32 = 0;
 /// Private variables whose address escapes. Every work-item sees its own at the same `base`;
 /// `size` is 0, so that accesses go to `transfer`, which finds them through [`Staging::private`].
 pub const PRIVATE_SURFACE: u32 = 1;
-/// The buffer that `printf` appends to.
-pub const PRINTF_SURFACE: u32 = 2;
+/// For `Variant::interruptible`: a `u32` that is not 0 once the kernel is to give up.
+pub const STOP_SURFACE: u32 = 2;
 /// Arguments come next, then the variables of the compiled kernel.
 pub const FIRST_ARG_SURFACE: u32 = 3;
 

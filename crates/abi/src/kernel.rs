@@ -1,5 +1,6 @@
 //! A request for one kernel's machine code, and the answer.
 
+use crate::check::Site;
 use crate::program::DataSegment;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,10 @@ pub struct Variant {
     pub independent_sub_groups: bool,
     /// Values that are folded into the code, by argument index.
     pub constants: Vec<(u32, ArgConstant)>,
+    /// The code makes the probes of [`crate::check`].
+    pub checked: bool,
+    /// Every loop looks at `frame::STOP_SURFACE`.
+    pub interruptible: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -85,6 +90,8 @@ pub struct CompiledKernel {
     pub vector_scratch: u64,
     /// Vectors are suspended at barriers, so each in the group needs scratch memory of its own.
     pub suspends: bool,
+    /// What the probes of a checked variant stand for.
+    pub sites: Vec<Site>,
 }
 
 impl CompiledKernel {

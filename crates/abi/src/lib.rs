@@ -3,6 +3,7 @@
 //! None of this is stored by users: driver and compiler always come from one build.
 
 pub mod file;
+pub mod check;
 pub mod frame;
 pub mod kernel;
 pub mod program;

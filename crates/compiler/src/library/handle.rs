@@ -10,7 +10,7 @@ use crate::llvm::{Module, Opcode, Type, Value, ValueKind};
 /// Clang calls this to make a sampler of its bits. OpenCL C has no way to define it.
 const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
 /// Starts the names of the functions that [`mend`] calls.
-const CAST_PREFIX: &str = "__handle_cast.";
+pub const CAST_PREFIX: &str = "__handle_cast.";
 
 /// Generates the functions that return their argument as another type.
 pub fn generator(symbol: &str) -> Option<Generator> {

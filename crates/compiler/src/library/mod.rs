@@ -34,7 +34,10 @@ use signature::Signature;
 use std::collections::{BTreeMap, HashSet};
 use text::{Function, Text};
 
+pub(crate) use edit::{call_before, copy_target};
+pub(crate) use handle::CAST_PREFIX;
 pub use handle::mend as mend_handles;
+pub(crate) use signature::split_name;
 
 /// Declares the built-ins that clang lacks. It goes after `opencl-c-base.h`.
 pub fn declarations() -> &'static str {

@@ -1,0 +1,56 @@
+//! What a kernel that is compiled for checking mode tells the driver.
+//!
+//! Before each event of interest the kernel makes a probe: the host call [`PROBE`], once for its
+//! whole vector of work-items. Lane `l` has its pointer in `Staging::surfaces[l]` and
+//! `Staging::offsets[l]`, and a `u64` at `Staging::data[8 * l]`, whose low half is the work-item's
+//! local linear id and whose high half is the event's detail.
+
+use serde::{Deserialize, Serialize};
+
+/// `(site, mask)`: `site` is an index into `CompiledKernel::sites`.
+pub const PROBE: u32 = 1 << 16;
+
+/// What [`Site::file`] calls the program's own text.
+pub const MAIN_FILE: &str = "<source>";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub event: Event,
+    pub file: String,
+    /// 0 if it is not known.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Event {
+    /// An access through the pointer. The detail of a write is a hash of its value.
+    Access(Touch),
+    /// An access that leaves a private variable of `size` bytes. The detail is its offset.
+    PrivateOverrun {
+        touch: Touch,
+        size: u64,
+    },
+    /// The pointer is an image, and the detail a coordinate that must lie inside it.
+    Coordinate(Axis),
+    Barrier,
+    SubGroupBarrier,
+    /// A function that all work-items of a sub-group must call together.
+    SubGroupFunction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Touch {
+    pub size: u32,
+    pub align: u32,
+    pub reads: bool,
+    pub writes: bool,
+    pub atomic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+    Layer,
+}

@@ -1,0 +1,236 @@
+//! Probes memory accesses and barriers.
+
+use super::insert::Inserter;
+use super::{Instruments, Operands};
+use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, TypeKind, Value};
+use llvm_sys::LLVMAtomicOrdering;
+use llvm_sys::core::LLVMGetOrdering;
+use softgen_abi::check::{Event, Touch};
+
+const PRIVATE_SPACE: u32 = 0;
+
+pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {
+    let mut prober = Prober {
+        instruments,
+        module,
+        at: Inserter::before(module, instruction),
+    };
+    let operand = |index| instruction.operand(index);
+    let touch = |value: Value, reads, writes, atomic| Touch {
+        size: module.layout().store_size(value.ty()) as u32,
+        align: instruction.alignment() as u32,
+        reads,
+        writes,
+        atomic,
+    };
+    match instruction.opcode() {
+        Some(Opcode::LLVMLoad) => {
+            let touch = touch(instruction, true, false, is_atomic(instruction));
+            let mut users = instruction.users();
+            match (users.next(), users.next()) {
+                (Some(user), None)
+                    if user.users().any(|store| changed_component(store).is_some()) => {}
+                (Some(user), None) if user.opcode() == Some(Opcode::LLVMExtractElement) => {
+                    prober.component(operand(0), touch, user, user.operand(1), None);
+                }
+                _ => prober.access(operand(0), touch, None),
+            }
+        }
+        Some(Opcode::LLVMStore) => {
+            let touch = touch(operand(0), false, true, is_atomic(instruction));
+            match changed_component(instruction) {
+                Some((value, index)) => {
+                    prober.component(operand(1), touch, value, index, Some(value))
+                }
+                None => prober.access(operand(1), touch, Some(operand(0))),
+            }
+        }
+        Some(Opcode::LLVMAtomicRMW) => {
+            let reads = instruction.atomic_op() != AtomicOp::LLVMAtomicRMWBinOpXchg
+                || instruction.is_used();
+            prober.access(operand(0), touch(operand(1), reads, true, true), None);
+        }
+        Some(Opcode::LLVMAtomicCmpXchg) => {
+            prober.access(operand(0), touch(operand(1), true, true, true), None)
+        }
+        _ => prober.call(instruction),
+    }
+}
+
+/// The new value and the index, if `store` is how clang writes `p->x = value`: with a load and a
+/// store of the whole vector.
+fn changed_component(store: Value) -> Option<(Value, Value)> {
+    let is = |value: &Value, opcode| value.opcode() == Some(opcode);
+    let changed = is(&store, Opcode::LLVMStore).then(|| store.operand(0))?;
+    let old = is(&changed, Opcode::LLVMInsertElement).then(|| changed.operand(0))?;
+    (is(&old, Opcode::LLVMLoad) && old.operand(0) == store.operand(1))
+        .then(|| (changed.operand(1), changed.operand(2)))
+}
+
+struct Prober<'a, 'm> {
+    instruments: &'a mut Instruments,
+    module: &'m Module,
+    at: Inserter<'m>,
+}
+
+impl<'m> Prober<'_, 'm> {
+    fn call(&mut self, call: Value<'m>) {
+        let Some(name) = call.callee().map(Value::name) else {
+            return;
+        };
+        if name.contains("__sg_barrier") {
+            return self
+                .instruments
+                .probe(&self.at, Event::Barrier, Operands::default());
+        }
+        let copies = name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove");
+        if (copies || name.starts_with("llvm.memset"))
+            && let Some(size @ 1..) = call.operand(2).as_u64()
+        {
+            let touch = |writes: bool| Touch {
+                size: size as u32,
+                align: 1,
+                reads: !writes,
+                writes,
+                atomic: false,
+            };
+            if copies {
+                self.access(call.operand(1), touch(false), None);
+            }
+            self.access(call.operand(0), touch(true), None);
+        }
+    }
+
+    /// An access of a whole vector that stands for one of the component at `index`.
+    fn component(
+        &mut self,
+        pointer: Value<'m>,
+        whole: Touch,
+        like: Value,
+        index: Value,
+        stored: Option<Value<'m>>,
+    ) {
+        let size = self.module.layout().size(like.ty());
+        match index.as_u64() {
+            Some(index) => {
+                let touch = Touch {
+                    size: size as u32,
+                    align: whole.align.min(size as u32),
+                    ..whole
+                };
+                self.access(self.at.advance(pointer, index * size), touch, stored);
+            }
+            None => self.access(pointer, whole, stored),
+        }
+    }
+
+    fn access(&mut self, pointer: Value<'m>, touch: Touch, stored: Option<Value<'m>>) {
+        let (root, steps) = origin(pointer);
+        if root.opcode() == Some(Opcode::LLVMAlloca) {
+            self.private(root, &steps, touch);
+        } else if root.ty().address_space() != Some(PRIVATE_SPACE) && !is_stop_flag(root) {
+            let detail = stored.and_then(|value| self.hash(value));
+            let operands = Operands {
+                pointer: Some(pointer),
+                detail,
+                active: None,
+            };
+            self.instruments
+                .probe(&self.at, Event::Access(touch), operands);
+        }
+    }
+
+    /// Checks the offset here, since handing out the pointer would force the variable into memory.
+    fn private(&mut self, variable: Value<'m>, steps: &[Value<'m>], touch: Touch) {
+        let (at, layout) = (&self.at, self.module.layout());
+        let mut offset = at.int(64, 0);
+        for step in steps {
+            let mut outer = None;
+            for index in step.operands().skip(1) {
+                let (inner, bytes) = match outer {
+                    Some(ty) if crate::llvm::Type::kind(ty) == TypeKind::LLVMStructTypeKind => {
+                        let field = index.as_u64().unwrap_or(0);
+                        (
+                            ty.fields().nth(field as usize),
+                            at.int(64, layout.field_offset(ty, field as u32)),
+                        )
+                    }
+                    _ => {
+                        let element = outer
+                            .and_then(|ty| ty.elements())
+                            .map_or(step.source_type(), |(ty, _)| ty);
+                        (
+                            Some(element),
+                            at.binary(
+                                Opcode::LLVMMul,
+                                at.resize(index, 64),
+                                at.int(64, layout.size(element)),
+                            ),
+                        )
+                    }
+                };
+                (outer, offset) = (inner, at.binary(Opcode::LLVMAdd, offset, bytes));
+            }
+        }
+        let size = layout.size(variable.value_type());
+        let starts = (size + 1).saturating_sub(touch.size.into());
+        let outside = at.compare(IntPredicate::LLVMIntUGE, offset, at.int(64, starts));
+        if !outside.is_zero() {
+            let operands = Operands {
+                active: Some(outside),
+                detail: Some(at.resize(offset, 32)),
+                pointer: None,
+            };
+            self.instruments
+                .probe(at, Event::PrivateOverrun { touch, size }, operands);
+        }
+    }
+
+    /// `None` for a pointer or an aggregate.
+    fn hash(&self, value: Value<'m>) -> Option<Value<'m>> {
+        let at = &self.at;
+        let mut hash = at.int(32, 0);
+        for element in at.elements(value) {
+            let words = match element.ty().bits()? {
+                64 => vec![
+                    element,
+                    at.binary(Opcode::LLVMLShr, at.resize(element, 64), at.int(64, 32)),
+                ],
+                _ => vec![element],
+            };
+            for word in words {
+                let scaled = at.binary(Opcode::LLVMMul, hash, at.int(32, 0x0100_0193));
+                hash = at.binary(Opcode::LLVMAdd, scaled, at.resize(word, 32));
+            }
+        }
+        Some(hash)
+    }
+}
+
+/// What `pointer` was computed from, and the `getelementptr`s on the way.
+fn origin(mut pointer: Value) -> (Value, Vec<Value>) {
+    let mut steps = Vec::new();
+    loop {
+        match pointer.opcode() {
+            Some(Opcode::LLVMGetElementPtr) => steps.push(pointer),
+            Some(Opcode::LLVMAddrSpaceCast) => {}
+            _ => return (pointer, steps),
+        }
+        pointer = pointer.operand(0);
+    }
+}
+
+fn is_stop_flag(pointer: Value) -> bool {
+    pointer
+        .callee()
+        .is_some_and(|callee| callee.name().contains("__sg_surface"))
+}
+
+fn is_atomic(access: Value) -> bool {
+    assert!(matches!(
+        access.opcode(),
+        Some(Opcode::LLVMLoad | Opcode::LLVMStore)
+    ));
+    // SAFETY: loads and stores have an ordering.
+    unsafe { LLVMGetOrdering(access.raw()) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic }
+}
