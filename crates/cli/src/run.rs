@@ -193,8 +193,13 @@ pub fn is_fault(finding: &Value) -> bool {
 fn wait_for(command: &mut Command) -> io::Result<ExitStatus> {
     static CHILD: AtomicI32 = AtomicI32::new(0);
     extern "C" fn forward(signal: libc::c_int) {
-        // SAFETY: `kill` may be called in a signal handler.
-        unsafe { libc::kill(CHILD.load(Ordering::Relaxed), signal) };
+        // SAFETY: all three functions may be called in a signal handler.
+        unsafe {
+            // A terminal sends Ctrl-C to the command too, and twice would cut its clean-up short.
+            if signal != libc::SIGINT || libc::tcgetpgrp(libc::STDIN_FILENO) != libc::getpgrp() {
+                libc::kill(CHILD.load(Ordering::Relaxed), signal);
+            }
+        }
     }
     let mut child = command.spawn()?;
     CHILD.store(child.id() as i32, Ordering::Relaxed);
@@ -202,10 +207,15 @@ fn wait_for(command: &mut Command) -> io::Result<ExitStatus> {
     child.wait()
 }
 
-/// `handler` must do only what is safe in a signal handler.
+/// `handler` must do only what is safe in a signal handler. A signal that is ignored, as under
+/// `nohup`, stays so.
 pub fn on_termination(handler: extern "C" fn(libc::c_int)) {
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         // SAFETY: the handler is a function of the right type.
-        unsafe { libc::signal(signal, handler as libc::sighandler_t) };
+        unsafe {
+            if libc::signal(signal, handler as libc::sighandler_t) == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
     }
 }
