@@ -38,9 +38,8 @@ def linked_crates() -> list[dict[str, Any]]:
     metadata = json.loads(
         output("cargo", "metadata", "--locked", "--format-version=1", "--filter-platform", host)
     )
-    tree = output(
-        *"cargo tree --locked -p softgen-cli -e normal,no-proc-macro --prefix none".split()
-    )
+    edges = "--edges=normal,no-proc-macro"
+    tree = output("cargo", "tree", "--locked", "--package=softgen-cli", edges, "--prefix=none")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     return [
         crate
