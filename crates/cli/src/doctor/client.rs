@@ -24,10 +24,8 @@ impl Library {
         let library = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW) };
         if library.is_null() {
             // SAFETY: after a failure, `dlerror` gives a C string.
-            bail!(
-                "{}",
-                unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy()
-            );
+            let reason = unsafe { CStr::from_ptr(libc::dlerror()) };
+            bail!("{}", reason.to_string_lossy());
         }
         Ok(Self(library))
     }
