@@ -4,7 +4,7 @@
 .PHONY: memcheck racecheck
 
 HOST := $(shell rustc --print host-tuple 2>/dev/null)
-RUNTIME_TESTS := test --locked --package softgen --test runtime --target $(HOST)
+RUNTIME_TESTS := test --locked --package softgen --test runtime
 
 memcheck: packages
 	@scripts/need-packages valgrind
@@ -12,6 +12,8 @@ memcheck: packages
 		$(RUNTIME_TESTS) -- --skip guest:: --skip motion::
 
 # ThreadSanitizer must see the standard library's locks, so this needs `rustup component add rust-src`.
+# The driver is loaded at run time, and finds the sanitizer among the test's exported symbols.
 racecheck: packages
-	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread CARGO_TARGET_DIR=$(TARGET)/racecheck \
-		$(CARGO) -Zbuild-std $(RUNTIME_TESTS) -- --skip guest:: --skip motion::
+	RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$(TARGET)/racecheck \
+		RUSTFLAGS='-Zsanitizer=thread -Clink-arg=-Wl,--export-dynamic' \
+		$(CARGO) -Zbuild-std $(RUNTIME_TESTS) --target $(HOST) -- --skip guest:: --skip motion::

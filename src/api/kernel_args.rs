@@ -11,6 +11,9 @@ use softgen_abi::program::{ArgInfo, ArgKind, Space};
 entry_points!(
     fn clSetKernelArg(kernel: Arc<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> Status {
         set(&kernel, index, |arg| {
+            if index == 0 && kernel.program().is_built_in() {
+                return super::accelerator::argument(kernel.context(), size, value);
+            }
             argument(kernel.context(), arg, size, value)
         })
     }

@@ -4,6 +4,7 @@ use super::prelude::*;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::launch;
 use crate::runtime::launch_range::Sizes;
+use crate::runtime::motion::Search;
 
 entry_points!(
     fn clEnqueueNDRangeKernel(
@@ -14,13 +15,12 @@ entry_points!(
         global: In<usize>,
         local: In<usize>,
     ) -> Enqueued {
-        let work = launch::prepare(&queue, &kernel, &sizes(dims, offset, global, Some(local))?)?;
-        Ok(Submission::new(queue, CL_COMMAND_NDRANGE_KERNEL, work))
+        let sizes = sizes(dims, offset, global, Some(local))?;
+        enqueue(queue, &kernel, CL_COMMAND_NDRANGE_KERNEL, &sizes)
     }
 
     fn clEnqueueTask(queue: Arc<Queue>, kernel: Arc<Kernel>) -> Enqueued {
-        let work = launch::prepare(&queue, &kernel, &Sizes::TASK)?;
-        Ok(Submission::new(queue, CL_COMMAND_TASK, work))
+        enqueue(queue, &kernel, CL_COMMAND_TASK, &Sizes::TASK)
     }
 
     fn clGetKernelSuggestedLocalWorkSizeKHR(
@@ -45,6 +45,20 @@ entry_points!(
         suggest(&queue, &kernel, sizes(dims, offset, global, None)?, local)
     }
 );
+
+fn enqueue(
+    queue: Arc<Queue>,
+    kernel: &Kernel,
+    command_type: cl_command_type,
+    sizes: &Sizes,
+) -> Enqueued {
+    if kernel.program().is_built_in() {
+        let work = Search::new(&queue, kernel, sizes)?;
+        return Ok(Submission::new(queue, command_type, work));
+    }
+    let work = launch::prepare(&queue, kernel, sizes)?;
+    Ok(Submission::new(queue, command_type, work))
+}
 
 /// A null global size is an empty one.
 fn sizes(

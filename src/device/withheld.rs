@@ -63,15 +63,6 @@ pub static WITHHELD: &[Withheld] = &[
         clear: |_| {},
     },
     Withheld {
-        what: "motion estimation",
-        names: &[
-            "cl_intel_accelerator",
-            "cl_intel_motion_estimation",
-            "block_motion_estimate_intel",
-        ],
-        clear: |_| {},
-    },
-    Withheld {
         what: "SPIR",
         names: &["cl_khr_spir"],
         clear: |_| {},

@@ -1,4 +1,4 @@
-//! Queues, events, memory objects and the driver's conduct in its host. None of it needs a compiler.
+//! Queues, events, memory objects and the driver's conduct in its host.
 
 mod buffers;
 mod calls;
@@ -7,5 +7,6 @@ mod common;
 mod events;
 mod guest;
 mod images;
+mod motion;
 mod random;
 mod shared;
