@@ -1,6 +1,7 @@
 //! What all `clEnqueue*` calls share: the wait list, the event, and the queue family's limits.
 
 use super::prelude::*;
+use crate::exec::check::{self, Report};
 use crate::runtime::command::Work;
 use crate::runtime::queue::Command;
 
@@ -38,6 +39,10 @@ impl Submission {
             work,
             blocking,
         } = self.command;
+        if check::enabled() && work.defies_mapping() {
+            let message = "a read, write, copy or fill was enqueued on bytes that are still mapped";
+            Report::new("mapped", message.into()).emit();
+        }
         Admission::new(&self.queue, command_type, count, list, event)?.submit(work, blocking)
     }
 }

@@ -9,6 +9,11 @@ pub trait Work: Send {
 
     /// It takes no longer than handing it to another thread would, so the enqueue call may run it.
     fn is_quick(&self) -> bool;
+
+    /// For checking mode: it moves bytes of an object that the host has mapped and still owns.
+    fn defies_mapping(&self) -> bool {
+        false
+    }
 }
 
 /// For a command that only takes its place in the order: a marker, a barrier or a hint.

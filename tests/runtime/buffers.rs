@@ -278,3 +278,31 @@ fn a_native_kernel_gets_the_address_of_a_buffer() {
         assert_eq!(result.map(|_| buffer.read()), expected);
     }
 }
+
+#[test]
+fn checking_mode_finds_a_transfer_of_mapped_bytes() {
+    for (case, flags, written, is_fault) in [
+        ("write to a map", CL_MAP_READ, Some(3), true),
+        ("write beside a map", CL_MAP_WRITE, Some(4), false),
+        ("read a written map", CL_MAP_WRITE, None, true),
+        ("read a read map", CL_MAP_READ, None, false),
+    ] {
+        let output = child_output(&[("SOFTGEN_CHECK", "1"), ("CASE", case)], || {
+            let gpu = Gpu::new(BDW);
+            let buffer = gpu.zeroed::<u8>(8);
+            let address = map(&gpu, buffer.raw, flags, 0, 4).unwrap();
+            match written {
+                Some(offset) => drop(fill(gpu.queue, buffer.raw, [offset, 2], 1, &[]).unwrap()),
+                None => drop(buffer.read()),
+            }
+            unmap(&gpu, buffer.raw, address).unwrap();
+            eprintln!("done");
+        });
+        if let Some(Printed { stderr, .. }) = output.as_ref().map(Printed::from) {
+            assert!(
+                stderr.contains("done") && stderr.contains("still mapped") == is_fault,
+                "{case}: {stderr}"
+            );
+        }
+    }
+}

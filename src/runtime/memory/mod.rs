@@ -379,6 +379,16 @@ impl Memory {
         self.mappings.lock().len()
     }
 
+    /// Nothing may write mapped bytes, or read those that are mapped for writing.
+    fn mapping_forbids(self: &Arc<Self>, region: &Region, writes: bool) -> bool {
+        std::iter::successors(Some(self), |object| object.parent()).any(|object| {
+            let forbids = |mapping: &Mapping| {
+                (writes || mapping.writes) && object.region(mapping.place).overlaps(region)
+            };
+            object.mappings.lock().iter().any(forbids)
+        })
+    }
+
     /// The bytes of this object that its own and its parents' mappings span, and which are written.
     pub fn mapped_ranges(&self) -> Vec<(Range<usize>, bool)> {
         let mut ranges = Vec::new();

@@ -1,5 +1,6 @@
 //! Boxes of bytes, and the commands that copy and fill them.
 
+use super::Memory;
 use crate::Result;
 use crate::exec::for_each_chunk;
 use crate::runtime::command::Work;
@@ -25,7 +26,7 @@ pub struct Region {
     start: *mut u8,
     extent: Extent,
     pitches: Pitches,
-    _owner: Option<Owner>,
+    owner: Option<Owner>,
 }
 
 // SAFETY: the memory is not tied to a thread, and the application orders the commands that use it.
@@ -74,7 +75,7 @@ impl Region {
             start,
             extent,
             pitches,
-            _owner: owner,
+            owner,
         }
     }
 
@@ -121,6 +122,14 @@ impl Region {
             }
         }
         false
+    }
+
+    fn defies_mapping(&self, writes: bool) -> bool {
+        let memory = self
+            .owner
+            .clone()
+            .and_then(|owner| owner.downcast::<Memory>().ok());
+        memory.is_some_and(|memory| memory.mapping_forbids(self, writes))
     }
 
     /// Calls `visit` with a row, an offset into it and a length, until the box is covered.
@@ -171,6 +180,10 @@ impl Work for Transfer {
     fn is_quick(&self) -> bool {
         self.to.size() <= QUICK_SIZE || self.is_in_place()
     }
+
+    fn defies_mapping(&self) -> bool {
+        self.from.defies_mapping(false) || self.to.defies_mapping(true)
+    }
 }
 
 pub struct Fill {
@@ -213,5 +226,9 @@ impl Work for Fill {
 
     fn is_quick(&self) -> bool {
         self.to.size() <= QUICK_SIZE
+    }
+
+    fn defies_mapping(&self) -> bool {
+        self.to.defies_mapping(true)
     }
 }
