@@ -18,8 +18,10 @@ macro_rules! ffi {
 pub mod clang;
 mod constant;
 mod function;
+mod instruction;
 mod module;
 mod target;
+mod tuning;
 mod types;
 mod value;
 
@@ -31,6 +33,7 @@ pub use llvm_sys::{
 };
 pub use module::{Context, Module};
 pub use target::TargetMachine;
+pub use tuning::tune;
 pub use types::{Layout, Type};
 pub use value::{Location, Value};
 

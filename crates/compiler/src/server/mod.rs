@@ -62,7 +62,12 @@ fn answer(Call { folder, request }: Call) -> Vec<u8> {
             let _ = env::set_current_dir("/");
             reply(Ok(outcome))
         }
-        Request::Kernel { .. } => reply::<()>(Err("this build has no back end".into())),
+        Request::Kernel {
+            bitcode,
+            name,
+            variant,
+            target,
+        } => reply(crate::backend::compile(bitcode, name, &variant, &target)),
     }
 }
 

@@ -1,0 +1,67 @@
+//! Guesses the stride that a varying index usually has.
+//!
+//! `clamp(x + 1, 0, width - 1)`, `i % width` and `i * increment` are contiguous in most vectors,
+//! and `i / width` is the same in all their lanes. Emission tests the guess at run time, which
+//! costs a fraction of the gather or scatter that it then avoids.
+
+use super::shapes::{Shapes, stride_of};
+use crate::backend::ir::*;
+
+pub struct Guesses(Vec<Option<i64>>);
+
+impl Guesses {
+    pub fn new(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32) -> Self {
+        let mut guesses = Self(vec![None; f.value_count()]);
+        for &block in &cfg.order {
+            let params = f[block].params.iter().enumerate();
+            for (index, &param) in params {
+                let incoming = cfg
+                    .incoming(f, block, index)
+                    .filter_map(|arg| guesses.of(shapes, arg));
+                guesses.0[param.index()] = incoming
+                    .max_by_key(|stride| stride.unsigned_abs())
+                    .filter(|&stride| stride != 0);
+            }
+            for &value in &f[block].insts {
+                guesses.0[value.index()] = guesses.of_inst(f, shapes, &f[value], lanes.into());
+            }
+        }
+        guesses
+    }
+
+    /// The stride of `value`, certain or guessed.
+    pub fn of(&self, shapes: &Shapes, value: Value) -> Option<i64> {
+        shapes[value].stride().or_else(|| self.0[value.index()])
+    }
+
+    fn of_inst(&self, f: &Function, shapes: &Shapes, inst: &Inst, lanes: u64) -> Option<i64> {
+        use Bin::*;
+        let guess = |value| self.of(shapes, value);
+        let arg = |index: usize| guess(inst.args[index]);
+        let either = |a: i64, b: i64| (a == b || a == 0 || b == 0).then_some(a | b);
+        // Whether a whole vector usually fits in one period of this many values.
+        let fits = |period: Option<u64>| {
+            Some(arg(0)? == 0 || arg(0)? == 1 && period.is_none_or(|period| period >= 2 * lanes))
+        };
+        let constant = || f.as_const(inst.args[1]);
+        stride_of(f, inst, guess).or_else(|| match inst.op {
+            _ if inst.ty == BOOL => None,
+            Op::Cast(Cast::ZExt | Cast::SExt) | Op::Math(Math::Abs) => arg(0),
+            Op::Bin(SMin | SMax | UMin | UMax | Mul) => either(arg(0)?, arg(1)?),
+            Op::Select => either(arg(1)?, arg(2)?).filter(|&stride| stride != 0),
+            Op::Bin(_) if arg(1)? != 0 => None,
+            Op::Bin(URem | SRem) => fits(constant())?.then_some(arg(0)?),
+            Op::Bin(UDiv | SDiv) => fits(constant())?.then_some(0),
+            Op::Bin(LShr | AShr) => fits(constant().map(|by| 1 << by.min(63)))?.then_some(0),
+            Op::Bin(And) => match constant() {
+                Some(bits) if bits & 1 == 0 => {
+                    fits(Some(1 << bits.trailing_zeros().min(63)))?.then_some(0)
+                }
+                bits => {
+                    fits(bits.map(|bits| 1 << bits.trailing_ones().min(63)))?.then_some(arg(0)?)
+                }
+            },
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,222 @@
+//! Bounds each integer, read as a signed number.
+//!
+//! Needs: linearised control flow, in which every lane runs every instruction that any does.
+//!
+//! Bounds checks are dropped on the strength of these ranges, so they hold in idle lanes too, and
+//! never trust a no-wrap flag: a range that leaves its type becomes the whole type.
+
+use crate::backend::ir::*;
+use std::ops::Index;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Range {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Range {
+    pub fn new(low: i128, high: i128) -> Self {
+        Self { low, high }
+    }
+
+    pub fn exactly(value: i128) -> Self {
+        Self::new(value, value)
+    }
+
+    fn all(ty: Ty) -> Self {
+        let half = 1 << (ty.bits().clamp(1, 64) - 1);
+        Self::new(-half, half - 1)
+    }
+
+    pub fn within(self, outer: Self) -> bool {
+        outer.low <= self.low && self.high <= outer.high
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self::new(self.low + other.low, self.high + other.high)
+    }
+
+    pub fn times(self, other: Self) -> Self {
+        let corners = [
+            self.low * other.low,
+            self.low * other.high,
+            self.high * other.low,
+            self.high * other.high,
+        ];
+        corners
+            .into_iter()
+            .map(Self::exactly)
+            .fold(Self::exactly(corners[0]), Self::union)
+    }
+
+    fn non_negative(self) -> Option<Self> {
+        (self.low >= 0).then_some(self)
+    }
+
+    /// The same values of type `ty`, read as unsigned.
+    pub fn unsigned(self, ty: Ty) -> Self {
+        self.non_negative()
+            .unwrap_or(Self::new(0, ty.wrap(u64::MAX).into()))
+    }
+}
+
+pub struct Ranges(Vec<Range>);
+
+impl Index<Value> for Ranges {
+    type Output = Range;
+
+    fn index(&self, value: Value) -> &Range {
+        &self.0[value.index()]
+    }
+}
+
+impl Ranges {
+    /// `of_id` bounds the ids that it knows about.
+    pub fn new(f: &Function, cfg: &Cfg, of_id: impl Fn(Id, u8) -> Option<Range>) -> Self {
+        let initial = |value: Value| match f[value].op {
+            Op::Const(bits) => Range::exactly(f[value].ty.signed(bits).into()),
+            Op::Undef => Range::exactly(0),
+            _ => Range::all(f[value].ty),
+        };
+        let mut ranges = Self(f.values().map(initial).collect());
+        for &block in &cfg.order {
+            for (index, &param) in f[block].params.iter().enumerate() {
+                let range = match cfg.loop_at(block) {
+                    Some(of) => ranges.of_counter(f, cfg, of, index),
+                    None => cfg
+                        .incoming(f, block, index)
+                        .map(|arg| ranges[arg])
+                        .reduce(Range::union),
+                };
+                ranges.narrow(f, param, range);
+            }
+            for &value in &f[block].insts {
+                let range = match f[value].op {
+                    Op::Id(id, dim) => of_id(id, dim),
+                    _ => ranges.of_inst(f, &f[value]),
+                };
+                ranges.narrow(f, value, range);
+            }
+        }
+        ranges
+    }
+
+    fn narrow(&mut self, f: &Function, value: Value, range: Option<Range>) {
+        if let (Some(range), Ty::Int(..=64)) = (range, f[value].ty)
+            && range.within(self[value])
+        {
+            self.0[value.index()] = range;
+        }
+    }
+
+    fn of_inst(&self, f: &Function, inst: &Inst) -> Option<Range> {
+        use Bin::*;
+        if inst
+            .args
+            .iter()
+            .any(|&arg| !matches!(f[arg].ty, Ty::Int(..=64)))
+        {
+            return None;
+        }
+        let a = self[*inst.args.first()?];
+        let op = match inst.op {
+            Op::Cast(Cast::SExt | Cast::Trunc) => return Some(a),
+            Op::Cast(Cast::ZExt) => return Some(a.unsigned(f[inst.args[0]].ty)),
+            Op::Select => return Some(self[inst.args[1]].union(self[inst.args[2]])),
+            Op::Bin(op) => op,
+            _ => return None,
+        };
+        let b = self[inst.args[1]];
+        let shifts = || {
+            b.within(Range::new(0, i128::from(inst.ty.bits()) - 1))
+                .then_some(b)
+        };
+        let up_to = |range: Range| Range::new(0, range.high);
+        match op {
+            Add => Some(a.plus(b)),
+            Sub => Some(a.plus(Range::new(-b.high, -b.low))),
+            Mul => Some(a.times(b)),
+            Shl => shifts().map(|by| a.times(Range::new(1 << by.low, 1 << by.high))),
+            LShr => shifts().map(|by| Range::new(0, a.unsigned(inst.ty).high >> by.low)),
+            AShr => a
+                .non_negative()
+                .and(shifts())
+                .map(|by| Range::new(0, a.high >> by.low)),
+            And | UMin => [a, b]
+                .into_iter()
+                .filter_map(Range::non_negative)
+                .min_by_key(|range| range.high)
+                .map(up_to),
+            Or | Xor => {
+                let highest = a.union(b).non_negative()?.high as u128;
+                Some(Range::new(0, (highest + 1).next_power_of_two() as i128 - 1))
+            }
+            UDiv | SDiv if b.low > 0 => a
+                .non_negative()
+                .map(|a| Range::new(a.low / b.high, a.high / b.low)),
+            URem if b.low > 0 => Some(Range::new(0, b.high - 1)),
+            SRem if b.low > 0 => a.non_negative().map(|_| Range::new(0, b.high - 1)),
+            SMin => Some(Range::new(a.low.min(b.low), a.high.min(b.high))),
+            SMax => Some(Range::new(a.low.max(b.low), a.high.max(b.high))),
+            _ => None,
+        }
+    }
+
+    /// A header parameter that shrinks towards zero, or that grows until the latch stops it.
+    fn of_counter(&self, f: &Function, cfg: &Cfg, of: Loop, index: usize) -> Option<Range> {
+        let counter = f[of.header].params[index];
+        let (back, _) = of.edges(f);
+        let next = f[of.latch].exit.edges()[back].args[index];
+        let first = cfg
+            .incoming(f, of.header, index)
+            .filter(|&arg| arg != next)
+            .map(|arg| self[arg]);
+        let first = first.reduce(Range::union)?.non_negative()?;
+        let (Op::Bin(op), &[from, by]) = (f[next].op, f[next].args.as_slice()) else {
+            return None;
+        };
+        let step = i128::from(
+            f.as_signed(by)
+                .filter(|&step| from == counter && step > 0)?,
+        );
+        let grow = |value: i128| match op {
+            Bin::Add => Some(value + step),
+            Bin::Shl if step < 8 => Some(value << step),
+            _ => None,
+        };
+        if matches!(op, Bin::LShr | Bin::AShr | Bin::SDiv | Bin::UDiv) {
+            return Some(Range::new(0, first.high));
+        }
+
+        let test = &f[f[of.latch].exit.condition()?];
+        let Op::IntCmp(compare) = test.op else {
+            return None;
+        };
+        let bound = self[test.args[1]].non_negative()?;
+        let last_passed = match (compare, back == 0) {
+            (IntCmp::Slt | IntCmp::Ult, true) | (IntCmp::Sge | IntCmp::Uge, false) => {
+                bound.high - 1
+            }
+            (IntCmp::Sle | IntCmp::Ule, true) | (IntCmp::Sgt | IntCmp::Ugt, false) => bound.high,
+            (IntCmp::Ne, true) | (IntCmp::Eq, false)
+                if (op, step) == (Bin::Add, 1)
+                    && bound.low == bound.high
+                    && first.high < bound.low =>
+            {
+                bound.high - 1
+            }
+            _ => return None,
+        };
+        let last = match test.args[0] {
+            tested if tested == next => last_passed,
+            tested if tested == counter => grow(last_passed)?,
+            _ => return None,
+        };
+        let high = last.max(first.high);
+        (grow(high)? <= Range::all(f[counter].ty).high).then_some(Range::new(first.low, high))
+    }
+}

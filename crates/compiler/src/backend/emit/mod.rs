@@ -1,0 +1,231 @@
+//! Writes a vectorised kernel as an LLVM module.
+//!
+//! A varying value becomes a vector. Any other stays a scalar, which holds its first lane and is
+//! spread into a vector only where one is needed.
+
+mod arithmetic;
+mod atomics;
+mod frame;
+mod lanes;
+mod loads;
+mod private;
+mod schedule;
+mod site;
+mod stores;
+mod transpose;
+mod writer;
+
+use super::analysis::shapes::Shape;
+use super::ir::*;
+use super::passes::Vectorised;
+use super::surfaces::Surfaces;
+use softgen_abi::kernel::{Arch, ENTRY_SYMBOL, Target};
+use std::collections::HashMap;
+use writer::{Label, Reg, Type, Writer, int};
+
+pub struct Emitted {
+    pub assembly: String,
+    pub vector_scratch: u64,
+}
+
+/// Where a value is kept.
+#[derive(Clone, Copy)]
+enum Home {
+    Register(Reg),
+    /// On the stack, for LLVM to put in SSA form: a parameter, or a value that outlives a suspension.
+    Variable(Reg),
+}
+
+struct Emitter<'a> {
+    w: Writer,
+    kernel: &'a Vectorised,
+    f: &'a Function,
+    lanes: u32,
+    surfaces: &'a Surfaces<'a>,
+    target: &'a Target,
+    homes: HashMap<Value, Home>,
+    labels: HashMap<Block, Label>,
+    /// The elements of each load.
+    loaded: HashMap<Value, Vec<Reg>>,
+    launch: frame::LaunchCache,
+    /// The scratch memory of the vector that is running.
+    scratch: Reg,
+}
+
+pub fn emit(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -> Emitted {
+    let mut emitter = Emitter {
+        w: Writer::new(),
+        kernel,
+        f: &kernel.f,
+        lanes: kernel.lanes,
+        surfaces,
+        target,
+        homes: HashMap::new(),
+        labels: HashMap::new(),
+        loaded: HashMap::new(),
+        launch: frame::LaunchCache::default(),
+        scratch: writer::POINTER.poison(),
+    };
+    let vector_scratch = emitter.groups();
+    let support = emitter.transfer_function();
+    let bits = target.vector_bits;
+    let assembly = format!(
+        r#"define void @{ENTRY_SYMBOL}(ptr %frame, i64 %first, i64 %end) #0 {{
+{}}}
+{support}
+attributes #0 = {{ nounwind "tune-cpu"="{}" "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}" "probe-stack"="inline-asm" }}
+{}
+"#,
+        emitter.w.into_body(),
+        target.tune,
+        writer::LIKELY,
+    );
+    Emitted {
+        assembly,
+        vector_scratch,
+    }
+}
+
+impl Emitter<'_> {
+    fn has_mask_registers(&self) -> bool {
+        self.target.has("avx512bw") && self.target.has("avx512vl")
+    }
+
+    fn is_x86(&self) -> bool {
+        self.target.arch == Arch::X86_64
+    }
+
+    fn shape(&self, value: Value) -> Shape {
+        self.kernel.shapes[value]
+    }
+
+    fn is_uniform(&self, value: Value) -> bool {
+        self.kernel.shapes.is_uniform(value)
+    }
+
+    /// Without mask registers a condition is kept as words of ones or zeros. LLVM would otherwise
+    /// pack it into bytes at the end of every block.
+    fn kept_type(&self, value: Value) -> Type {
+        match (self.f[value].ty, self.shape(value)) {
+            (BOOL, Shape::Varying) if !self.has_mask_registers() => Type::vector(I32, self.lanes),
+            (ty, Shape::Varying) => Type::vector(ty, self.lanes),
+            (ty, _) => ty.into(),
+        }
+    }
+
+    /// A value as it is kept: for one that does not vary, its first lane.
+    fn kept(&mut self, value: Value) -> Reg {
+        match self.homes.get(&value) {
+            Some(&Home::Register(reg)) => reg,
+            Some(&Home::Variable(place)) => self.w.load(self.kept_type(value), place),
+            None => int(self.f[value].ty, self.f.as_const(value).unwrap_or(0)),
+        }
+    }
+
+    fn vector(&mut self, value: Value) -> Reg {
+        let kept = self.kept(value);
+        match self.shape(value) {
+            Shape::Strided(stride) => self.spread(kept, stride),
+            Shape::Varying if kept.ty.scalar() != self.f[value].ty => {
+                self.w.compare_const("slt", kept, 0)
+            }
+            Shape::Varying => kept,
+        }
+    }
+
+    /// The vector that starts at `first` and steps by `stride`.
+    fn spread(&mut self, first: Reg, stride: i64) -> Reg {
+        let firsts = self.w.splat(first, self.lanes);
+        if stride == 0 {
+            return firsts;
+        }
+        let steps = self
+            .w
+            .table(firsts.ty, |lane| stride.wrapping_mul(lane.into()) as u64);
+        self.w.bin("add", firsts, steps)
+    }
+
+    /// `value` in the form in which `like` is kept.
+    fn kept_like(&mut self, value: Value, like: Value) -> Reg {
+        if self.shape(like) != Shape::Varying || self.shape(value) == Shape::Varying {
+            return self.kept(value);
+        }
+        let vector = self.vector(value);
+        self.w.convert("sext", vector, self.kept_type(like))
+    }
+
+    /// The active lanes of a masked operation, unless that is all of them.
+    fn mask(&mut self, value: Value) -> Option<Reg> {
+        let mask = self.f[value].args[operand::MASK];
+        // A mask is never empty, so a uniform one is full.
+        (!self.is_uniform(mask)).then(|| self.vector(mask))
+    }
+
+    fn define(&mut self, value: Value, result: Reg) {
+        let result = self.w.convert("sext", result, self.kept_type(value));
+        match self.homes.get(&value) {
+            Some(&Home::Variable(place)) => self.w.store(result, place),
+            _ => drop(self.homes.insert(value, Home::Register(result))),
+        }
+    }
+
+    fn instructions(&mut self, block: Block) {
+        for &value in &self.f[block].insts {
+            if let Some(result) = self.instruction(value) {
+                self.define(value, result);
+            }
+        }
+    }
+
+    fn instruction(&mut self, value: Value) -> Option<Reg> {
+        let Inst { op, args, ty, .. } = &self.f[value];
+        match *op {
+            // The loops around the code have defined these.
+            Op::Id(Id::Cursor | Id::Group | Id::LocalSize, _) => return None,
+            Op::Id(id, dim) => return Some(self.launch_id(id, dim, *ty)),
+            Op::Arg(offset) => return Some(self.argument(offset, *ty)),
+            Op::Surface(field) => return Some(self.surface_field(args[0], field, *ty)),
+            Op::Element(index) => return Some(self.loaded[&args[0]][usize::from(index)]),
+            Op::Atomic(kind, _) => return Some(self.atomic(value, kind)),
+            Op::SlotLoad(slot) => return Some(self.slot_load(value, slot)),
+            Op::Any
+            | Op::Ballot
+            | Op::First
+            | Op::Shuffle
+            | Op::Reduce(_)
+            | Op::Scan(_)
+            | Op::HostCall => {
+                return Some(self.across_lanes(value));
+            }
+            Op::Load(_) => {
+                let elements = self.load(value);
+                self.loaded.insert(value, elements);
+            }
+            Op::Store(_) => self.store(value),
+            Op::SlotStore(slot) => self.slot_store(value, slot),
+            Op::Fence { sequential } => self.w.statement(format_args!(
+                "fence {}",
+                if sequential { "seq_cst" } else { "acq_rel" }
+            )),
+            Op::LaneBarrier => {}
+            _ => return Some(self.arithmetic(value)),
+        }
+        None
+    }
+
+    /// Passes the arguments of `edge` and jumps.
+    fn follow(&mut self, edge: &Edge) {
+        let params = &self.f[edge.to].params;
+        let args: Vec<Reg> = edge
+            .args
+            .iter()
+            .zip(params)
+            .map(|(&arg, &param)| self.kept_like(arg, param))
+            .collect();
+        params
+            .iter()
+            .zip(args)
+            .for_each(|(&param, arg)| self.define(param, arg));
+        self.w.jump(self.labels[&edge.to]);
+    }
+}

@@ -1,0 +1,291 @@
+//! The addresses of one load, store or atomic, and the tests that they lie in their surface.
+//!
+//! An access is a ladder of attempts, from the fastest down, each behind a test. The last rung
+//! calls the driver, which handles all that is left: elements outside the surface, pointers whose
+//! surface must be looked up, and lanes that disagree about the surface.
+
+use super::writer::Join;
+use super::*;
+use softgen_abi::frame::{self, AccessKind, Addressing, Staging};
+use std::mem::offset_of;
+
+/// `count` neighbouring elements.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Run {
+    pub ty: Ty,
+    pub count: u32,
+}
+
+impl Run {
+    pub fn bytes(self) -> u32 {
+        self.ty.bytes() * self.count
+    }
+
+    /// The same bytes as words, if narrow elements fill them and `stride` keeps them apart.
+    pub fn packed(self, stride: i64) -> Self {
+        let packs = self.ty.bytes() < 4 && self.bytes().is_multiple_of(4) && stride % 4 == 0;
+        if packs {
+            Self {
+                ty: I32,
+                count: self.bytes() / 4,
+            }
+        } else {
+            self
+        }
+    }
+}
+
+pub struct Site {
+    pub access: Access,
+    pub run: Run,
+    pub mask: Option<Reg>,
+    pub surface: Value,
+    index: Value,
+    /// The base plus the displacement.
+    start: Reg,
+}
+
+/// Lanes whose addresses step evenly.
+#[derive(Clone, Copy)]
+pub struct Progression {
+    /// In bytes.
+    pub stride: i64,
+    /// The stride is a guess, which has to be tested.
+    pub is_guess: bool,
+}
+
+impl Emitter<'_> {
+    pub fn site(&mut self, value: Value) -> Site {
+        let Inst { op, args, .. } = &self.f[value];
+        let access = op.access().expect("only accesses have sites");
+        let base = self.kept(args[operand::BASE]);
+        Site {
+            access,
+            run: Run {
+                ty: self.f.element_type(value),
+                count: access.count.into(),
+            },
+            mask: self.mask(value),
+            surface: args[operand::SURFACE],
+            index: args[operand::INDEX],
+            start: self.w.bin_const("add", base, access.displacement as u64),
+        }
+    }
+
+    /// Whether generated code can make the access at all.
+    pub fn is_direct(&self, site: &Site) -> bool {
+        self.is_uniform(site.surface)
+            && self
+                .known_surface(site.surface)
+                .is_none_or(|id| id > frame::PRIVATE_SURFACE)
+    }
+
+    /// Whether all lanes have the same pointer.
+    pub fn is_single(&self, site: &Site) -> bool {
+        self.is_uniform(site.surface) && self.is_uniform(site.index)
+    }
+
+    pub fn is_local(&self, site: &Site) -> bool {
+        self.known_surface(site.surface)
+            .is_some_and(|id| self.surfaces.is_local(id))
+    }
+
+    pub fn progression(&self, site: &Site) -> Option<Progression> {
+        let step = self.kernel.guesses.of(&self.kernel.shapes, site.index)?;
+        let stride = step
+            .checked_mul(site.access.scale)
+            .filter(|stride| stride.unsigned_abs() <= 1 << 12)?;
+        Some(Progression {
+            stride,
+            is_guess: self.shape(site.index) == Shape::Varying,
+        })
+    }
+
+    /// The offset that belongs to an index, or to a vector of them.
+    fn offset_of(&mut self, site: &Site, index: Reg) -> Reg {
+        let wide = self
+            .w
+            .resize(index, self.surfaces.pointer, site.access.signed_index);
+        let scaled = self.w.bin_const("mul", wide, site.access.scale as u64);
+        let start = index
+            .ty
+            .lanes
+            .map_or(site.start, |lanes| self.w.splat(site.start, lanes));
+        self.w.bin("add", start, scaled)
+    }
+
+    /// For lanes that step by `stride` and touch `span` bytes in all: the address of the lowest byte,
+    /// and the tests to pass first.
+    ///
+    /// A 32-bit index that wraps among the lanes needs no test of its own, as its first lane is then
+    /// about 4 GiB from the last and so outside any surface that the last is in.
+    pub fn window(&mut self, site: &Site, progression: Progression, span: u32) -> (Reg, Vec<Reg>) {
+        let mut tests = Vec::new();
+        let mut first = self.kept(site.index);
+        if progression.is_guess {
+            let actual = first;
+            first = self.w.extract(actual, int(I32, 0));
+            let expected = self.spread(first, progression.stride / site.access.scale);
+            let differs = self.w.compare("ne", actual, expected);
+            tests.push(self.none_active(site, differs));
+        }
+        let offset = self.offset_of(site, first);
+        let lowest = self.w.bin_const(
+            "add",
+            offset,
+            (progression.stride.min(0) * i64::from(self.lanes - 1)) as u64,
+        );
+        let lowest = self.w.cast("zext", lowest, I64);
+        if !site.access.proven || progression.is_guess {
+            let limit = self.limit(site.surface, span);
+            tests.push(self.w.compare("ult", lowest, limit));
+        }
+        let host = self.host(site.surface);
+        (self.w.offset(host, lowest), tests)
+    }
+
+    fn none_active(&mut self, site: &Site, lanes: Reg) -> Reg {
+        let active = site
+            .mask
+            .map_or(lanes, |mask| self.w.bin("and", lanes, mask));
+        self.w.none(active)
+    }
+
+    /// The 32-bit offset of each lane, and the tests that the active ones are inside the surface.
+    pub fn lane_offsets(&mut self, site: &Site) -> (Reg, Vec<Reg>) {
+        let index = self.vector(site.index);
+        let narrow_index = self.w.resize(index, I32, site.access.signed_index);
+        let scaled = self
+            .w
+            .bin_const("mul", narrow_index, site.access.scale as u64);
+        let start = self.w.resize(site.start, I32, false);
+        let starts = self.w.splat(start, self.lanes);
+        let offsets = self.w.bin("add", scaled, starts);
+        if site.access.proven {
+            return (offsets, Vec::new());
+        }
+        let limit = self.limit(site.surface, site.run.bytes());
+        let (position, end) = match self.surfaces.pointer {
+            I32 => (offsets, limit),
+            _ if index.ty.scalar() == I32
+                && (site.access.scale as u64).is_power_of_two()
+                && site.access.scale > 0 =>
+            {
+                self.in_units_of_scale(site, index, limit)
+            }
+            _ => (self.offset_of(site, index), limit),
+        };
+        let end = self.w.resize(end, position.ty.scalar(), false);
+        let ends = self.w.splat(end, self.lanes);
+        let outside = self.w.compare("uge", position, ends);
+        (offsets, vec![self.none_active(site, outside)])
+    }
+
+    /// Restates `start + scale * index < limit` so that it is a comparison of 32-bit lanes.
+    fn in_units_of_scale(&mut self, site: &Site, index: Reg, limit: Reg) -> (Reg, Reg) {
+        let (scale, shift) = (site.access.scale as u64, site.access.scale.ilog2().into());
+        let whole = self.w.bin_const("ashr", site.start, shift);
+        let whole = self.w.cast("trunc", whole, I32);
+        let wholes = self.w.splat(whole, self.lanes);
+        let position = self.w.bin("add", index, wholes);
+
+        let fraction = self.w.bin_const("and", site.start, scale - 1);
+        let room = self.w.intrinsic("usub.sat", I64, &[limit, fraction]);
+        let rounded = self.w.bin_const("add", room, scale - 1);
+        let end = self.w.bin_const("lshr", rounded, shift);
+        let biased = self.w.bin_const("add", site.start, 1 << 32);
+        let is_near = self.w.compare_const("ult", biased, 1 << 33);
+        (position, self.w.select(is_near, end, int(I64, 0)))
+    }
+
+    /// Writes a rung that `make` fills. Tells whether the ladder ends here, as there is nothing to test.
+    pub fn attempt(
+        &mut self,
+        join: &mut Join,
+        tests: Vec<Reg>,
+        make: impl FnOnce(&mut Self) -> Vec<Reg>,
+    ) -> bool {
+        let passes = tests.into_iter().reduce(|a, b| self.w.bin("and", a, b));
+        let otherwise = passes.map(|passes| self.w.assume(passes, true));
+        let results = make(self);
+        self.w.arrive(join, results);
+        otherwise.map(|label| self.w.start(label)).is_none()
+    }
+
+    /// Where the driver expects or leaves each element of the run.
+    pub fn staged_elements(&mut self, site: &Site) -> Vec<Reg> {
+        let row = site.run.ty.bytes() * if self.is_single(site) { 1 } else { self.lanes };
+        (0..site.run.count)
+            .map(|element| self.staging(offset_of!(Staging, data) + (element * row) as usize))
+            .collect()
+    }
+
+    /// Hands the access to the driver.
+    pub fn transfer(&mut self, site: &Site, kind: AccessKind) {
+        let (mut lanes, mut mask, mut offset) =
+            (self.lanes, self.mask_bits(site.mask), int(I64, 0));
+        let mut surface = int(I32, 0);
+        let addressing = match self.progression(site) {
+            Some(Progression {
+                stride,
+                is_guess: false,
+            }) if self.is_uniform(site.surface) => {
+                if self.is_single(site) {
+                    (lanes, mask) = (1, int(I64, 1));
+                }
+                offset = self.first_offset(site, stride);
+                Addressing::Strided(stride as i16)
+            }
+            _ => {
+                let index = self.vector(site.index);
+                let offsets = self.offset_of(site, index);
+                let offsets = self.w.cast("zext", offsets, I64);
+                let place = self.staging(offset_of!(Staging, offsets));
+                self.w.store(offsets, place);
+                if self.is_uniform(site.surface) {
+                    Addressing::Offsets
+                } else {
+                    Addressing::Pointers
+                }
+            }
+        };
+        if addressing == Addressing::Pointers {
+            let (surfaces, place) = (
+                self.vector(site.surface),
+                self.staging(offset_of!(Staging, surfaces)),
+            );
+            self.w.store(surfaces, place);
+        } else {
+            surface = self.kept(site.surface);
+        }
+        let (element_size, elements) = (site.run.ty.bytes() as u8, site.run.count as u8);
+        self.call_transfer(
+            frame::Access {
+                kind,
+                element_size,
+                elements,
+                lanes: lanes as u8,
+                addressing,
+            },
+            surface,
+            offset,
+            mask,
+        );
+    }
+
+    /// The offset of the first lane, counted back from the highest. An unsigned index that starts
+    /// just below zero, in idle lanes, so gives the others their right addresses.
+    fn first_offset(&mut self, site: &Site, stride: i64) -> Reg {
+        let step = self.shape(site.index).stride().unwrap_or(0);
+        let ahead = if step > 0 {
+            i64::from(self.lanes - 1)
+        } else {
+            0
+        };
+        let first = self.kept(site.index);
+        let highest = self.w.bin_const("add", first, (step * ahead) as u64);
+        let offset = self.offset_of(site, highest);
+        let offset = self.w.bin_const("sub", offset, (stride * ahead) as u64);
+        self.w.cast("zext", offset, I64)
+    }
+}

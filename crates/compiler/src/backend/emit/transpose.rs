@@ -1,0 +1,94 @@
+//! Rearranges elements between their order in memory and one vector for each.
+
+use super::site::Run;
+use super::writer::{Reg, Writer};
+
+impl Writer {
+    /// From `k` vectors as they lie in memory to `k` whose `j`th holds every `k`th element from `j` on.
+    pub fn deinterleave(&mut self, rows: &[Reg]) -> Vec<Reg> {
+        let (k, lanes) = (rows.len() as u32, rows[0].ty.count());
+        if k == 1 {
+            return rows.to_vec();
+        }
+        if k % 2 == 1 {
+            let all = self.concat(rows);
+            return (0..k)
+                .map(|first| self.permute(all, lanes, |lane| lane * k + first))
+                .collect();
+        }
+        let [even, odd] = [0, 1].map(|parity| {
+            let half: Vec<Reg> = rows
+                .chunks(2)
+                .map(|pair| self.shuffle(pair[0], pair[1], lanes, |lane| 2 * lane + parity))
+                .collect();
+            self.deinterleave(&half)
+        });
+        even.into_iter()
+            .zip(odd)
+            .flat_map(<[Reg; 2]>::from)
+            .collect()
+    }
+
+    /// The inverse of [`Self::deinterleave`].
+    pub fn interleave(&mut self, columns: &[Reg]) -> Vec<Reg> {
+        let (k, lanes) = (columns.len() as u32, columns[0].ty.count());
+        if k == 1 {
+            return columns.to_vec();
+        }
+        if k % 2 == 1 {
+            let all = self.concat(columns);
+            let pick = |at: u32| at % k * lanes + at / k;
+            return (0..k)
+                .map(|row| self.permute(all, lanes, |lane| pick(row * lanes + lane)))
+                .collect();
+        }
+        let [even, odd] = [0, 1].map(|parity| {
+            let half: Vec<Reg> = columns.iter().copied().skip(parity).step_by(2).collect();
+            self.interleave(&half)
+        });
+        let pick = |at: u32| at % 2 * lanes + at / 2;
+        let pairs = even.into_iter().zip(odd);
+        pairs
+            .flat_map(|(even, odd)| {
+                [0, lanes].map(|first| self.shuffle(even, odd, lanes, |lane| pick(first + lane)))
+            })
+            .collect()
+    }
+
+    pub fn reverse(&mut self, vector: Reg) -> Reg {
+        let lanes = vector.ty.count();
+        self.permute(vector, lanes, |lane| lanes - 1 - lane)
+    }
+
+    /// Cuts words into the narrower elements of `run`, if they are not those already.
+    pub fn unpack(&mut self, words: Vec<Reg>, run: Run) -> Vec<Reg> {
+        let (word, element) = (words[0].ty.scalar().bits(), run.ty.bits());
+        let cut = |index: u32| {
+            let shifted = self.bin_const(
+                "lshr",
+                words[(index * element / word) as usize],
+                (index * element % word).into(),
+            );
+            self.cast("trunc", shifted, run.ty)
+        };
+        (0..run.count).map(cut).collect()
+    }
+
+    /// Joins elements into the wider ones of `run`, if they are not those already.
+    pub fn pack(&mut self, elements: &[Reg], run: Run) -> Vec<Reg> {
+        let bits = elements[0].ty.scalar().bits();
+        let join = |parts: &[Reg]| {
+            let mut word = self.cast("zext", parts[0], run.ty);
+            for (&part, index) in parts[1..].iter().zip(1..) {
+                let part = self.cast("zext", part, run.ty);
+                let part = self.bin_const("shl", part, (index * bits).into());
+                word = self.bin("or", word, part);
+            }
+            word
+        };
+        elements
+            .chunks((run.ty.bits() / bits) as usize)
+            .map(join)
+            .collect()
+    }
+}

@@ -1,0 +1,329 @@
+//! Pointer arithmetic, loads, stores, atomics and block copies.
+
+use super::values::{is_pointer, members, scalar_type};
+use super::*;
+use crate::llvm::{AtomicOp, Type, TypeKind};
+
+/// The most elements in one access.
+const LONGEST_RUN: usize = 16;
+/// A longer copy or fill becomes a loop.
+const MOST_UNROLLED_ELEMENTS: u64 = 64;
+
+/// A place in memory.
+#[derive(Clone, Copy)]
+struct Place {
+    surface: Value,
+    offset: Value,
+    align: u64,
+}
+
+impl<'m> Importer<'_, 'm> {
+    pub fn variable(&mut self, alloca: llvm::Value<'m>) -> Result<Vec<Value>> {
+        let count = alloca
+            .operand(0)
+            .as_u64()
+            .ok_or("arrays of variable length are not allowed")?;
+        let size = self.layout.size(alloca.value_type()).saturating_mul(count);
+        let (number, pointer) = (self.private_variables.len() as u32, self.pointer);
+        self.private_variables.push(PrivateVariable {
+            size,
+            align: alloca.alignment(),
+        });
+        Ok(vec![
+            self.f.variable(number),
+            self.b().op(Op::VariableStart(number), pointer, &[]),
+        ])
+    }
+
+    pub fn element_pointer(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
+        let [surface, mut offset] = self.parts(inst.operand(0))?[..] else {
+            return Err(unsupported(inst));
+        };
+        let (mut ty, pointer) = (inst.source_type(), self.pointer);
+        for (position, index) in inst.operands().skip(1).enumerate() {
+            if position > 0 && ty.kind() == TypeKind::LLVMStructTypeKind {
+                let field = index.as_u64().ok_or_else(|| unsupported(inst))?;
+                let start = self.layout.field_offset(ty, field as u32);
+                offset = self.b().bin_const(Bin::Add, offset, start);
+                ty = members(ty)[field as usize];
+                continue;
+            }
+            if position > 0 {
+                ty = scalar_type(ty);
+            }
+            let (index, size) = (self.scalar(index)?, self.layout.size(ty));
+            let mut b = self.b();
+            let index = b.resize(index, pointer, true);
+            let step = b.bin_const(Bin::Mul, index, size);
+            offset = b.bin(Bin::Add, offset, step);
+        }
+        Ok(vec![surface, offset])
+    }
+
+    fn place(&mut self, pointer: llvm::Value<'m>, align: u64) -> Result<Place> {
+        let parts = self.parts(pointer)?;
+        Ok(Place {
+            surface: parts[0],
+            offset: parts[1],
+            align: align.max(1),
+        })
+    }
+
+    fn advance(&mut self, place: Place, bytes: u64) -> Place {
+        let offset = self.b().bin_const(Bin::Add, place.offset, bytes);
+        Place {
+            offset,
+            align: 1 << (place.align | bytes).trailing_zeros(),
+            ..place
+        }
+    }
+
+    fn access(
+        &mut self,
+        op: impl Fn(Access) -> Op,
+        ty: Ty,
+        place: Place,
+        count: usize,
+        data: &[Value],
+    ) -> Value {
+        let no_index = self.f.constant(self.pointer, 0);
+        let args = [&[place.surface, place.offset, no_index], data].concat();
+        self.b()
+            .masked(op(Access::new(count, place.align)), ty, &args)
+    }
+
+    fn read(&mut self, place: Place, ty: Ty, count: usize) -> Vec<Value> {
+        let mut elements = Vec::new();
+        for first in (0..count).step_by(LONGEST_RUN) {
+            let (place, count) = (
+                self.advance(place, first as u64 * u64::from(ty.bytes())),
+                LONGEST_RUN.min(count - first),
+            );
+            let load = self.access(Op::Load, ty, place, count, &[]);
+            elements
+                .extend((0..count).map(|index| self.b().op(Op::Element(index as u8), ty, &[load])));
+        }
+        elements
+    }
+
+    fn write(&mut self, mut place: Place, elements: &[Value]) {
+        for run in elements.chunks(LONGEST_RUN) {
+            self.access(Op::Store, Ty::Void, place, run.len(), run);
+            place = self.advance(
+                place,
+                run.len() as u64 * u64::from(self.f[run[0]].ty.bytes()),
+            );
+        }
+    }
+
+    /// The scalars and vectors within a type, each with its offset.
+    fn pieces(&self, ty: Type<'m>, start: u64) -> Vec<(Type<'m>, u64)> {
+        let offset = |index: usize, member| match ty.kind() {
+            TypeKind::LLVMStructTypeKind => self.layout.field_offset(ty, index as u32),
+            _ => index as u64 * self.layout.size(member),
+        };
+        match ty.kind() {
+            TypeKind::LLVMStructTypeKind | TypeKind::LLVMArrayTypeKind => members(ty)
+                .into_iter()
+                .enumerate()
+                .flat_map(|(index, member)| self.pieces(member, start + offset(index, member)))
+                .collect(),
+            _ => vec![(ty, start)],
+        }
+    }
+
+    /// For a scalar or vector: the types of its values, with a pointer as its address, and the type
+    /// and number of the elements that hold them in memory.
+    fn stored_form(&self, ty: Type<'m>) -> Result<(Vec<Ty>, Ty, usize)> {
+        let mut types = self.types(ty)?;
+        if is_pointer(ty) {
+            types = vec![self.pointer; types.len() / 2];
+        }
+        if matches!(types[0].bits(), 8 | 16 | 32 | 64) {
+            let (element, count) = (types[0], types.len());
+            return Ok((types, element, count));
+        }
+        let bytes = (types[0].bits() * types.len() as u32).div_ceil(8);
+        let unit = 1 << bytes.trailing_zeros().min(2);
+        Ok((types, Ty::int(unit * 8), (bytes / unit) as usize))
+    }
+
+    pub fn load(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
+        let whole = self.place(inst.operand(0), inst.alignment())?;
+        let mut parts = Vec::new();
+        for (ty, offset) in self.pieces(inst.ty(), 0) {
+            let (types, element, count) = self.stored_form(ty)?;
+            let place = self.advance(whole, offset);
+            let stored = match inst.is_atomic() {
+                true => vec![self.access(
+                    |access| Op::Atomic(Atomic::Load, access),
+                    element.as_int(),
+                    place,
+                    1,
+                    &[],
+                )],
+                false => self.read(place, element, count),
+            };
+            for value in self.b().regroup(&stored, types[0], types.len()) {
+                if is_pointer(ty) {
+                    parts.extend(self.pointer_at(value))
+                } else {
+                    parts.push(value)
+                }
+            }
+        }
+        Ok(parts)
+    }
+
+    pub fn store(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
+        let whole = self.place(inst.operand(1), inst.alignment())?;
+        let mut parts = self.parts(inst.operand(0))?.into_iter();
+        for (ty, offset) in self.pieces(inst.operand(0).ty(), 0) {
+            let (types, element, count) = self.stored_form(ty)?;
+            let mut values: Vec<Value> = parts.by_ref().take(self.types(ty)?.len()).collect();
+            if is_pointer(ty) {
+                values = values
+                    .chunks(2)
+                    .map(|pointer| self.address(pointer))
+                    .collect();
+            }
+            let place = self.advance(whole, offset);
+            if inst.is_atomic() {
+                let data = self.b().regroup(&values, types[0].as_int(), 1);
+                self.access(
+                    |access| Op::Atomic(Atomic::Exchange, access),
+                    types[0].as_int(),
+                    place,
+                    1,
+                    &data,
+                );
+            } else {
+                let data = self.b().regroup(&values, element, count);
+                self.write(place, &data);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    pub fn atomic(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
+        let place = self.place(inst.operand(0), inst.alignment())?;
+        let data: Vec<Value> = inst
+            .operands()
+            .skip(1)
+            .map(|operand| self.scalar(operand))
+            .collect::<Result<_>>()?;
+        let ty = self.f[data[0]].ty;
+        let kind = match data.len() {
+            2 => Atomic::CompareExchange,
+            _ => read_modify_write(inst.atomic_op()).ok_or_else(|| unsupported(inst))?,
+        };
+        let data: Vec<Value> = data
+            .into_iter()
+            .map(|value| self.b().cast(Cast::Bits, value, ty.as_int()))
+            .collect();
+        let old = self.access(
+            |access| Op::Atomic(kind, access),
+            ty.as_int(),
+            place,
+            1,
+            &data,
+        );
+        let mut results = vec![self.b().cast(Cast::Bits, old, ty)];
+        if kind == Atomic::CompareExchange {
+            results.push(self.b().compare(IntCmp::Eq, old, data[0]));
+        }
+        Ok(results)
+    }
+
+    /// `memcpy`, `memmove` or `memset`.
+    pub fn block_operation(&mut self, call: llvm::Value<'m>, name: &str) -> Result<Vec<Value>> {
+        let align = |param: u32| call.argument_alignment(param);
+        let to = self.place(call.operand(0), align(0))?;
+        let from = if name.starts_with("memset") {
+            None
+        } else {
+            Some(self.place(call.operand(1), align(1))?)
+        };
+        let length = self.scalar(call.operand(2))?;
+        let known_length = self.f.as_const(length);
+        let unit = 1
+            << (to.align | from.map_or(0, |from| from.align) | known_length.unwrap_or(1) | 4)
+                .trailing_zeros();
+        let ty = Ty::int(unit * 8);
+        let fill = match from {
+            Some(_) => None,
+            None => {
+                let byte = self.scalar(call.operand(1))?;
+                Some(self.b().regroup(&vec![byte; unit as usize], ty, 1)[0])
+            }
+        };
+        let copy = |this: &mut Self, at: Value, count: usize| {
+            let mut moved = |place: Place| Place {
+                offset: this.b().bin(Bin::Add, place.offset, at),
+                align: unit.into(),
+                ..place
+            };
+            let (to, from) = (moved(to), from.map(moved));
+            let data = from.map_or_else(
+                || fill.as_slice().repeat(count),
+                |from| this.read(from, ty, count),
+            );
+            this.write(to, &data);
+        };
+
+        let pointer = self.pointer;
+        let zero = self.f.constant(pointer, 0);
+        if let Some(count) = known_length
+            .map(|length| length / u64::from(unit))
+            .filter(|&count| count <= MOST_UNROLLED_ELEMENTS)
+        {
+            copy(self, zero, count as usize);
+            return Ok(Vec::new());
+        }
+
+        let (body, after) = (self.f.add_block(), self.f.add_block());
+        let mut b = self.b();
+        let length = b.resize(length, pointer, false);
+        let backwards = match from.filter(|_| name == "memmove") {
+            Some(from) => b.compare(IntCmp::Ugt, to.offset, from.offset),
+            None => b.f.boolean(false),
+        };
+        let is_empty = b.compare_const(IntCmp::Eq, length, 0);
+        b.finish(Exit::Branch(
+            is_empty,
+            [Edge::to(after), Edge::new(body, vec![zero])],
+        ));
+
+        self.current = body;
+        let done = self.f.add_param(body, pointer);
+        let mut b = self.b();
+        let next = b.bin_const(Bin::Add, done, unit.into());
+        let from_end = b.bin(Bin::Sub, length, next);
+        let at = b.select(backwards, from_end, done);
+        let more = b.compare(IntCmp::Ult, next, length);
+        copy(self, at, 1);
+        self.b().finish(Exit::Branch(
+            more,
+            [Edge::new(body, vec![next]), Edge::to(after)],
+        ));
+        self.current = after;
+        Ok(Vec::new())
+    }
+}
+
+fn read_modify_write(op: AtomicOp) -> Option<Atomic> {
+    use AtomicOp::*;
+    Some(Atomic::Update(match op {
+        LLVMAtomicRMWBinOpXchg => return Some(Atomic::Exchange),
+        LLVMAtomicRMWBinOpAdd => Bin::Add,
+        LLVMAtomicRMWBinOpSub => Bin::Sub,
+        LLVMAtomicRMWBinOpAnd => Bin::And,
+        LLVMAtomicRMWBinOpOr => Bin::Or,
+        LLVMAtomicRMWBinOpXor => Bin::Xor,
+        LLVMAtomicRMWBinOpMax => Bin::SMax,
+        LLVMAtomicRMWBinOpMin => Bin::SMin,
+        LLVMAtomicRMWBinOpUMax => Bin::UMax,
+        LLVMAtomicRMWBinOpUMin => Bin::UMin,
+        _ => return None,
+    }))
+}

@@ -1,0 +1,318 @@
+//! The vectoriser's IR: SSA form for one work-item, with parameters on blocks in place of phis.
+//!
+//! Values are scalars throughout. Which of them become SIMD vectors is decided by the shape
+//! analysis and matters only when code is emitted.
+
+mod builder;
+mod cfg;
+mod fold;
+mod op;
+mod parse;
+mod print;
+mod verify;
+
+pub use builder::Builder;
+pub use cfg::{Cfg, Loop};
+pub use op::*;
+
+use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Ty,
+    pub args: Vec<Value>,
+    pub flags: Flags,
+}
+
+impl Inst {
+    pub fn new(op: Op, ty: Ty, args: &[Value]) -> Self {
+        Self {
+            op,
+            ty,
+            args: args.to_vec(),
+            flags: Flags::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edge {
+    pub to: Block,
+    pub args: Vec<Value>,
+}
+
+impl Edge {
+    pub fn new(to: Block, args: Vec<Value>) -> Self {
+        Self { to, args }
+    }
+
+    pub fn to(to: Block) -> Self {
+        Self::new(to, Vec::new())
+    }
+}
+
+/// Why a vector of work-items lets the others of its group run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Barrier,
+    /// It polls memory that another may have to write.
+    Poll,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Exit {
+    #[default]
+    Return,
+    Jump(Edge),
+    /// The first edge is taken if the condition holds.
+    Branch(Value, [Edge; 2]),
+    /// The edge, which has no arguments, is taken when the vector runs again.
+    Suspend(Wait, Edge),
+}
+
+impl Exit {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Self::Return => &[],
+            Self::Jump(edge) | Self::Suspend(_, edge) => std::slice::from_ref(edge),
+            Self::Branch(_, edges) => edges,
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Self::Return => &mut [],
+            Self::Jump(edge) | Self::Suspend(_, edge) => std::slice::from_mut(edge),
+            Self::Branch(_, edges) => edges,
+        }
+    }
+
+    pub fn condition(&self) -> Option<Value> {
+        match self {
+            Self::Branch(condition, _) => Some(*condition),
+            _ => None,
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.condition().into_iter().chain(
+            self.edges()
+                .iter()
+                .flat_map(|edge| edge.args.iter().copied()),
+        )
+    }
+
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        if let Self::Branch(condition, _) = self {
+            *condition = map(*condition);
+        }
+        for arg in self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args) {
+            *arg = map(*arg);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub params: Vec<Value>,
+    pub insts: Vec<Value>,
+    pub exit: Exit,
+}
+
+impl BlockData {
+    pub fn defs(&self) -> impl Iterator<Item = Value> {
+        self.params.iter().chain(&self.insts).copied()
+    }
+}
+
+/// A kernel with every call inlined. Blocks that the entry does not reach are ignored.
+#[derive(Clone, Debug)]
+pub struct Function {
+    values: Vec<Inst>,
+    blocks: Vec<BlockData>,
+    constants: HashMap<(Op, Ty), Value>,
+}
+
+impl Default for Function {
+    fn default() -> Self {
+        Self {
+            values: Vec::new(),
+            blocks: vec![BlockData::default()],
+            constants: HashMap::new(),
+        }
+    }
+}
+
+impl Function {
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.values.len() as u32).map(Value)
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default());
+        Block(self.blocks.len() as u32 - 1)
+    }
+
+    /// Makes a value that is not yet in a block.
+    pub fn add_value(&mut self, inst: Inst) -> Value {
+        self.values.push(inst);
+        Value(self.values.len() as u32 - 1)
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Ty) -> Value {
+        let param = self.add_value(Inst::new(Op::Param, ty, &[]));
+        self[block].params.push(param);
+        param
+    }
+
+    /// Equal constants are one value.
+    pub fn constant(&mut self, ty: Ty, bits: u64) -> Value {
+        self.intern(Op::Const(ty.wrap(bits)), ty)
+    }
+
+    pub fn boolean(&mut self, value: bool) -> Value {
+        self.constant(BOOL, value.into())
+    }
+
+    pub fn undef(&mut self, ty: Ty) -> Value {
+        self.intern(Op::Undef, ty)
+    }
+
+    pub fn variable(&mut self, number: u32) -> Value {
+        self.intern(Op::Variable(number), I32)
+    }
+
+    fn intern(&mut self, op: Op, ty: Ty) -> Value {
+        if let Some(&value) = self.constants.get(&(op, ty)) {
+            return value;
+        }
+        let value = self.add_value(Inst::new(op, ty, &[]));
+        self.constants.insert((op, ty), value);
+        value
+    }
+
+    pub fn as_const(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn as_signed(&self, value: Value) -> Option<i64> {
+        self.as_const(value).map(|bits| self[value].ty.signed(bits))
+    }
+
+    pub fn is_undef(&self, value: Value) -> bool {
+        self[value].op == Op::Undef
+    }
+
+    /// Whether every block can use `value`.
+    pub fn is_literal(&self, value: Value) -> bool {
+        matches!(self[value].op, Op::Const(_) | Op::Undef | Op::Variable(_))
+    }
+
+    /// The type of the elements that a load, store or atomic moves.
+    pub fn element_type(&self, access: Value) -> Ty {
+        match self[access].op {
+            Op::Store(_) => self[self[access].args[operand::DATA]].ty,
+            _ => self[access].ty,
+        }
+    }
+
+    /// Every operand in `block`, those of its exit included.
+    pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
+        let operands = self[block]
+            .insts
+            .iter()
+            .flat_map(|&value| self[value].args.iter().copied());
+        operands.chain(self[block].exit.uses())
+    }
+
+    pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
+        let data = &mut self.blocks[block.index()];
+        for value in &data.insts {
+            for arg in &mut self.values[value.index()].args {
+                *arg = map(*arg);
+            }
+        }
+        data.exit.map_uses(map);
+    }
+
+    /// A builder that appends to `block`.
+    pub fn at(&mut self, block: Block) -> Builder<'_> {
+        Builder { f: self, block }
+    }
+
+    /// Passes each instruction of `block` to `rewrite`, which may insert others before it. If it
+    /// gives a value, that takes the instruction's place.
+    pub fn rewrite(
+        &mut self,
+        block: Block,
+        mut rewrite: impl FnMut(&mut Builder, Value) -> Option<Value>,
+    ) {
+        for value in std::mem::take(&mut self[block].insts) {
+            if let Some(replacement) = rewrite(&mut self.at(block), value) {
+                self[value] = Inst::new(Op::Copy, self[replacement].ty, &[replacement]);
+            }
+            self[block].insts.push(value);
+        }
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.values[value.index()]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.values[value.index()]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block.index()]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block.index()]
+    }
+}

@@ -1,0 +1,325 @@
+//! The types and operations of the IR.
+
+/// Declares an enum whose variants have names in the text form.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($(#[$variant_doc])* $variant),* }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text),* }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($text => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+/// The type of one work-item's value. A `half` is its 16 bits, and a pointer is two integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ty {
+    Void,
+    Int(u16),
+    F32,
+    F64,
+}
+
+pub const BOOL: Ty = Ty::Int(1);
+pub const I8: Ty = Ty::Int(8);
+pub const I16: Ty = Ty::Int(16);
+pub const I32: Ty = Ty::Int(32);
+pub const I64: Ty = Ty::Int(64);
+
+impl Ty {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Void => 0,
+            Self::Int(bits) => bits.into(),
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    pub fn int(bits: u32) -> Self {
+        Self::Int(bits as u16)
+    }
+
+    pub fn as_int(self) -> Self {
+        Self::int(self.bits())
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The low bits of `value` that this type holds.
+    pub fn wrap(self, value: u64) -> u64 {
+        value & u64::MAX >> 64_u32.saturating_sub(self.bits().max(1))
+    }
+
+    /// `value` read as a signed number of this type.
+    pub fn signed(self, value: u64) -> i64 {
+        let unused = 64_u32.saturating_sub(self.bits().max(1));
+        (value << unused) as i64 >> unused
+    }
+}
+
+named! {
+    /// Division by zero and oversized shifts give some value and never trap.
+    Bin {
+        Add = "add", Sub = "sub", Mul = "mul", UDiv = "udiv", SDiv = "sdiv", URem = "urem",
+        SRem = "srem", Shl = "shl", LShr = "lshr", AShr = "ashr", And = "and", Or = "or",
+        Xor = "xor", SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax", FAdd = "fadd",
+        FSub = "fsub", FMul = "fmul", FDiv = "fdiv", FRem = "frem", FMin = "minnum", FMax = "maxnum",
+    }
+}
+
+impl Bin {
+    pub fn commutes(self) -> bool {
+        use Bin::*;
+        matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax)
+    }
+
+    pub fn divides(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+}
+
+named! {
+    IntCmp {
+        Eq = "eq", Ne = "ne", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Sgt = "sgt",
+        Sge = "sge", Slt = "slt", Sle = "sle",
+    }
+}
+
+named! {
+    FloatCmp {
+        False = "false", Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole",
+        One = "one", Ord = "ord", Uno = "uno", Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult",
+        Ule = "ule", Une = "une", True = "true",
+    }
+}
+
+named! {
+    Cast {
+        Trunc = "trunc", ZExt = "zext", SExt = "sext", FpTrunc = "fptrunc", FpExt = "fpext",
+        FpToUi = "fptoui", FpToSi = "fptosi", UiToFp = "uitofp", SiToFp = "sitofp",
+        Bits = "bitcast", FromHalf = "fromhalf", ToHalf = "tohalf",
+    }
+}
+
+named! {
+    /// Functions whose operands and result have one type, named as LLVM's intrinsics are.
+    Math {
+        Neg = "fneg", Sqrt = "sqrt", Fabs = "fabs", CopySign = "copysign", Floor = "floor",
+        Ceil = "ceil", Truncate = "ftrunc", Rint = "rint", Round = "round", Fma = "fma",
+        MulAdd = "fmuladd", Minimum = "minimum", Maximum = "maximum", Abs = "abs", Ctlz = "ctlz",
+        Cttz = "cttz", Ctpop = "ctpop", Bswap = "bswap", BitReverse = "bitreverse", Fshl = "fshl",
+        Fshr = "fshr", SAddSat = "sadd.sat", UAddSat = "uadd.sat", SSubSat = "ssub.sat",
+        USubSat = "usub.sat",
+        /// The reciprocal of a square root, within 2 ulp.
+        Rsqrt = "rsqrt",
+    }
+}
+
+named! {
+    /// What a work-item can ask about its place in the launch.
+    Id {
+        Global = "global_id", Local = "local_id", Group = "group_id", GlobalSize = "global_size",
+        LocalSize = "local_size", EnqueuedLocalSize = "enqueued_local_size",
+        GroupCount = "group_count", GlobalOffset = "global_offset", WorkDim = "work_dim",
+        LocalLinear = "local_linear_id", SubGroup = "sub_group_id", Lane = "lane",
+        /// Where the vector of work-items that is running starts, in its group.
+        Cursor = "cursor",
+    }
+}
+
+/// A part of a surface's entry in the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    Base,
+    /// A word of `ImageLayout`.
+    Image(u8),
+}
+
+/// `count` neighbouring elements at `base + displacement + scale * index` in a surface.
+///
+/// The sum wraps at the width of `base`, which is that of a pointer; a narrower index is extended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub count: u8,
+    pub align: u8,
+    pub displacement: i64,
+    pub scale: i64,
+    pub signed_index: bool,
+    /// Every lane, active or not, is known to stay inside the surface.
+    pub proven: bool,
+}
+
+impl Access {
+    pub fn new(count: usize, align: u64) -> Self {
+        let align = align.clamp(1, 8) as u8;
+        Self {
+            count: count as u8,
+            align,
+            displacement: 0,
+            scale: 1,
+            signed_index: false,
+            proven: false,
+        }
+    }
+}
+
+/// Operand positions of [`Op::Load`], [`Op::Store`] and [`Op::Atomic`].
+pub mod operand {
+    /// Also the first operand of every other masked operation.
+    pub const MASK: usize = 0;
+    pub const SURFACE: usize = 1;
+    pub const BASE: usize = 2;
+    pub const INDEX: usize = 3;
+    pub const DATA: usize = 4;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    Load,
+    Exchange,
+    /// Its data are the expected value and the new one.
+    CompareExchange,
+    Update(Bin),
+}
+
+/// A stretch of each work-item's private memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub start: u32,
+    pub size: u32,
+    /// Each element is stored beside the same element of the other lanes.
+    pub interleaved: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The bits of a value of up to 64 bits, zero-extended. Like `Undef`, it is in no block.
+    Const(u64),
+    /// A value that nothing depends on. Passes may choose it; what is left becomes 0.
+    Undef,
+    /// The surface of a private variable, until private memory is laid out. It is in no block.
+    Variable(u32),
+    Param,
+    /// Another name for its operand, until the next simplification.
+    Copy,
+    /// Its operand, but never counted as uniform.
+    Vary,
+    /// The bytes at this offset in the argument block.
+    Arg(u32),
+    Id(Id, u8),
+    /// `[surface]`
+    Surface(Field),
+    /// The offset of a private variable in its surface, until private memory is laid out.
+    VariableStart(u32),
+    Bin(Bin),
+    IntCmp(IntCmp),
+    FloatCmp(FloatCmp),
+    /// Tests a float against LLVM's mask of classes.
+    FloatClass(u16),
+    Cast(Cast),
+    Math(Math),
+    /// `[condition, if true, if false]`
+    Select,
+    /// Its elements are read with [`Op::Element`].
+    Load(Access),
+    /// `[load]`, which is in the same block.
+    Element(u8),
+    Store(Access),
+    /// Gives the value that was in memory before.
+    Atomic(Atomic, Access),
+    /// `[mask, offset]`
+    SlotLoad(Slot),
+    /// `[mask, offset, value]`
+    SlotStore(Slot),
+    /// Orders accesses as other groups see them; a sequential one also orders stores before loads.
+    Fence {
+        sequential: bool,
+    },
+    /// Keeps memory accesses on their side of it.
+    LaneBarrier,
+    Barrier,
+    /// `[condition]`: whether it holds in any lane, active or not.
+    Any,
+    /// `[mask, condition]`
+    Ballot,
+    /// `[mask, value]`
+    First,
+    /// `[mask, value, lane]`
+    Shuffle,
+    /// `[mask, value]`
+    Reduce(Bin),
+    /// `[mask, value]`
+    Scan(Bin),
+    /// `[mask, service, six arguments]`
+    HostCall,
+}
+
+impl Op {
+    /// Its first operand says which lanes are active.
+    pub fn is_masked(self) -> bool {
+        use Op::*;
+        self.access().is_some()
+            || matches!(self, SlotLoad(_) | SlotStore(_) | HostCall)
+            || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_))
+    }
+
+    /// It must run even if its result is unused.
+    pub fn has_effect(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Store(_) | Atomic(..) | SlotStore(_) | Fence { .. } | LaneBarrier | Barrier | HostCall
+        )
+    }
+
+    /// Its result depends on its operands alone, wherever it runs.
+    pub fn is_pure(self) -> bool {
+        !self.is_masked() && !self.has_effect() && !matches!(self, Self::Param | Self::Element(_))
+    }
+
+    pub fn access(mut self) -> Option<Access> {
+        self.access_mut().copied()
+    }
+
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+}
+
+/// Promises about an instruction. They hold in active lanes only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags {
+    pub no_signed_wrap: bool,
+    pub no_unsigned_wrap: bool,
+    /// A product may be fused with a sum.
+    pub contract: bool,
+    /// Operands and result are finite, and the result may be approximate.
+    pub relaxed: bool,
+}
+
+impl Flags {
+    pub const NO_WRAP: Self = Self {
+        no_signed_wrap: true,
+        no_unsigned_wrap: true,
+        contract: false,
+        relaxed: false,
+    };
+}

@@ -1,0 +1,305 @@
+//! Turns the branches on which lanes may disagree into masks, and keeps the others.
+//!
+//! Needs: closed loops; shapes.
+//! Leaves: only uniform branches; every masked operation with its mask, which is never empty.
+//!
+//! ```text
+//! if (v) x = a(); else x = b();   =>   if (any(m & v))  p = a() under m & v;
+//!                                      if (any(m & !v)) q = b() under m & !v;
+//!                                      x = select(m & !v, q, p)
+//! ```
+//!
+//! The method is that of Moll and Hack, "Partial Control-Flow Linearization" (PLDI 2018). Blocks are
+//! visited in the order of [`Cfg`]. Each new edge carries the blocks that lanes are waiting for, with
+//! those lanes' mask and arguments, and leads to the first of them. A varying branch adds both its
+//! targets and a uniform one only the target taken. Since the blocks that one dominates follow it
+//! without a gap, skipping a block skips all that use its values, and dominance is kept.
+//!
+//! A loop that lanes leave at different times runs while any is left. Those that have left go on
+//! computing, masked, and their results are set aside at the latch.
+
+use crate::backend::analysis::shapes::Shapes;
+use crate::backend::ir::*;
+use std::collections::BTreeMap;
+
+/// Up to this many instructions cost less than a test for skipping them.
+const CHEAP_BLOCK: usize = 12;
+
+/// For each block that lanes are waiting for, by position: their mask, then its arguments.
+type Waiting = BTreeMap<usize, Vec<Value>>;
+
+struct OpenLoop {
+    of: Loop,
+    /// The block that jumps to its header.
+    gate: Block,
+    /// The lanes that entered it, and those that are in the current iteration.
+    entered: Value,
+    running: Value,
+    outside: Waiting,
+}
+
+struct Lineariser<'a> {
+    f: &'a mut Function,
+    cfg: &'a Cfg,
+    shapes: &'a Shapes,
+    homes: Vec<Option<Block>>,
+    post_dominator: Vec<usize>,
+    /// By position: blocks whose jump to that one is still to be made.
+    arrivals: Vec<Vec<(Block, Waiting)>>,
+    masks: Vec<Value>,
+    /// By position: the block sends its lanes two ways, so that either may get none.
+    splits: Vec<bool>,
+    whole: Value,
+    open: Vec<OpenLoop>,
+}
+
+/// The entry block must hold no masked operation. `whole` is the mask of the entry block, and is defined there.
+pub fn linearise(f: &mut Function, cfg: &Cfg, shapes: &Shapes, whole: Value) {
+    let count = cfg.order.len();
+    let (homes, post_dominator) = (cfg.homes(f), post_dominators(f, cfg));
+    let (arrivals, masks) = (vec![Vec::new(); count], vec![whole; count]);
+    let mut pass = Lineariser {
+        f,
+        cfg,
+        shapes,
+        homes,
+        post_dominator,
+        arrivals,
+        masks,
+        splits: vec![false; count],
+        whole,
+        open: Vec::new(),
+    };
+    for &block in &cfg.order {
+        let others = if block == Block::ENTRY {
+            Waiting::new()
+        } else {
+            pass.enter(block)
+        };
+        let mask = pass.masks[cfg.position(block)];
+        for value in pass.f[block].insts.clone() {
+            if pass.f[value].op.is_masked() {
+                pass.f[value].args[operand::MASK] = mask;
+            }
+        }
+        pass.leave(block, mask, others);
+    }
+}
+
+/// By position, ignoring back edges.
+fn post_dominators(f: &Function, cfg: &Cfg) -> Vec<usize> {
+    let end = cfg.order.len();
+    let mut next = vec![end; end];
+    for (at, &block) in cfg.order.iter().enumerate().rev() {
+        let targets = f[block]
+            .exit
+            .edges()
+            .iter()
+            .map(|edge| cfg.position(edge.to))
+            .filter(|&to| to > at);
+        let common = targets.reduce(|mut a, mut b| {
+            while a != b {
+                let earlier = if a < b { &mut a } else { &mut b };
+                *earlier = next[*earlier];
+            }
+            a
+        });
+        next[at] = common.unwrap_or(end);
+    }
+    next
+}
+
+impl Lineariser<'_> {
+    /// Builds the way into `block` and gives the lanes that wait for later blocks.
+    fn enter(&mut self, block: Block) -> Waiting {
+        let at = self.cfg.position(block);
+        let (mut gate, mut others) = self.gather(at);
+        let mut args = others
+            .remove(&at)
+            .expect("an edge leads to a block that lanes wait for");
+        let arrived = args.remove(0);
+
+        let idom = self.cfg.idom(block);
+        let region = self.open.last().map_or(self.whole, |open| open.running);
+        let mask = if others.is_empty() {
+            region
+        } else if self.cfg.preds(block).len() == 1 && !self.splits[self.cfg.position(idom)] {
+            arrived
+        } else if self.post_dominator[self.cfg.position(idom)] == at {
+            self.masks[self.cfg.position(idom)]
+        } else {
+            if !self.is_cheap(block) {
+                let any = self.f.at(gate).op(Op::Any, BOOL, &[arrived]);
+                let [run, skip] = self.branch(gate, any);
+                self.proceed(skip, others.clone());
+                gate = run;
+            }
+            arrived
+        };
+
+        self.masks[at] = mask;
+        if let Some(of) = self.cfg.loop_at(block) {
+            args.push(mask);
+            self.masks[at] = self.f.add_param(block, BOOL);
+            self.open.push(OpenLoop {
+                of,
+                gate,
+                entered: mask,
+                running: self.masks[at],
+                outside: std::mem::take(&mut others),
+            });
+        }
+        self.f[gate].exit = Exit::Jump(Edge::new(block, args));
+        others
+    }
+
+    /// A new block where the edges to position `at` meet, and what they agree on.
+    fn gather(&mut self, at: usize) -> (Block, Waiting) {
+        let arrivals = std::mem::take(&mut self.arrivals[at]);
+        let gate = self.f.add_block();
+        let mut passed = vec![Vec::new(); arrivals.len()];
+        let mut merged: Waiting = arrivals
+            .iter()
+            .flat_map(|(_, waiting)| waiting.clone())
+            .collect();
+        for (target, values) in &mut merged {
+            for (index, value) in values.iter_mut().enumerate() {
+                let ty = self.f[*value].ty;
+                let absent = if index == 0 {
+                    self.f.boolean(false)
+                } else {
+                    self.f.undef(ty)
+                };
+                let given = arrivals
+                    .iter()
+                    .map(|(_, waiting)| waiting.get(target).map_or(absent, |values| values[index]));
+                if given.clone().any(|other| other != *value) {
+                    passed
+                        .iter_mut()
+                        .zip(given)
+                        .for_each(|(args, arg)| args.push(arg));
+                    *value = self.f.add_param(gate, ty);
+                }
+            }
+        }
+        for ((from, _), args) in arrivals.into_iter().zip(passed) {
+            self.f[from].exit = Exit::Jump(Edge::new(gate, args));
+        }
+        (gate, merged)
+    }
+
+    fn is_cheap(&self, block: Block) -> bool {
+        let insts = &self.f[block].insts;
+        let is_cheap =
+            |op: Op| op.is_pure() && !matches!(op, Op::Bin(op) if op.divides() || op == Bin::FRem);
+        matches!(self.f[block].exit, Exit::Jump(_))
+            && self.cfg.dominated(block).len() == 1
+            && insts.len() <= CHEAP_BLOCK
+            && insts.iter().all(|&value| is_cheap(self.f[value].op))
+    }
+
+    fn leave(&mut self, block: Block, mask: Value, mut others: Waiting) {
+        if let Some(open) = self.open.pop_if(|open| open.of.latch == block) {
+            return self.close(open);
+        }
+        match self.f[block].exit.clone() {
+            Exit::Jump(edge) => self.wait(block, &mut others, &edge, mask),
+            Exit::Branch(condition, edges) if self.shapes.is_uniform(condition) => {
+                for (side, edge) in self.branch(block, condition).into_iter().zip(&edges) {
+                    let mut waiting = others.clone();
+                    self.wait(side, &mut waiting, edge, mask);
+                    self.proceed(side, waiting);
+                }
+                return;
+            }
+            Exit::Branch(condition, edges) => {
+                self.splits[self.cfg.position(block)] = true;
+                let opposite = self.f.at(block).not(condition);
+                for (side, edge) in [condition, opposite].into_iter().zip(&edges) {
+                    let lanes = self.f.at(block).bin(Bin::And, mask, side);
+                    self.wait(block, &mut others, edge, lanes);
+                }
+            }
+            Exit::Return | Exit::Suspend(..) => return,
+        }
+        self.proceed(block, others);
+    }
+
+    fn close(&mut self, mut open: OpenLoop) {
+        let OpenLoop { of, running, .. } = open;
+        let (back, exit) = of.edges(self.f);
+        let Exit::Branch(condition, mut edges) = self.f[of.latch].exit.clone() else {
+            unreachable!("a latch has an exit")
+        };
+        let (mut again, mut staying) = (condition, running);
+        if !self.shapes.is_uniform(condition) {
+            let mut b = self.f.at(of.latch);
+            let stays = if back == 0 {
+                condition
+            } else {
+                b.not(condition)
+            };
+            staying = b.bin(Bin::And, running, stays);
+            again = b.op(Op::Any, BOOL, &[staying]);
+            if back == 1 {
+                again = b.not(again);
+            }
+        }
+        edges[back].args.push(staying);
+        if !self.shapes.is_uniform(condition) {
+            for index in 0..edges[exit].args.len() {
+                let result = edges[exit].args[index];
+                if self.homes[result.index()].is_some_and(|home| self.cfg.contains(of, home)) {
+                    let kept = self.set_aside(&open, result);
+                    edges[exit].args[index] = kept;
+                    edges[back].args.push(kept);
+                }
+            }
+        }
+
+        let after = self.f.add_block();
+        let onward = std::mem::replace(&mut edges[exit], Edge::to(after));
+        self.f[of.latch].exit = Exit::Branch(again, edges);
+        self.wait(after, &mut open.outside, &onward, open.entered);
+        self.proceed(after, open.outside);
+    }
+
+    /// The value that `result` had in each lane's last iteration. The back edge must pass it on.
+    fn set_aside(&mut self, open: &OpenLoop, result: Value) -> Value {
+        let ty = self.f[result].ty;
+        let (earlier, unset) = (self.f.add_param(open.of.header, ty), self.f.undef(ty));
+        self.f[open.gate].exit.edges_mut()[0].args.push(unset);
+        self.f
+            .at(open.of.latch)
+            .select(open.running, result, earlier)
+    }
+
+    /// Ends `block` with a branch to two new blocks.
+    fn branch(&mut self, block: Block, condition: Value) -> [Block; 2] {
+        let sides = [self.f.add_block(), self.f.add_block()];
+        self.f[block].exit = Exit::Branch(condition, sides.map(Edge::to));
+        sides
+    }
+
+    /// Adds `lanes`, which take `edge`, to those that wait for its target.
+    fn wait(&mut self, block: Block, waiting: &mut Waiting, edge: &Edge, lanes: Value) {
+        let mut values = [&[lanes], &edge.args[..]].concat();
+        let target = self.cfg.position(edge.to);
+        if let Some(earlier) = waiting.get(&target) {
+            let mut b = self.f.at(block);
+            values[0] = b.bin(Bin::Or, earlier[0], lanes);
+            for (value, &old) in values.iter_mut().zip(earlier).skip(1) {
+                *value = b.select(lanes, *value, old);
+            }
+        }
+        waiting.insert(target, values);
+    }
+
+    /// Lets `block` go on to the first block that lanes wait for.
+    fn proceed(&mut self, block: Block, waiting: Waiting) {
+        let (&next, _) = waiting
+            .first_key_value()
+            .expect("lanes that have not returned wait for a block");
+        self.arrivals[next].push((block, waiting));
+    }
+}

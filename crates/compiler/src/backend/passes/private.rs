@@ -1,0 +1,239 @@
+//! Lays out the private variables that did not fit in registers.
+//!
+//! Needs: simplified code.
+//! Leaves: `slot_load` and `slot_store` for every access whose variable is known.
+//!
+//! A variable that is only loaded and stored is interleaved: an element of one lane lies beside the
+//! same element of the next, so that a uniform index is one vector access. A variable whose address
+//! is used otherwise joins the private surface, where each work-item's bytes are contiguous and the
+//! driver can find them. Indices are clamped to their slot, which contains a stray access.
+
+use super::simplify::simplify;
+use crate::backend::ir::*;
+use crate::{Error, Result};
+use softgen_abi::frame::PRIVATE_SURFACE;
+use std::collections::HashMap;
+
+/// Offsets into a vector's private memory have to fit 31 bits, with up to 32 lanes.
+const MOST_PRIVATE_BYTES: u64 = 1 << 25;
+
+#[derive(Clone, Copy, Debug)]
+pub struct PrivateVariable {
+    pub size: u64,
+    pub align: u64,
+}
+
+/// Bytes for each work-item.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PrivateLayout {
+    /// The private surface, which comes first.
+    pub addressable: u32,
+    pub total: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Usage {
+    Unused,
+    /// In multiples of this many bytes, at multiples of it.
+    Accessed(u32),
+    Escapes,
+}
+
+pub fn lay_out_private(f: &mut Function, variables: &[PrivateVariable]) -> Result<PrivateLayout> {
+    let cfg = Cfg::new(f);
+    let usage = find_usage(f, &cfg, variables.len());
+    let (starts, layout) = place(variables, &usage)?;
+    if layout.total == 0
+        && !cfg
+            .insts(f)
+            .any(|value| matches!(f[value].op, Op::VariableStart(_)))
+    {
+        return Ok(layout);
+    }
+
+    let private_surface = f.constant(I32, PRIVATE_SURFACE.into());
+    let escaping: Vec<Value> = (0..)
+        .zip(&usage)
+        .filter(|(_, usage)| **usage == Usage::Escapes)
+        .map(|(number, _)| f.variable(number))
+        .collect();
+    for &block in &cfg.order {
+        f.map_uses(block, |value| {
+            if escaping.contains(&value) {
+                private_surface
+            } else {
+                value
+            }
+        });
+        f.rewrite(block, |b, value| {
+            let Op::VariableStart(number) = b.f[value].op else {
+                return None;
+            };
+            let start = if usage[number as usize] == Usage::Escapes {
+                starts[number as usize]
+            } else {
+                0
+            };
+            Some(b.f.constant(b.ty(value), start.into()))
+        });
+    }
+    // A choice between two escaping variables now has a known surface too.
+    simplify(f);
+
+    lower_accesses(f, |surface, element| match surface {
+        Op::Const(id) if id == PRIVATE_SURFACE.into() => Some((
+            Slot {
+                start: 0,
+                size: layout.addressable,
+                interleaved: false,
+            },
+            element,
+        )),
+        Op::Variable(number) => {
+            let Usage::Accessed(unit) = usage[number as usize] else {
+                return None;
+            };
+            let size = variables[number as usize]
+                .size
+                .max(1)
+                .next_multiple_of(unit.into()) as u32;
+            Some((
+                Slot {
+                    start: starts[number as usize],
+                    size,
+                    interleaved: true,
+                },
+                Ty::int(unit * 8),
+            ))
+        }
+        _ => None,
+    });
+    if layout.addressable > 0 {
+        vary_unknown_surfaces(f);
+    }
+    Ok(layout)
+}
+
+/// Every work-item sees its private surface at the same address, so an access that may end up there
+/// gives each lane another value even if its pointer is uniform.
+fn vary_unknown_surfaces(f: &mut Function) {
+    for block in Cfg::new(f).order {
+        f.rewrite(block, |b, value| {
+            b.f[value].op.access()?;
+            let surface = b.f[value].args[operand::SURFACE];
+            if b.f
+                .as_const(surface)
+                .is_none_or(|id| id <= PRIVATE_SURFACE.into())
+            {
+                b.f[value].args[operand::SURFACE] = b.op(Op::Vary, I32, &[surface]);
+            }
+            None
+        });
+    }
+}
+
+fn find_usage(f: &Function, cfg: &Cfg, count: usize) -> Vec<Usage> {
+    let mut usage = vec![Usage::Unused; count];
+    let mut note = |value: Value, unit: Option<u32>| {
+        if let Op::Variable(number) = f[value].op {
+            let usage = &mut usage[number as usize];
+            *usage = match (*usage, unit) {
+                (Usage::Unused, Some(unit)) => Usage::Accessed(unit),
+                (Usage::Accessed(old), Some(unit)) => Usage::Accessed(old.min(unit)),
+                _ => Usage::Escapes,
+            };
+        }
+    };
+    for &block in &cfg.order {
+        for &value in &f[block].insts {
+            for (position, &arg) in f[value].args.iter().enumerate() {
+                note(
+                    arg,
+                    match f[value].op {
+                        Op::Load(access) | Op::Store(access) if position == operand::SURFACE => {
+                            Some(f.element_type(value).bytes().min(access.align.into()))
+                        }
+                        _ => None,
+                    },
+                );
+            }
+        }
+        f[block].exit.uses().for_each(|value| note(value, None));
+    }
+    usage
+}
+
+/// Where each variable starts.
+fn place(variables: &[PrivateVariable], usage: &[Usage]) -> Result<(Vec<u32>, PrivateLayout)> {
+    let mut starts = vec![0; variables.len()];
+    let mut end: u64 = 0;
+    let mut place_all = |escaping: bool| {
+        for (number, variable) in variables.iter().enumerate() {
+            if usage[number] != Usage::Unused && (usage[number] == Usage::Escapes) == escaping {
+                end = end.next_multiple_of(if escaping { variable.align.max(1) } else { 1 });
+                starts[number] = end as u32;
+                // The padding lets the widest element be clamped into the smallest variable.
+                end += variable
+                    .size
+                    .clamp(1, MOST_PRIVATE_BYTES + 1)
+                    .next_multiple_of(8);
+            }
+        }
+        end
+    };
+    let (addressable, total) = (place_all(true), place_all(false));
+    if total > MOST_PRIVATE_BYTES {
+        return Err(Error::new(format!(
+            "a work-item needs more than {MOST_PRIVATE_BYTES} bytes of private memory"
+        )));
+    }
+    Ok((
+        starts,
+        PrivateLayout {
+            addressable: addressable as u32,
+            total: total as u32,
+        },
+    ))
+}
+
+/// `slot_of` gives, for a surface and an element type, the slot and the unit in which it is accessed.
+fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(Slot, Ty)>) {
+    let mut loaded: HashMap<Value, Vec<Value>> = HashMap::new();
+    for block in Cfg::new(f).order {
+        f.rewrite(block, |b, value| {
+            let Inst { op, args, ty, .. } = b.f[value].clone();
+            let access = match op {
+                Op::Element(index) => {
+                    return loaded
+                        .get(&args[0])
+                        .map(|elements| elements[usize::from(index)]);
+                }
+                Op::Load(access) | Op::Store(access) => access,
+                _ => return None,
+            };
+            let element = b.f.element_type(value);
+            let (slot, unit) = slot_of(b.f[args[operand::SURFACE]].op, element)?;
+            let units = usize::from(access.count) * (element.bytes() / unit.bytes()) as usize;
+            let first = b.resize(args[operand::BASE], I32, false);
+            let offsets: Vec<Value> = (0..units as u64)
+                .map(|at| b.bin_const(Bin::Add, first, at * u64::from(unit.bytes())))
+                .collect();
+            if let Op::Load(_) = op {
+                let parts: Vec<Value> = offsets
+                    .iter()
+                    .map(|&offset| b.masked(Op::SlotLoad(slot), unit, &[offset]))
+                    .collect();
+                loaded.insert(value, b.regroup(&parts, element, access.count.into()));
+            } else {
+                for (offset, part) in
+                    offsets
+                        .into_iter()
+                        .zip(b.regroup(&args[operand::DATA..], unit, units))
+                {
+                    b.masked(Op::SlotStore(slot), Ty::Void, &[offset, part]);
+                }
+            }
+            Some(b.f.undef(ty))
+        });
+    }
+}

@@ -1,0 +1,96 @@
+//! Turns one kernel of a program into a single optimised LLVM function.
+
+mod prelude;
+mod specialise;
+
+pub use prelude::{ID_FUNCTION, IDS, KERNEL};
+
+use crate::llvm::{self, Linkage, Module, Slot};
+use crate::{Result, library};
+use softgen_abi::kernel::{Target, Variant};
+use softgen_abi::program::KernelInfo;
+
+/// LLVM optimises the code of one work-item. Passes that duplicate control flow or widen integers
+/// are left out: on SIMD lanes both sides of a branch may run, and a wider index takes two registers.
+const OPTIMISE: &str = "function(\
+    sroa<modify-cfg>, early-cse<memssa>, simplifycfg, instcombine<no-verify-fixpoint>, simplifycfg, \
+    loop-mssa(loop-rotate, licm<allowspeculation>, simple-loop-unswitch<no-nontrivial;trivial>), \
+    loop(loop-deletion, loop-unroll-full), \
+    sroa<modify-cfg>, simplifycfg, gvn, instcombine<no-verify-fixpoint>, loop-mssa(licm<allowspeculation>), \
+    dse, adce, simplifycfg<hoist-common-insts>, \
+    lower-switch, fix-irreducible, lcssa\
+), globaldce";
+
+/// Unrolling is what moves a private array into registers, so it goes further than for a CPU.
+const TUNING: [&str; 1] = ["-unroll-threshold=600"];
+
+/// Leaves [`KERNEL`] as the module's only function with a body.
+pub fn prepare(
+    module: &Module,
+    kernel: &KernelInfo,
+    variant: &Variant,
+    target: &Target,
+) -> Result<()> {
+    llvm::tune(&TUNING);
+    module.strip_debug_info();
+    let body = module
+        .function(&kernel.name)
+        .ok_or("the kernel has no function")?;
+    body.set_name(prelude::BODY);
+    body.set_linkage(Linkage::LLVMExternalLinkage);
+    keep_only(module, prelude::BODY)?;
+
+    library::link(module)?;
+    prelude::link(module, kernel, variant, target)?;
+    for function in module
+        .functions()
+        .filter(|function| !function.is_declaration() && function.name() != KERNEL)
+    {
+        allow_inlining(function);
+        if kernel.observes_groups {
+            // `restrict` would tell LLVM that a barrier cannot change the memory.
+            (0..function.params().len() as u32)
+                .for_each(|param| function.remove_attribute(Slot::Param(param), "noalias"));
+        }
+    }
+    keep_only(module, KERNEL)?;
+    module.run_passes(
+        "function(sroa<modify-cfg>),always-inline,globaldce,function(sroa<modify-cfg>)",
+        None,
+    )?;
+    specialise::fold_images_and_samplers(module, variant);
+    module.run_passes(&OPTIMISE.replace(' ', ""), None)
+}
+
+fn keep_only(module: &Module, root: &str) -> Result<()> {
+    let definitions = module
+        .functions()
+        .chain(module.globals())
+        .filter(|value| !value.is_declaration());
+    for value in
+        definitions.filter(|value| value.name() != root && !value.name().starts_with("llvm."))
+    {
+        value.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+    module.run_passes("globaldce", None)
+}
+
+fn allow_inlining(function: llvm::Value) {
+    for attribute in ["optnone", "noinline"] {
+        function.remove_attribute(Slot::Function, attribute);
+        function
+            .users()
+            .filter(|user| user.callee().is_some())
+            .for_each(|call| call.remove_attribute(Slot::Function, attribute));
+    }
+    function.add_attribute(Slot::Function, "alwaysinline");
+}
+
+/// `barrier` for the symbol of `__sg_barrier`.
+pub fn library_name(symbol: &str) -> Option<&str> {
+    let Some(mangled) = symbol.strip_prefix("_Z") else {
+        return symbol.strip_prefix("__sg_");
+    };
+    let (length, rest) = mangled.split_at(mangled.find(|letter: char| !letter.is_ascii_digit())?);
+    rest.get(..length.parse().ok()?)?.strip_prefix("__sg_")
+}

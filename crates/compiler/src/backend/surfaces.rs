@@ -1,0 +1,50 @@
+//! The numbers of a kernel's surfaces, and what is known about each.
+
+use super::ir::Ty;
+use softgen_abi::frame::FIRST_ARG_SURFACE;
+use softgen_abi::kernel::{Home, Variable};
+use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
+
+pub struct Surfaces<'k> {
+    /// The type of an offset.
+    pub pointer: Ty,
+    pub kernel: &'k KernelInfo,
+    pub variables: Vec<Variable>,
+}
+
+impl Surfaces<'_> {
+    pub fn of_arg(&self, index: usize) -> u32 {
+        FIRST_ARG_SURFACE + index as u32
+    }
+
+    pub fn of_variable(&self, index: usize) -> u32 {
+        self.of_arg(self.kernel.args.len() + index)
+    }
+
+    fn arg(&self, surface: u32) -> Option<&ArgInfo> {
+        self.kernel
+            .args
+            .get(surface.checked_sub(self.of_arg(0))? as usize)
+    }
+
+    fn variable(&self, surface: u32) -> Option<&Variable> {
+        self.variables
+            .get(surface.checked_sub(self.of_variable(0))? as usize)
+    }
+
+    pub fn constant_size(&self, surface: u32) -> Option<u64> {
+        let by_value = self.arg(surface).filter(|arg| arg.kind == ArgKind::Value);
+        by_value
+            .map(|arg| arg.size.into())
+            .or(self.variable(surface).map(|variable| variable.size))
+    }
+
+    /// Only the thread that runs the work-group can reach local memory.
+    pub fn is_local(&self, surface: u32) -> bool {
+        self.arg(surface)
+            .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Local))
+            || self
+                .variable(surface)
+                .is_some_and(|variable| matches!(variable.home, Home::Local { .. }))
+    }
+}

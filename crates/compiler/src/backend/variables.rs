@@ -1,0 +1,65 @@
+//! Finds a home for each variable outside private memory that a kernel still uses.
+
+use crate::Result;
+use crate::frontend::{self, space};
+use crate::llvm::{Module, Value};
+use softgen_abi::kernel::{Home, Variable};
+use softgen_abi::program::DataSegment;
+use std::collections::HashMap;
+
+/// The offsets of the variables that the program's kernels share, by name.
+pub struct SharedGlobals(HashMap<String, u64>);
+
+pub struct Placed<'m> {
+    pub globals: Vec<Value<'m>>,
+    pub variables: Vec<Variable>,
+    pub constants: DataSegment,
+}
+
+impl SharedGlobals {
+    /// To be called before any pass drops a variable.
+    pub fn new(module: &Module) -> Result<Self> {
+        let named = frontend::shared_globals(module)?
+            .into_iter()
+            .map(|(global, offset)| {
+                if global.name().is_empty() {
+                    global.set_name("unnamed");
+                }
+                (global.name().to_owned(), offset)
+            });
+        Ok(Self(named.collect()))
+    }
+
+    pub fn place<'m>(&self, module: &'m Module) -> Result<Placed<'m>> {
+        let globals: Vec<Value> = module
+            .globals()
+            .filter(|global| !global.name().starts_with("llvm."))
+            .collect();
+        let is_local = |global: &Value| global.ty().address_space() == Some(space::LOCAL);
+        let own: Vec<Value> = globals
+            .iter()
+            .copied()
+            .filter(|global| !is_local(global) && !self.0.contains_key(global.name()))
+            .collect();
+        let (constants, offsets) = frontend::data(module, &own)?;
+        let offsets: HashMap<Value, u64> = own.into_iter().zip(offsets).collect();
+
+        let layout = module.layout();
+        let describe = |global: &Value| Variable {
+            name: global.name().to_owned(),
+            size: layout.size(global.value_type()),
+            home: match (offsets.get(global), self.0.get(global.name())) {
+                (Some(&offset), _) => Home::Constants(offset),
+                (_, Some(&offset)) => Home::Globals(offset),
+                _ => Home::Local {
+                    align: global.alignment().max(layout.align(global.value_type())),
+                },
+            },
+        };
+        Ok(Placed {
+            variables: globals.iter().map(describe).collect(),
+            globals,
+            constants,
+        })
+    }
+}
