@@ -90,5 +90,6 @@ pub fn compile(
         private_size: vectorised.private.addressable.into(),
         vector_scratch: emitted.vector_scratch,
         suspends: !vectorised.suspensions.is_empty(),
+        sites: Vec::new(),
     })
 }
