@@ -120,7 +120,9 @@ class Runner:
         if result in ("pass", "skip"):
             return "passed" if result == "pass" else "skipped"
         excused = any(
-            matches(self.device, e.devices) and matches(suite.name, e.suites) and matches(test, e.tests)
+            matches(self.device, e.devices)
+            and matches(suite.name, e.suites)
+            and matches(test, e.tests)
             for e in self.excuses
         )
         return "excused" if excused else "failed"
@@ -176,9 +178,13 @@ def print_table(rows: dict[str, Counter[str]]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("cts", type=Path, help="the CTS's build folder")
-    parser.add_argument("suites", nargs="*", metavar="SUITE[:TEST]", help="patterns; by default all")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE[:TEST]", help="patterns; by default all"
+    )
     parser.add_argument("--logs", type=Path, default=ROOT / "target/conformance", help="a folder")
     parser.add_argument("--timeout", type=float, default=3600, help="seconds for one test")
     parser.add_argument("--resume", action="store_true", help="run only what failed or has not run")
@@ -197,7 +203,9 @@ def main() -> int:
     chosen = select(options.suites or ["*"])
     for suite in chosen:
         if not (runner.cts / suite.program).is_file():
-            sys.exit(f"{runner.cts / suite.program} is missing: is {cts} a finished build of the CTS?")
+            sys.exit(
+                f"{runner.cts / suite.program} is missing: is {cts} a finished build of the CTS?"
+            )
 
     rows: dict[str, Counter[str]] = {}
     for suite, patterns in chosen.items():
