@@ -1,0 +1,99 @@
+//! The format of program binaries.
+
+use super::*;
+
+fn word(bytes: &[u8], offset: usize) -> u32 {
+    u32::from_le_bytes(bytes[offset..][..4].try_into().unwrap())
+}
+
+/// The offset and size of the section of a type, read as the ELF specification says.
+fn section(file: &[u8], kind: u32) -> (usize, usize) {
+    assert!(file.starts_with(b"\x7fELF\x02\x01"));
+    let (table, count) = (
+        word(file, 0x28) as usize,
+        word(file, 0x3c) as usize & 0xffff,
+    );
+    let mut headers = file[table..].chunks(64).take(count);
+    let header = headers.find(|header| word(header, 4) == kind).unwrap();
+    (word(header, 0x18) as usize, word(header, 0x20) as usize)
+}
+
+const PROGRAM_SECTION: u32 = 0x8000_5347;
+
+#[test]
+fn a_binary_of_format_1_still_runs() {
+    // Built on 0x1616 from: kernel void k(global int *out) { *out = max(6, 7); }
+    let gpu = Gpu::new(BDW);
+    let program = load(&gpu, include_bytes!("format-1.bin")).unwrap();
+    program.try_build("").unwrap();
+    assert_eq!(result(&program), 7);
+}
+
+#[test]
+fn a_binary_runs_within_its_family_and_comes_back_unchanged() {
+    let bytes = binary(&Gpu::new(SKL).build(STORE_SEVEN, "-cl-std=CL2.0"));
+    let gpu = Gpu::new(SKL_1_4);
+    let program = load(&gpu, &bytes).unwrap();
+    program.try_build("").unwrap();
+    assert_eq!((result(&program), binary(&program)), (7, bytes.clone()));
+    for other in [BDW, SKL_NEO] {
+        assert_eq!(
+            load(&Gpu::new(other), &bytes).err(),
+            Some(CL_INVALID_BINARY)
+        );
+    }
+    assert_eq!(load(&gpu, &[]).err(), Some(CL_INVALID_VALUE));
+}
+
+#[test]
+fn openvino_can_tell_the_generation() {
+    for (spec, core) in [(BDW, 11), (SKL_NEO, 12), (TGL, 18)] {
+        let bytes = binary(&Gpu::new(spec).build("kernel void _ngen_hw_detect() {}", ""));
+        let (start, _) = section(&bytes, 0xff00_0005);
+        let fields = [0, 2, 3, 4, 5, 6].map(|index| word(&bytes, start + 4 * index));
+        assert_eq!(fields, [0x494e_5443, core, 8, 1, 0, 0]);
+    }
+}
+
+#[test]
+fn damage_is_found_or_harmless() {
+    let gpu = Gpu::new(BDW);
+    let good = binary(&gpu.build(STORE_SEVEN, ""));
+    let (start, _) = section(&good, PROGRAM_SECTION);
+    let mut random = fastrand::Rng::with_seed(2);
+    for index in 0..good.len() {
+        assert_eq!(
+            load(&gpu, &good[..index.max(1)]).err(),
+            Some(CL_INVALID_BINARY)
+        );
+        let mut bytes = good.clone();
+        bytes[index] ^= random.u8(1..);
+        match load(&gpu, &bytes) {
+            Ok(program) => assert!(index < start && binary(&program) == good),
+            Err(code) => assert_eq!(code, CL_INVALID_BINARY),
+        }
+    }
+}
+
+#[test]
+fn bad_bitcode_under_a_good_checksum_costs_only_the_build() {
+    let gpu = Gpu::new(BDW);
+    let good = binary(&gpu.build(STORE_SEVEN, ""));
+    let (start, size) = section(&good, PROGRAM_SECTION);
+    let body = start + 36..start + size;
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut refused = 0;
+    for _ in 0..40 {
+        let mut bytes = good.clone();
+        bytes[random.usize(body.start + 24..body.end)] ^= random.u8(1..);
+        let checksum = blake3::hash(&bytes[body.clone()]);
+        bytes[start + 4..body.start].copy_from_slice(checksum.as_bytes());
+        let program = load(&gpu, &bytes).unwrap();
+        if let Err(code) = program.try_build("") {
+            assert!(code == CL_BUILD_PROGRAM_FAILURE && program.log().contains("error: "));
+            refused += 1;
+        }
+    }
+    assert!(refused > 5);
+    assert_eq!(result(&gpu.build(STORE_SEVEN, "")), 7);
+}

@@ -1,0 +1,211 @@
+//! Separate compilation, libraries, and the states of a program.
+
+use super::*;
+use std::ffi::CString;
+use std::ptr::null;
+
+fn compile(program: &Program, options: &str, headers: &[(&str, &str)]) -> Result<(), cl_int> {
+    let programs: Vec<_> = headers
+        .iter()
+        .map(|(_, text)| program.gpu.program(text))
+        .collect();
+    let handles: Vec<_> = programs.iter().map(|header| header.raw).collect();
+    let names: Vec<_> = headers
+        .iter()
+        .map(|(name, _)| CString::new(*name).unwrap())
+        .collect();
+    let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+    let (handles, names) = match headers {
+        [] => (null(), null()),
+        _ => (handles.as_ptr(), names.as_ptr()),
+    };
+    let (options, count) = (CString::new(options).unwrap(), headers.len() as u32);
+    // SAFETY: both lists have `count` elements.
+    checked(unsafe {
+        clCompileProgram(
+            program.raw,
+            0,
+            null(),
+            options.as_ptr(),
+            count,
+            handles,
+            names,
+            None,
+            null_mut(),
+        )
+    })
+}
+
+#[track_caller]
+fn object<'a>(gpu: &'a Gpu, source: &str, options: &str) -> Program<'a> {
+    let program = gpu.program(source);
+    assert_eq!(compile(&program, options, &[]), Ok(()), "{}", program.log());
+    program
+}
+
+fn link<'a>(inputs: &[&Program<'a>], options: &str) -> (cl_int, Option<Program<'a>>) {
+    let (gpu, options) = (inputs[0].gpu, CString::new(options).unwrap());
+    let handles: Vec<_> = inputs.iter().map(|input| input.raw).collect();
+    let (count, mut status) = (handles.len() as u32, 1);
+    // SAFETY: the list has `count` elements.
+    let raw = unsafe {
+        clLinkProgram(
+            gpu.context,
+            0,
+            null(),
+            options.as_ptr(),
+            count,
+            handles.as_ptr(),
+            None,
+            null_mut(),
+            &mut status,
+        )
+    };
+    (status, (!raw.is_null()).then(|| Program { raw, gpu }))
+}
+
+fn binary_type(program: &Program) -> u64 {
+    build_info::<cl_uint>(program, CL_PROGRAM_BINARY_TYPE)[0].into()
+}
+
+const CALLER: &str = "int twice(int); kernel void k(global int *out) { *out = twice(21); }";
+const TWICE: &str = "int twice(int x) { return 2 * x; }";
+
+#[test]
+fn objects_and_libraries_link_also_from_their_binaries() {
+    let gpu = Gpu::new(HSW);
+    let caller = object(&gpu, CALLER, "");
+    let twice = object(
+        &gpu,
+        "int add(int, int); int twice(int x) { return add(x, x); }",
+        "",
+    );
+    let add = object(
+        &gpu,
+        "static int twice(int x) { return x; } int add(int a, int b) { return twice(a) + b; }",
+        "",
+    );
+    let library = link(&[&twice, &add], "-create-library -enable-link-options")
+        .1
+        .unwrap();
+    let [caller, library] = [caller, library].map(|program| load(&gpu, &binary(&program)).unwrap());
+    let program = link(&[&caller, &library], "-cl-fast-relaxed-math")
+        .1
+        .unwrap();
+    let expected = [
+        CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+        CL_PROGRAM_BINARY_TYPE_LIBRARY,
+        CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+    ];
+    assert_eq!([&caller, &library, &program].map(binary_type), expected);
+    assert_eq!(result(&program), 42);
+    assert_eq!(program.try_build(""), Err(CL_INVALID_OPERATION));
+}
+
+#[test]
+fn embedded_headers_come_first_and_include_each_other() {
+    let gpu = Gpu::new(BDW);
+    let folder = fresh_folder("programs-shadowed");
+    std::fs::write(folder.join("a.h"), "#error").unwrap();
+    let program = gpu.program(
+        "#include <a.h>\n#include \"sub/b.h\"\nkernel void k(global int *out) { *out = a + B; }",
+    );
+    let headers = [
+        ("a.h", "#pragma once\nconstant int a = 1;"),
+        ("a.h", "#error"),
+        ("sub/b.h", "#include \"../a.h\"\n#include \"c.h\""),
+        ("./sub/c.h", "#define B 20"),
+    ];
+    let options = format!("-I \"{}\"", folder.display());
+    assert_eq!(
+        compile(&program, &options, &headers),
+        Ok(()),
+        "{}",
+        program.log()
+    );
+    assert_eq!(result(&link(&[&program], "").1.unwrap()), 21);
+}
+
+#[test]
+fn a_failed_link_leaves_a_program_with_the_log() {
+    let gpu = Gpu::new(SKL);
+    let (caller, twice) = (object(&gpu, CALLER, ""), object(&gpu, TWICE, ""));
+    let other_types = object(&gpu, "float twice(float x) { return x; }", "");
+    let wide = object(&gpu, TWICE, "-cl-std=CL2.0");
+    let cases: [(&[&Program], _); 4] = [
+        (&[&caller], "'twice' is not defined"),
+        (&[&caller, &twice, &twice], "multiply defined"),
+        (&[&caller, &other_types], "other types"),
+        (&[&caller, &wide], "32-bit and 64-bit"),
+    ];
+    for (inputs, words) in cases {
+        let (status, program) = link(inputs, "");
+        let log = program.unwrap().log();
+        assert!(
+            status == CL_LINK_PROGRAM_FAILURE && log.contains(words),
+            "{status}: {log}"
+        );
+    }
+    let refusal = |inputs, options| {
+        Some(link(inputs, options))
+            .filter(|linked| linked.1.is_none())
+            .map(|linked| linked.0)
+    };
+    let both = [&caller, &twice];
+    assert_eq!(refusal(&both, "-DA"), Some(CL_INVALID_LINKER_OPTIONS));
+    assert_eq!(
+        refusal(&both, "-enable-link-options"),
+        Some(CL_INVALID_LINKER_OPTIONS)
+    );
+    assert_eq!(
+        link(&[&caller, &gpu.program(TWICE)], "").0,
+        CL_INVALID_OPERATION
+    );
+    assert_eq!(
+        compile(&gpu.program("nonsense"), "", &[]),
+        Err(CL_COMPILE_PROGRAM_FAILURE)
+    );
+    assert_eq!(
+        compile(&caller, "-nonsense", &[]),
+        Err(CL_INVALID_COMPILER_OPTIONS)
+    );
+}
+
+#[test]
+fn a_program_is_rebuilt_only_without_kernels() {
+    let gpu = Gpu::new(IVB);
+    let program =
+        gpu.program("kernel void k(global int *out) { *out = N; } kernel void other(void) {}");
+    let names = || try_info::<u8>(clGetProgramInfo, program.raw, CL_PROGRAM_KERNEL_NAMES).map(text);
+    assert_eq!(names(), Err(CL_INVALID_PROGRAM_EXECUTABLE));
+    assert_eq!(binary_type(&program), CL_PROGRAM_BINARY_TYPE_NONE);
+    program.try_build("-DN=1").unwrap();
+    assert_eq!(
+        (names().unwrap().as_str(), result(&program)),
+        ("k;other", 1)
+    );
+
+    let kernel = program.kernel("other");
+    assert_eq!(program.try_build("-DN=2"), Err(CL_INVALID_OPERATION));
+    drop(kernel);
+    program.try_build("-DN=2").unwrap();
+    assert_eq!(result(&program), 2);
+    assert_eq!(program.try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
+    assert_eq!(names(), Err(CL_INVALID_PROGRAM_EXECUTABLE));
+}
+
+#[test]
+fn the_callback_sees_the_finished_build() {
+    extern "C" fn count_kernels(program: cl_program, count: *mut c_void) {
+        // SAFETY: the test passes a `usize` that outlives the build.
+        unsafe { *count.cast() = info::<usize>(clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS) };
+    }
+    let gpu = Gpu::new(IVB);
+    let (program, mut count) = (gpu.program(STORE_SEVEN), 0_usize);
+    let data = (&raw mut count).cast();
+    // SAFETY: the callback fits its data.
+    let build = |notify| unsafe { clBuildProgram(program.raw, 0, null(), null(), notify, data) };
+    assert_eq!(build(None), CL_INVALID_VALUE);
+    assert_eq!(build(Some(count_kernels)), CL_SUCCESS);
+    assert_eq!(count, 1);
+}
