@@ -81,8 +81,9 @@ fn an_event_completes_after_all_descendants() {
 fn bad_requests_and_exceeded_limits_are_refused() {
     let source = "kernel void k(global int *out) {
         void (^add)(void) = ^{ out[6]++; };
+        queue_t nowhere = CLK_NULL_QUEUE;
         clk_event_t none = CLK_NULL_EVENT;
-        out[0] = enqueue_kernel(CLK_NULL_QUEUE, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), add);
+        out[0] = enqueue_kernel(nowhere, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), add);
         out[1] = enqueue_kernel(NOW, ndrange_1D(4096, 4096), add);
         out[2] = enqueue_kernel(NOW, ndrange_1D(1), 1, &none, NULL, add);
         out[3] = enqueue_kernel(NOW, ndrange_1D(1), ^(local void *p) { out[6]++; }, 1u << 20);

@@ -44,6 +44,7 @@ fn check(device: &str, lanes: usize, span: usize, sparse: bool, cases: &[Case]) 
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
         __attribute__((intel_reqd_sub_group_size({lanes})))
         kernel void k(global int *in, global int *out) {{
+            local int all[{items}];
             size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
             size_t i = row * get_global_size(0) + get_global_id(0);
             int x = in[i], lane = get_sub_group_local_id();
@@ -201,7 +202,7 @@ fn work_group_functions() {
             v.before().max().unwrap_or(i32::MIN)
         }),
         (
-            "({ local int all[42]; all[i % 42] = x;
+            "({ all[i % 42] = x;
                 intel_work_group_barrier_arrive(CLK_LOCAL_MEM_FENCE);
                 intel_work_group_barrier_wait(CLK_LOCAL_MEM_FENCE); all[41 - i % 42]; })",
             |v| v.values[41 - v.position],
