@@ -60,7 +60,7 @@ pub fn compile(context: &Context, source: &Source) -> Compiled {
     let (module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
     if let Some(module) = &module {
         keep_inline_definitions(module);
-        library::mend_handles(module);
+        library::mend(module);
     }
     let files = files.into_sightings();
     Compiled { module, log, files }

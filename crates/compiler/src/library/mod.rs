@@ -36,12 +36,18 @@ use text::{Function, Text};
 
 pub(crate) use edit::{call_before, copy_target};
 pub(crate) use handle::CAST_PREFIX;
-pub use handle::mend as mend_handles;
 pub(crate) use signature::split_name;
 
 /// Declares the built-ins that clang lacks. It goes after `opencl-c-base.h`.
 pub fn declarations() -> &'static str {
     include_str!("../../builtins/declarations.h")
+}
+
+/// Rewrites what clang has just emitted for OpenCL 2.0's handles and blocks into the forms that the
+/// library takes.
+pub fn mend(module: &Module) {
+    handle::mend(module);
+    block::replace_addresses(module);
 }
 
 /// Whether [`link`] can define the function with this symbol.
@@ -59,7 +65,6 @@ pub fn link(module: &Module) -> Result<()> {
         function.set_name(&format!("{}.program", function.name()));
     }
 
-    block::replace_addresses(module);
     printf::lower(module)?;
     Linker::new(module).complete()?;
     for function in defined().filter(|function| !own.contains(function)) {
