@@ -39,9 +39,10 @@ fn pool() -> MutexGuard<'static, Pool> {
         let _ = HELD.try_with(Cell::take);
     }
     static AT_FORK: Once = Once::new();
-    // SAFETY: the library is never unloaded, so the functions stay valid.
-    AT_FORK
-        .call_once(|| _ = unsafe { libc::pthread_atfork(Some(hold), Some(let_go), Some(let_go)) });
+    AT_FORK.call_once(|| {
+        // SAFETY: the library is never unloaded, so the functions stay valid.
+        unsafe { libc::pthread_atfork(Some(hold), Some(let_go), Some(let_go)) };
+    });
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
