@@ -55,7 +55,7 @@ fn an_event_completes_after_all_descendants() {
         if (left > 0)
             enqueue_kernel(NOW, ndrange_1D(1), ^{ count_down(out, left - 1); });
     }
-    global ulong times[2];
+    global ulong times[2], late[2];
     kernel void k(global int *out) {
         clk_event_t gate = create_user_event(), chain, marker;
         enqueue_kernel(NOW, ndrange_1D(1), 1, &gate, &chain, ^{ count_down(out, 2000); });
@@ -63,14 +63,15 @@ fn an_event_completes_after_all_descendants() {
         enqueue_marker(get_default_queue(), 1, &chain, &marker);
         enqueue_kernel(NOW, ndrange_1D(1), 1, &marker, NULL, ^{
             out[1] = out[0];
-            out[2] = times[1] > times[0];
+            capture_event_profiling_info(chain, CLK_PROFILING_COMMAND_EXEC_TIME, late);
+            out[2] = times[1] > times[0] && late[1] == times[1];
+            release_event(chain);
         });
         enqueue_kernel(NOW, ndrange_1D(1), ^{
             out[0] = 10000;
             set_user_event_status(gate, CL_COMPLETE);
             release_event(gate);
         });
-        release_event(chain);
         release_event(marker);
         out[3] = is_valid_event(gate) && !is_valid_event(CLK_NULL_EVENT) && gate != CLK_NULL_EVENT;
     }";

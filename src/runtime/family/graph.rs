@@ -21,7 +21,7 @@ pub struct Graph<C> {
     /// The events that kernels hold references to.
     pub held_events: usize,
     /// Addresses that are due the nanoseconds from a command's start to its end and completion.
-    pub captured: Vec<(u64, [u64; 2])>,
+    pub captured: Vec<(u64, [[u8; 8]; 2])>,
 }
 
 struct Node<C> {
@@ -166,8 +166,12 @@ impl<C> Graph<C> {
         let node = self.node(id);
         let [start, end, complete] = node.times;
         let due = node.capture.take().filter(|_| !node.is_user_event);
-        self.captured
-            .extend(due.map(|address| (address, [end - start, complete - start])));
+        self.captured.extend(due.map(|address| {
+            (
+                address,
+                [end, complete].map(|time| (time - start).to_le_bytes()),
+            )
+        }));
     }
 
     /// Ends the run of the running command.

@@ -122,7 +122,7 @@ impl Family {
         let State { graph, room } = &mut *self.state.lock();
         graph.finish(status);
         for (address, times) in graph.captured.drain(..) {
-            inheritance.write(address, times.map(u64::to_le_bytes).as_flattened());
+            inheritance.write(address, times.as_flattened());
         }
         let (command, may_run) = graph.start()?;
         *room.entry(command.queue).or_default() += command.size();
@@ -194,7 +194,14 @@ impl Family {
             service::RETAIN_EVENT => graph().retain(a),
             service::RELEASE_EVENT => graph().release(a),
             service::SET_USER_EVENT_STATUS => graph().set_user_event(a, b as cl_int),
-            service::CAPTURE_EVENT_TIMES => graph().capture_times(a, b),
+            service::CAPTURE_EVENT_TIMES => {
+                let mut graph = graph();
+                graph.capture_times(a, b);
+                // The caller may read the times of a complete command at once.
+                for (address, times) in graph.captured.drain(..) {
+                    memory.write(address, times.as_flattened());
+                }
+            }
             service::IS_VALID_EVENT => return Ok(graph().is_event(a).into()),
             service::CREATE_USER_EVENT => {
                 let mut graph = graph();
