@@ -196,6 +196,13 @@ impl Memory {
         self.size
     }
 
+    /// Bytes from `data` that a kernel may address. A buffer that lies in SVM is only a pointer into
+    /// that allocation, and kernels do walk from one of its sub-buffers into the next.
+    pub fn reach(&self) -> usize {
+        let shared = self.storage.shared.as_ref().filter(|_| self.is_buffer());
+        shared.map_or(self.size, |block| block.rest(self.data().addr()))
+    }
+
     pub fn is_buffer(&self) -> bool {
         matches!(self.kind, Kind::Buffer)
     }
