@@ -134,13 +134,15 @@ impl Job {
     pub(super) fn surface_name(&self, surface: u32) -> Option<(&'static str, &str)> {
         let index = surface.checked_sub(FIRST_ARG_SURFACE)? as usize;
         let args = &self.kernel.info.args;
-        match args.get(index) {
-            Some(arg) => Some(("argument", &arg.name)),
-            None => Some((
-                "variable",
-                &self.code.compiled.variables.get(index - args.len())?.name,
-            )),
+        if let Some(arg) = args.get(index) {
+            return Some(("argument", &arg.name));
         }
+        // Clang puts a function's name before those of its variables.
+        let name = &self.code.compiled.variables.get(index - args.len())?.name;
+        Some((
+            "variable",
+            name.split_once('.').map_or(name, |(_, own)| own),
+        ))
     }
 
     pub(super) fn describe_surface(&self, surface: u32) -> String {

@@ -61,7 +61,11 @@ fn run(program: &Program, pointer_bits: u32) -> Outputs {
                 outputs = trial;
                 break;
             }
-            assert_eq!(published.len(), size.iter().product(), "a barrier diverges");
+            assert_eq!(
+                published.len(),
+                size.iter().product::<usize>(),
+                "a barrier diverges"
+            );
             exchanges.push(published);
         }
     }

@@ -2,13 +2,15 @@
 //!
 //! Before each event of interest the kernel makes a probe: the host call [`PROBE`], once for its
 //! whole vector of work-items. Lane `l` has its pointer in `Staging::surfaces[l]` and
-//! `Staging::offsets[l]`, and a `u64` at `Staging::data[8 * l]`, whose low half is the work-item's
-//! local linear id and whose high half is the event's detail.
+//! `Staging::offsets[l]`. `Staging::data` starts with each lane's local linear id, as a `u32`.
 
 use serde::{Deserialize, Serialize};
 
 /// `(site, mask)`: `site` is an index into `CompiledKernel::sites`.
 pub const PROBE: u32 = 1 << 16;
+
+/// Where in `Staging::data` the `u32` of each lane is that an [`Event`] calls its detail.
+pub const DETAILS: usize = 4 * crate::frame::MAX_LANES;
 
 /// What [`Site::file`] calls the program's own text.
 pub const MAIN_FILE: &str = "<source>";
@@ -41,7 +43,9 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Touch {
     pub size: u32,
+    /// The access starts `skew` bytes after what must be a multiple of `align`.
     pub align: u32,
+    pub skew: u32,
     pub reads: bool,
     pub writes: bool,
     pub atomic: bool,

@@ -6,7 +6,7 @@ use super::shadow::{self, Shadow};
 use super::{Guard, Rules};
 use crate::exec::job::Job;
 use crate::exec::surfaces::{Memory, address_space};
-use softgen_abi::check::{Axis, Event, MAIN_FILE, Touch};
+use softgen_abi::check::{Axis, DETAILS, Event, MAIN_FILE, Touch};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, PRIVATE_SURFACE, Staging, Surface};
 use softgen_abi::program::{ArgKind, ImageAccess, Space};
 use softgen_abi::service::AddressSpace;
@@ -120,8 +120,8 @@ impl<'a> Checker<'a> {
         let mut lanes = std::iter::from_fn(|| {
             let lane = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
             rest &= rest - 1;
-            let word = u64::from_le_bytes(words[lane]);
-            let (item, detail) = ((word as u32 as usize).min(last_item), (word >> 32) as u32);
+            let item = (u32::from_le_bytes(words[lane]) as usize).min(last_item);
+            let detail = u32::from_le_bytes(words[DETAILS / 4 + lane]);
             Some(Lane {
                 site,
                 item,
@@ -184,9 +184,10 @@ impl<'a> Checker<'a> {
             return;
         }
         let name = |checker: &Self| checker.job.describe_surface(lane.surface);
-        if lane.offset & u64::from(touch.align.saturating_sub(1)) != 0 {
+        let offset = lane.offset.wrapping_sub(touch.skew.into());
+        if offset & u64::from(touch.align.saturating_sub(1)) != 0 {
             self.report(lane, Fault::Misaligned, |checker| {
-                let (action, offset, align) = (action(touch), lane.offset, touch.align);
+                let (action, align) = (action(touch), touch.align);
                 format!(
                     "{action} at byte {offset} of {}, which is no multiple of {align}",
                     name(checker)
@@ -304,8 +305,10 @@ impl<'a> Checker<'a> {
             (_, item) => format!("work-item {:?}", self.global_id(item)),
         };
         let remark = match rival {
-            Rival::SameSubGroup => "; only a sub-group that runs in lock step hides this",
-            Rival::SameGroup => "; no barrier lies between them",
+            Rival::SameSubGroup if !touch.writes => {
+                "; only a sub-group that runs in lock step hides this"
+            }
+            Rival::SameSubGroup | Rival::SameGroup => "; no barrier lies between them",
             Rival::OtherGroup => "",
         };
         let (name, deed) = (

@@ -19,6 +19,7 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction:
     let touch = |value: Value, reads, writes, atomic| Touch {
         size: module.layout().store_size(value.ty()) as u32,
         align: instruction.alignment() as u32,
+        skew: 0,
         reads,
         writes,
         atomic,
@@ -90,6 +91,7 @@ impl<'m> Prober<'_, 'm> {
             let touch = |writes: bool| Touch {
                 size: size as u32,
                 align: 1,
+                skew: 0,
                 reads: !writes,
                 writes,
                 atomic: false,
@@ -115,7 +117,7 @@ impl<'m> Prober<'_, 'm> {
             Some(index) => {
                 let touch = Touch {
                     size: size as u32,
-                    align: whole.align.min(size as u32),
+                    skew: (index * size) as u32,
                     ..whole
                 };
                 self.access(self.at.advance(pointer, index * size), touch, stored);

@@ -1,7 +1,7 @@
 //! Builds the few instructions that probes need.
 
-use crate::library::{CAST_PREFIX, call_before};
-use crate::llvm::{IntPredicate, Module, Opcode, Type, Value};
+use crate::library::{CAST_PREFIX, call_before, declare, function_type};
+use crate::llvm::{IntPredicate, Module, Opcode, Slot, Type, Value};
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBuilderRef;
@@ -53,9 +53,18 @@ impl<'m> Inserter<'m> {
         self.int_type(bits).integer(value)
     }
 
-    /// Calls one of the helpers that have been linked in.
+    /// Calls a function without a result, which it declares if need be.
     pub fn call(&self, name: &str, args: &[Value<'m>]) {
-        let callee = self.module.function(name).expect("the helpers are linked");
+        let callee = self.module.function(name).unwrap_or_else(|| {
+            // SAFETY: the module keeps its context alive, which owns the type.
+            let void =
+                unsafe { Type::from_raw(LLVMVoidTypeInContext(self.module.context().raw())) };
+            let callee = declare(self.module, name, function_type(void, args));
+            // The work-items that reach a probe together must make it together.
+            callee.add_attribute(Slot::Function, "convergent");
+            callee.add_attribute(Slot::Function, "nounwind");
+            callee
+        });
         let mut args: Vec<_> = args.iter().map(|arg| arg.raw()).collect();
         let (ty, count, args) = (
             callee.value_type().raw(),
@@ -95,7 +104,9 @@ impl<'m> Inserter<'m> {
 
     /// The start of an image's surface. The library has yet to be linked.
     pub fn image_pointer(&self, image: Value<'m>) -> Value<'m> {
-        let symbol = format!("{CAST_PREFIX}{:?}.probe", image.ty());
+        let name =
+            format!("{:?}", image.ty()).replace(|letter: char| !letter.is_alphanumeric(), "");
+        let symbol = format!("{CAST_PREFIX}{name}.probe");
         call_before(
             self.module,
             self.instruction,

@@ -4,7 +4,7 @@
 //! accesses themselves stay as they are, so the kernel is optimised and vectorised as usual.
 //!
 //! There are two steps. [`Instruments::before_linking`] sees the calls of built-ins by name.
-//! [`Instruments::after_inlining`] sees every access, those inside built-ins included, and each
+//! [`Instruments::after_linking`] inlines them and sees every access, those inside built-ins included, and each
 //! has the line of the program that led to it.
 
 mod access;
@@ -19,12 +19,11 @@ use softgen_abi::frame::STOP_SURFACE;
 use softgen_abi::kernel::Variant;
 use std::collections::HashMap;
 
-/// `(i1 active, i32 site, ptr, i64 word)`: see `abi::check`.
-pub const PROBE: &str = "__sg_probe";
-const PROBE_ITEM: &str = "softgen.probe";
+/// `(i32 site, i1 active, ptr, i32 detail)`: see `abi::check`.
+const PROBE: &str = "__sg_probe";
 const POLL: &str = "softgen.poll";
 /// Stands for a return from the kernel until the kernel is one function.
-const STOP: &str = "softgen.stop";
+const STOP: &str = "__sg_stop";
 
 pub struct Instruments {
     checked: bool,
@@ -48,13 +47,10 @@ impl Instruments {
     }
 
     pub fn before_linking(&mut self, module: &Module) -> Result<()> {
-        let own: Vec<_> = module
-            .functions()
-            .filter(|function| !function.is_declaration())
-            .map(|f| f.name().to_owned())
-            .collect();
-        link_helpers(module)?;
-        for function in own.iter().filter_map(|name| module.function(name)) {
+        if self.interruptible {
+            link_poll(module)?;
+        }
+        for function in module.functions() {
             if self.interruptible {
                 poll_in_loops(module, function);
             }
@@ -67,10 +63,14 @@ impl Instruments {
         Ok(())
     }
 
-    /// `kernel` must call no function that has a body, and keep in memory no variable that could
-    /// be a value. It is left with calls that need inlining.
-    pub fn after_inlining(mut self, module: &Module, kernel: &str) -> Result<Vec<Site>> {
-        link_helpers(module)?;
+    /// Every function but `kernel` must be marked for inlining.
+    pub fn after_linking(mut self, module: &Module, kernel: &str) -> Result<Vec<Site>> {
+        // Unlike `sroa`, this keeps an access that is certain to miss its variable.
+        module.run_passes(
+            "function(mem2reg),always-inline,globaldce,function(mem2reg)",
+            None,
+        )?;
+
         let instructions: Vec<_> = module
             .function(kernel)
             .into_iter()
@@ -91,6 +91,7 @@ impl Instruments {
             }
             stop.erase();
         }
+        module.strip_debug_info();
         Ok(self.sites)
     }
 
@@ -106,10 +107,7 @@ impl Instruments {
         });
         let active = operands.active.unwrap_or(at.int(1, 1));
         let detail = operands.detail.unwrap_or(at.int(32, 0));
-        at.call(
-            PROBE_ITEM,
-            &[active, site, at.generic(operands.pointer), detail],
-        );
+        at.call(PROBE, &[site, active, at.generic(operands.pointer), detail]);
     }
 }
 
@@ -130,49 +128,24 @@ fn poll_in_loops(module: &Module, function: Value) {
     }
 }
 
-/// Defines the functions that the inserted code calls, unless the module still has them.
-fn link_helpers(module: &Module) -> Result<()> {
-    let size_t = format!("i{}", module.layout().pointer_bits());
-    let mut text = String::new();
-    if module.function(PROBE_ITEM).is_none() {
-        text += &format!(
-            "declare spir_func void @{PROBE}(i1, i32, ptr addrspace(4) nocapture, i64)
-                 convergent nounwind memory(inaccessiblemem: readwrite)
-             declare spir_func {size_t} @_Z7__sg_idjj(i32, i32) nounwind willreturn memory(none)
-             define spir_func void @{PROBE_ITEM}(i1 %active, i32 %site, ptr addrspace(4) %pointer, i32 %detail)
-                 alwaysinline convergent {{
-               %id = call spir_func {size_t} @_Z7__sg_idjj(i32 {LOCAL_LINEAR_ID}, i32 0)
-               %narrow = trunc {size_t} %id to i16
-               %item = zext i16 %narrow to i64
-               %wide = zext i32 %detail to i64
-               %high = shl i64 %wide, 32
-               %word = or i64 %high, %item
-               call spir_func void @{PROBE}(i1 %active, i32 %site, ptr addrspace(4) %pointer, i64 %word)
-               ret void
-             }}\n"
-        );
-    }
-    if module.function(STOP).is_none() {
-        text += &format!(
-            "declare spir_func void @{STOP}() nounwind
-             declare spir_func ptr addrspace(1) @_Z12__sg_surfacej(i32) nounwind willreturn memory(none)
-             define weak spir_func void @{POLL}() alwaysinline {{
-               %flag = call spir_func ptr addrspace(1) @_Z12__sg_surfacej(i32 {STOP_SURFACE})
-               %raised = load atomic i32, ptr addrspace(1) %flag monotonic, align 4
-               %go_on = icmp eq i32 %raised, 0
-               br i1 %go_on, label %back, label %stop
-             stop:
-               call spir_func void @{STOP}()
-               unreachable
-             back:
-               ret void
-             }}\n"
-        );
-    }
-    let helpers = Module::parse_text(module.context(), &text)?;
-    crate::library::copy_target(module, &helpers);
-    module.link(helpers)
+/// Defines the function that loops call.
+fn link_poll(module: &Module) -> Result<()> {
+    let text = format!(
+        "declare spir_func void @{STOP}() nounwind
+         declare spir_func ptr addrspace(1) @__sg_surface(i32) nounwind willreturn memory(none)
+         define spir_func void @{POLL}() {{
+           %flag = call spir_func ptr addrspace(1) @__sg_surface(i32 {STOP_SURFACE})
+           %raised = load atomic i32, ptr addrspace(1) %flag monotonic, align 4
+           %go_on = icmp eq i32 %raised, 0
+           br i1 %go_on, label %back, label %stop
+         stop:
+           call spir_func void @{STOP}()
+           unreachable
+         back:
+           ret void
+         }}"
+    );
+    let poll = Module::parse_text(module.context(), &text)?;
+    crate::library::copy_target(module, &poll);
+    module.link(poll)
 }
-
-/// `SG_LOCAL_LINEAR_ID` of `intrinsics.h`.
-const LOCAL_LINEAR_ID: u32 = 9;

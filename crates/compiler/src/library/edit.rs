@@ -22,7 +22,7 @@ pub fn long_type(module: &Module) -> Type<'_> {
     unsafe { Type::from_raw(LLVMInt64TypeInContext(module.context().raw())) }
 }
 
-fn function_type<'m>(result: Type<'m>, args: &[Value]) -> Type<'m> {
+pub fn function_type<'m>(result: Type<'m>, args: &[Value]) -> Type<'m> {
     let mut params: Vec<_> = args.iter().map(|arg| arg.ty().raw()).collect();
     let count = params.len() as u32;
     // SAFETY: these are the types of live values, and the context that owns them owns the new one.

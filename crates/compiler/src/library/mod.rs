@@ -34,7 +34,7 @@ use signature::Signature;
 use std::collections::{BTreeMap, HashSet};
 use text::{Function, Text};
 
-pub(crate) use edit::{call_before, copy_target};
+pub(crate) use edit::{call_before, copy_target, declare, function_type};
 pub(crate) use handle::CAST_PREFIX;
 pub(crate) use signature::split_name;
 
