@@ -116,7 +116,9 @@ real BUILTIN remquo(real x, real y, int *quotient) {
     int low_bits = (d.quotient + up) & 0x7f;
     *quotient = !d.defined ? 0 : is_negative(x) != is_negative(y) ? -low_bits : low_bits;
     real rest = flip_sign(scale(up ? d.rest - d.divisor : d.rest, d.exponent), bits(x));
-    return !d.defined ? NAN : !up && magnitude(x) < magnitude(y) ? x : rest;
+    // A flushed x must not come back as a denormal, which may be more than half of y.
+    bool unchanged = !up && magnitude(x) < magnitude(y) && d.rest != 0;
+    return !d.defined ? NAN : unchanged ? x : rest;
 }
 
 real BUILTIN remainder(real x, real y) {
