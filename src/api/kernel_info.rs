@@ -31,9 +31,7 @@ entry_points!(
                 Info::of::<cl_kernel_arg_access_qualifier>(access_qualifier(arg))
             }
             CL_KERNEL_ARG_TYPE_NAME => Info::text(&arg.type_name),
-            CL_KERNEL_ARG_TYPE_QUALIFIER => {
-                Info::of::<cl_kernel_arg_type_qualifier>(type_qualifier(arg))
-            }
+            CL_KERNEL_ARG_TYPE_QUALIFIER => Info::of::<cl_bitfield>(type_qualifier(arg).into()),
             CL_KERNEL_ARG_NAME => Info::text(&arg.name),
             _ => return Err(Info::unknown(name)),
         };
@@ -218,6 +216,7 @@ fn access_qualifier(arg: &ArgInfo) -> cl_kernel_arg_access_qualifier {
     }
 }
 
+/// `opencl-sys` declares this bit field with 32 bits, where the specification has 64.
 fn type_qualifier(arg: &ArgInfo) -> cl_kernel_arg_type_qualifier {
     let qualifiers = [
         (arg.is_const, CL_KERNEL_ARG_TYPE_CONST),

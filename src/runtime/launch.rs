@@ -243,7 +243,7 @@ impl Snapshot {
                 }
                 let (host, size, image) = (
                     memory.data(),
-                    memory.size() as u64,
+                    memory.reach() as u64,
                     image.unwrap_or_default(),
                 );
                 self.owners.push(memory);
