@@ -18,7 +18,6 @@ FILTERS = {
     "prewitt": ("scale=1", 1),
     "sobel": ("scale=1", 1),
     "transpose": ("dir=clock", 0),
-    "unsharp": ("lx=5:ly=5:la=1", 2),
 }
 
 

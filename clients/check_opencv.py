@@ -46,7 +46,7 @@ OPERATIONS: dict[str, tuple[Callable[[Any], Any], float]] = {
     "sum": (lambda x: cv2.sumElems(x), 0),
     "threshold": (lambda x: cv2.threshold(x, 128, 255, cv2.THRESH_BINARY)[1], 0),
     "transpose": (lambda x: cv2.transpose(x), 0),
-    "warpAffine": (lambda x: cv2.warpAffine(x, ROTATION, (200, 160), borderMode=cv2.BORDER_REPLICATE), 0.012),
+    "warpAffine": (lambda x: cv2.warpAffine(x, ROTATION, (200, 160)), 0.012),
 }
 
 

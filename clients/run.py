@@ -57,7 +57,7 @@ def clients(work: Path) -> list[Client]:
         Client("opencv-dnn", script("opencv", "dnn"), ("0x1616", "0x1912@neo"), sub_group_kernels=("IDLF.*|U_GEMM_LIKE.*",)),
         Client("openvino", script("openvino", "small"), (*neo, "0x4905"), sub_group_kernels=convolution),
         Client("openvino-resnet", script("openvino", "resnet"), ("0x9a49",), sub_group_kernels=convolution),
-        Client("openvino-int8", script("openvino", "int8"), ("0x9a49",), sub_group_kernels=convolution),
+        Client("openvino-int8", script("openvino", "int8"), ("0x9a49",), sub_group_kernels=("convolution_gpu.*imad.*",)),
     ]
 
 

@@ -150,8 +150,7 @@ impl<'m> Writer<'m> {
     }
 
     fn evaluate(&self, value: Value<'m>) -> Option<Scalar> {
-        // Only block literals hold functions, and clang resolves every call to a block.
-        if value.is_zero() || value.is_undefined() || value.is_function() {
+        if value.is_zero() || value.is_undefined() {
             return Some(Scalar {
                 bits: 0,
                 relative: false,

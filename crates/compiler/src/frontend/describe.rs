@@ -71,12 +71,7 @@ fn kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
         uniform_groups: uniform.map_or(!is_block(function), |value| value == "true"),
         ..KernelInfo::default()
     };
-    // An enqueued block is a launch of its own.
-    let used = closure([function], |value| {
-        references(value)
-            .into_iter()
-            .filter(|&next| !(next.is_kernel() && is_block(next)))
-    });
+    let used = closure([function], references);
     // Constants are laid out with the machine code, which would be a late time to refuse them.
     let is_constant = |value: &Value| value.ty().address_space() == Some(space::CONSTANT);
     let constants: Vec<_> = used.iter().copied().filter(is_constant).collect();

@@ -10,6 +10,13 @@ use softgen_abi::wire::Source;
 const PRELUDE: &str = "<prelude>";
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
 
+/// The 1.2 devices list these formats too, but clang's header names them only from 2.0 on.
+const SRGB_ORDERS: &str = "#ifndef CLK_sRGBA
+#define CLK_sRGBA 0x10C1
+#define CLK_sBGRA 0x10C2
+#endif
+";
+
 const FLAGS: &[&str] = &[
     "-xcl",
     // Clang describes the program more fully when it expects optimisation, which comes later.
@@ -117,6 +124,7 @@ fn prelude(source: &Source) -> String {
         );
     }
     text += BASE_HEADER;
+    text += SRGB_ORDERS;
     if may_name_intel_functions(source) {
         text += library::declarations();
     }
