@@ -47,6 +47,11 @@ fn transfer(
 ) -> Result<Transfer> {
     let image = check_image(queue, memory)?;
     let object = pixels(memory, origin, size)?;
+    ensure!(
+        pitches[1] == 0 || image.has_slices(),
+        CL_INVALID_VALUE,
+        "there is a slice pitch, but the image has no slices"
+    );
     let steps = image.host_steps(triple(size, "region")?, pitches)?;
     let host = host_rect(queue.context(), host, [0; 3], object.extent(), steps)?;
     access.check(memory)?;

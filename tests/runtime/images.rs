@@ -278,3 +278,43 @@ fn creation_keeps_to_the_reported_sizes_and_formats() {
         );
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_fill_neither_uses_nor_changes_the_callers_floating_point_mode() {
+    const UPWARD: i32 = 0x800;
+    const INVALID_AND_INEXACT: i32 = 0x21;
+    unsafe extern "C" {
+        safe fn fesetround(mode: i32) -> i32;
+        safe fn fegetround() -> i32;
+        safe fn feclearexcept(exceptions: i32) -> i32;
+        safe fn feenableexcept(exceptions: i32) -> i32;
+        safe fn fedisableexcept(exceptions: i32) -> i32;
+    }
+    in_child(&[], || {
+        let gpu = Gpu::new(BDW);
+        let image = Shape::new(CL_MEM_OBJECT_IMAGE2D, [1; 3])
+            .create(&gpu, 0, RGBA8, null_mut())
+            .unwrap();
+        let color = [0.001f32, f32::NAN, 1e30, 0.202];
+        fesetround(UPWARD);
+        feclearexcept(INVALID_AND_INEXACT);
+        feenableexcept(INVALID_AND_INEXACT);
+        enqueue!(clEnqueueFillImage(
+            gpu.queue,
+            image,
+            color.as_ptr().cast(),
+            [0; 3].as_ptr(),
+            [1; 3].as_ptr()
+        ))
+        .unwrap();
+        assert_eq!(
+            (fedisableexcept(INVALID_AND_INEXACT), fegetround()),
+            (INVALID_AND_INEXACT, UPWARD)
+        );
+        assert_eq!(
+            read_image(&gpu, image, [0; 3], [1; 3]).unwrap(),
+            [0, 0, 255, 52]
+        );
+    });
+}

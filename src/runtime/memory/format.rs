@@ -4,6 +4,7 @@ use crate::Result;
 use crate::device::{CL_DEPTH_STENCIL, CL_UNORM_INT24};
 use crate::error::bail;
 use opencl_sys::*;
+use std::hint::black_box;
 
 const R: usize = 0;
 const G: usize = 1;
@@ -113,6 +114,10 @@ impl Format {
     /// The pixel that `write_image` would store. `color` holds the bits of floats or of integers,
     /// as the channel type demands.
     pub fn encode(self, color: [u32; 4]) -> Vec<u8> {
+        in_default_float_mode(|| self.convert(black_box(color)))
+    }
+
+    fn convert(self, color: [u32; 4]) -> Vec<u8> {
         let packed = |fields: &[(usize, u32)]| {
             let append = |bits, &(component, width): &(usize, u32)| {
                 bits << width | unorm(f32::from_bits(color[component]), width)
@@ -156,6 +161,27 @@ impl Format {
             _ => bits,
         }
     }
+}
+
+/// The application's thread may round otherwise or trap, and must find its flags unchanged.
+fn in_default_float_mode<T>(compute: impl FnOnce() -> T) -> T {
+    /// Larger than `fenv_t` on any supported host.
+    type Environment = [u64; 8];
+    const DEFAULT: *const Environment = std::ptr::without_provenance(usize::MAX);
+    unsafe extern "C" {
+        fn fegetenv(environment: *mut Environment) -> libc::c_int;
+        fn fesetenv(environment: *const Environment) -> libc::c_int;
+    }
+    let mut saved = Environment::default();
+    // SAFETY: `saved` has room, and `DEFAULT` is C's `FE_DFL_ENV`: the mode that Rust assumes.
+    unsafe {
+        fegetenv(&mut saved);
+        fesetenv(DEFAULT);
+    }
+    let result = black_box(compute());
+    // SAFETY: it is what the thread had before.
+    unsafe { fesetenv(&saved) };
+    result
 }
 
 /// NaN gives 0.
