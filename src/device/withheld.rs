@@ -62,11 +62,6 @@ pub static WITHHELD: &[Withheld] = &[
         ],
         clear: |_| {},
     },
-    Withheld {
-        what: "SPIR",
-        names: &["cl_khr_spir"],
-        clear: |_| {},
-    },
 ];
 
 pub fn contains(name: &str) -> bool {

@@ -97,3 +97,46 @@ fn bad_bitcode_under_a_good_checksum_costs_only_the_build() {
     assert!(refused > 5);
     assert_eq!(result(&gpu.build(STORE_SEVEN, "")), 7);
 }
+
+/// The bitcode of `spir.ll` for one pointer width.
+fn spir(bits: u32) -> Vec<u8> {
+    let (triple, size_type) = if bits == 32 {
+        ("spir", "j")
+    } else {
+        ("spir64", "m")
+    };
+    let text = include_str!("spir.ll").replace("BITS", &bits.to_string());
+    let path = fresh_folder("programs-spir").join("kernel.ll");
+    std::fs::write(
+        &path,
+        text.replace("TRIPLE", triple).replace("SIZE", size_type),
+    )
+    .unwrap();
+    succeed(std::process::Command::new("llvm-as-19").arg(&path));
+    std::fs::read(path.with_extension("bc")).unwrap()
+}
+
+#[test]
+fn spir_of_the_device_s_width_runs() {
+    const INTERMEDIATE: cl_uint = 0x40e1;
+    let options = "-x spir -spir-std=1.2";
+    for (spec, bits, other) in [(IVB, 32, 64), (SKL_NEO, 64, 32)] {
+        let gpu = Gpu::new(spec);
+        let program = load(&gpu, &spir(bits)).unwrap();
+        assert_eq!(
+            build_info::<cl_uint>(&program, CL_PROGRAM_BINARY_TYPE),
+            [INTERMEDIATE]
+        );
+        program.try_build(options).unwrap();
+        let (kernel, out) = (program.kernel("k"), gpu.zeroed::<i32>(2));
+        kernel.run(&[&out, &10], &[2], Some(&[2]));
+        assert_eq!(out.read(), [50, 90]);
+        assert_eq!(
+            kernel.try_run(&[], &[2], Some(&[1])),
+            Err(CL_INVALID_WORK_GROUP_SIZE)
+        );
+
+        let unfit = load(&gpu, &spir(other)).unwrap();
+        assert_refused(&unfit, options, CL_BUILD_PROGRAM_FAILURE, "-bit pointers");
+    }
+}
