@@ -53,6 +53,15 @@ impl Shapes {
         shapes
     }
 
+    /// A single lane cannot differ from itself, so every value is a scalar and every branch is kept.
+    pub fn for_lanes(f: &Function, cfg: &Cfg, lanes: u32) -> Self {
+        if lanes == 1 {
+            Self(Vec::new())
+        } else {
+            Self::new(f, cfg)
+        }
+    }
+
     pub fn is_uniform(&self, value: Value) -> bool {
         self[value] == UNIFORM
     }

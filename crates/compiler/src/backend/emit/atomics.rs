@@ -9,87 +9,93 @@ use softgen_abi::frame::{AccessKind, Staging};
 use std::mem::offset_of;
 
 impl Emitter<'_> {
-    pub fn atomic(&mut self, value: Value, kind: Atomic) -> Reg {
+    /// Gives the old values, if they are used.
+    pub fn atomic(&mut self, value: Value, kind: Atomic) -> Option<Reg> {
         let (f, site) = (self.f, self.site(value));
-        let addresses = self.locate(&site);
+        let (start, offsets) = self.locate(&site);
         let data: Vec<Reg> = f[value].args[operand::DATA..]
             .iter()
             .map(|&data| self.vector(data))
             .collect();
+        let perform = |this: &mut Self, offset: Reg, data: &[Reg]| {
+            let offset = this.w.cast("zext", offset, I64);
+            let place = this.w.offset(start, offset);
+            this.perform(&site, kind, place, data)
+        };
         match kind {
-            Atomic::Load if self.is_single(&site) => self.perform(&site, kind, addresses, &[]),
+            Atomic::Load if self.is_single(&site) => Some(perform(self, offsets, &[])),
             Atomic::Update(op) if self.is_single(&site) => {
                 let combine = if op == Bin::Sub { Bin::Add } else { op };
                 let total = self.reduce(combine, data[0], site.mask);
-                let old = self.perform(&site, kind, addresses, &[total]);
+                let old = perform(self, offsets, &[total]);
                 let olds = self.w.splat(old, self.lanes);
                 let earlier = self.scan(combine, data[0], site.mask, false);
-                self.binary(op, olds, earlier, Flags::default())
+                Some(self.binary(op, olds, earlier, Flags::default()))
             }
-            _ => {
-                let operands = [&[addresses], &data[..]].concat();
-                let olds = self.each_lane(site.mask, &operands, |this, _, parts| {
-                    Some(this.perform(&site, kind, parts[0], &parts[1..]))
-                });
-                olds.expect("each atomic gives a result")
-            }
+            _ => self.each_lane(
+                site.mask,
+                &[&[offsets], &data[..]].concat(),
+                |this, _, parts| {
+                    let old = perform(this, parts[0], &parts[1..]);
+                    this.used.contains(&value).then_some(old)
+                },
+            ),
         }
     }
 
-    /// The host address of each lane, or the one that they share, as integers.
-    fn locate(&mut self, site: &Site) -> Reg {
+    /// An address, and each lane's offset from it or the one that they share.
+    fn locate(&mut self, site: &Site) -> (Reg, Reg) {
         let ty = Type::from(I64).with_lanes((!self.is_single(site)).then_some(self.lanes));
         let mut join = self.w.join();
-        let is_settled = self.is_direct(site) && {
-            let (addresses, mut tests) = self.addresses(site);
+        if self.is_direct(site) {
+            let (start, offsets, mut tests) = if self.is_single(site) {
+                let (address, tests) = self.window(
+                    site,
+                    Progression {
+                        stride: 0,
+                        is_guess: false,
+                    },
+                    site.run.bytes(),
+                );
+                (address, int(I32, 0), tests)
+            } else {
+                let (offsets, tests) = self.lane_offsets(site);
+                (self.host(site.surface), offsets, tests)
+            };
             if !self.is_local(site) {
-                let low = self
-                    .w
-                    .bin_const("and", addresses, (site.run.bytes() - 1).into());
-                tests.push(match ty.lanes {
-                    Some(_) => {
-                        let misaligned = self.w.compare_const("ne", low, 0);
-                        self.w.none(misaligned)
-                    }
-                    None => self.w.compare_const("eq", low, 0),
-                });
+                tests.push(self.is_aligned(start, offsets, site.run.bytes()));
             }
-            self.attempt(&mut join, tests, |_| vec![addresses])
-        };
-        if !is_settled {
-            self.transfer(site, AccessKind::Locate);
-            let place = self.staging(offset_of!(Staging, offsets));
-            let addresses = self.w.load(ty, place);
-            self.w.arrive(&mut join, vec![addresses]);
+            if tests.is_empty() {
+                return (start, offsets);
+            }
+            self.attempt(&mut join, tests, |this| {
+                vec![start, this.w.cast("zext", offsets, I64)]
+            });
         }
-        self.w.meet(join)[0]
+        self.transfer(site, AccessKind::Locate);
+        let place = self.staging(offset_of!(Staging, offsets));
+        let addresses = self.w.load(ty, place);
+        self.w
+            .arrive(&mut join, vec![POINTER.constant(0), addresses]);
+        let located = self.w.meet(join);
+        (located[0], located[1])
     }
 
-    fn addresses(&mut self, site: &Site) -> (Reg, Vec<Reg>) {
-        if self.is_single(site) {
-            let (address, tests) = self.window(
-                site,
-                Progression {
-                    stride: 0,
-                    is_guess: false,
-                },
-                site.run.bytes(),
-            );
-            return (self.w.cast("ptrtoint", address, I64), tests);
-        }
-        let (offsets, tests) = self.lane_offsets(site);
-        let host = self.host(site.surface);
-        let host = self.w.cast("ptrtoint", host, I64);
-        let (hosts, offsets) = (
-            self.w.splat(host, self.lanes),
-            self.w.cast("zext", offsets, I64),
-        );
-        (self.w.bin("add", hosts, offsets), tests)
+    fn is_aligned(&mut self, start: Reg, offsets: Reg, size: u32) -> Reg {
+        let start = self.w.cast("ptrtoint", start, I32);
+        let starts = offsets
+            .ty
+            .lanes
+            .map_or(start, |lanes| self.w.splat(start, lanes));
+        let addresses = self.w.bin("add", starts, offsets);
+        let low = self.w.bin_const("and", addresses, (size - 1).into());
+        let misaligned = self.w.compare_const("ne", low, 0);
+        self.w.none(misaligned)
     }
 
     /// One atomic operation, which gives the old value.
-    fn perform(&mut self, site: &Site, kind: Atomic, address: Reg, data: &[Reg]) -> Reg {
-        let (ty, place) = (site.run.ty, self.w.convert("inttoptr", address, POINTER));
+    fn perform(&mut self, site: &Site, kind: Atomic, place: Reg, data: &[Reg]) -> Reg {
+        let ty = site.run.ty;
         if self.is_local(site) {
             let old = self.w.load(ty, place);
             let new = match kind {

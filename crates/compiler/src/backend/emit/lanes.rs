@@ -7,6 +7,21 @@ use softgen_abi::frame::{Frame, Staging};
 use std::mem::offset_of;
 
 impl Emitter<'_> {
+    /// A broadcast from memory costs only a load, while one from a register competes with the
+    /// arithmetic. Such loads are volatile, or LLVM would read the register after all.
+    pub fn reserve_broadcast_copies(&mut self) {
+        for value in self.kernel.cfg.insts(self.f) {
+            if let (Op::Shuffle, &[_, source, lane]) = (self.f[value].op, &self.f[value].args[..])
+                && self.is_uniform(lane)
+                && self.shape(source) == Shape::Varying
+                && !self.broadcast_copies.contains_key(&source)
+            {
+                let copy = self.w.variable(self.kept_type(source));
+                self.broadcast_copies.insert(source, copy);
+            }
+        }
+    }
+
     pub fn across_lanes(&mut self, value: Value) -> Reg {
         let Inst { op, args, .. } = &self.f[value];
         if *op == Op::Any {
@@ -15,6 +30,17 @@ impl Emitter<'_> {
         }
         if matches!(op, Op::First | Op::Shuffle) && self.is_uniform(args[1]) {
             return self.kept(args[1]);
+        }
+        if let (Op::Shuffle, Some(&copy)) = (op, self.broadcast_copies.get(&args[1]))
+            && self.is_uniform(args[2])
+        {
+            let (ty, lane) = (self.f[value].ty, self.kept(args[2]));
+            let lane = self.w.bin_const("and", lane, (self.lanes - 1).into());
+            let place = self.w.element(ty, copy, lane);
+            return self.w.inst(
+                ty,
+                format_args!("load volatile {}, {place}", Type::from(ty)),
+            );
         }
         let mask = self.mask(value);
         let x = self.vector(args[1]);

@@ -20,7 +20,7 @@ use super::ir::*;
 use super::passes::Vectorised;
 use super::surfaces::Surfaces;
 use softgen_abi::kernel::{Arch, ENTRY_SYMBOL, Target};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use writer::{Label, Reg, Type, Writer, int};
 
 pub struct Emitted {
@@ -47,6 +47,10 @@ struct Emitter<'a> {
     labels: HashMap<Block, Label>,
     /// The elements of each load.
     loaded: HashMap<Value, Vec<Reg>>,
+    /// Copies on the stack of the vectors whose lanes are broadcast one by one.
+    broadcast_copies: HashMap<Value, Reg>,
+    /// The values that something uses.
+    used: HashSet<Value>,
     launch: frame::LaunchCache,
     /// The scratch memory of the vector that is running.
     scratch: Reg,
@@ -63,9 +67,17 @@ pub fn emit(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -> Emitte
         homes: HashMap::new(),
         labels: HashMap::new(),
         loaded: HashMap::new(),
+        broadcast_copies: HashMap::new(),
+        used: kernel
+            .cfg
+            .order
+            .iter()
+            .flat_map(|&block| kernel.f.uses(block))
+            .collect(),
         launch: frame::LaunchCache::default(),
         scratch: writer::POINTER.poison(),
     };
+    emitter.reserve_broadcast_copies();
     let vector_scratch = emitter.groups();
     let support = emitter.transfer_function();
     let bits = target.vector_bits;
@@ -161,8 +173,15 @@ impl Emitter<'_> {
         (!self.is_uniform(mask)).then(|| self.vector(mask))
     }
 
-    fn define(&mut self, value: Value, result: Reg) {
-        let result = self.w.convert("sext", result, self.kept_type(value));
+    fn define(&mut self, value: Value, mut result: Reg) {
+        let kept = self.kept_type(value);
+        if result.ty.lanes.is_some() && kept.lanes.is_none() {
+            result = self.w.extract(result, int(I32, 0));
+        }
+        let result = self.w.convert("sext", result, kept);
+        if let Some(&copy) = self.broadcast_copies.get(&value) {
+            self.w.store(result, copy);
+        }
         match self.homes.get(&value) {
             Some(&Home::Variable(place)) => self.w.store(result, place),
             _ => drop(self.homes.insert(value, Home::Register(result))),
@@ -186,7 +205,7 @@ impl Emitter<'_> {
             Op::Arg(offset) => return Some(self.argument(offset, *ty)),
             Op::Surface(field) => return Some(self.surface_field(args[0], field, *ty)),
             Op::Element(index) => return Some(self.loaded[&args[0]][usize::from(index)]),
-            Op::Atomic(kind, _) => return Some(self.atomic(value, kind)),
+            Op::Atomic(kind, _) => return self.atomic(value, kind),
             Op::SlotLoad(slot) => return Some(self.slot_load(value, slot)),
             Op::Any
             | Op::Ballot

@@ -27,7 +27,7 @@ impl Emitter<'_> {
     /// An address, and each lane's offset from it unless the lanes are neighbours.
     fn slot_address(&mut self, slot: Slot, offset: Value, ty: Ty) -> (Reg, Option<Reg>) {
         let start = self.w.offset_by(self.scratch, slot.start * self.lanes);
-        let is_contiguous = slot.interleaved && self.is_uniform(offset);
+        let is_contiguous = (slot.interleaved || self.lanes == 1) && self.is_uniform(offset);
         let last = slot.size - ty.bytes();
         let mut inside = if is_contiguous {
             self.kept(offset)

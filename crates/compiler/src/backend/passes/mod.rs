@@ -2,6 +2,7 @@
 
 mod addresses;
 mod bounds;
+mod carry;
 mod close_loops;
 mod hoist;
 mod ids;
@@ -56,6 +57,7 @@ pub fn vectorise(
     single_exit::single_exit(&mut f, end);
     ids::lower_ids(&mut f, grouping);
     simplify::simplify(&mut f);
+    carry::carry_repeated_values(&mut f);
     let private = private::lay_out_private(&mut f, &private_variables)?;
 
     if surfaces.pointer.bits() == 64 {
@@ -72,14 +74,14 @@ pub fn vectorise(
     let cfg = Cfg::new(&f);
     let lanes = width::choose_lanes(&f, &cfg, &Shapes::new(&f, &cfg), grouping, target);
     let whole = ids::work_item_mask(&mut f, Block::ENTRY, grouping, lanes);
-    let shapes = Shapes::new(&f, &cfg);
+    let shapes = Shapes::for_lanes(&f, &cfg, lanes);
     linearise::linearise(&mut f, &cfg, &shapes, whole);
     simplify::simplify(&mut f);
     hoist::hoist_group_invariants(&mut f);
 
     // These analyses want loops in their usual form, and the passes after them add no values.
     let cfg = Cfg::new(&f);
-    let shapes = Shapes::new(&f, &cfg);
+    let shapes = Shapes::for_lanes(&f, &cfg, lanes);
     let guesses = Guesses::new(&f, &cfg, &shapes, lanes);
     let ranges = bounds::ranges(&f, &cfg, grouping, lanes);
     bounds::prove_bounds(&mut f, &cfg, &ranges, |surface| {

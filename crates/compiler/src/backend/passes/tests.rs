@@ -45,6 +45,7 @@ fn step(name: &str, f: &mut Function) -> String {
             let variables = [PrivateVariable { size: 32, align: 4 }; 3];
             return format!("{:?}\n", private::lay_out_private(f, &variables).unwrap());
         }
+        "carry" => carry::carry_repeated_values(f),
         "walks" => walks::split_walking_pointers(f, &cfg, &Shapes::new(f, &cfg)),
         "addresses" => addresses::split_addresses(f, &cfg, &Shapes::new(f, &cfg)),
         "neighbours" => neighbours::merge_neighbours(f),

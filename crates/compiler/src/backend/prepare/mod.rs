@@ -16,6 +16,7 @@ const OPTIMISE: &str = "function(\
     sroa<modify-cfg>, early-cse<memssa>, simplifycfg, instcombine<no-verify-fixpoint>, simplifycfg, \
     loop-mssa(loop-rotate, licm<allowspeculation>, simple-loop-unswitch<no-nontrivial;trivial>), \
     loop(loop-deletion, loop-unroll-full), \
+    sroa<modify-cfg>, early-cse, simplifycfg, loop(loop-unroll-full), \
     sroa<modify-cfg>, simplifycfg, gvn, instcombine<no-verify-fixpoint>, loop-mssa(licm<allowspeculation>), \
     dse, adce, simplifycfg<hoist-common-insts>, \
     lower-switch, fix-irreducible, lcssa\
