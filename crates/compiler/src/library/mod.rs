@@ -38,6 +38,8 @@ pub(crate) use edit::{call_before, copy_target, declare, function_type};
 pub(crate) use handle::CAST_PREFIX;
 pub(crate) use signature::split_name;
 
+pub use block::check_captures;
+
 /// Declares the built-ins that clang lacks. It goes after `opencl-c-base.h`.
 pub fn declarations() -> &'static str {
     include_str!("../../builtins/declarations.h")

@@ -206,3 +206,26 @@ fn unknown_and_misdeclared_functions_are_errors() {
         "{wrong}"
     );
 }
+
+#[test]
+fn only_an_enqueued_block_must_not_capture_an_image() {
+    let check = |call: &str| {
+        let source = format!(
+            "kernel void k(global float4 *out, image2d_t image) {{
+                void (^block)(void) = ^{{ *out = read_imagef(image, (int2)0); }};
+                {call};
+            }}"
+        );
+        let module =
+            crate::frontend::compile_source(&Context::new(), &source, 64, &["-cl-std=CL2.0"])?;
+        check_captures(&module)
+    };
+    assert_eq!(check("block()"), Ok(()));
+    let error = check("enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), block)").unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains(":2:61: error: softgen cannot enqueue a block"),
+        "{error}"
+    );
+}
