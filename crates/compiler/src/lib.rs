@@ -1,7 +1,7 @@
 //! The OpenCL C compiler. It runs in a child process of the driver.
 
 pub mod backend;
-pub mod check;
+mod check;
 mod error;
 pub mod frontend;
 pub mod library;

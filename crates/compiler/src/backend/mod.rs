@@ -48,7 +48,7 @@ pub fn compile(
         .ok_or_else(|| format!("the program has no kernel `{name}`"))?;
     let shared = SharedGlobals::new(&module)?;
 
-    prepare::prepare(&module, kernel, variant, target)?;
+    let sites = prepare::prepare(&module, kernel, variant, target)?;
     dump("scalar.ll", &|| module.print().into());
 
     let placed = shared.place(&module)?;
@@ -90,6 +90,6 @@ pub fn compile(
         private_size: vectorised.private.addressable.into(),
         vector_scratch: emitted.vector_scratch,
         suspends: !vectorised.suspensions.is_empty(),
-        sites: Vec::new(),
+        sites,
     })
 }

@@ -9,6 +9,7 @@ mod frame;
 mod lanes;
 mod loads;
 mod private;
+mod probes;
 mod schedule;
 mod site;
 mod stores;
@@ -226,6 +227,7 @@ impl Emitter<'_> {
                 "fence {}",
                 if sequential { "seq_cst" } else { "acq_rel" }
             )),
+            Op::Probe => self.probe(value),
             Op::LaneBarrier => {}
             _ => return Some(self.arithmetic(value)),
         }

@@ -181,13 +181,28 @@ impl Emitter<'_> {
         (offsets, vec![self.none_active(site, outside)])
     }
 
+    /// Whether an unsigned index just below 2^32 could be mistaken for a negative one that the start
+    /// makes up for.
+    fn may_wrap_into_surface(&self, site: &Site) -> bool {
+        self.f[site.index].ty != self.surfaces.pointer
+            && !site.access.signed_index
+            && self.kernel.ranges[site.index].low < 0
+            && site.start.as_constant() != Some(0)
+    }
+
     /// Restates `start + scale * index < limit` so that it is a comparison of 32-bit lanes.
     fn in_units_of_scale(&mut self, site: &Site, index: Reg, limit: Reg) -> (Reg, Reg) {
         let (scale, shift) = (site.access.scale as u64, site.access.scale.ilog2().into());
         let whole = self.w.bin_const("ashr", site.start, shift);
         let whole = self.w.cast("trunc", whole, I32);
         let wholes = self.w.splat(whole, self.lanes);
-        let position = self.w.bin("add", index, wholes);
+        let mut position = self.w.bin("add", index, wholes);
+        if self.may_wrap_into_surface(site) {
+            // A sum that has wrapped is below its index, which is then too large itself.
+            let is_ahead = self.w.compare_const("sge", site.start, 0);
+            let floor = self.w.select(is_ahead, index, index.ty.constant(0));
+            position = self.w.intrinsic("umax", index.ty, &[position, floor]);
+        }
 
         let fraction = self.w.bin_const("and", site.start, scale - 1);
         let room = self.w.intrinsic("usub.sat", I64, &[limit, fraction]);
@@ -229,7 +244,7 @@ impl Emitter<'_> {
             Some(Progression {
                 stride,
                 is_guess: false,
-            }) if self.is_uniform(site.surface) => {
+            }) if self.is_uniform(site.surface) && !self.may_wrap_into_surface(site) => {
                 if self.is_single(site) {
                     (lanes, mask) = (1, int(I64, 1));
                 }

@@ -90,6 +90,17 @@ impl<'m> Importer<'_, 'm> {
                     &image[..1],
                 )])
             }
+            "surface" => {
+                let index = self.b().f.constant(I32, constant(0)? as u64);
+                Ok(vec![index, self.b().f.constant(types[1], 0)])
+            }
+            "probe" => {
+                let parts = args.iter().map(|&arg| self.parts(arg));
+                let mut parts = parts.collect::<Result<Vec<_>>>()?.concat();
+                parts.push(self.b().op(Op::Id(Id::LocalLinear, 0), I32, &[]));
+                self.b().masked(Op::Probe, Ty::Void, &parts);
+                Ok(Vec::new())
+            }
             "host_call" => {
                 let args: Vec<Value> = args
                     .iter()

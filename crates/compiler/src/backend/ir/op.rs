@@ -267,6 +267,8 @@ pub enum Op {
     Scan(Bin),
     /// `[mask, service, six arguments]`
     HostCall,
+    /// `[mask, site, active, surface, offset, detail, local linear id]`: a probe of checking mode.
+    Probe,
 }
 
 impl Op {
@@ -274,7 +276,7 @@ impl Op {
     pub fn is_masked(self) -> bool {
         use Op::*;
         self.access().is_some()
-            || matches!(self, SlotLoad(_) | SlotStore(_) | HostCall)
+            || matches!(self, SlotLoad(_) | SlotStore(_) | HostCall | Probe)
             || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_))
     }
 
@@ -283,7 +285,14 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Store(_) | Atomic(..) | SlotStore(_) | Fence { .. } | LaneBarrier | Barrier | HostCall
+            Store(_)
+                | Atomic(..)
+                | SlotStore(_)
+                | Fence { .. }
+                | LaneBarrier
+                | Barrier
+                | HostCall
+                | Probe
         )
     }
 

@@ -59,7 +59,7 @@ impl Display for Slot {
 }
 
 /// The operations that have no attributes.
-pub(super) const PLAIN_OPS: [(Op, &str); 13] = [
+pub(super) const PLAIN_OPS: [(Op, &str); 14] = [
     (Op::Copy, "copy"),
     (Op::Surface(Field::Base), "surface_base"),
     (Op::Select, "select"),
@@ -73,6 +73,7 @@ pub(super) const PLAIN_OPS: [(Op, &str); 13] = [
     (Op::First, "first"),
     (Op::Shuffle, "shuffle"),
     (Op::HostCall, "host_call"),
+    (Op::Probe, "probe"),
 ];
 
 impl Display for Op {

@@ -76,6 +76,7 @@ impl Function {
             (Op::SlotLoad(_), [BOOL, I32]) | (Op::SlotStore(_), [BOOL, I32, _]) => true,
             (Op::First | Op::Reduce(_) | Op::Scan(_), [BOOL, from])
             | (Op::Shuffle, [BOOL, from, I32]) => *from == ty,
+            (Op::Probe, [BOOL, I32, BOOL, I32, _, I32, I32]) => true,
             (Op::HostCall, [BOOL, I32, args @ ..]) => *args == [I64; 6],
             _ => false,
         }

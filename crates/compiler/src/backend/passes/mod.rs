@@ -4,6 +4,7 @@ mod addresses;
 mod bounds;
 mod carry;
 mod close_loops;
+mod cost;
 mod hoist;
 mod ids;
 mod linearise;

@@ -4,6 +4,7 @@
 //! cost of scalar code, but only until the live values no longer fit in registers. They also
 //! multiply the code, and with it the build time.
 
+use super::cost::scalar_is_faster;
 use crate::backend::analysis::liveness::live_in;
 use crate::backend::analysis::shapes::{Shape, Shapes};
 use crate::backend::grouping::Grouping;
@@ -25,6 +26,9 @@ pub fn choose_lanes(
         return lanes;
     }
     let native = target.vector_bits / 32;
+    if scalar_is_faster(f, cfg, shapes, native) {
+        return 1;
+    }
     let registers = if target.arch == Arch::Aarch64 || target.has("avx512f") {
         32
     } else {

@@ -5,8 +5,10 @@ mod specialise;
 
 pub use prelude::{ID_FUNCTION, IDS, KERNEL};
 
+use crate::check::Instruments;
 use crate::llvm::{self, Linkage, Module, Slot};
 use crate::{Result, library};
+use softgen_abi::check::Site;
 use softgen_abi::kernel::{Target, Variant};
 use softgen_abi::program::KernelInfo;
 
@@ -25,15 +27,18 @@ const OPTIMISE: &str = "function(\
 /// Unrolling is what moves a private array into registers, so it goes further than for a CPU.
 const TUNING: [&str; 1] = ["-unroll-threshold=600"];
 
-/// Leaves [`KERNEL`] as the module's only function with a body.
+/// Leaves [`KERNEL`] as the module's only function with a body, and gives the sites of its probes.
 pub fn prepare(
     module: &Module,
     kernel: &KernelInfo,
     variant: &Variant,
     target: &Target,
-) -> Result<()> {
+) -> Result<Vec<Site>> {
     llvm::tune(&TUNING);
-    module.strip_debug_info();
+    let mut instruments = Instruments::new(variant);
+    if instruments.is_none() {
+        module.strip_debug_info();
+    }
     let body = module
         .function(&kernel.name)
         .ok_or("the kernel has no function")?;
@@ -41,6 +46,9 @@ pub fn prepare(
     body.set_linkage(Linkage::LLVMExternalLinkage);
     keep_only(module, prelude::BODY)?;
 
+    if let Some(instruments) = &mut instruments {
+        instruments.before_linking(module)?;
+    }
     library::link(module)?;
     prelude::link(module, kernel, variant, target)?;
     for function in module
@@ -55,12 +63,16 @@ pub fn prepare(
         }
     }
     keep_only(module, KERNEL)?;
+    let sites = instruments.map_or(Ok(Vec::new()), |instruments| {
+        instruments.after_linking(module, KERNEL)
+    })?;
     module.run_passes(
         "function(sroa<modify-cfg>),always-inline,globaldce,function(sroa<modify-cfg>)",
         None,
     )?;
     specialise::fold_images_and_samplers(module, variant);
-    module.run_passes(&OPTIMISE.replace(' ', ""), None)
+    module.run_passes(&OPTIMISE.replace(' ', ""), None)?;
+    Ok(sites)
 }
 
 fn keep_only(module: &Module, root: &str) -> Result<()> {
