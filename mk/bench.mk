@@ -10,3 +10,9 @@ bench: build
 	echo $(abspath $(RELEASE))/libsoftgen.so > $(BENCH_BUILD)/softgen.icd
 	SOFTGEN_DEVICE=$(or $(DEVICE),0x1912@neo) bench/compare.py --build $(BENCH_BUILD) $(ARGS) \
 		softgen=$(BENCH_BUILD)/softgen.icd $(PEERS)
+
+# How build time grows with the length of a kernel.
+.PHONY: bench-scaling
+bench-scaling: build
+	$(CC) -O2 -Wall -Wextra -o $(TARGET)/scaling bench/scaling.c -lOpenCL
+	SOFTGEN_CACHE_DIR=off $(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling

@@ -14,7 +14,7 @@ mod prepare;
 mod surfaces;
 mod variables;
 
-use crate::llvm::{Context, Module, TargetMachine};
+use crate::llvm::{self, Context, Module, TargetMachine};
 use crate::{Result, frontend};
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use std::path::Path;
@@ -23,7 +23,18 @@ use variables::SharedGlobals;
 
 /// The emitted code is already vector code in its final shape. `instcombine` would undo the way in
 /// which it keeps masks.
-const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,adce,loop-mssa(licm<allowspeculation>),early-cse)";
+const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,adce)";
+/// In a longer kernel this keeps too much alive, and is left to the code generator, which counts registers.
+const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
+const LONGEST_TO_HOIST: usize = 1500;
+
+const TUNING: [&str; 3] = [
+    // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
+    "-unroll-threshold=600",
+    // These two would take quadratic time in a kernel with many accesses.
+    "-cgpp-huge-func=0",
+    "-disable-x86-domain-reassignment",
+];
 
 pub fn compile(
     bitcode: &[u8],
@@ -40,6 +51,7 @@ pub fn compile(
             );
         }
     };
+    llvm::tune(&TUNING);
     let context = Context::new();
     let module = Module::parse_bitcode(&context, bitcode)?;
     let program = frontend::describe(&module)?;
@@ -79,6 +91,9 @@ pub fn compile(
         vector_module.verify()?;
     }
     vector_module.run_passes(CLEAN_UP, Some(&machine))?;
+    if vectorised.cfg.insts(&vectorised.f).count() <= LONGEST_TO_HOIST {
+        vector_module.run_passes(HOIST, Some(&machine))?;
+    }
     let object = machine.emit_object(&vector_module)?;
     dump("o", &|| object.clone());
 

@@ -24,6 +24,9 @@ use softgen_abi::kernel::{Arch, ENTRY_SYMBOL, Target};
 use std::collections::{HashMap, HashSet};
 use writer::{Label, Reg, Type, Writer, int};
 
+/// Instruction selection and register allocation take quadratic time in the length of a block.
+const LONGEST_BLOCK: u32 = 400;
+
 pub struct Emitted {
     pub assembly: String,
     pub vector_scratch: u64,
@@ -191,10 +194,27 @@ impl Emitter<'_> {
 
     fn instructions(&mut self, block: Block) {
         for &value in &self.f[block].insts {
+            if self.w.block_length() > LONGEST_BLOCK {
+                self.cut_block();
+            }
             if let Some(result) = self.instruction(value) {
                 self.define(value, result);
             }
         }
+    }
+
+    /// Ends the block with a test that always passes, which LLVM cannot know.
+    fn cut_block(&mut self) {
+        let dimensions = self
+            .w
+            .inst(I32, format_args!("load volatile i32, {}", frame::FRAME));
+        let is_impossible = self.w.compare_const("eq", dimensions, 0);
+        let (never, rest) = (self.w.label(), self.w.label());
+        self.w.branch(is_impossible, never, rest);
+        self.w.start(never);
+        self.w
+            .statement(format_args!("call void @llvm.trap()\n  unreachable"));
+        self.w.start(rest);
     }
 
     fn instruction(&mut self, value: Value) -> Option<Reg> {

@@ -169,6 +169,7 @@ pub struct Writer {
     body: String,
     names: u32,
     current: Label,
+    block_start: u32,
 }
 
 /// Metadata that [`Writer::assume`] refers to.
@@ -181,6 +182,7 @@ impl Writer {
             body: "b0:\n".into(),
             names: 0,
             current: Label(0),
+            block_start: 0,
         }
     }
 
@@ -215,6 +217,11 @@ impl Writer {
         result
     }
 
+    /// About how many instructions the current block has.
+    pub fn block_length(&self) -> u32 {
+        self.names - self.block_start
+    }
+
     pub fn label(&mut self) -> Label {
         self.names += 1;
         Label(self.names)
@@ -222,7 +229,7 @@ impl Writer {
 
     pub fn start(&mut self, label: Label) {
         writeln!(self.body, "b{}:", label.0).expect("a string takes any text");
-        self.current = label;
+        (self.current, self.block_start) = (label, self.names);
     }
 
     pub fn jump(&mut self, to: Label) {

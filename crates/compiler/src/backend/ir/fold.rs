@@ -128,6 +128,12 @@ impl Builder<'_> {
             return Some(value);
         }
         match (cast, self.f[value].op) {
+            // One conversion of the vector then serves the broadcasts of all its lanes.
+            (FromHalf | Bits, Op::Shuffle) if self.f.is_literal(self.f[value].args[2]) => {
+                let mut shuffle = self.f[value].clone();
+                (shuffle.ty, shuffle.args[1]) = (ty, self.cast(cast, shuffle.args[1], ty));
+                Some(self.inst(shuffle))
+            }
             (Trunc | Bits, Op::Undef) => Some(self.f.undef(ty)),
             (Trunc | ZExt | Bits, Op::Const(bits)) => Some(self.f.constant(ty, bits)),
             (SExt, Op::Const(bits)) if ty.bits() <= 64 => {

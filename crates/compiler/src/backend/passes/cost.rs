@@ -23,7 +23,7 @@ const LANE_BY_LANE: f32 = 2.5;
 const ITERATIONS: f32 = 8.0;
 const OCCUPANCY: f32 = 0.5;
 /// A wrong choice of scalar code loses far more than a wrong choice of vectors.
-const MARGIN: f32 = 1.25;
+const MARGIN: f32 = 1.1;
 
 pub fn scalar_is_faster(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32) -> bool {
     let guesses = Guesses::new(f, cfg, shapes, lanes);

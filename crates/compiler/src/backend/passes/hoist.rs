@@ -6,19 +6,25 @@
 
 use crate::backend::ir::*;
 
+/// Each stays alive through the whole kernel, which costs the register allocator time in every block.
+const MOST_HOISTED: i32 = 128;
+
 pub fn hoist_group_invariants(f: &mut Function) {
     let body = split_entry(f);
     let cfg = Cfg::new(f);
     let mut hoisted = vec![false; f.value_count()];
+    let mut room = MOST_HOISTED;
     for &block in cfg.dominated(body) {
         for value in std::mem::take(&mut f[block].insts) {
             let inst = &f[value];
-            hoisted[value.index()] = inst.op.is_pure()
+            hoisted[value.index()] = (room > 0 || inst.args.is_empty())
+                && inst.op.is_pure()
                 && !matches!(inst.op, Op::Id(Id::Cursor, _))
                 && inst
                     .args
                     .iter()
                     .all(|&arg| f.is_literal(arg) || hoisted[arg.index()]);
+            room -= i32::from(hoisted[value.index()]);
             f[if hoisted[value.index()] {
                 Block::ENTRY
             } else {

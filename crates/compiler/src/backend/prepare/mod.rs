@@ -24,9 +24,6 @@ const OPTIMISE: &str = "function(\
     lower-switch, fix-irreducible, lcssa\
 ), globaldce";
 
-/// Unrolling is what moves a private array into registers, so it goes further than for a CPU.
-const TUNING: [&str; 1] = ["-unroll-threshold=600"];
-
 /// Leaves [`KERNEL`] as the module's only function with a body, and gives the sites of its probes.
 pub fn prepare(
     module: &Module,
@@ -34,7 +31,6 @@ pub fn prepare(
     variant: &Variant,
     target: &Target,
 ) -> Result<Vec<Site>> {
-    llvm::tune(&TUNING);
     let mut instruments = Instruments::new(variant);
     if instruments.is_none() {
         module.strip_debug_info();
