@@ -48,13 +48,14 @@ impl Inheritance {
 
     /// Adds the constants of `job`, which belong to its version of the code.
     pub fn add_constants(&self, job: &Job) {
-        let Surface { host, size, .. } = job.code.constants.surface(0, u64::MAX);
+        let Ok(code) = job.version.code() else { return };
+        let Surface { host, size, .. } = code.constants.surface(0, u64::MAX);
         let mut allocations = self.allocations.write();
         if size > 0 && allocations.iter().all(|known| known.host != host) {
             allocations.push(Allocation {
                 host,
                 size,
-                owner: job.code.clone(),
+                owner: job.version.clone(),
             });
         }
     }

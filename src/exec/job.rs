@@ -2,10 +2,12 @@
 
 use super::check::{self, Rules, Watchdog};
 use super::children::Enqueuer;
-use super::code::{Code, KernelState};
+use super::code::Code;
 use super::printf::Output;
 use super::range::NdRange;
+use super::state::KernelState;
 use super::surfaces::SharedMemory;
+use super::version::Version;
 use super::worker::Worker;
 use super::{Result, pool};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout};
@@ -36,7 +38,7 @@ pub enum Binding {
 
 pub struct Job {
     pub kernel: Arc<KernelState>,
-    pub code: Arc<Code>,
+    pub version: Arc<Version>,
     pub range: NdRange,
     /// The block that `Frame::args` points to.
     pub args: Vec<u8>,
@@ -61,7 +63,7 @@ impl Job {
     /// Whether the code's latest launch suggests that this one is not worth another thread.
     pub fn is_quick(&self) -> bool {
         let picoseconds = self
-            .code
+            .version
             .pace
             .load(Ordering::Relaxed)
             .saturating_mul(self.range.items());
@@ -72,9 +74,10 @@ impl Job {
     ///
     /// # Safety
     ///
-    /// The memory in `bindings` must be valid for reads and writes until this returns, and `code`
+    /// The memory in `bindings` must be valid for reads and writes until this returns, and `version`
     /// must be what `kernel` gave for this range and these arguments.
     pub unsafe fn run(&self) -> Result<()> {
+        self.version.code()?;
         let output = Output::new(self.printf_limit);
         let watchdog = check::hang_limit().map(Watchdog::start).transpose()?;
         // SAFETY: the caller's promise.
@@ -125,9 +128,16 @@ impl Job {
         if done > 0 {
             let items = self.range.items() as f64 * (done as f64 / count as f64);
             let pace = busy.as_secs_f64() * 1e12 / items;
-            self.code.pace.store(pace as u64 | 1, Ordering::Relaxed);
+            self.version.pace.store(pace as u64 | 1, Ordering::Relaxed);
         }
         Ok(())
+    }
+
+    /// Only for a job that is running.
+    pub(super) fn code(&self) -> &Code {
+        self.version
+            .code()
+            .expect("a job without code does not run")
     }
 
     /// Whether a surface is an `argument` or a `variable`, and its name.
@@ -138,7 +148,7 @@ impl Job {
             return Some(("argument", &arg.name));
         }
         // Clang puts a function's name before those of its variables.
-        let name = &self.code.compiled.variables.get(index - args.len())?.name;
+        let name = &self.code().compiled.variables.get(index - args.len())?.name;
         Some((
             "variable",
             name.split_once('.').map_or(name, |(_, own)| own),

@@ -1,6 +1,6 @@
 //! Runs compiled kernels on the host.
 //!
-//! A [`ProgramState`] keeps each kernel's loaded [`Code`]. A [`Job`] is that code with a range and
+//! A [`ProgramState`] keeps the versions of each kernel's code. A [`Job`] is one with a range and
 //! arguments; running it gives each thread a table of surfaces and hands out the work-groups.
 
 pub mod check;
@@ -16,15 +16,17 @@ mod printf;
 mod range;
 mod segment;
 mod services;
+mod state;
 mod surfaces;
 mod threads;
+mod version;
 mod worker;
 
 pub use children::{CallerMemory, Enqueuer, Inheritance};
-pub use code::{Code, KernelState, ProgramState, Specialisation};
 pub use job::{Binding, Job};
 pub use pool::for_each_chunk;
 pub use range::NdRange;
+pub use state::{KernelState, ProgramState, Specialisation};
 pub use surfaces::{Allocation, LOW_SHARED_WINDOW, SharedMemory};
 pub use threads::{fork_generation, spawn_thread, thread_count};
 
@@ -32,7 +34,7 @@ use std::fmt;
 use std::io::Write;
 
 /// Why a kernel could not be loaded or run.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error(pub String);
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -115,7 +115,7 @@ impl Services<'_, '_> {
         mut mask: u64,
     ) {
         let (lanes, elements) = (usize::from(access.lanes), usize::from(access.elements));
-        let private_size = self.job.code.compiled.private_size as usize;
+        let private_size = self.job.code().compiled.private_size as usize;
         let (data, _) = staging.data.as_chunks_mut::<SIZE>();
         while mask != 0 {
             let lane = mask.trailing_zeros() as usize % MAX_LANES;

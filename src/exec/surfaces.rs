@@ -98,7 +98,7 @@ pub fn local_size(job: &Job) -> u64 {
         _ => 0,
     });
     let variables = job
-        .code
+        .code()
         .compiled
         .variables
         .iter()
@@ -125,7 +125,7 @@ impl Table {
 
     /// `args` is the thread's copy of the arguments, and `local` has [`local_size`] bytes.
     pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8, stop: Option<&AtomicU32>) {
-        let (kernel, code) = (&job.kernel, &job.code);
+        let (kernel, code) = (&job.kernel, job.code());
         let windows = windows(kernel.pointer_bits);
         let (mut next_host, mut next_base) = (local, windows.local.start);
         let mut local_surface = |size: u64, align: u64| {
@@ -250,7 +250,7 @@ impl<'a> Memory<'a> {
             surfaces,
             shared: job.shared.as_deref(),
             offset_mask: u64::MAX >> (64 - job.kernel.pointer_bits),
-            private_size: job.code.compiled.private_size,
+            private_size: job.code().compiled.private_size,
             recent: EMPTY,
             reached: BTreeMap::new(),
         }

@@ -8,7 +8,19 @@ use std::thread::JoinHandle;
 
 const MAX_THREADS: usize = 1024;
 
-/// Starts a thread with every signal blocked, so that none meant for the host is delivered to it.
+/// As the C library's threads have; the application's callbacks run on ours.
+const STACK_SIZE: usize = 8 << 20;
+/// A blocked fault would end the process without the host's handler seeing it.
+const FAULTS: [libc::c_int; 6] = [
+    libc::SIGSEGV,
+    libc::SIGBUS,
+    libc::SIGFPE,
+    libc::SIGILL,
+    libc::SIGTRAP,
+    libc::SIGSYS,
+];
+
+/// Starts a thread that blocks all signals but its own faults, so that it gets none meant for the host.
 pub fn spawn_thread<T: Send + 'static>(
     name: &str,
     body: impl FnOnce() -> T + Send + 'static,
@@ -17,9 +29,15 @@ pub fn spawn_thread<T: Send + 'static>(
     // SAFETY: `sigfillset` initialises `all`, and `pthread_sigmask` initialises `previous`.
     unsafe {
         libc::sigfillset(all.as_mut_ptr());
+        for fault in FAULTS {
+            libc::sigdelset(all.as_mut_ptr(), fault);
+        }
         libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), previous.as_mut_ptr());
     }
-    let thread = std::thread::Builder::new().name(name.into()).spawn(body);
+    let thread = std::thread::Builder::new()
+        .name(name.into())
+        .stack_size(STACK_SIZE)
+        .spawn(body);
     // SAFETY: `previous` was initialised above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut()) };
     thread

@@ -74,7 +74,7 @@ impl<'a> Worker<'a> {
         output: &'a Output,
         watchdog: Option<&'a Watchdog>,
     ) -> Result<Self> {
-        let code = &job.code;
+        let code = job.code();
         let too_large =
             || Error("the kernel needs more private memory than can be addressed".into());
         let args = size_of::<Staging>() as u64;
@@ -85,7 +85,7 @@ impl<'a> Worker<'a> {
         let local = scratch
             + code
                 .compiled
-                .scratch_size(code.variant.group, job.range.local);
+                .scratch_size(job.version.variant.group, job.range.local);
         let mut workspace = Workspace::take((local + surfaces::local_size(job)) as usize)?;
 
         let at = |offset: u64| workspace.arena.start().wrapping_add(offset as usize);
@@ -157,7 +157,7 @@ impl<'a> Worker<'a> {
         // is valid by the promise made to `new`, and the stack is this worker's own.
         unsafe {
             enter::call(
-                job.code.object.entry(),
+                job.code().object.entry(),
                 &raw mut frame,
                 groups,
                 stack,

@@ -49,7 +49,7 @@ impl Work for Launch {
     }
 }
 
-/// Checks a launch, and generates its code if that is new.
+/// Checks a launch, and orders its code if that is new.
 pub fn prepare(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<Launch> {
     let (build, mut snapshot) = Snapshot::take(queue, kernel)?;
     let Some(range) = sizes.check(build)? else {
@@ -57,7 +57,7 @@ pub fn prepare(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<Launch> 
     };
     check_resources(build, snapshot.local_memory)?;
     let owners = std::mem::take(&mut snapshot.owners);
-    let mut job = job(kernel.context(), build, range, snapshot)?;
+    let mut job = job(kernel.context(), build, range, snapshot);
     let family = Family::of(kernel.context(), build);
     job.enqueuer = family.clone().map(|family| family as _);
     Ok(Launch {
@@ -85,7 +85,7 @@ pub(super) fn job(
     build: &KernelBuild,
     mut range: NdRange,
     snapshot: Snapshot,
-) -> Result<Job> {
+) -> Job {
     let (device, info) = (&build.device, build.info());
     let specialisation = Specialisation {
         sub_group_size: info.uses_sub_groups.then(|| device.sub_group_size(info)),
@@ -93,19 +93,15 @@ pub(super) fn job(
         interior_pointers: snapshot.interior_pointers,
         constants: snapshot.constants,
     };
-    let code = build
-        .state
-        .code_for(&mut range, specialisation, |variant| {
-            build
-                .built
-                .executable
-                .kernel(&info.name, variant, exec::host::target())
-        })?;
+    let built = build.built.clone();
+    let compile =
+        move |name: &str, variant: &_| built.executable.kernel(name, variant, exec::host::target());
+    let version = build.state.version_for(&mut range, specialisation, compile);
     let reaches_shared =
         device.supports_svm() && (build.state.pointer_bits == 64 || device.always_32_bit());
-    Ok(Job {
+    Job {
         kernel: build.state.clone(),
-        code,
+        version,
         range,
         args: snapshot.block,
         bindings: snapshot.bindings,
@@ -123,7 +119,7 @@ pub(super) fn job(
         // The host has one switch for both precisions, and `double` must keep its denormals.
         flush_denormals: device.flushes_denormals() && device.info.double_fp_config == 0,
         printf_limit: device.info.printf_buffer_size,
-    })
+    }
 }
 
 /// The local size that `prepare` would choose. The specification gives both the same errors.

@@ -62,7 +62,11 @@ fn launch(gpu: &Gpu, program: &Program) -> Result<Outputs, String> {
             null_mut(),
         )
     };
-    checked(status).map_err(|status| format!("the launch failed with {status}"))?;
+    // SAFETY: the queue is valid.
+    let finished = checked(unsafe { clFinish(gpu.queue) });
+    checked(status)
+        .and(finished)
+        .map_err(|status| format!("the launch failed with {status}"))?;
     Ok(Outputs {
         variables: variables.read(),
         rows: rows.read(),

@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
             tracking,
             shadows: (0..shadows).map(|_| Shadow::default()).collect(),
             shadow_bytes: 0,
-            reported: vec![0; job.code.compiled.sites.len()],
+            reported: vec![0; job.code().compiled.sites.len()],
             origin: [0; 3],
             size: [0; 3],
             waiting: None,
@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
             })
         });
         let count = mask.count_ones() as usize;
-        match self.job.code.compiled.sites[site].event {
+        match self.job.code().compiled.sites[site].event {
             Event::Access(touch) => lanes.for_each(|lane| self.access(memory, lane, touch)),
             Event::PrivateOverrun { touch, size } => lanes.take(1).for_each(|lane| {
                 let (action, offset) = (action(touch), lane.detail as i32);
@@ -245,7 +245,7 @@ impl<'a> Checker<'a> {
         if touch.atomic {
             self.order.note_atomic(lane.item, global);
         }
-        let (order, sites) = (&self.order, &self.job.code.compiled.sites);
+        let (order, sites) = (&self.order, &self.job.code().compiled.sites);
         let now = order.stamp(lane.item, lane.site);
         let (mut written, mut race) = (global || !touch.reads, None);
         let mut against = |earlier: Stamp, same_value: bool| {
@@ -298,7 +298,7 @@ impl<'a> Checker<'a> {
         other: Touch,
         rival: Rival,
     ) -> String {
-        let site = &self.job.code.compiled.sites[usize::from(earlier.site)];
+        let site = &self.job.code().compiled.sites[usize::from(earlier.site)];
         let who = match (rival, earlier.item()) {
             (Rival::OtherGroup, _) => "another work-group".into(),
             (_, item) if item == lane.item => "another work-item".into(),
@@ -401,7 +401,7 @@ impl<'a> Checker<'a> {
             return;
         }
         self.reported[lane.site] |= 1 << fault as u8;
-        let site = &self.job.code.compiled.sites[lane.site];
+        let site = &self.job.code().compiled.sites[lane.site];
         let source = match &*site.file {
             MAIN_FILE => (self.rules.source_line)(site.line),
             header => std::fs::read(header)

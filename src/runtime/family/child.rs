@@ -99,7 +99,7 @@ impl Child {
             .into_iter()
             .chain(locals);
         let snapshot = Snapshot::of_pointers(self.block.info(), bindings.collect());
-        let mut job = launch::job(&family.context, &self.block, range, snapshot)?;
+        let mut job = launch::job(&family.context, &self.block, range, snapshot);
         job.shared = Some(inheritance.clone());
         job.enqueuer = Some(family.clone());
         inheritance.add_constants(&job);
