@@ -132,7 +132,7 @@ class Runner:
         record.parent.mkdir(parents=True, exist_ok=True)
         record.write_text("")
         environment = {**os.environ, "CL_CONFORMANCE_RESULTS_FILENAME": str(record)}
-        start, ending = time.monotonic(), ""
+        start, ending, status = time.monotonic(), "", None
         with record.with_suffix(".log").open("w") as log:
             try:
                 # Some suites read files that lie beside them.
@@ -151,6 +151,10 @@ class Runner:
         if ending:
             # The result is written before the process cleans up, which may still go wrong.
             record.write_text("")
+        elif suite.name == "spir" and status == 0:
+            # This suite has a harness of its own, which writes no record.
+            ran = b"PASSED 1 of 1 test suites" in record.with_suffix(".log").read_bytes()
+            record.write_text(json.dumps({"results": {test: "pass" if ran else "skip"}}))
         took = time.monotonic() - start
         verdict = self.verdict(suite, test)
         print(f"{suite.name}:{test} {verdict} ({took:.1f} s{ending})", file=sys.stderr, flush=True)

@@ -290,15 +290,16 @@ impl Event {
     pub(super) fn run(self: &Arc<Self>) -> Vec<Arc<Self>> {
         let mut state = self.state.lock();
         let (work, doomed) = (state.work.take(), state.doomed);
-        if !doomed {
-            self.advance(&mut state, CL_RUNNING);
-        }
         drop(state);
-
         let Some(work) = work.filter(|_| !doomed) else {
             return self.end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         };
-        let result = catch_unwind(AssertUnwindSafe(move || work.run()))
+        let execute = move || {
+            work.prepare();
+            self.advance(&mut self.state.lock(), CL_RUNNING);
+            work.run()
+        };
+        let result = catch_unwind(AssertUnwindSafe(execute))
             .unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_RESOURCES, "the driver has a bug")));
         match result {
             Ok(()) => self.end(CL_COMPLETE),
