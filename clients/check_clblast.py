@@ -25,15 +25,35 @@ def check(status: int) -> None:
 def tune(device: cl.Device, kernel: str, values: dict[str, int]) -> None:
     names = (c_char_p * len(values))(*(name.encode() for name in values))
     numbers = (c_size_t * len(values))(*values.values())
-    check(clblast.CLBlastOverrideParameters(c_void_p(device.int_ptr), kernel.encode(), SINGLE, c_size_t(len(values)), names, numbers))
+    check(
+        clblast.CLBlastOverrideParameters(
+            c_void_p(device.int_ptr), kernel.encode(), SINGLE, c_size_t(len(values)), names, numbers
+        )
+    )
 
 
 def product(queue: cl.CommandQueue, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     (m, k), n = a.shape, b.shape[1]
     matrices = [array.to_device(queue, x) for x in (a, b, np.zeros((m, n), np.float32))]
-    left, right, result = ((c_void_p(x.data.int_ptr), c_size_t(0), c_size_t(x.shape[1])) for x in matrices)
+    left, right, result = (
+        (c_void_p(x.data.int_ptr), c_size_t(0), c_size_t(x.shape[1])) for x in matrices
+    )
     shape = map(c_size_t, (m, n, k))
-    check(clblast.CLBlastSgemm(ROW_MAJOR, PLAIN, PLAIN, *shape, c_float(1), *left, *right, c_float(0), *result, byref(c_void_p(queue.int_ptr)), None))
+    check(
+        clblast.CLBlastSgemm(
+            ROW_MAJOR,
+            PLAIN,
+            PLAIN,
+            *shape,
+            c_float(1),
+            *left,
+            *right,
+            c_float(0),
+            *result,
+            byref(c_void_p(queue.int_ptr)),
+            None,
+        )
+    )
     return matrices[2].get()
 
 
@@ -48,7 +68,9 @@ def main() -> None:
         for m, n, k in ((128, 128, 128), (200, 136, 77)):
             a = random.standard_normal((m, k), dtype=np.float32)
             b = random.standard_normal((k, n), dtype=np.float32)
-            expect(f"{m}x{n}x{k}, rows of {row}", product(queue, a, b), a.astype(np.float64) @ b, 1e-5)
+            expect(
+                f"{m}x{n}x{k}, rows of {row}", product(queue, a, b), a.astype(np.float64) @ b, 1e-5
+            )
 
 
 if __name__ == "__main__":

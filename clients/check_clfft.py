@@ -27,14 +27,31 @@ def main() -> None:
     call("clfftSetup", (c_uint * 4)(2, 12, 2, 0))
     random = np.random.default_rng(3)
     for shape in SHAPES:
-        signal = (random.standard_normal(shape) + 1j * random.standard_normal(shape)).astype(np.complex64)
+        signal = (random.standard_normal(shape) + 1j * random.standard_normal(shape)).astype(
+            np.complex64
+        )
         data = array.to_device(queue, signal)
         buffers = byref(c_void_p(data.data.int_ptr))
         plan, lengths = c_size_t(), (c_size_t * len(shape))(*reversed(shape))
         call("clfftCreateDefaultPlan", byref(plan), c_void_p(context.int_ptr), len(shape), lengths)
         call("clfftBakePlan", plan, 1, queues, None, None)
-        for direction, reference in ((FORWARD, np.fft.fftn(signal.astype(np.complex128))), (BACKWARD, signal)):
-            call("clfftEnqueueTransform", plan, direction, 1, queues, 0, None, None, buffers, None, None)
+        for direction, reference in (
+            (FORWARD, np.fft.fftn(signal.astype(np.complex128))),
+            (BACKWARD, signal),
+        ):
+            call(
+                "clfftEnqueueTransform",
+                plan,
+                direction,
+                1,
+                queues,
+                0,
+                None,
+                None,
+                buffers,
+                None,
+                None,
+            )
             expect(f"{shape}, direction {direction}", data.get(), reference, 1e-5)
         call("clfftDestroyPlan", byref(plan))
     call("clfftTeardown")

@@ -24,8 +24,27 @@ FILTERS = {
 def luma(filters: str) -> np.ndarray:
     source = f"testsrc2=size={SIDE}x{SIDE}:rate={FRAMES}:duration=1"
     command = [
-        *("ffmpeg", "-v", "error", "-nostdin", "-init_hw_device", "opencl=gpu:0.0", "-filter_hw_device", "gpu"),
-        *("-f", "lavfi", "-i", source, "-vf", f"format=yuv420p,{filters},format=yuv420p", "-f", "rawvideo", "-"),
+        *(
+            "ffmpeg",
+            "-v",
+            "error",
+            "-nostdin",
+            "-init_hw_device",
+            "opencl=gpu:0.0",
+            "-filter_hw_device",
+            "gpu",
+        ),
+        *(
+            "-f",
+            "lavfi",
+            "-i",
+            source,
+            "-vf",
+            f"format=yuv420p,{filters},format=yuv420p",
+            "-f",
+            "rawvideo",
+            "-",
+        ),
     ]
     video = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     frames = np.frombuffer(video, np.uint8).reshape(FRAMES, -1, SIDE)

@@ -54,7 +54,9 @@ def umat() -> None:
     image = cv2.GaussianBlur(random.integers(0, 256, (240, 320, 3), dtype=np.uint8), (5, 5), 0)
     for name, (operation, tolerance) in OPERATIONS.items():
         found = operation(cv2.UMat(image))
-        expect(name, found.get() if isinstance(found, cv2.UMat) else found, operation(image), tolerance)
+        expect(
+            name, found.get() if isinstance(found, cv2.UMat) else found, operation(image), tolerance
+        )
 
 
 def gemm() -> None:
@@ -64,7 +66,9 @@ def gemm() -> None:
             b = random.standard_normal((n, k) if flags & cv2.GEMM_2_T else (k, n), dtype=np.float32)
             c = random.standard_normal((m, n), dtype=np.float32)
             found = cv2.gemm(cv2.UMat(a), cv2.UMat(b), 1.5, cv2.UMat(c), 0.5, flags=flags).get()
-            expect(f"{m}x{n}x{k}, flags {flags}", found, cv2.gemm(a, b, 1.5, c, 0.5, flags=flags), 1e-5)
+            expect(
+                f"{m}x{n}x{k}, flags {flags}", found, cv2.gemm(a, b, 1.5, c, 0.5, flags=flags), 1e-5
+            )
 
 
 def write_network(folder: Path) -> tuple[str, str]:
@@ -73,7 +77,9 @@ def write_network(folder: Path) -> tuple[str, str]:
     weights = [np.array([0, 2, 0, 0, 0], np.int32).tobytes()]
     channels = 3
     for filters, size, pool in ((16, 3, True), (32, 3, True), (32, 1, False)):
-        text += f"[convolutional]\nfilters={filters}\nsize={size}\nstride=1\npad=1\nactivation=leaky\n"
+        text += (
+            f"[convolutional]\nfilters={filters}\nsize={size}\nstride=1\npad=1\nactivation=leaky\n"
+        )
         text += "[maxpool]\nsize=2\nstride=2\n" * pool
         inputs = channels * size * size
         values = random.standard_normal(filters + filters * inputs) * (2 / inputs) ** 0.5

@@ -26,7 +26,9 @@ def quantised(x: ov.Node, low: float, high: float, levels: int) -> ov.Node:
     return ops.fake_quantize(x, *limits, levels)
 
 
-def convolution(x: ov.Node, filters: int, size: int, stride: int = 1, int8: bool = False) -> ov.Node:
+def convolution(
+    x: ov.Node, filters: int, size: int, stride: int = 1, int8: bool = False
+) -> ov.Node:
     kernel = weights(filters, x.shape[1], size, size)
     if int8:
         x, kernel = quantised(x, 0, 5.1, 256), quantised(kernel, -1.27, 1.27, 255)
@@ -79,7 +81,12 @@ def check(model: ov.Model, tolerances: dict[str, float], reload: bool) -> None:
                 if compiled.get_property("LOADED_FROM_CACHE") != from_cache:
                     raise SystemExit(f"{what}: the cache holds {list(Path(cache).iterdir())}")
                 expect(f"{what}, scores", found[0], reference[0], tolerance)
-                expect(f"{what}, probabilities", found[1], np.exp(found[0] - np.logaddexp.reduce(found[0], 1)), tolerance)
+                expect(
+                    f"{what}, probabilities",
+                    found[1],
+                    np.exp(found[0] - np.logaddexp.reduce(found[0], 1)),
+                    tolerance,
+                )
 
 
 def main() -> None:

@@ -18,7 +18,12 @@ def main() -> None:
     filters = random.standard_normal((8, 3, 3, 3), dtype=np.float32)
     x, y = Tensor(a), Tensor(b)
 
-    expect("elementwise", (x.exp() + x.sin() * x.relu()).numpy(), np.exp(a) + np.sin(a) * np.maximum(a, 0), 1e-5)
+    expect(
+        "elementwise",
+        (x.exp() + x.sin() * x.relu()).numpy(),
+        np.exp(a) + np.sin(a) * np.maximum(a, 0),
+        1e-5,
+    )
     expect("product", (x @ y).numpy(), a @ b, 1e-5)
     expect("sum", x.square().sum().numpy(), np.square(a).sum(), 1e-5)
     expect("softmax", x.softmax().numpy(), np.exp(a) / np.exp(a).sum(-1, keepdims=True), 1e-5)

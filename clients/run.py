@@ -37,27 +37,93 @@ def script(name: str, *args: str) -> list[str]:
 
 
 def clients(work: Path) -> list[Client]:
-    pytest = [sys.executable, "-m", "pytest", "-q", "-rfE", "-p", "no:cacheprovider"]
+    pytest = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-v",
+        "--capture=no",
+        "--durations=10",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "pyopencl_excuses",
+    ]
     neo = ("0x1912@neo", "0x9a49")
     convolution = ("convolution_gpu.*",)
     return [
-        Client("clpeak", ["clpeak"], ("0x1912",), ("global_bandwidth.*", "compute_sp.*"), complaint=r"Tests skipped"),
-        Client("pyopencl", script("pyopencl"), ("0x0166", *OPENCL_1_2, "0x1912"), ("reduce_kernel.*", "scan.*")),
-        Client("pyopencl-suite", [*pytest, str(work / "pyopencl-tests")], OPENCL_1_2),
+        Client(
+            "clpeak",
+            ["clpeak"],
+            ("0x1912",),
+            ("global_bandwidth.*", "compute_sp.*"),
+            complaint=r"Tests skipped",
+        ),
+        Client(
+            "pyopencl",
+            script("pyopencl"),
+            ("0x0166", *OPENCL_1_2, "0x1912"),
+            ("reduce_kernel.*", "scan.*"),
+        ),
+        Client(
+            "pyopencl-suite", [*pytest, str(work / "pyopencl-tests")], (*OPENCL_1_2, "0x1912@neo")
+        ),
         *(
-            Client(f"clblast-{routine}", [f"clblast_test_x{routine}", "-q"], OPENCL_1_2, (f"X{routine}.*",))
+            Client(
+                f"clblast-{routine}",
+                [f"clblast_test_x{routine}", "-q"],
+                OPENCL_1_2,
+                (f"X{routine}.*",),
+            )
             for routine in ("axpy", "dot", "gemv", "gemm")
         ),
-        Client("clblast-shuffle", script("clblast"), ("0x1616", "0x1912@neo"), sub_group_kernels=("Xgemm",)),
+        Client(
+            "clblast-shuffle",
+            script("clblast"),
+            ("0x1616", "0x1912@neo"),
+            sub_group_kernels=("Xgemm",),
+        ),
         Client("clfft", script("clfft"), OPENCL_1_2, ("fft_fwd", "fft_back")),
-        Client("ffmpeg", script("ffmpeg"), OPENCL_1_2, ("avgblur_horiz", "sobel_global", "erosion_global", "transpose")),
+        Client(
+            "ffmpeg",
+            script("ffmpeg"),
+            OPENCL_1_2,
+            ("avgblur_horiz", "sobel_global", "erosion_global", "transpose"),
+        ),
         Client("tinygrad", script("tinygrad"), OPENCL_1_2, ("r_.*", "E_.*")),
-        Client("opencv-umat", script("opencv", "umat"), OPENCL_1_2, ("RGB2Gray", "resize.*", "warpAffine", "calculate_histogram", "medianFilter.*")),
-        Client("opencv-gemm", script("opencv", "gemm"), ("0x1616", "0x1912@neo"), sub_group_kernels=("intelblas_gemm.*",)),
-        Client("opencv-dnn", script("opencv", "dnn"), ("0x1616", "0x1912@neo"), sub_group_kernels=("IDLF.*|U_GEMM_LIKE.*",)),
-        Client("openvino", script("openvino", "small"), (*neo, "0x4905"), sub_group_kernels=convolution),
-        Client("openvino-resnet", script("openvino", "resnet"), ("0x9a49",), sub_group_kernels=convolution),
-        Client("openvino-int8", script("openvino", "int8"), ("0x9a49",), sub_group_kernels=("convolution_gpu.*imad.*",)),
+        Client(
+            "opencv-umat",
+            script("opencv", "umat"),
+            OPENCL_1_2,
+            ("RGB2Gray", "resize.*", "warpAffine", "calculate_histogram", "medianFilter.*"),
+        ),
+        Client(
+            "opencv-gemm",
+            script("opencv", "gemm"),
+            ("0x1616", "0x1912@neo"),
+            sub_group_kernels=("intelblas_gemm.*",),
+        ),
+        Client(
+            "opencv-dnn",
+            script("opencv", "dnn"),
+            ("0x1616", "0x1912@neo"),
+            sub_group_kernels=("IDLF.*|U_GEMM_LIKE.*",),
+        ),
+        Client(
+            "openvino", script("openvino", "small"), (*neo, "0x4905"), sub_group_kernels=convolution
+        ),
+        Client(
+            "openvino-resnet",
+            script("openvino", "resnet"),
+            ("0x9a49",),
+            sub_group_kernels=convolution,
+        ),
+        Client(
+            "openvino-int8",
+            script("openvino", "int8"),
+            ("0x9a49",),
+            sub_group_kernels=("convolution_gpu.*imad.*",),
+        ),
     ]
 
 
@@ -86,9 +152,8 @@ def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
     environment = os.environ | {
         "SOFTGEN_LOG": "warn,softgen::exec::code=debug,softgen::build=debug",
         "PYOPENCL_TEST": "0",
-        "PYOPENCL_NO_CACHE": "1",
-        # Pytest would swallow what the driver prints.
-        "PYTEST_ADDOPTS": "--capture=sys",
+        "PYTHONPATH": str(HERE),
+        "XDG_CACHE_HOME": str(work / "cache"),
         "PYTHONPYCACHEPREFIX": str(work / "bytecode"),
     }
     command = [str(softgen), "run", "--device", device, "--", *client.command]
@@ -96,7 +161,15 @@ def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
     problem: str | None
     with log.open("wb") as file:
         try:
-            subprocess.run(command, stdout=file, stderr=file, env=environment, cwd=work, timeout=TIMEOUT_SECONDS, check=True)
+            subprocess.run(
+                command,
+                stdout=file,
+                stderr=file,
+                env=environment,
+                cwd=work,
+                timeout=TIMEOUT_SECONDS,
+                check=True,
+            )
             problem = fault(client, log.read_text(errors="replace"))
         except subprocess.CalledProcessError as error:
             problem = f"it ended with status {error.returncode}"
@@ -104,14 +177,19 @@ def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
             problem = "it timed out"
     kernels = len(LOADED.findall(log.read_text(errors="replace")))
     verdict = f"FAILED: {problem}; see {log}" if problem else "ok"
-    print(f"{client.name:16} {device:11} {kernels:5} kernels {time.monotonic() - start:6.0f} s  {verdict}", flush=True)
+    print(
+        f"{client.name:16} {device:11} {kernels:5} kernels {time.monotonic() - start:6.0f} s  {verdict}",
+        flush=True,
+    )
     return problem is None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--softgen", type=Path, required=True, help="the executable")
-    parser.add_argument("--work", type=Path, required=True, help="the folder that `make clients` fills")
+    parser.add_argument(
+        "--work", type=Path, required=True, help="the folder that `make clients` fills"
+    )
     parser.add_argument("--device", action="append", help="instead of each client's own devices")
     parser.add_argument("names", nargs="*", help="clients to run; by default all")
     args = parser.parse_args()

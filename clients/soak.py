@@ -46,7 +46,11 @@ def work(factors: list[int]) -> None:
 
 def soak(seconds: float, cache: Path, dots: Path) -> None:
     choices = random.Random(7)
-    environment = os.environ | {"SOFTGEN_CACHE_DIR": str(cache), "SOFTGEN_CACHE_SIZE": str(CACHE_MIB), "PYOPENCL_NO_CACHE": "1"}
+    environment = os.environ | {
+        "SOFTGEN_CACHE_DIR": str(cache),
+        "SOFTGEN_CACHE_SIZE": str(CACHE_MIB),
+        "PYOPENCL_NO_CACHE": "1",
+    }
     command = [sys.executable, __file__, "--factors"]
 
     def start() -> subprocess.Popen[bytes]:
@@ -78,7 +82,9 @@ def soak(seconds: float, cache: Path, dots: Path) -> None:
         raise SystemExit("the cache is over its limit")
     logged = environment | {"SOFTGEN_LOG": "debug"}
     first, second = (
-        subprocess.run([*command, str(PROGRAMS + 1)], env=logged, capture_output=True, text=True, check=True).stderr
+        subprocess.run(
+            [*command, str(PROGRAMS + 1)], env=logged, capture_output=True, text=True, check=True
+        ).stderr
         for _ in range(2)
     )
     if "starting the compiler" not in first or "starting the compiler" in second:

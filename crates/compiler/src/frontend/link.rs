@@ -80,6 +80,11 @@ pub fn finish(module: &Module) -> Result<()> {
         .functions()
         .find_map(|f| find_recursion(f, &mut Vec::new(), &mut finished));
     errors.extend(recursion);
+    errors.extend(
+        library::check_captures(module)
+            .err()
+            .map(|error| error.to_string()),
+    );
     if errors.is_empty() {
         Ok(())
     } else {
