@@ -18,11 +18,10 @@ USE_SVM = ("test_arrays_with_svm_allocators", "test_coarse_grain_svm")
 
 def excuse(test: str, error: str) -> str | None:
     device = cl.get_platforms()[0].get_devices()[0]
-    if "cl_khr_fp64" not in device.extensions:
-        if "requires cl_khr_fp64 support" in error or (
-            test in EXPECT_FLOAT64 and "float64" in error
-        ):
-            return "it uses double without asking the device"
+    compiles_double = "requires cl_khr_fp64 support" in error
+    expects_double = test in EXPECT_FLOAT64 and "float64" in error
+    if "cl_khr_fp64" not in device.extensions and (compiles_double or expects_double):
+        return "it uses double without asking the device"
     if test in USE_SVM and device.version.startswith("OpenCL 1.") and "SVM" in error:
         return "Beignet reports SVM capabilities on its 1.2 devices"
     if test == "test_get_info" and "no attribute 'image'" in error:

@@ -5,6 +5,7 @@
 
 use parking_lot::Mutex;
 use softgen_abi::wire::{self, FINGERPRINT};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::mem::{self, ManuallyDrop};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -95,12 +96,8 @@ impl Connection {
             .args([wire::SUBCOMMAND, &FINGERPRINT.to_string()])
             .env_remove("LD_PRELOAD")
             .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(if verbose {
-                Stdio::inherit()
-            } else {
-                Stdio::null()
-            })
+            .stdout(nowhere())
+            .stderr(if verbose { Stdio::inherit() } else { nowhere() })
             // A Ctrl-C that the host survives must not end its compiler.
             .process_group(0)
             .spawn()?;
@@ -152,6 +149,12 @@ impl Drop for Connection {
             unsafe { ManuallyDrop::drop(&mut self.socket) };
         }
     }
+}
+
+/// A bare chroot may have no `/dev/null`, and the compiler prints next to nothing.
+fn nowhere() -> Stdio {
+    let null = File::options().write(true).open("/dev/null");
+    null.map_or_else(|_| Stdio::inherit(), Stdio::from)
 }
 
 fn inode(socket: &UnixStream) -> Option<(u64, u64)> {
