@@ -11,8 +11,8 @@ use std::sync::{Arc, LazyLock};
 
 /// The size of the largest type, `long16`.
 pub const ALIGN: usize = 128;
-/// From this size on, memory is mapped: the kernel then zeroes only the pages that are used.
-const MAPPED_SIZE: usize = 256 << 10;
+/// From this size on, memory is mapped and asks for huge pages. Below it the heap is faster, as it
+/// reuses pages instead of faulting each one in again.
 const HUGE_PAGE: usize = 2 << 20;
 /// The largest page size of the hosts that are supported.
 const PAGE: usize = 64 << 10;
@@ -25,7 +25,7 @@ pub struct Block {
 }
 
 enum Source {
-    Heap(Layout),
+    Heap { start: *mut u8, layout: Layout },
     Mapping { start: *mut u8, size: usize },
     Borrowed,
 }
@@ -39,7 +39,7 @@ impl Block {
     /// `align` is a power of two, and `size` is not 0.
     pub fn new(size: usize, align: usize) -> Result<Self> {
         let align = align.max(ALIGN);
-        let block = if size < MAPPED_SIZE {
+        let block = if size < HUGE_PAGE {
             Self::on_heap(size, align)
         } else {
             Self::mapped(size, align)
@@ -56,12 +56,13 @@ impl Block {
     }
 
     fn on_heap(size: usize, align: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(size.max(1), align).ok()?;
+        // Aligned here, since `calloc` leaves fresh pages untouched and `posix_memalign` cannot.
+        let layout = Layout::array::<u8>(size.checked_add(align)?).ok()?;
         // SAFETY: the layout's size is not 0.
         let start = unsafe { std::alloc::alloc_zeroed(layout) };
         (!start.is_null()).then(|| Self {
-            start,
-            source: Source::Heap(layout),
+            start: start.map_addr(|address| address.next_multiple_of(align)),
+            source: Source::Heap { start, layout },
         })
     }
 
@@ -71,17 +72,16 @@ impl Block {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let stagger = (COUNT.fetch_add(1, Relaxed) % 8 * (4096 + 512)).next_multiple_of(align);
         let used = size.checked_add(stagger)?;
-        let huge = size >= HUGE_PAGE;
-        let boundary = if huge { align.max(HUGE_PAGE) } else { align };
+        // A last huge page is worth its waste if half of it is used.
+        let used = used.max(used.checked_add(HUGE_PAGE / 2)? / HUGE_PAGE * HUGE_PAGE);
+        let boundary = align.max(HUGE_PAGE);
 
         let mut block = Self::map(0, used.checked_add(boundary)?, 0)?;
         let first = block
             .start
             .map_addr(|address| address.next_multiple_of(boundary));
-        if huge {
-            // SAFETY: the range lies in the mapping, and advice changes no contents.
-            unsafe { libc::madvise(first.cast(), used, libc::MADV_HUGEPAGE) };
-        }
+        // SAFETY: the range lies in the mapping, and advice changes no contents.
+        unsafe { libc::madvise(first.cast(), used, libc::MADV_HUGEPAGE) };
         block.start = first.wrapping_add(stagger);
         Some(block)
     }
@@ -140,7 +140,7 @@ impl Drop for Block {
     fn drop(&mut self) {
         match self.source {
             // SAFETY: it was allocated with this layout, and whatever uses it owns the block.
-            Source::Heap(layout) => unsafe { std::alloc::dealloc(self.start, layout) },
+            Source::Heap { start, layout } => unsafe { std::alloc::dealloc(start, layout) },
             // SAFETY: it is the whole mapping, and whatever uses it owns the block.
             Source::Mapping { start, size } => _ = unsafe { libc::munmap(start.cast(), size) },
             Source::Borrowed => {}
