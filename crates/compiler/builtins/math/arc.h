@@ -2,10 +2,11 @@
 
 typedef struct {
     real radian, half_turn;
+    real excess; // By how many radians half_turn / 2 is more than a right angle.
 } unit;
 
-#define RADIANS ((unit){1, PI})
-#define HALF_TURNS ((unit){INV_PI, 1})
+#define RADIANS ((unit){1, PI, -HALF_PI_MID})
+#define HALF_TURNS ((unit){INV_PI, 1, 0})
 
 // asin(|x|) up to |x| = 1/2. Above that it is acos(|x|) / 2, which is asin(sqrt((1 - |x|) / 2)).
 HELPER real folded_asin(real x, unit u) {
@@ -29,7 +30,7 @@ HELPER real first_quadrant(real y, real x, unit u) {
     real a = magnitude(y), b = magnitude(x);
     bool steep = a > b;
     real q = (steep ? b : a) / (steep ? a : b), z = q * q;
-    real p = madd(q * z, atan_tail(z), q) * u.radian;
+    real p = (q + madd(q * z, atan_tail(z), steep ? u.excess : 0)) * u.radian;
     return steep ? u.half_turn / 2 - p : p;
 }
 
