@@ -14,7 +14,7 @@ mod platform;
 pub mod profile;
 pub mod registry;
 pub mod spec;
-pub mod withheld;
+mod withheld;
 
 pub use formats::{CL_DEPTH_STENCIL, CL_UNORM_INT24, ImageFormat};
 pub use info::{Info, Needs, QUERIES, Query, QueueFamily, Value};

@@ -1,6 +1,6 @@
 //! `run`, `env`, `list`, `info`, `diff`, and the commands that look after an installation.
 
-use crate::common::{driver, fresh_folder, succeed};
+use crate::common::{CHILD, Gpu, driver, fresh_folder, succeed};
 use crate::{json, outcome, refusal, softgen, stdout};
 use std::fs;
 use std::process::Command;
@@ -190,5 +190,46 @@ fn completions_and_manual_pages_know_the_options() {
         fs::read_to_string(folder.join("softgen-matrix.1"))
             .unwrap()
             .contains("junit")
+    );
+}
+
+#[test]
+fn a_fault_fails_a_checked_run_whose_command_succeeds() {
+    if let Ok(count) = std::env::var("WORK_ITEMS") {
+        let gpu = Gpu::new(&std::env::var("SOFTGEN_DEVICE").unwrap());
+        let kernel = gpu.kernel(
+            "kernel void k(global int *p) { p[get_global_id(0)] = 1; }",
+            "",
+        );
+        return kernel.run(&[&gpu.zeroed::<i32>(64)], &[count.parse().unwrap()], None);
+    }
+    let folder = fresh_folder("checked-run");
+    let run = |options: &[&str], work_items| {
+        let mut command = softgen(options);
+        command
+            .arg(std::env::current_exe().unwrap())
+            .arg("a_fault_fails_a_checked_run");
+        outcome(
+            command
+                .env(CHILD, "run")
+                .env("WORK_ITEMS", work_items)
+                .current_dir(&folder),
+        )
+    };
+    let findings =
+        || json(&fs::read_to_string(folder.join("report.json")).unwrap())["findings"].take();
+
+    assert_eq!(run(&["run"], "65").0, Some(0));
+    assert_eq!(run(&["run", "--report", "report.json"], "64").0, Some(0));
+    assert_eq!(findings(), serde_json::json!([]));
+    assert_eq!(run(&["run", "--report", "report.json"], "65").0, Some(1));
+    assert_eq!(findings()[0]["kernel"], "k");
+
+    let (status, printed) = run(&["matrix", "--check", "--device", "gen7"], "65");
+    assert_eq!(status, Some(1));
+    let message = findings()[0]["message"].as_str().unwrap().to_owned();
+    assert!(
+        printed.stdout.contains("failed the check") && printed.stdout.contains(&message),
+        "{printed:?}"
     );
 }

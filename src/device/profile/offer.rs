@@ -58,7 +58,6 @@ pub(super) fn reduce(device: &mut Device) -> Vec<String> {
     changes.extend(reduce_extensions(device, &built_in));
     changes.extend(reduce_formats(device, &built_in));
     settle(device);
-    device.derive_lists();
     withheld::remove_from(device);
     changes
 }
