@@ -89,7 +89,7 @@ impl Job {
     fn distribute<'a>(&self, new_worker: &(dyn Fn() -> Result<Worker<'a>> + Sync)) -> Result<()> {
         let count: u64 = self.range.groups().iter().product();
         let mut worker = new_worker()?;
-        if self.rules.is_some() {
+        if self.rules.is_some() && self.range.items() < check::MIN_SHARED_ITEMS {
             worker.run(0..count);
             return Ok(());
         }

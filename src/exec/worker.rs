@@ -169,6 +169,9 @@ impl<'a> Worker<'a> {
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
+        if let Some(checker) = self.checker.take() {
+            checker.finish();
+        }
         let workspace = self
             .workspace
             .take()

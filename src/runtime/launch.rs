@@ -11,7 +11,7 @@ use super::program::Program;
 use super::queue::Queue;
 use crate::device::Device;
 use crate::error::{bail, ensure};
-use crate::exec::check::{self, Guard, Rules};
+use crate::exec::check::{self, Finished, Guard, Rules};
 use crate::exec::{self, Binding, Job, NdRange, SharedMemory, Specialisation};
 use crate::handle::AnyObject;
 use crate::{Error, Result};
@@ -110,6 +110,7 @@ pub(super) fn job(
         rules: check::enabled().then(|| {
             Box::new(Rules {
                 guards: snapshot.guards,
+                finished: Finished::default(),
                 sub_group_size: device.sub_group_size(info),
                 source_line: Box::new(move |line| {
                     check::line_of(snapshot.program.as_ref()?.source()?, line)

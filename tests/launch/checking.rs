@@ -221,6 +221,34 @@ fn each_fault_is_found_at_its_line_and_its_twin_is_silent() {
 }
 
 #[test]
+fn a_race_between_the_ends_of_a_large_launch_is_found() {
+    let found = reports(CHECK, || {
+        let gpu = Gpu::new(BDW);
+        let source =
+            "kernel void k(global int *p, int n) { int g = get_global_id(0);\n p[g % n] = g; }";
+        for (name, n) in [("faulty", (1 << 20) - 1), ("mended", 1 << 20)] {
+            let kernel = gpu.kernel(source, &format!("-D k={name}"));
+            kernel.run(&[&gpu.zeroed::<i32>(1 << 20), &n], &[1 << 20], None);
+        }
+    });
+    if let Some((found, _)) = found {
+        let [report] = &found[..] else {
+            panic!("{found:#?}")
+        };
+        assert!(
+            report["kernel"] == "faulty" && report["kind"] == "race" && report["line"] == 2,
+            "{report}"
+        );
+        assert!(
+            [0, (1 << 20) - 1]
+                .iter()
+                .any(|&end| report["work_item"][0] == end),
+            "{report}"
+        );
+    }
+}
+
+#[test]
 fn a_buffer_must_not_be_used_where_it_is_mapped() {
     let found = reports(CHECK, || {
         let gpu = Gpu::new(BDW);

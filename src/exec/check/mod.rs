@@ -1,11 +1,12 @@
 //! Checking mode: finds in a kernel's probes the faults that a GPU would hide.
 //!
-//! A checked launch runs on one thread, one work-group after another. That makes every report
-//! repeatable, and lets one clock order all that happens.
+//! A small launch runs on one thread, one work-group after another, so its reports are repeatable.
 
 mod hang;
+mod history;
 mod order;
 mod report;
+mod reporter;
 mod shadow;
 mod watch;
 
@@ -23,6 +24,13 @@ pub fn enabled() -> bool {
     })
 }
 
+/// A launch of fewer work-items stays on one thread.
+pub(super) const MIN_SHARED_ITEMS: u64 = 1 << 14;
+
+/// The history of the threads that have done their part of a launch.
+#[derive(Default)]
+pub struct Finished(parking_lot::Mutex<Option<history::History>>);
+
 /// What checking a launch needs besides the launch itself.
 pub struct Rules {
     /// By argument; those at the end may be missing.
@@ -31,6 +39,7 @@ pub struct Rules {
     pub sub_group_size: u32,
     /// Gives a line of the program's own text, counted from 1.
     pub source_line: Box<dyn Fn(u32) -> Option<String> + Send + Sync>,
+    pub finished: Finished,
 }
 
 /// What a kernel may do with an argument's memory.

@@ -31,8 +31,21 @@ pub enum Rival {
     OtherGroup,
 }
 
+/// The groups that a thread has run, each after the time at which it started.
+#[derive(Default)]
+pub struct Groups(Vec<(u32, u64)>);
+
+impl Groups {
+    /// The number of the group that left `stamp`.
+    pub fn of(&self, stamp: Stamp) -> u64 {
+        let started = &self.0[..self.0.partition_point(|&(start, _)| start <= stamp.time)];
+        started.last().map_or(0, |&(_, number)| number)
+    }
+}
+
 #[derive(Default)]
 pub struct Order {
+    groups: Groups,
     sub_group_size: usize,
     now: u32,
     group_start: u32,
@@ -59,8 +72,22 @@ impl Order {
         self.now
     }
 
-    pub fn start_group(&mut self, items: usize) {
+    pub fn take_groups(&mut self) -> Groups {
+        std::mem::take(&mut self.groups)
+    }
+
+    pub fn has_global_atomics(&self) -> bool {
+        self.global_atomic != 0
+    }
+
+    /// Makes this stand for another thread too, once both have finished.
+    pub fn absorb(&mut self, other: &Self) {
+        self.global_atomic |= other.global_atomic;
+    }
+
+    pub fn start_group(&mut self, number: u64, items: usize) {
         self.group_start = self.tick();
+        self.groups.0.push((self.now, number));
         self.earlier_global_atomic = self.global_atomic;
         self.atomics.resize(items, 0);
         self.sub_group_barriers
@@ -108,7 +135,7 @@ impl Order {
         if earlier.item & STRANGERS != 0 || earlier.item() ^ item >= self.sub_group_size {
             return Some(Rival::SameGroup);
         }
-        (earlier.time >= self.sub_group_barriers[item / self.sub_group_size])
+        (earlier.time >= self.sub_group_barriers[item >> self.sub_group_size.trailing_zeros()])
             .then_some(Rival::SameSubGroup)
     }
 

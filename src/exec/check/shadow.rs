@@ -7,8 +7,6 @@ use super::order::Stamp;
 
 const PAGE_BITS: u32 = 12;
 const MAX_CELL_BITS: u32 = 6;
-/// Bytes of cells in one launch. Pages beyond that go unwatched.
-pub const BUDGET: usize = 4 << 30;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
@@ -18,7 +16,7 @@ pub struct Cell {
     pub read: Stamp,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Page {
     /// A cell stands for `1 << cell_bits` bytes.
     cell_bits: u32,
@@ -31,27 +29,49 @@ struct Page {
 pub struct Shadow(Vec<Page>);
 
 impl Shadow {
-    /// Calls `visit` for the cells of `size` bytes at `offset`. `spent` counts against [`BUDGET`].
-    #[inline]
+    pub fn new(size: usize) -> Self {
+        Self(vec![Page::default(); size.div_ceil(1 << PAGE_BITS)])
+    }
+
+    /// Calls `visit` for the cells of `size` bytes at `offset`. New cells are paid for from
+    /// `budget`, and once that is 0 none are made.
+    #[inline(always)]
     pub fn visit(
+        &mut self,
+        offset: usize,
+        size: usize,
+        budget: &mut usize,
+        mut visit: impl FnMut(&mut Cell),
+    ) {
+        let page = &mut self.0[offset >> PAGE_BITS];
+        let is_one_cell = size == 1 << page.cell_bits && offset & (size - 1) == 0;
+        match page
+            .cells
+            .get_mut((offset % (1 << PAGE_BITS)) >> page.cell_bits)
+        {
+            Some(cell) if is_one_cell => visit(cell),
+            _ => self.visit_many(offset, size, budget, visit),
+        }
+    }
+
+    #[inline(always)]
+    fn visit_many(
         &mut self,
         mut offset: usize,
         size: usize,
-        spent: &mut usize,
+        budget: &mut usize,
         mut visit: impl FnMut(&mut Cell),
     ) {
         let end = offset + size;
         let cell_bits = (offset | size | 1 << MAX_CELL_BITS).trailing_zeros();
         while offset < end {
             let number = offset >> PAGE_BITS;
-            if number >= self.0.len() {
-                self.0.resize_with(number + 1, Page::default);
-            }
             let page = &mut self.0[number];
-            if (page.cells.is_empty() || page.cell_bits > cell_bits)
-                && !page.refine(cell_bits, spent)
-            {
-                return;
+            if page.cells.is_empty() || page.cell_bits > cell_bits {
+                if *budget == 0 {
+                    return;
+                }
+                *budget = budget.saturating_sub(page.refine(cell_bits));
             }
             let (start, stop) = (number << PAGE_BITS, end.min((number + 1) << PAGE_BITS));
             let cells = (offset - start) >> page.cell_bits..(stop - start) >> page.cell_bits;
@@ -59,23 +79,41 @@ impl Shadow {
             offset = stop;
         }
     }
+
+    /// Takes the pages that only `other` has. On the rest, `join` gets each offset with both cells.
+    pub fn absorb(&mut self, other: Self, mut join: impl FnMut(usize, &mut Cell, &Cell)) {
+        for (number, (ours, theirs)) in self.0.iter_mut().zip(other.0).enumerate() {
+            if ours.cells.is_empty() {
+                *ours = theirs;
+            } else if !theirs.cells.is_empty() {
+                if theirs.cell_bits < ours.cell_bits {
+                    ours.refine(theirs.cell_bits);
+                }
+                for (index, cell) in ours.cells.iter_mut().enumerate() {
+                    let offset = index << ours.cell_bits;
+                    join(
+                        number << PAGE_BITS | offset,
+                        cell,
+                        &theirs.cells[offset >> theirs.cell_bits],
+                    );
+                }
+            }
+        }
+    }
 }
 
 impl Page {
+    /// Gives the number of bytes that this adds.
     #[cold]
-    fn refine(&mut self, cell_bits: u32, spent: &mut usize) -> bool {
-        if *spent >= BUDGET {
-            return false;
-        }
-        let count = 1 << (PAGE_BITS - cell_bits);
-        *spent += (count - self.cells.len()) * size_of::<Cell>();
-        self.cells = match self.cells.is_empty() {
-            true => vec![Cell::default(); count],
-            false => (0..count)
+    fn refine(&mut self, cell_bits: u32) -> usize {
+        let (before, count) = (self.cells.len(), 1 << (PAGE_BITS - cell_bits));
+        self.cells = match before {
+            0 => vec![Cell::default(); count],
+            _ => (0..count)
                 .map(|index| self.cells[index >> (self.cell_bits - cell_bits)])
                 .collect(),
         };
         self.cell_bits = cell_bits;
-        true
+        (count - before) * size_of::<Cell>()
     }
 }
