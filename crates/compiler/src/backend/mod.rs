@@ -23,7 +23,7 @@ use variables::SharedGlobals;
 
 /// The emitted code is already vector code in its final shape. `instcombine` would undo the way in
 /// which it keeps masks.
-const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,adce)";
+const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,dce)";
 /// In a longer kernel this keeps too much alive, and is left to the code generator, which counts registers.
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
 const LONGEST_TO_HOIST: usize = 1500;

@@ -39,6 +39,11 @@ impl Surfaces<'_> {
             .or(self.variable(surface).map(|variable| variable.size))
     }
 
+    pub fn is_buffer(&self, surface: u32) -> bool {
+        self.arg(surface)
+            .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Global))
+    }
+
     /// Only the thread that runs the work-group can reach local memory.
     pub fn is_local(&self, surface: u32) -> bool {
         self.arg(surface)

@@ -28,6 +28,10 @@ impl Emitter<'_> {
             .map(|(position, &arg)| operand(position, arg))
             .collect();
         match *op {
+            Op::Bin(op) if op.divides() && self.is_uniform(args[1]) => {
+                let divisor = self.kept(args[1]);
+                self.divide(op, regs[0], regs[1], Some(divisor))
+            }
             Op::Bin(op) => self.binary(op, regs[0], regs[1], *flags),
             Op::IntCmp(predicate) => self.w.compare(predicate.name(), regs[0], regs[1]),
             Op::FloatCmp(predicate) => self.w.compare(predicate.name(), regs[0], regs[1]),
@@ -48,7 +52,7 @@ impl Emitter<'_> {
         use Bin::*;
         let (name, bits) = (op.name(), u64::from(a.ty.scalar().bits()));
         match op {
-            UDiv | SDiv | URem | SRem => self.divide(op, a, b),
+            UDiv | SDiv | URem | SRem => self.divide(op, a, b, None),
             Shl | LShr | AShr if b.as_constant().is_none_or(|by| by >= bits) => {
                 let by = if bits.is_power_of_two() {
                     self.w.bin_const("and", b, bits - 1)
@@ -67,7 +71,8 @@ impl Emitter<'_> {
         }
     }
 
-    fn divide(&mut self, op: Bin, a: Reg, b: Reg) -> Reg {
+    /// `shared` is the divisor as a scalar, if all lanes have the same.
+    fn divide(&mut self, op: Bin, a: Reg, b: Reg, shared: Option<Reg>) -> Reg {
         let ty = a.ty.scalar();
         let signed = matches!(op, Bin::SDiv | Bin::SRem);
         if b.as_constant()
@@ -81,9 +86,21 @@ impl Emitter<'_> {
                 if ty.bits() <= 16 { Ty::F32 } else { Ty::F64 },
                 if signed { 's' } else { 'u' },
             );
-            let [a, b] =
-                [a, b].map(|operand| self.w.cast(&format!("{letter}itofp"), operand, float));
-            let quotient = self.w.bin("fdiv", a, b);
+            let [a, b] = [a, shared.unwrap_or(b)]
+                .map(|operand| self.w.cast(&format!("{letter}itofp"), operand, float));
+            let quotient = if shared.is_some() {
+                // The nudge lifts an exact quotient over the rounding errors, and no other to the next integer.
+                let nudged = if float == Ty::F32 {
+                    (1.0 + 0.5_f32.powi(20)).to_bits().into()
+                } else {
+                    (1.0 + 0.5_f64.powi(40)).to_bits()
+                };
+                let reciprocal = self.w.bin("fdiv", b.ty.constant(nudged), b);
+                let reciprocals = self.w.splat(reciprocal, self.lanes);
+                self.w.bin("fmul", a, reciprocals)
+            } else {
+                self.w.bin("fdiv", a, b)
+            };
             self.cast(
                 if signed { Cast::FpToSi } else { Cast::FpToUi },
                 quotient,

@@ -46,7 +46,7 @@ impl Emitter<'_> {
     /// An address, and each lane's offset from it or the one that they share.
     fn locate(&mut self, site: &Site) -> (Reg, Reg) {
         let ty = Type::from(I64).with_lanes((!self.is_single(site)).then_some(self.lanes));
-        let mut join = self.w.join();
+        let join = self.w.label();
         if self.is_direct(site) {
             let (start, offsets, mut tests) = if self.is_single(site) {
                 let (address, tests) = self.window(
@@ -68,15 +68,14 @@ impl Emitter<'_> {
             if tests.is_empty() {
                 return (start, offsets);
             }
-            self.attempt(&mut join, tests, |this| {
+            self.attempt(join, tests, |this| {
                 vec![start, this.w.cast("zext", offsets, I64)]
             });
         }
         self.transfer(site, AccessKind::Locate);
         let place = self.staging(offset_of!(Staging, offsets));
         let addresses = self.w.load(ty, place);
-        self.w
-            .arrive(&mut join, vec![POINTER.constant(0), addresses]);
+        self.w.arrive(join, vec![POINTER.constant(0), addresses]);
         let located = self.w.meet(join);
         (located[0], located[1])
     }

@@ -123,6 +123,12 @@ impl Emitter<'_> {
             .get_or_insert_with(|| self.w.in_preamble(reserve))
     }
 
+    /// A part of that space which no operands reach.
+    pub fn spilled_offsets(&mut self) -> Reg {
+        let area = self.spill_area();
+        self.w.offset_by(area, offset_of!(Staging, surfaces) as u64)
+    }
+
     pub fn call_transfer(&mut self, access: frame::Access, surface: Reg, offset: Reg, mask: Reg) {
         self.launch.transfers = true;
         let (convention, attribute) = self.keeps_registers();

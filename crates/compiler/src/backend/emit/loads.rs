@@ -30,9 +30,9 @@ impl Emitter<'_> {
             return self.load_as_staged(&site, progression);
         }
 
-        let mut join = self.w.join();
+        let join = self.w.label();
         let dense = progression.and_then(|progression| {
-            Some((progression, self.load_dense(&site, progression, &mut join)?))
+            Some((progression, self.load_dense(&site, progression, join)?))
         });
         let is_settled = match dense {
             Some((_, true)) => true,
@@ -42,7 +42,7 @@ impl Emitter<'_> {
                 },
                 _,
             )) => false,
-            _ => self.is_direct(&site) && self.load_scattered(&site, &mut join),
+            _ => self.is_direct(&site) && self.load_scattered(&site, join),
         };
         if !is_settled {
             self.transfer(&site, AccessKind::Read);
@@ -52,7 +52,7 @@ impl Emitter<'_> {
                 .into_iter()
                 .map(|place| self.w.load(ty, place))
                 .collect();
-            self.w.arrive(&mut join, elements);
+            self.w.arrive(join, elements);
         }
         self.w.meet(join)
     }
@@ -63,11 +63,22 @@ impl Emitter<'_> {
         let ty =
             Type::from(site.run.ty).with_lanes((progression.stride != 0).then_some(self.lanes));
         let (address, tests) = self.window(site, progression, ty.bytes() * site.run.count);
-        let mut join = self.w.join();
-        if !self.attempt(&mut join, tests, |_| vec![address]) {
-            self.transfer(site, AccessKind::Read);
+        let join = self.w.label();
+        if !self.attempt(join, tests, |_| vec![address]) {
             let staged = self.staged_elements(site)[0];
-            self.w.arrive(&mut join, vec![staged]);
+            if let Some((address, mask, tests)) = self.overhang(site) {
+                self.attempt(join, tests, |this| {
+                    let loaded = this.w.intrinsic(
+                        "masked.load",
+                        ty,
+                        &[address, int(I32, 1), mask, ty.constant(0)],
+                    );
+                    this.w.store(loaded, staged);
+                    vec![staged]
+                });
+            }
+            self.transfer(site, AccessKind::Read);
+            self.w.arrive(join, vec![staged]);
         }
         let address = self.w.meet(join)[0];
         self.load_run(ty, address, site.run.count)
@@ -82,12 +93,7 @@ impl Emitter<'_> {
     }
 
     /// `None` if the lanes are too far apart.
-    fn load_dense(
-        &mut self,
-        site: &Site,
-        progression: Progression,
-        join: &mut writer::Join,
-    ) -> Option<bool> {
+    fn load_dense(&mut self, site: &Site, progression: Progression, join: Label) -> Option<bool> {
         let (lanes, stride) = (self.lanes, progression.stride);
         let run = site.run.packed(stride);
         let pitch = if stride == 0 {
@@ -133,7 +139,7 @@ impl Emitter<'_> {
         }))
     }
 
-    fn load_scattered(&mut self, site: &Site, join: &mut writer::Join) -> bool {
+    fn load_scattered(&mut self, site: &Site, join: Label) -> bool {
         let (offsets, mut tests) = self.lane_offsets(site);
         let mask = site.mask.filter(|_| !site.access.proven);
         let (host, run) = (self.host(site.surface), site.run.packed(0));
@@ -142,6 +148,10 @@ impl Emitter<'_> {
             (run.ty.bytes() < 4 && self.has_gathers()).then(|| self.limit(site.surface, 4));
         tests.extend(word_limit.map(|limit| self.w.compare_const("ne", limit, 0)));
         self.attempt(join, tests, |this| {
+            if run.count > 1 && run.count.is_power_of_two() && run.ty.bytes() >= 4 {
+                let words = this.gather_runs(run, host, offsets, mask);
+                return this.w.unpack(words, site.run);
+            }
             let Some(limit) = word_limit else {
                 let gather = |index: u32| {
                     let start = this.w.offset_by(host, index * run.ty.bytes());
@@ -164,6 +174,38 @@ impl Emitter<'_> {
             let words = (0..run.bytes().div_ceil(4)).map(gather).collect();
             this.w.unpack(words, site.run)
         })
+    }
+
+    /// Reads each lane's run in one piece and transposes.
+    fn gather_runs(&mut self, run: Run, start: Reg, offsets: Reg, mask: Option<Reg>) -> Vec<Reg> {
+        let all = Type::vector(run.ty, self.lanes * run.count);
+        let in_memory_order = if run.bytes() == 8 {
+            let pairs = self.gather_unsigned(I64, start, offsets, mask);
+            self.w.convert("bitcast", pairs, all)
+        } else {
+            let runs = self.load_each(Type::vector(run.ty, run.count), start, offsets, mask);
+            self.w.concat(&runs)
+        };
+        let rows = self.w.split(in_memory_order, self.lanes);
+        self.w.deinterleave(&rows)
+    }
+
+    /// A load for each lane. LLVM's own expansion of a masked gather would branch around each.
+    fn load_each(&mut self, ty: Type, start: Reg, offsets: Reg, mask: Option<Reg>) -> Vec<Reg> {
+        let offsets = mask.map_or(offsets, |mask| {
+            self.w.select(mask, offsets, offsets.ty.constant(0))
+        });
+        // Loads fetch the lanes faster than extractions do, and must be volatile to stay loads.
+        let spilled = self.spilled_offsets();
+        self.w.store(offsets, spilled);
+        let load = |lane: u32| {
+            let place = self.w.offset_by(spilled, 4 * lane);
+            let offset = self.w.inst(I32, format_args!("load volatile i32, {place}"));
+            let offset = self.w.cast("zext", offset, I64);
+            let place = self.w.offset(start, offset);
+            self.w.load(ty, place)
+        };
+        (0..offsets.ty.count()).map(load).collect()
     }
 
     fn has_gathers(&self) -> bool {
@@ -198,16 +240,11 @@ impl Emitter<'_> {
                 &[pointers, int(I32, 1), mask, vector.constant(0)],
             );
         }
-        // LLVM would branch around each lane.
-        let offsets = mask.map_or(offsets, |mask| {
-            self.w.select(mask, offsets, offsets.ty.constant(0))
-        });
-        (0..vector.count()).fold(vector.poison(), |result, lane| {
-            let offset = self.w.extract(offsets, int(I32, lane.into()));
-            let offset = self.w.cast("zext", offset, I64);
-            let place = self.w.offset(start, offset);
-            let element = self.w.load(ty, place);
-            self.w.insert(result, element, lane)
-        })
+        let elements = self.load_each(ty.into(), start, offsets, mask);
+        (0..)
+            .zip(elements)
+            .fold(vector.poison(), |result, (lane, element)| {
+                self.w.insert(result, element, lane)
+            })
     }
 }

@@ -36,7 +36,7 @@ pub struct Emitted {
 #[derive(Clone, Copy)]
 enum Home {
     Register(Reg),
-    /// On the stack, for LLVM to put in SSA form: a parameter, or a value that outlives a suspension.
+    /// A value that outlives a suspension has two sources, and LLVM puts its stack slot in SSA form.
     Variable(Reg),
 }
 
@@ -94,7 +94,7 @@ attributes #0 = {{ nounwind "tune-cpu"="{}" "prefer-vector-width"="{bits}" "min-
 "#,
         emitter.w.into_body(),
         target.tune,
-        writer::LIKELY,
+        writer::WEIGHTS,
     );
     Emitted {
         assembly,
@@ -141,12 +141,21 @@ impl Emitter<'_> {
     fn vector(&mut self, value: Value) -> Reg {
         let kept = self.kept(value);
         match self.shape(value) {
+            Shape::Strided(_) if kept.ty.scalar() == BOOL && !self.has_mask_registers() => {
+                let words = self.spread_condition(kept);
+                self.w.compare_const("slt", words, 0)
+            }
             Shape::Strided(stride) => self.spread(kept, stride),
             Shape::Varying if kept.ty.scalar() != self.f[value].ty => {
                 self.w.compare_const("slt", kept, 0)
             }
             Shape::Varying => kept,
         }
+    }
+
+    fn spread_condition(&mut self, condition: Reg) -> Reg {
+        let word = self.w.cast("sext", condition, I32);
+        self.w.splat(word, self.lanes)
     }
 
     /// The vector that starts at `first` and steps by `stride`.
@@ -166,8 +175,11 @@ impl Emitter<'_> {
         if self.shape(like) != Shape::Varying || self.shape(value) == Shape::Varying {
             return self.kept(value);
         }
-        let vector = self.vector(value);
-        self.w.convert("sext", vector, self.kept_type(like))
+        if self.kept_type(like).scalar() == self.f[value].ty {
+            return self.vector(value);
+        }
+        let condition = self.kept(value);
+        self.spread_condition(condition)
     }
 
     /// The active lanes of a masked operation, unless that is all of them.
@@ -257,16 +269,22 @@ impl Emitter<'_> {
     /// Passes the arguments of `edge` and jumps.
     fn follow(&mut self, edge: &Edge) {
         let params = &self.f[edge.to].params;
-        let args: Vec<Reg> = edge
+        let args = edge
             .args
             .iter()
             .zip(params)
             .map(|(&arg, &param)| self.kept_like(arg, param))
             .collect();
-        params
+        self.w.arrive(self.labels[&edge.to], args);
+    }
+
+    fn enter(&mut self, block: Block) {
+        for (&param, reg) in self.f[block]
+            .params
             .iter()
-            .zip(args)
-            .for_each(|(&param, arg)| self.define(param, arg));
-        self.w.jump(self.labels[&edge.to]);
+            .zip(self.w.meet(self.labels[&block]))
+        {
+            self.define(param, reg);
+        }
     }
 }

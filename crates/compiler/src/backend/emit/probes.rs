@@ -16,7 +16,7 @@ impl Emitter<'_> {
         let lanes = mask.map_or(active, |mask| self.w.bin("and", active, mask));
         let bits = self.mask_bits(Some(lanes));
         let any = self.w.compare_const("ne", bits, 0);
-        let after = self.w.assume(any, true);
+        let after = self.w.assume(any, Some(true));
 
         for (operand, field, ty) in [
             (surface, offset_of!(Staging, surfaces), I32),

@@ -85,13 +85,7 @@ impl Emitter<'_> {
                 .iter()
                 .flat_map(|suspension| &suspension.restored)
         };
-        for &value in kernel
-            .cfg
-            .order
-            .iter()
-            .flat_map(|&block| &kernel.f[block].params)
-            .chain(restored())
-        {
+        for &value in restored() {
             if !self.homes.contains_key(&value) {
                 let place = self.w.variable(self.kept_type(value));
                 self.homes.insert(value, Home::Variable(place));
@@ -247,13 +241,17 @@ impl Emitter<'_> {
         self.follow(&self.f[Block::ENTRY].exit.edges()[0]);
 
         for &block in &kernel.cfg.order[1..] {
-            self.w.start(self.labels[&block]);
+            self.enter(block);
             self.instructions(block);
             match &self.f[block].exit {
                 Exit::Jump(edge) => self.follow(edge),
                 Exit::Branch(condition, [yes, no]) => {
                     let condition = self.kept(*condition);
-                    let otherwise = self.w.assume(condition, false);
+                    let expected = match [yes, no].map(|edge| self.f[edge.to].is_rare) {
+                        [yes, no] if yes != no => Some(no),
+                        _ => None,
+                    };
+                    let otherwise = self.w.assume(condition, expected);
                     self.follow(yes);
                     self.w.start(otherwise);
                     self.follow(no);

@@ -4,7 +4,6 @@
 //! calls the driver, which handles all that is left: elements outside the surface, pointers whose
 //! surface must be looked up, and lanes that disagree about the surface.
 
-use super::writer::Join;
 use super::*;
 use softgen_abi::frame::{self, AccessKind, Addressing, Staging};
 use std::mem::offset_of;
@@ -43,6 +42,8 @@ pub struct Site {
     index: Value,
     /// The base plus the displacement.
     start: Reg,
+    /// How far ahead to prefetch.
+    ahead: Option<Reg>,
 }
 
 /// Lanes whose addresses step evenly.
@@ -68,6 +69,10 @@ impl Emitter<'_> {
             mask: self.mask(value),
             surface: args[operand::SURFACE],
             index: args[operand::INDEX],
+            ahead: args
+                .get(operand::DATA)
+                .filter(|_| matches!(op, Op::Load(_)))
+                .map(|&ahead| self.kept(ahead)),
             start: self.w.bin_const("add", base, access.displacement as u64),
         }
     }
@@ -141,7 +146,50 @@ impl Emitter<'_> {
             tests.push(self.w.compare("ult", lowest, limit));
         }
         let host = self.host(site.surface);
-        (self.w.offset(host, lowest), tests)
+        let address = self.w.offset(host, lowest);
+        if let Some(ahead) = site.ahead {
+            let later = self.w.offset(address, ahead);
+            for line in (0..span).step_by(64).take(4) {
+                let line = self.w.offset_by(later, line);
+                self.w.statement(format_args!(
+                    "call void @llvm.prefetch({line}, i32 0, i32 3, i32 1)"
+                ));
+            }
+        }
+        (address, tests)
+    }
+
+    /// For contiguous lanes that overhang a small surface: the address of the first lane, and the tests
+    /// that only idle lanes do. `None` if there are no masked moves, or if it would be too rare to pay.
+    pub fn overhang(&mut self, site: &Site) -> Option<(Reg, Reg, Vec<Reg>)> {
+        let size = site.run.bytes();
+        let is_contiguous = self
+            .progression(site)
+            .is_some_and(|steps| !steps.is_guess && steps.stride == size.into());
+        let is_buffer = self
+            .known_surface(site.surface)
+            .is_some_and(|id| self.surfaces.is_buffer(id));
+        let has_moves = self.has_mask_registers() || self.target.has("avx") && size >= 4;
+        let applies = is_contiguous
+            && site.run.count == 1
+            && has_moves
+            && !is_buffer
+            && !self.may_wrap_into_surface(site);
+        let mask = site.mask.filter(|_| applies)?;
+
+        let first = self.first_offset(site, size.into());
+        let first = self.w.resize(first, self.surfaces.pointer, false);
+        let first = self.w.cast("sext", first, I64);
+        let (bits, limit) = (self.mask_bits(site.mask), self.limit(site.surface, size));
+        let lowest = self.w.intrinsic("cttz", I64, &[bits, int(BOOL, 1)]);
+        let above = self.w.intrinsic("ctlz", I64, &[bits, int(BOOL, 1)]);
+        let tests = [lowest, self.w.bin_const("xor", above, 63)].map(|lane| {
+            let ahead = self.w.bin_const("mul", lane, size.into());
+            let offset = self.w.bin("add", first, ahead);
+            self.w.compare("ult", offset, limit)
+        });
+        let host = self.host(site.surface);
+        Some((self.w.offset(host, first), mask, tests.into()))
     }
 
     fn none_active(&mut self, site: &Site, lanes: Reg) -> Reg {
@@ -216,12 +264,12 @@ impl Emitter<'_> {
     /// Writes a rung that `make` fills. Tells whether the ladder ends here, as there is nothing to test.
     pub fn attempt(
         &mut self,
-        join: &mut Join,
+        join: Label,
         tests: Vec<Reg>,
         make: impl FnOnce(&mut Self) -> Vec<Reg>,
     ) -> bool {
         let passes = tests.into_iter().reduce(|a, b| self.w.bin("and", a, b));
-        let otherwise = passes.map(|passes| self.w.assume(passes, true));
+        let otherwise = passes.map(|passes| self.w.assume(passes, Some(true)));
         let results = make(self);
         self.w.arrive(join, results);
         otherwise.map(|label| self.w.start(label)).is_none()

@@ -2,7 +2,7 @@
 
 use super::loads::pitch;
 use super::site::{Progression, Site};
-use super::writer::{Join, list};
+use super::writer::list;
 use super::*;
 use softgen_abi::frame::AccessKind;
 
@@ -22,19 +22,19 @@ impl Emitter<'_> {
             .map(|&data| operand(data))
             .collect();
 
-        let mut join = self.w.join();
-        if !(self.is_direct(&site) && self.store_directly(&site, &data, &mut join)) {
+        let join = self.w.label();
+        if !(self.is_direct(&site) && self.store_directly(&site, &data, join)) {
             for (place, &element) in self.staged_elements(&site).into_iter().zip(&data) {
                 self.w.store(element, place);
             }
             self.transfer(&site, AccessKind::Write);
-            self.w.arrive(&mut join, Vec::new());
+            self.w.arrive(join, Vec::new());
         }
         self.w.meet(join);
     }
 
     /// Tells whether no case is left for the driver.
-    fn store_directly(&mut self, site: &Site, data: &[Reg], join: &mut Join) -> bool {
+    fn store_directly(&mut self, site: &Site, data: &[Reg], join: Label) -> bool {
         if self.is_single(site) {
             let (address, tests) = self.window(
                 site,
@@ -79,7 +79,7 @@ impl Emitter<'_> {
         site: &Site,
         progression: Progression,
         data: &[Reg],
-        join: &mut Join,
+        join: Label,
     ) -> Option<bool> {
         let run = site.run.packed(progression.stride);
         let pitch = pitch(run, progression.stride).filter(|&pitch| {
@@ -118,6 +118,12 @@ impl Emitter<'_> {
             }
             Vec::new()
         });
+        if !is_settled && let Some((address, mask, tests)) = self.overhang(site) {
+            self.attempt(join, tests, |this| {
+                this.store_masked(data[0], address, mask, false);
+                Vec::new()
+            });
+        }
         (is_settled || !progression.is_guess && needs_all.is_none()).then_some(is_settled)
     }
 
@@ -162,40 +168,51 @@ impl Emitter<'_> {
             self.w.store(blended, place);
         } else {
             // On AMD's processors a masked store takes four times as long as a plain one.
-            let mut join = self.w.join();
+            let join = self.w.label();
             let all = self.w.all(mask);
-            self.attempt(&mut join, vec![all], |this| {
+            self.attempt(join, vec![all], |this| {
                 this.w.store(value, place);
                 Vec::new()
             });
             masked(&mut self.w);
-            self.w.arrive(&mut join, Vec::new());
+            self.w.arrive(join, Vec::new());
             self.w.meet(join);
         }
     }
 
     /// Writes a run of elements at `start` plus each of the unsigned 32-bit `offsets`.
     pub fn scatter(&mut self, data: &[Reg], start: Reg, offsets: Reg, mask: Option<Reg>) {
-        let size = data[0].ty.scalar().bytes();
-        // An element at a time could mix the runs of two lanes that write to one place.
+        let (element, count) = (data[0].ty.scalar(), data.len() as u32);
+        let rows = self.w.interleave(data);
+        let bytes = element.bytes() * count;
         if self.has_mask_registers()
             && self.target.fast_gather
-            && size >= 4
+            && matches!(bytes, 4 | 8)
             && self.lanes >= 4
-            && data.len() == 1
         {
             let (middle, offsets) = self.signed_offsets(start, offsets);
             let pointers = self.w.offset(middle, offsets);
+            let all = self.w.concat(&rows);
+            let runs = self
+                .w
+                .convert("bitcast", all, offsets.ty.of(Ty::int(bytes * 8)));
             let mask = mask.unwrap_or(offsets.ty.of(BOOL).constant(1));
             return self.w.statement(format_args!(
                 "call void @llvm.masked.scatter({})",
-                list([data[0], pointers, int(I32, 1), mask])
+                list([runs, pointers, int(I32, 1), mask])
             ));
         }
-        self.each_lane(mask, &[&[offsets], data].concat(), |this, _, parts| {
+        // The offsets go to the start of the spill area, and the runs after them.
+        let area = self.spill_area();
+        let runs = self.w.offset_by(area, offsets.ty.bytes());
+        self.store_run(&rows, runs);
+        self.each_lane(mask, &[offsets], |this, lane, parts| {
+            let before = this.w.bin_const("mul", lane, bytes.into());
+            let own = this.w.offset(runs, before);
+            let run = this.w.load(Type::vector(element, count), own);
             let offset = this.w.cast("zext", parts[0], I64);
             let address = this.w.offset(start, offset);
-            this.store_run(&parts[1..], address);
+            this.w.store(run, address);
             None
         });
     }

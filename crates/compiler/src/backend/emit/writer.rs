@@ -4,6 +4,7 @@
 //! time that code generation does.
 
 use crate::backend::ir::{BOOL, I32, I64, Ty};
+use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -148,7 +149,7 @@ impl Display for Reg {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label(u32);
 
 impl Display for Label {
@@ -157,9 +158,12 @@ impl Display for Label {
     }
 }
 
-/// Alternative ways to compute some values, which meet again.
-pub struct Join {
-    label: Label,
+/// A block whose phis are written last, when all edges to it are known.
+#[derive(Default)]
+struct Meeting {
+    /// Where in the body the phis go.
+    at: usize,
+    params: Vec<Reg>,
     arrivals: Vec<(Label, Vec<Reg>)>,
 }
 
@@ -170,10 +174,12 @@ pub struct Writer {
     names: u32,
     current: Label,
     block_start: u32,
+    meetings: HashMap<Label, Meeting>,
 }
 
 /// Metadata that [`Writer::assume`] refers to.
-pub const LIKELY: &str = r#"!0 = !{!"branch_weights", i32 100000, i32 1}"#;
+pub const WEIGHTS: &str = r#"!0 = !{!"branch_weights", i32 100000, i32 1}
+!1 = !{!"branch_weights", i32 1, i32 1000}"#;
 
 impl Writer {
     pub fn new() -> Self {
@@ -183,16 +189,30 @@ impl Writer {
             names: 0,
             current: Label(0),
             block_start: 0,
+            meetings: HashMap::new(),
         }
     }
 
     pub fn into_body(self) -> String {
-        format!(
-            "preamble:\n{}  br {}\n{}",
-            self.preamble,
-            Label(0),
-            self.body
-        )
+        let mut text = format!("preamble:\n{}  br {}\n", self.preamble, Label(0));
+        let mut meetings: Vec<Meeting> = self.meetings.into_values().collect();
+        meetings.sort_by_key(|meeting| meeting.at);
+        let mut copied = 0;
+        for Meeting {
+            at,
+            params,
+            arrivals,
+        } in meetings
+        {
+            text += &self.body[std::mem::replace(&mut copied, at)..at];
+            for (index, param) in params.into_iter().enumerate() {
+                let incoming = arrivals
+                    .iter()
+                    .map(|(from, values)| format!("[{:#}, %b{}]", values[index], from.0));
+                text += &format!("  {param:#} = phi {} {}\n", param.ty, list(incoming));
+            }
+        }
+        text + &self.body[copied..]
     }
 
     /// Lets `write` add to the preamble.
@@ -207,12 +227,16 @@ impl Writer {
         writeln!(self.body, "  {text}").expect("a string takes any text");
     }
 
-    pub fn inst(&mut self, ty: impl Into<Type>, text: fmt::Arguments) -> Reg {
+    fn temporary(&mut self, ty: Type) -> Reg {
         self.names += 1;
-        let result = Reg {
-            ty: ty.into(),
+        Reg {
+            ty,
             name: Name::Temporary(self.names),
-        };
+        }
+    }
+
+    pub fn inst(&mut self, ty: impl Into<Type>, text: fmt::Arguments) -> Reg {
+        let result = self.temporary(ty.into());
         self.statement(format_args!("{result:#} = {text}"));
         result
     }
@@ -249,40 +273,36 @@ impl Writer {
     }
 
     /// Goes on if `condition` holds, and gives the block to fill for when it does not.
-    pub fn assume(&mut self, condition: Reg, is_likely: bool) -> Label {
+    pub fn assume(&mut self, condition: Reg, expected: Option<bool>) -> Label {
         let (yes, no) = (self.label(), self.label());
-        self.statement(format_args!(
-            "br {condition}, {yes}, {no}{}",
-            if is_likely { ", !prof !0" } else { "" }
-        ));
+        let weights = expected.map_or("", |holds| if holds { ", !prof !0" } else { ", !prof !1" });
+        self.statement(format_args!("br {condition}, {yes}, {no}{weights}"));
         self.start(yes);
         no
     }
 
-    pub fn join(&mut self) -> Join {
-        Join {
-            label: self.label(),
-            arrivals: Vec::new(),
-        }
+    /// Jumps to a block that [`Self::meet`] starts, with a value for each of its parameters.
+    pub fn arrive(&mut self, to: Label, values: Vec<Reg>) {
+        self.meetings
+            .entry(to)
+            .or_default()
+            .arrivals
+            .push((self.current, values));
+        self.jump(to);
     }
 
-    pub fn arrive(&mut self, join: &mut Join, values: Vec<Reg>) {
-        join.arrivals.push((self.current, values));
-        self.jump(join.label);
-    }
-
-    pub fn meet(&mut self, join: Join) -> Vec<Reg> {
-        self.start(join.label);
-        let phi = |index: usize| {
-            let ty = join.arrivals[0].1[index].ty;
-            let incoming = list(
-                join.arrivals
-                    .iter()
-                    .map(|(from, values)| format!("[{:#}, %b{}]", values[index], from.0)),
-            );
-            self.inst(ty, format_args!("phi {ty} {incoming}"))
-        };
-        (0..join.arrivals[0].1.len()).map(phi).collect()
+    /// Starts a block that has been arrived at, and gives its parameters.
+    pub fn meet(&mut self, label: Label) -> Vec<Reg> {
+        self.start(label);
+        let types: Vec<Type> = self.meetings[&label].arrivals[0]
+            .1
+            .iter()
+            .map(|value| value.ty)
+            .collect();
+        let params: Vec<Reg> = types.into_iter().map(|ty| self.temporary(ty)).collect();
+        let meeting = self.meetings.entry(label).or_default();
+        (meeting.at, meeting.params) = (self.body.len(), params.clone());
+        params
     }
 
     /// A place on the stack. LLVM turns those that are only loaded and stored whole into registers.

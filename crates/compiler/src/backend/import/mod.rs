@@ -86,6 +86,19 @@ fn unsupported(what: impl std::fmt::Debug) -> Error {
     Error::new(format!("the code generator does not support {what:?}"))
 }
 
+/// The side of a branch that `__builtin_expect` made unlikely, if nothing else leads to it.
+fn rare_successor(branch: llvm::Value) -> Option<usize> {
+    let weights: Vec<u64> = branch
+        .metadata("prof")?
+        .operands()
+        .filter_map(llvm::Value::as_u64)
+        .collect();
+    let rare =
+        (0..2).find(|&side| weights.len() == 2 && weights[side] * 100 < weights[1 - side])?;
+    // A conditional branch lists its targets in reverse.
+    (branch.operand(2 - rare as u32).users().count() == 1).then_some(rare)
+}
+
 fn is_phi(value: &llvm::Value) -> bool {
     value.opcode() == Some(Opcode::LLVMPHI)
 }
@@ -170,6 +183,9 @@ impl<'m> Importer<'_, 'm> {
             (Some(Opcode::LLVMRet | Opcode::LLVMUnreachable), _) => Exit::Jump(Edge::to(end)),
             _ => return Err(unsupported(last)),
         };
+        if let Some(rare) = rare_successor(last) {
+            self.f[exit.edges()[rare].to].is_rare = true;
+        }
         self.b().finish(exit);
         Ok(())
     }

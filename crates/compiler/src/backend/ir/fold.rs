@@ -33,6 +33,9 @@ impl Builder<'_> {
         if a == b && matches!(op, And | Or) {
             return Some(a);
         }
+        if op == Shl && self.f.as_const(a) == Some(0) {
+            return Some(a);
+        }
         let right = self.f.as_const(b)?;
         match (op, right) {
             (Add | Sub | Or | Xor | Shl | LShr | AShr, 0) | (Mul | UDiv, 1) => return Some(a),

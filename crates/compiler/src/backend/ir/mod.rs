@@ -139,6 +139,8 @@ pub struct BlockData {
     pub params: Vec<Value>,
     pub insts: Vec<Value>,
     pub exit: Exit,
+    /// The source says that work-items seldom get here.
+    pub is_rare: bool,
 }
 
 impl BlockData {

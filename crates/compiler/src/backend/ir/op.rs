@@ -235,7 +235,7 @@ pub enum Op {
     Math(Math),
     /// `[condition, if true, if false]`
     Select,
-    /// Its elements are read with [`Op::Element`].
+    /// Its elements are read with [`Op::Element`]. Its data, if any, is a distance to prefetch at.
     Load(Access),
     /// `[load]`, which is in the same block.
     Element(u8),

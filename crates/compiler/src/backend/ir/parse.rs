@@ -53,6 +53,10 @@ impl Parser {
             return Some(());
         }
         let block = self.current?;
+        if first == "rare" {
+            self.f[block].is_rare = true;
+            return Some(());
+        }
         self.f[block].exit = match first {
             "return" => Exit::Return,
             "jump" => Exit::Jump(self.edge(words)?),

@@ -157,6 +157,9 @@ impl Display for Function {
                         .collect()
                 )
             )?;
+            if self[block].is_rare {
+                writeln!(out, "  rare")?;
+            }
             for &value in &self[block].insts {
                 let Inst {
                     op,

@@ -68,7 +68,7 @@ impl Function {
             (Op::Bin(_), [a, b]) | (Op::Select, [BOOL, a, b]) => *a == ty && *b == ty,
             (Op::IntCmp(_) | Op::FloatCmp(_), [a, b]) => a == b && ty == BOOL,
             (Op::Math(_), args) => args.iter().all(|arg| *arg == ty),
-            (Op::Load(_), [BOOL, I32, _, _]) => true,
+            (Op::Load(_), [BOOL, I32, _, _] | [BOOL, I32, _, _, _]) => true,
             (Op::Store(access), [BOOL, I32, _, _, data @ ..]) => {
                 data.len() == access.count.into() && data.iter().all(|each| *each == data[0])
             }

@@ -132,6 +132,7 @@ impl Lineariser<'_> {
                 let any = self.f.at(gate).op(Op::Any, BOOL, &[arrived]);
                 let [run, skip] = self.branch(gate, any);
                 self.proceed(skip, others.clone());
+                self.f[run].is_rare = self.f[block].is_rare;
                 gate = run;
             }
             arrived
@@ -194,6 +195,7 @@ impl Lineariser<'_> {
             |op: Op| op.is_pure() && !matches!(op, Op::Bin(op) if op.divides() || op == Bin::FRem);
         matches!(self.f[block].exit, Exit::Jump(_))
             && self.cfg.dominated(block).len() == 1
+            && !self.f[block].is_rare
             && insts.len() <= CHEAP_BLOCK
             && insts.iter().all(|&value| is_cheap(self.f[value].op))
     }
@@ -206,6 +208,7 @@ impl Lineariser<'_> {
             Exit::Jump(edge) => self.wait(block, &mut others, &edge, mask),
             Exit::Branch(condition, edges) if self.shapes.is_uniform(condition) => {
                 for (side, edge) in self.branch(block, condition).into_iter().zip(&edges) {
+                    self.f[side].is_rare = self.f[edge.to].is_rare;
                     let mut waiting = others.clone();
                     self.wait(side, &mut waiting, edge, mask);
                     self.proceed(side, waiting);

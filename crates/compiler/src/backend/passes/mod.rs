@@ -9,6 +9,7 @@ mod hoist;
 mod ids;
 mod linearise;
 mod neighbours;
+mod prefetch;
 mod private;
 mod simplify;
 mod single_exit;
@@ -76,6 +77,7 @@ pub fn vectorise(
     let lanes = width::choose_lanes(&f, &cfg, &Shapes::new(&f, &cfg), grouping, target);
     let whole = ids::work_item_mask(&mut f, Block::ENTRY, grouping, lanes);
     let shapes = Shapes::for_lanes(&f, &cfg, lanes);
+    prefetch::prefetch_leaps(&mut f, &cfg, &shapes, |surface| surfaces.is_buffer(surface));
     linearise::linearise(&mut f, &cfg, &shapes, whole);
     simplify::simplify(&mut f);
     hoist::hoist_group_invariants(&mut f);

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 use softgen_abi::frame::PRIVATE_SURFACE;
 use std::collections::HashMap;
 
-/// Offsets into a vector's private memory have to fit 31 bits, with up to 32 lanes.
+/// Offsets into a vector's private memory have to fit 31 bits, with up to 64 lanes.
 const MOST_PRIVATE_BYTES: u64 = 1 << 25;
 
 #[derive(Clone, Copy, Debug)]

@@ -46,6 +46,7 @@ fn step(name: &str, f: &mut Function) -> String {
             return format!("{:?}\n", private::lay_out_private(f, &variables).unwrap());
         }
         "carry" => carry::carry_repeated_values(f),
+        "prefetch" => prefetch::prefetch_leaps(f, &cfg, &Shapes::new(f, &cfg), |_| true),
         "walks" => walks::split_walking_pointers(f, &cfg, &Shapes::new(f, &cfg)),
         "addresses" => addresses::split_addresses(f, &cfg, &Shapes::new(f, &cfg)),
         "neighbours" => neighbours::merge_neighbours(f),

@@ -9,11 +9,14 @@ use crate::backend::analysis::liveness::live_in;
 use crate::backend::analysis::shapes::{Shape, Shapes};
 use crate::backend::grouping::Grouping;
 use crate::backend::ir::*;
+use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{Arch, Target};
 use std::collections::HashSet;
 
 /// Vector instructions, at one register each, that widening may bring a kernel to.
 const CODE_BUDGET: usize = 1200;
+/// An access brings its tests and its slower alternatives.
+const ACCESS_WEIGHT: usize = 8;
 
 pub fn choose_lanes(
     f: &Function,
@@ -35,14 +38,15 @@ pub fn choose_lanes(
         16
     };
     let pressure = register_pressure(f, cfg, shapes);
-    let size = cfg
-        .insts(f)
-        .filter(|&value| !shapes.is_uniform(value) || f[value].op.is_masked())
-        .count();
+    let weight = |value: Value| match f[value].op.access() {
+        Some(_) => ACCESS_WEIGHT,
+        None => usize::from(!shapes.is_uniform(value)),
+    };
+    let size: usize = cfg.insts(f).map(weight).sum();
     let fits = |factor: &u32| {
         pressure * factor <= registers
             && size * *factor as usize <= CODE_BUDGET
-            && native * factor <= 32
+            && native * factor <= MAX_LANES as u32
     };
     let mut lanes = native * [4, 2].into_iter().find(fits).unwrap_or(1);
 
