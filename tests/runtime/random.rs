@@ -19,6 +19,7 @@ struct Tracked<'a> {
 
 /// Commands on several queues, ordered by their events alone, must act as if run one by one.
 fn run_graph(gpu: &Gpu, queues: &[cl_command_queue], rng: &mut Rng) {
+    let add = gpu.kernel("kernel void add(global uchar *to, global uchar *from) { to[get_global_id(0)] += from[get_global_id(0)]; }", "");
     let track = || {
         let model = vec![0; SIZE];
         Tracked {
@@ -47,7 +48,7 @@ fn run_graph(gpu: &Gpu, queues: &[cl_command_queue], rng: &mut Rng) {
             gates.push(Event::user(gpu));
             after.extend(gates.last().map(|gate| gate.0));
         }
-        match rng.u8(..12) {
+        match rng.u8(..16) {
             0..4 => {
                 let value = rng.u8(..);
                 to.last = fill(queue, to.buffer.raw, [offset, size], value, &after).unwrap();
@@ -78,6 +79,20 @@ fn run_graph(gpu: &Gpu, queues: &[cl_command_queue], rng: &mut Rng) {
             ),
             9 => watches.push(to.last.watch(CL_COMPLETE)),
             10 => *to = track(),
+            11..15 => {
+                add.try_set(0, &to.buffer)
+                    .and(add.try_set(1, &from.buffer))
+                    .unwrap();
+                to.last = enqueue!(
+                    clEnqueueNDRangeKernel(queue, add.raw, 1, &offset, &size, null()),
+                    &after
+                )
+                .unwrap();
+                from.last = marker(queue, &[to.last.0]);
+                for index in offset..offset + size {
+                    to.model[index] = to.model[index].wrapping_add(from.model[index]);
+                }
+            }
             _ => {
                 rng.shuffle(&mut gates);
                 gates.drain(..).for_each(|gate| gate.set(CL_COMPLETE));
