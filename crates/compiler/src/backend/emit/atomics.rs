@@ -32,6 +32,15 @@ impl Emitter<'_> {
                 let earlier = self.scan(combine, data[0], site.mask, false);
                 Some(self.binary(op, olds, earlier, Flags::default()))
             }
+            Atomic::Update(_)
+                if self.is_local(&site) && site.access.proven && !self.used.contains(&value) =>
+            {
+                let step = |this: &mut Self, parts: &[Reg]| {
+                    perform(this, parts[0], &parts[1..]);
+                };
+                self.each_lane_unrolled(site.mask, &[offsets, data[0]], step);
+                None
+            }
             _ => self.each_lane(
                 site.mask,
                 &[&[offsets], &data[..]].concat(),

@@ -83,15 +83,7 @@ impl Emitter<'_> {
         operands: &[Reg],
         body: impl FnOnce(&mut Self, Reg, &[Reg]) -> Option<Reg>,
     ) -> Option<Reg> {
-        let mut end = self.spill_area();
-        let mut arrays = Vec::new();
-        for &operand in operands {
-            arrays.push(end);
-            if operand.ty.lanes.is_some() && operand.as_constant().is_none() {
-                self.w.store(operand, end);
-                end = self.w.offset_by(end, operand.ty.bytes());
-            }
-        }
+        let (arrays, end) = self.spill(operands);
         let left = self.w.variable(I64.into());
         let bits = self.mask_bits(mask);
         self.w.store(bits, left);
@@ -99,16 +91,7 @@ impl Emitter<'_> {
         let head = self.w.fall_through();
         let bits = self.w.load(I64, left);
         let lane = self.w.intrinsic("cttz", I64, &[bits, int(BOOL, 1)]);
-        let mut part =
-            |(operand, array): (&Reg, Reg)| match (operand.as_constant(), operand.ty.lanes) {
-                (Some(bits), _) => int(operand.ty.scalar(), bits),
-                (_, None) => *operand,
-                _ => {
-                    let place = self.w.element(operand.ty.scalar(), array, lane);
-                    self.w.load(operand.ty.scalar(), place)
-                }
-            };
-        let parts: Vec<Reg> = operands.iter().zip(arrays).map(&mut part).collect();
+        let parts = self.parts_of_lane(operands, &arrays, lane);
         let result = body(self, lane, &parts);
         if let Some(result) = result {
             let place = self.w.element(result.ty.scalar(), end, lane);
@@ -122,6 +105,64 @@ impl Emitter<'_> {
 
         let results = self.w.load(result?.ty.with_lanes(Some(self.lanes)), end);
         Some(self.w.inst(results.ty, format_args!("freeze {results}")))
+    }
+
+    /// Like [`Self::each_lane`] for a body so short that the loop would cost as much. When all lanes
+    /// are active, it is written out eight times.
+    pub fn each_lane_unrolled(
+        &mut self,
+        mask: Option<Reg>,
+        operands: &[Reg],
+        body: impl Fn(&mut Self, &[Reg]),
+    ) {
+        let join = self.w.label();
+        let tests = mask.map(|mask| self.w.all(mask)).into_iter().collect();
+        let is_settled = self.attempt(join, tests, |this| {
+            let (arrays, _) = this.spill(operands);
+            let step = this.lanes.min(8);
+            let counter = this.open(int(I64, 0));
+            for ahead in 0..step {
+                let lane = this.w.bin_const("add", counter.value, ahead.into());
+                let parts = this.parts_of_lane(operands, &arrays, lane);
+                body(this, &parts);
+            }
+            this.close(counter, step, int(I64, this.lanes.into()));
+            Vec::new()
+        });
+        if !is_settled {
+            self.each_lane(mask, operands, |this, _, parts| {
+                body(this, parts);
+                None
+            });
+            self.w.arrive(join, Vec::new());
+        }
+        self.w.meet(join);
+    }
+
+    /// Puts vectors on the stack. Gives where each is, and where the free space starts.
+    fn spill(&mut self, operands: &[Reg]) -> (Vec<Reg>, Reg) {
+        let mut end = self.spill_area();
+        let mut arrays = Vec::new();
+        for &operand in operands {
+            arrays.push(end);
+            if operand.as_constant().is_none() {
+                self.w.store(operand, end);
+                end = self.w.offset_by(end, operand.ty.bytes());
+            }
+        }
+        (arrays, end)
+    }
+
+    fn parts_of_lane(&mut self, operands: &[Reg], arrays: &[Reg], lane: Reg) -> Vec<Reg> {
+        let part = |(operand, &array): (&Reg, &Reg)| match operand.as_constant() {
+            Some(bits) => int(operand.ty.scalar(), bits),
+            None if operand.ty.lanes.is_none() => *operand,
+            None => {
+                let place = self.w.element(operand.ty.scalar(), array, lane);
+                self.w.load(operand.ty.scalar(), place)
+            }
+        };
+        operands.iter().zip(arrays).map(part).collect()
     }
 
     fn host_call(&mut self, args: &[Value], mask: Option<Reg>) -> Reg {

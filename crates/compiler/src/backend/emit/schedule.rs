@@ -26,9 +26,9 @@ const WAITS: u64 = 1;
 const POLLS: u64 = 2;
 
 /// A loop that runs at least once.
-struct Counter {
+pub struct Counter {
     variable: Reg,
-    value: Reg,
+    pub value: Reg,
     head: Label,
 }
 
@@ -124,7 +124,7 @@ impl Emitter<'_> {
         )
     }
 
-    fn open(&mut self, start: Reg) -> Counter {
+    pub fn open(&mut self, start: Reg) -> Counter {
         let variable = self.w.variable(start.ty);
         self.w.store(start, variable);
         let head = self.w.fall_through();
@@ -135,7 +135,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn close(&mut self, counter: Counter, step: u32, end: Reg) {
+    pub fn close(&mut self, counter: Counter, step: u32, end: Reg) {
         let next = self
             .w
             .bin("add nuw", counter.value, end.ty.constant(step.into()));

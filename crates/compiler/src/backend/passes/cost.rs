@@ -17,11 +17,11 @@ const MISPREDICTION: f32 = 2.0;
 const SUSPENSION: f32 = 8.0;
 const NEXT_WORK_ITEM: f32 = 1.5;
 const GATHER: f32 = 2.0;
-const LANE_BY_LANE: f32 = 2.5;
+const LANE_BY_LANE: f32 = 1.2;
 
 /// Guesses: iterations of a loop, and the share of lanes still in one that they leave apart.
 const ITERATIONS: f32 = 8.0;
-const OCCUPANCY: f32 = 0.5;
+const OCCUPANCY: f32 = 0.4;
 /// A wrong choice of scalar code loses far more than a wrong choice of vectors.
 const MARGIN: f32 = 1.1;
 
@@ -29,11 +29,19 @@ pub fn scalar_is_faster(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32) ->
     let guesses = Guesses::new(f, cfg, shapes, lanes);
     let mut runs = vec![(1.0, 1.0); f.block_count()];
     for each in cfg.loops() {
-        let occupancy = if shapes.diverges(f, each.latch) {
-            OCCUPANCY
-        } else {
-            1.0
+        // Neighbours that count towards one bound leave a loop nearly together.
+        let in_step = |test: Value| {
+            matches!(f[test].op, Op::IntCmp(_))
+                && f[test]
+                    .args
+                    .iter()
+                    .all(|&arg| shapes[arg].stride().is_some())
         };
+        let leave_apart = f[each.latch]
+            .exit
+            .condition()
+            .is_some_and(|test| !shapes.is_uniform(test) && !in_step(test));
+        let occupancy = if leave_apart { OCCUPANCY } else { 1.0 };
         for block in cfg.body(each) {
             let (by_item, by_vector) = &mut runs[block.index()];
             (*by_item, *by_vector) = (*by_item * ITERATIONS, *by_vector * ITERATIONS / occupancy);
@@ -62,7 +70,8 @@ pub fn scalar_is_faster(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32) ->
             .of(shapes, inst.args[operand::INDEX])
             .map(|step| (step as f32 * access.scale as f32).abs());
         let vector = match inst.op {
-            Op::Atomic(..) if stride != Some(0.0) => LANE_BY_LANE,
+            Op::Atomic(Atomic::Update(_), _) if stride != Some(0.0) => LANE_BY_LANE,
+            Op::Atomic(..) if stride != Some(0.0) => 2.0 * LANE_BY_LANE,
             _ if stride.is_some_and(|stride| stride <= 16.0 * size) => 2.0 * count * shared,
             _ => GATHER * (count * size / size.max(4.0)).ceil(),
         };
