@@ -32,6 +32,11 @@ pub struct Launch {
 }
 
 impl Work for Launch {
+    fn prepare(&self) {
+        // `run` gives the error.
+        let _ = self.job.as_ref().map(|job| job.version.code());
+    }
+
     fn run(&self) -> Result<()> {
         let Some(job) = &self.job else { return Ok(()) };
         // SAFETY: the owners keep all bound memory valid, and `prepare` chose the code for this job.

@@ -48,9 +48,12 @@ fn compile(
     arch: Arch,
     features: &[&str],
 ) -> CompiledKernel {
+    let info = &executable.info.kernels[0];
     let variant = Variant {
         group,
-        sub_group_size: None,
+        sub_group_size: info
+            .required_sub_group_size
+            .filter(|_| info.uses_sub_groups),
         lanes: None,
         small_ids: true,
         interior_pointers: false,
@@ -260,7 +263,10 @@ fn random_kernels_run_under_qemu() {
         &["neon", "lse", "fullfp16", "sve"],
     ];
     for seed in generate::seeds() {
-        let program = generate::program(seed, false);
+        let mut program = generate::program(seed, seed % 2 == 0);
+        // The runner is given code for one size of group.
+        program.global =
+            [0, 1, 2].map(|dim| program.global[dim].next_multiple_of(program.local[dim]));
         let executable = executable(
             ["0x1912@neo", "0x1616"][seed as usize % 2],
             &program.to_string(),

@@ -7,6 +7,7 @@ pub const ARRAY_LEN: usize = 7;
 /// Bytes that a row of `rows` has for each work-item.
 pub const ROW_STRIDE: usize = 64;
 pub const SUMS: usize = 5;
+pub const TABLE: [u64; 8] = [3, 141, 59, 26, 5, 35, 89, 79];
 /// Jumps that a work-item may make, so that a cycle of them ends.
 pub const FUEL: u32 = 6;
 /// A loop's bound is taken modulo this.
@@ -84,6 +85,10 @@ pub enum Op {
         width: usize,
         pick: usize,
     },
+    /// The sum of three neighbouring elements of the first input, from `args[0]` on, read one by one.
+    Neighbours,
+    /// Element `args[0] & 7` of [`TABLE`].
+    Table,
     /// Element `args[0] % ARRAY_LEN`.
     Element(Array),
 }
@@ -131,6 +136,8 @@ pub enum Source {
     Either,
     /// Through an integer that the compiler cannot see into. The index is taken modulo 64.
     Laundered,
+    /// From the pointer that [`Action::Walk`] moves.
+    Walking,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -160,8 +167,10 @@ pub enum Action {
     SetRow(usize),
     /// Adds `args[1]` to sum `args[0] % SUMS`.
     Accumulate,
-    /// Between barriers, publishes `args[0]` and assigns what work-item `args[1]` published.
-    Exchange(usize),
+    /// Publishes `args[0]`, and assigns something of what the group has published.
+    Exchange(usize, Choice),
+    /// Moves a pointer into an input by `args[0]` elements, perhaps from the start of a given input.
+    Walk(Option<usize>),
     If,
     /// Counts in a variable up to `args[0]`, which is evaluated before each trip or after it.
     Loop {
@@ -182,6 +191,18 @@ pub enum Action {
     Return,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Choice {
+    /// Between barriers, the value of work-item `args[1]` modulo the size of the group.
+    Wrapped,
+    /// The same, but 0 if there is no such work-item.
+    Guarded,
+    /// In a sub-group: the value of lane `args[1]` modulo its size, the sum, or the sum up to here.
+    Shuffle,
+    Reduce,
+    Scan,
+}
+
 /// A write-only array with an element for each work-item.
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
@@ -193,7 +214,9 @@ pub struct Row {
 #[derive(Clone, Debug)]
 pub struct Program {
     pub variables: Vec<Type>,
+    /// Of the private arrays, `own`, the local array, and what the walking pointer points to.
     pub array_type: Type,
+    pub sub_group_size: Option<usize>,
     pub rows: Vec<Row>,
     pub body: Block,
     pub observes_groups: bool,

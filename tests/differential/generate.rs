@@ -25,12 +25,12 @@ pub fn seeds() -> Range<u64> {
     })
 }
 
-/// `remainders` allows a global size that is no multiple of the local size.
-pub fn program(seed: u64, remainders: bool) -> Program {
+/// `modern` allows sub-groups, and a global size that is no multiple of the local size.
+pub fn program(seed: u64, modern: bool) -> Program {
     let mut rng = Rng::with_seed(seed);
     let dims = rng.choice([1, 1, 2, 3]).unwrap();
     let (mut global, mut local, mut offset) = ([1; 3], [1; 3], [0; 3]);
-    let uneven = remainders && rng.u8(..3) == 0;
+    let uneven = modern && rng.u8(..3) == 0;
     for dim in 0..dims {
         let room = 200 / local.iter().product::<usize>();
         let sizes = [1, 2, 3, 5, 7, 8, 13, 16, 17, 32, 33, 64, 100, 128];
@@ -46,12 +46,14 @@ pub fn program(seed: u64, remainders: bool) -> Program {
         width: any_width(rng),
         reversed: rng.u8(..4) == 0,
     };
+    let observes_groups = rng.u8(..4) > 0;
     let mut program = Program {
         variables,
         array_type: any_type(&mut rng),
         rows: (0..ROWS).map(|_| row(&mut rng)).collect(),
         body: Vec::new(),
-        observes_groups: rng.u8(..4) > 0,
+        observes_groups,
+        sub_group_size: (observes_groups && modern && rng.u8(..3) == 0).then(|| 8 << rng.u8(..3)),
         dims,
         global,
         local,
@@ -146,13 +148,20 @@ impl Generator<'_> {
     fn statement(&mut self, place: &Place) -> Stmt {
         self.budget = self.budget.saturating_sub(1);
         let barriers = place.convergent && self.program.observes_groups;
-        match self.rng.u8(..20) {
+        match self.rng.u8(..21) {
             0..6 if place.depth < MAX_DEPTH => self.compound(place),
             6..9 if place.depth > 0 || self.rng.u8(..4) == 0 => self.jump(place),
-            9..12 if barriers => simple(
-                Action::Exchange(self.rng.usize(VARYING)),
-                [self.value(), self.value()],
-            ),
+            9..12 if barriers => self.exchange(),
+            18 => {
+                let restart = self.pick(&[None, None, None, Some(0), Some(1)]);
+                let uniform = self.rng.bool();
+                let step = if restart.is_some() {
+                    self.affine(false)
+                } else {
+                    self.small(uniform)
+                };
+                simple(Action::Walk(restart), [node(SHORT, Op::Cast, [step])])
+            }
             12 if place.convergent => simple(
                 Action::Assign(self.rng.usize(UNIFORM)),
                 [self.expr(2, true)],
@@ -168,6 +177,23 @@ impl Generator<'_> {
                 self.assignment(variable)
             }
         }
+    }
+
+    fn exchange(&mut self) -> Stmt {
+        use Choice::*;
+        let choice = match self.program.sub_group_size {
+            Some(_) => self.pick(&[Wrapped, Shuffle, Shuffle, Reduce, Scan]),
+            None => self.pick(&[Wrapped, Guarded]),
+        };
+        let from = if choice == Guarded || self.rng.bool() {
+            self.affine(false)
+        } else {
+            self.value()
+        };
+        simple(
+            Action::Exchange(self.rng.usize(VARYING), choice),
+            [self.value(), from],
+        )
     }
 
     /// Often keeps the old value in the new one, so that no earlier fault is lost.
@@ -400,7 +426,21 @@ impl Generator<'_> {
             return self.leaf(uniform);
         };
         let ty = any_type(&mut self.rng);
-        match self.rng.u8(..20) {
+        match self.rng.u8(..23) {
+            20 => node(ty, Op::Neighbours, [self.index(depth, uniform)]),
+            21 => node(UINT, Op::Table, [self.expr(depth, uniform)]),
+            22 if !uniform => {
+                let op = Op::Load {
+                    source: Source::Walking,
+                    width: 1,
+                    pick: 0,
+                };
+                node(
+                    self.program.array_type,
+                    op,
+                    [self.small(true), self.leaf(true)],
+                )
+            }
             0 => node(ty, Op::Cast, [self.expr(depth, uniform)]),
             1 => self.affine(uniform),
             2 => node(

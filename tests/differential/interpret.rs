@@ -54,7 +54,9 @@ fn run(program: &Program, pointer_bits: u32) -> Outputs {
                         from_fn(|index| if index < 3 { index as u64 + 1 } else { 0 }),
                     ],
                     fuel: [FUEL; 2],
+                    walk: (1, 0),
                 };
+                item.walk.1 = item.index() as u64;
                 published.extend(item.run());
             }
             if published.is_empty() {
@@ -98,6 +100,8 @@ struct Item<'a> {
     variables: Vec<u64>,
     arrays: [[u64; ARRAY_LEN]; 2],
     fuel: [u32; 2],
+    /// The input that the walking pointer is in, and its element.
+    walk: (usize, u64),
 }
 
 /// Outside `bytes`, 0.
@@ -198,6 +202,39 @@ impl Item<'_> {
         }
     }
 
+    fn load(&self, input: usize, element: u64, ty: Type) -> u64 {
+        let size_t = Type {
+            bits: self.pointer_bits,
+            signed: false,
+        };
+        read(
+            &self.program.inputs[input],
+            size_t.wrap(element.wrapping_mul(ty.size() as u64)) as usize,
+            ty,
+        )
+    }
+
+    fn choose(&self, choice: Choice, published: &[u64], from: &Expr) -> u64 {
+        let id = (0..3).rfold(0, |outer, dim| outer * self.size[dim] + self.local[dim]);
+        let lanes = self.program.sub_group_size.unwrap_or(1);
+        let sub_group = published.chunks(lanes).nth(id / lanes).unwrap();
+        let sum = |values: &[u64]| {
+            values
+                .iter()
+                .fold(0, |sum: u64, &value| sum.wrapping_add(value))
+        };
+        match choice {
+            Choice::Wrapped => published[self.modulo(from, published.len())],
+            Choice::Guarded => published
+                .get(self.eval(from) as u32 as usize)
+                .copied()
+                .unwrap_or(0),
+            Choice::Shuffle => sub_group[self.modulo(from, sub_group.len())],
+            Choice::Reduce => sum(sub_group),
+            Choice::Scan => sum(&sub_group[..=id % lanes]),
+        }
+    }
+
     fn eval(&self, Expr { ty, op, args }: &Expr) -> u64 {
         let arg = |index: usize| self.eval(&args[index]);
         ty.wrap(match *op {
@@ -230,20 +267,14 @@ impl Item<'_> {
                     Source::Constant => (2, arg(0)),
                     Source::Either => (arg(1) as usize & 1, arg(0)),
                     Source::Laundered => (1, arg(0) & 63),
+                    Source::Walking => (self.walk.0, self.walk.1.wrapping_add(arg(0))),
                 };
-                let offset = index
-                    .wrapping_add(pick as u64)
-                    .wrapping_mul(ty.size() as u64);
-                let size_t = Type {
-                    bits: self.pointer_bits,
-                    signed: false,
-                };
-                read(
-                    &self.program.inputs[input],
-                    size_t.wrap(offset) as usize,
-                    *ty,
-                )
+                self.load(input, index.wrapping_add(pick as u64), *ty)
             }
+            Op::Neighbours => (0..3).fold(0, |sum: u64, step| {
+                sum.wrapping_add(self.load(0, arg(0).wrapping_add(step), *ty))
+            }),
+            Op::Table => TABLE[arg(0) as usize % 8],
             Op::Element(array) => match self.element(array, args) {
                 (Some(array), index) => self.arrays[array][index],
                 (None, offset) => read(&self.outputs.own, offset, *ty),
@@ -294,10 +325,12 @@ impl Item<'_> {
                 let (index, value) = (self.modulo(&args[0], SUMS), self.eval(&args[1]) as u32);
                 self.outputs.sums[index] = self.outputs.sums[index].wrapping_add(value);
             }
-            Action::Exchange(variable) => match self.exchanges.next() {
-                Some(values) => self.assign(variable, values[self.modulo(&args[1], values.len())]),
-                None => return Break(Jump::Wait(first)),
+            Action::Exchange(variable, choice) => match self.exchanges.next() {
+                Some(published) => self.assign(variable, self.choose(choice, published, &args[1])),
+                None => return Break(Jump::Wait(self.program.array_type.wrap(first))),
             },
+            Action::Walk(None) => self.walk.1 = self.walk.1.wrapping_add(first),
+            Action::Walk(Some(input)) => self.walk = (input, first),
             Action::If => {
                 return self.block(
                     blocks

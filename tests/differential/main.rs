@@ -83,7 +83,7 @@ fn check(gpu: &Gpu, program: &Program) -> Result<(), String> {
     )
 }
 
-/// Even seeds run with 64-bit pointers and may have non-uniform groups; odd ones with 32 bits.
+/// Even seeds run with 64-bit pointers and may have sub-groups and non-uniform groups; odd ones with 32 bits.
 fn check_seeds(variables: &[(&str, &str)]) {
     in_child(
         &[variables, &[("SOFTGEN_CACHE_DIR", "off")]].concat(),

@@ -92,6 +92,7 @@ impl Display for Expr {
                     Source::Either => {
                         format!("((const global {ty} *)({choice} & 1 ? in1 : in0) + {index})")
                     }
+                    Source::Walking => format!("(walk + {index})"),
                     Source::Laundered => {
                         format!(
                             "(const global {ty} *)((uintptr_t)((const global {ty} *)in1 + ({index} & 63)) ^ zero)"
@@ -103,6 +104,11 @@ impl Display for Expr {
                     _ => write!(f, "vload{width}(0, {pointer}).s{pick}"),
                 }
             }
+            Op::Neighbours => {
+                let at = |step| format!("(ulong)((const global {ty} *)in0 + {})[{step}]", args[0]);
+                write!(f, "({ty})({} + {} + {})", at(0), at(1), at(2))
+            }
+            Op::Table => write!(f, "table[{} & 7]", args[0]),
             Op::Element(array) => write!(f, "{}", element(array, args)),
         }
     }
@@ -194,10 +200,32 @@ impl Program {
                 "atomic_add(sums + (uint){first} % {SUMS}, (uint){});",
                 args[1]
             ),
-            Action::Exchange(variable) => format!(
-                "tile[lid] = {first}; barrier(CLK_LOCAL_MEM_FENCE); \
-                 v{variable} = tile[(uint){} % group]; barrier(CLK_LOCAL_MEM_FENCE);",
-                args[1]
+            Action::Exchange(variable, choice) => {
+                let (ty, from) = (self.array_type, &args[1]);
+                let through_tile = |value: String| {
+                    let barrier = "barrier(CLK_LOCAL_MEM_FENCE);";
+                    format!("tile[lid] = {first}; {barrier} v{variable} = {value}; {barrier}")
+                };
+                let collective = |name: &str, more: &str| {
+                    format!("v{variable} = {name}((ulong)({ty}){first}{more});")
+                };
+                match choice {
+                    Choice::Wrapped => through_tile(format!("tile[(uint){from} % group]")),
+                    Choice::Guarded => {
+                        through_tile(format!("(uint){from} < group ? tile[(uint){from}] : 0"))
+                    }
+                    Choice::Shuffle => collective(
+                        "intel_sub_group_shuffle",
+                        &format!(", (uint){from} % get_sub_group_size()"),
+                    ),
+                    Choice::Reduce => collective("sub_group_reduce_add", ""),
+                    Choice::Scan => collective("sub_group_scan_inclusive_add", ""),
+                }
+            }
+            Action::Walk(None) => format!("walk += {first};"),
+            Action::Walk(Some(input)) => format!(
+                "walk = (const global {} *)in{input} + {first};",
+                self.array_type
             ),
             Action::Goto { label, supply } => {
                 format!("if ({first} && fuel{supply}) {{ fuel{supply}--; goto label{label}; }}")
@@ -233,6 +261,14 @@ impl Display for Program {
         )?;
         writeln!(
             f,
+            "constant uint table[8] = {{{}}};",
+            TABLE.map(|value| value.to_string()).join(", ")
+        )?;
+        if let Some(size) = self.sub_group_size {
+            writeln!(f, "__attribute__((intel_reqd_sub_group_size({size})))")?;
+        }
+        writeln!(
+            f,
             "kernel void k(global ulong *out, global uchar *rows, global {ty} *own, global uint *sums,"
         )?;
         writeln!(
@@ -248,10 +284,14 @@ impl Display for Program {
             )?;
             writeln!(
                 f,
-                "    local ulong tile[{}];",
+                "    local {ty} tile[{}];",
                 local.iter().product::<usize>()
             )?;
         }
+        writeln!(
+            f,
+            "    const global {ty} *walk = (const global {ty} *)in1 + item;"
+        )?;
         writeln!(f, "    own += item * {ARRAY_LEN};")?;
         writeln!(
             f,
