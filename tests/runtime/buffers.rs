@@ -306,3 +306,50 @@ fn checking_mode_finds_a_transfer_of_mapped_bytes() {
         }
     }
 }
+
+/// `cl_intel_driver_diagnostics`.
+#[test]
+fn a_context_gets_the_hints_that_it_asks_for() {
+    static HINTS: Mutex<String> = Mutex::new(String::new());
+    extern "C" fn note(text: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
+        // SAFETY: the driver passes a C string.
+        *HINTS.lock().unwrap() += unsafe { std::ffi::CStr::from_ptr(text) }.to_str().unwrap();
+    }
+    let [show_diagnostics, good, bad] = [0x4106, 1, 2];
+    for (spec, level, expected) in [
+        (
+            TGL,
+            good,
+            Ok("Performance hint: the device uses host_ptr without a copy"),
+        ),
+        (TGL, bad, Ok("")),
+        (
+            DG1,
+            bad,
+            Ok("Performance hint: the device works on a copy of host_ptr"),
+        ),
+        (SKL, good, Err(CL_INVALID_PROPERTY)),
+    ] {
+        let (properties, mut bytes) = ([show_diagnostics, level, 0], [0u8; 4]);
+        let context = create!(clCreateContext(
+            properties.as_ptr(),
+            1,
+            &device(spec),
+            Some(note),
+            null_mut()
+        ));
+        let hints = context.map(|context| {
+            release(
+                create!(clCreateBuffer(
+                    context,
+                    CL_MEM_USE_HOST_PTR,
+                    4,
+                    bytes.as_mut_ptr().cast()
+                ))
+                .unwrap(),
+            );
+            std::mem::take(&mut *HINTS.lock().unwrap())
+        });
+        assert_eq!(hints, expected.map(str::to_owned));
+    }
+}

@@ -47,6 +47,7 @@ fn out_of_order_only_a_barrier_holds_commands_back() {
     assert_eq!(buffer.read(), [1, 3, 2]);
 }
 
+/// With `cl_khr_priority_hints` and `cl_intel_command_queue_families`.
 #[test]
 fn a_queue_has_only_what_its_device_reports() {
     let [properties, priority, family, index] =
@@ -86,6 +87,27 @@ fn a_queue_has_only_what_its_device_reports() {
     assert_eq!(
         fill(copy_engine, buffer.raw, [0, 1], 0, &[]).unwrap_err(),
         CL_INVALID_OPERATION
+    );
+}
+
+/// With `cl_khr_create_command_queue` and `cl_khr_throttle_hints`.
+#[test]
+fn a_throttled_queue_works_and_remembers_its_properties() {
+    use opencl_sys::{CL_QUEUE_PROPERTIES_ARRAY, CL_QUEUE_THROTTLE_KHR, CL_QUEUE_THROTTLE_LOW_KHR};
+    type P = *mut c_void;
+    let gpu = Gpu::new(TGL);
+    let make: unsafe extern "C" fn(P, P, *const u64, *mut i32) -> P =
+        extension(&gpu, c"clCreateCommandQueueWithPropertiesKHR");
+    let list = [CL_QUEUE_THROTTLE_KHR, CL_QUEUE_THROTTLE_LOW_KHR.into(), 0];
+    let queue = create!(make(gpu.context, gpu.device, list.as_ptr())).unwrap();
+    assert_eq!(
+        try_info(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES_ARRAY),
+        Ok(list.to_vec())
+    );
+    assert_eq!(read(queue, gpu.buffer(&[4u8]).raw, 1).unwrap(), [4]);
+    assert_eq!(
+        queue_with(&gpu, &[CL_QUEUE_THROTTLE_KHR, 8]),
+        Err(CL_INVALID_VALUE)
     );
 }
 
