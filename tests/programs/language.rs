@@ -222,7 +222,7 @@ fn random_options_end_in_a_documented_way() {
     let program = gpu.program(STORE_SEVEN);
     let mut random = fastrand::Rng::with_seed(1);
     let mut built = 0;
-    for _ in 0..600 {
+    for _ in 0..600 * seeds() {
         let options: String = (0..random.usize(1..7))
             .map(|_| pieces[random.usize(..pieces.len())])
             .collect();

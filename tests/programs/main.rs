@@ -14,6 +14,11 @@ use std::ptr::null_mut;
 
 const STORE_SEVEN: &str = "kernel void k(global int *out) { *out = 7; }";
 
+/// How many batches of random inputs to try. `SEEDS=100` makes a longer run.
+fn seeds() -> usize {
+    std::env::var("SEEDS").map_or(1, |count| count.parse().unwrap())
+}
+
 /// What the kernel `k(global int *out)` stores.
 #[track_caller]
 fn result(program: &Program) -> i32 {
