@@ -176,6 +176,24 @@ fn lengths_neither_overflow_nor_underflow() {
     }
 }
 
+#[test]
+fn normalizing_a_huge_vector_keeps_its_tiny_elements() {
+    let float = FLOATS[1];
+    let operands = [[2f64.powi(64), 1023.0 * 2f64.powi(-84)]
+        .map(|x| float.nearest(x))
+        .into()];
+    let results = evaluate(
+        &Gpu::new(SKL_NEO),
+        (float, 2),
+        &operands,
+        &[(float, "normalize(x)".into())],
+    );
+    assert_eq!(
+        results,
+        [[1.0, 1023.0 * 2f64.powi(-148)].map(|x| float.nearest(x))]
+    );
+}
+
 /// Long vectors of large functions go through a loop, and the others do not.
 #[test]
 fn vector_forms_agree_with_scalars() {

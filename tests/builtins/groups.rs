@@ -215,23 +215,29 @@ fn work_group_functions() {
 fn blocks_of_buffers_are_strided_by_the_sub_group_size() {
     let gpu = Gpu::new(TGL);
     let source = "__attribute__((intel_reqd_sub_group_size(16)))
-    kernel void k(global ushort *in, global ushort4 *items, global uchar *out) {
+    kernel void k(global ushort *in, global ushort4 *items, global uchar *out, global ulong *longs) {
         local uint shared[32];
         ushort4 block = intel_sub_group_block_read_us4(in + 2);
         items[get_global_id(1)] = block;
+        intel_sub_group_block_write_ul2(longs, intel_sub_group_block_read_ul2(longs).yx);
         intel_sub_group_block_write2(shared, convert_uint2(block.wx));
         sub_group_barrier(CLK_LOCAL_MEM_FENCE);
         intel_sub_group_block_write_uc(out, intel_sub_group_block_read(shared + 8));
     }";
     let input = gpu.buffer(&Vec::from_iter(0..66u16));
+    let longs = gpu.buffer(&Vec::from_iter((0..32u64).map(|n| n << 40)));
     let (items, output) = (gpu.zeroed::<[u16; 4]>(16), gpu.zeroed::<u8>(16));
     gpu.kernel(source, "")
-        .run(&[&input, &items, &output], &[1, 16], Some(&[1, 16]));
+        .run(&[&input, &items, &output, &longs], &[1, 16], Some(&[1, 16]));
     assert_eq!(
         items.read(),
         Vec::from_iter((2..18).map(|n| [n, n + 16, n + 32, n + 48]))
     );
     assert_eq!(output.read(), Vec::from_iter((58..66).chain(2..10)));
+    assert_eq!(
+        longs.read(),
+        Vec::from_iter((0..32).map(|n| (n ^ 16) << 40))
+    );
 }
 
 #[test]

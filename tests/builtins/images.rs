@@ -466,3 +466,37 @@ fn a_read_write_image_is_queried_and_changed_in_place() {
     assert_eq!(image.read(), Vec::from_iter((2..=60).step_by(2)));
     assert_eq!(facts.read(), [5, 3, 2, CL_R]);
 }
+
+#[test]
+fn volumes_and_depth_images_are_written() {
+    let gpu = Gpu::new(SKL_NEO);
+    let source = "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+    #pragma OPENCL EXTENSION cl_khr_depth_images : enable
+    kernel void k(write_only image3d_t volume, write_only image2d_depth_t depth) {
+        int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+        write_imagei(volume, at, at.x + 3 * at.y + 6 * at.z);
+        write_imagef(depth, at.xy, (at.x + 3 * at.y) / 5.0f);
+    }";
+    let volume = Image::new(
+        &gpu,
+        CL_MEM_OBJECT_IMAGE3D,
+        (CL_R, CL_SIGNED_INT8),
+        [3, 2, 4],
+        &[0u8; 24],
+    );
+    let depth = Image::new(
+        &gpu,
+        CL_MEM_OBJECT_IMAGE2D,
+        (CL_DEPTH, CL_UNORM_INT16),
+        [3, 2, 1],
+        &[0u16; 6],
+    );
+    // The range is larger than the images.
+    gpu.kernel(source, "")
+        .run(&[&volume.raw, &depth.raw], &[4, 3, 5], None);
+    assert_eq!(volume.read(), Vec::from_iter(0..24));
+    assert_eq!(
+        depth.read(),
+        Vec::from_iter((0..6).flat_map(|n| [0x33 * n; 2]))
+    );
+}

@@ -20,7 +20,8 @@ PRODUCTS(float)
 PRODUCTS(double)
 
 // Below `tiny`, a sum of squares may have lost terms to underflow. Then, and after an overflow, the
-// vector is scaled by `up` or `down` and summed again.
+// vector is scaled by `up` or `down` and summed again. `down` is just enough for four squares of the
+// largest number; more would take bits from small elements by making them denormal.
 #define LENGTHS(V, T, tiny, up, down)                                                              \
     T BUILTIN length(V p) {                                                                        \
         T sum = dot(p, p), undo = 1;                                                               \
@@ -61,8 +62,8 @@ PRODUCTS(double)
     }
 
 #define WIDTH(N, widen, narrow)                                                                    \
-    LENGTHS(float##N, float, 0x1p-100f, 0x1p100f, 0x1p-70f)                                        \
-    LENGTHS(double##N, double, 0x1p-960, 0x1p600, 0x1p-600)                                        \
+    LENGTHS(float##N, float, 0x1p-100f, 0x1p100f, 0x1p-65f)                                        \
+    LENGTHS(double##N, double, 0x1p-960, 0x1p600, 0x1p-513)                                        \
     FAST(float##N)                                                                                 \
     HALF(N, widen, narrow)
 
