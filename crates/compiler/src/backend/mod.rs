@@ -17,7 +17,9 @@ mod variables;
 use crate::llvm::{self, Context, Module, TargetMachine};
 use crate::{Result, frontend};
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use std::cell::Cell;
 use std::path::Path;
+use std::rc::Rc;
 use surfaces::Surfaces;
 use variables::SharedGlobals;
 
@@ -35,6 +37,17 @@ const TUNING: [&str; 3] = [
     "-cgpp-huge-func=0",
     "-disable-x86-domain-reassignment",
 ];
+
+/// A machine keeps tables for its processor that take milliseconds to build.
+fn machine_for(target: &Target) -> Result<Rc<TargetMachine>> {
+    thread_local!(static LAST: Cell<Option<(Target, Rc<TargetMachine>)>> = const { Cell::new(None) });
+    let machine = match LAST.take() {
+        Some((last, machine)) if last == *target => machine,
+        _ => Rc::new(TargetMachine::new(target)?),
+    };
+    LAST.set(Some((target.clone(), machine.clone())));
+    Ok(machine)
+}
 
 pub fn compile(
     bitcode: &[u8],
@@ -84,7 +97,7 @@ pub fn compile(
 
     let emitted = emit::emit(&vectorised, &surfaces, target);
     dump("vector.ll", &|| emitted.assembly.clone().into());
-    let machine = TargetMachine::new(target)?;
+    let machine = machine_for(target)?;
     let vector_module = Module::parse_text(&context, &emitted.assembly)?;
     machine.adopt(&vector_module);
     if cfg!(debug_assertions) {

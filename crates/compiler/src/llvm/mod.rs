@@ -15,6 +15,7 @@ macro_rules! ffi {
     }};
 }
 
+mod calls;
 pub mod clang;
 mod constant;
 mod function;

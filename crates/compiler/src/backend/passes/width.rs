@@ -15,6 +15,8 @@ use std::collections::HashSet;
 
 /// Vector instructions, at one register each, that widening may bring a kernel to.
 const CODE_BUDGET: usize = 1200;
+/// With fewer floating-point instructions and no loop, the processor runs ahead into the next vector.
+const SHORT_KERNEL: usize = 40;
 /// An access brings its tests and its slower alternatives.
 const ACCESS_WEIGHT: usize = 8;
 
@@ -43,8 +45,17 @@ pub fn choose_lanes(
         None => usize::from(!shapes.is_uniform(value)),
     };
     let size: usize = cfg.insts(f).map(weight).sum();
+    let is_straight =
+        cfg.loops().next().is_none() && !cfg.insts(f).any(|value| f[value].op == Op::Barrier);
+    let overlaps_itself = is_straight
+        && cfg
+            .insts(f)
+            .filter(|&value| !shapes.is_uniform(value) && f[value].ty.is_float())
+            .count()
+            < SHORT_KERNEL;
     let fits = |factor: &u32| {
-        pressure * factor <= registers
+        !overlaps_itself
+            && pressure * factor <= registers
             && size * *factor as usize <= CODE_BUDGET
             && native * factor <= MAX_LANES as u32
     };

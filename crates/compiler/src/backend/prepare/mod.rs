@@ -1,6 +1,7 @@
 //! Turns one kernel of a program into a single optimised LLVM function.
 
 mod prelude;
+mod sharing;
 mod specialise;
 
 pub use prelude::{ID_FUNCTION, IDS, KERNEL};
@@ -62,10 +63,10 @@ pub fn prepare(
     let sites = instruments.map_or(Ok(Vec::new()), |instruments| {
         instruments.after_linking(module, KERNEL)
     })?;
-    module.run_passes(
-        "function(sroa<modify-cfg>),always-inline,globaldce,function(sroa<modify-cfg>)",
-        None,
-    )?;
+    module.run_passes("function(sroa<modify-cfg>)", None)?;
+    // A shared call would bring together lanes that call a sub-group function from different places.
+    sharing::share_large_calls(module, KERNEL, !kernel.uses_sub_groups)?;
+    module.run_passes("always-inline,globaldce,function(sroa<modify-cfg>)", None)?;
     specialise::fold_images_and_samplers(module, variant);
     module.run_passes(&OPTIMISE.replace(' ', ""), None)?;
     Ok(sites)
