@@ -1,7 +1,7 @@
 //! What a kernel needs in order to enqueue others.
 
 use super::job::{Binding, Job};
-use super::surfaces::{Allocation, SharedMemory};
+use super::memory::{Allocation, SharedMemory};
 use parking_lot::RwLock;
 use softgen_abi::frame::Surface;
 use std::sync::Arc;

@@ -3,10 +3,10 @@
 use super::check::{self, Rules, Watchdog};
 use super::children::Enqueuer;
 use super::code::Code;
+use super::memory::SharedMemory;
 use super::printf::Output;
 use super::range::NdRange;
 use super::state::KernelState;
-use super::surfaces::SharedMemory;
 use super::version::Version;
 use super::worker::Worker;
 use super::{Result, pool};

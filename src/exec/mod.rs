@@ -11,6 +11,7 @@ pub mod host;
 mod job;
 pub mod loader;
 mod mapping;
+mod memory;
 mod pool;
 mod printf;
 mod range;
@@ -19,15 +20,17 @@ mod services;
 mod state;
 mod surfaces;
 mod threads;
+mod transfer;
 mod version;
 mod worker;
 
 pub use children::{CallerMemory, Enqueuer, Inheritance};
 pub use job::{Binding, Job};
+pub use memory::{Allocation, SharedMemory};
 pub use pool::for_each_chunk;
 pub use range::NdRange;
 pub use state::{KernelState, ProgramState, Specialisation};
-pub use surfaces::{Allocation, LOW_SHARED_WINDOW, SharedMemory};
+pub use surfaces::LOW_SHARED_WINDOW;
 pub use threads::{fork_generation, spawn_thread, thread_count};
 
 use std::fmt;

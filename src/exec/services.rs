@@ -1,13 +1,13 @@
-//! What a running kernel calls: the accesses that it cannot make itself, and the host services.
+//! The host services that a running kernel calls.
 
 use super::check::Checker;
 use super::children::CallerMemory;
 use super::job::Job;
+use super::memory::Memory;
 use super::printf::{self, Output};
-use super::surfaces::{self, Memory};
-use softgen_abi::frame::{Access, AccessKind, Addressing, FLAT_SURFACE, Frame, MAX_LANES, Staging};
+use super::surfaces;
+use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging};
 use softgen_abi::{check, service};
-use std::sync::atomic::Ordering;
 
 /// Far more than the 32 vectors that a call of `printf` must be able to take.
 const MAX_PRINTF_BLOCK: u64 = 1 << 20;
@@ -25,30 +25,9 @@ pub struct Services<'a, 'c> {
 /// # Safety
 ///
 /// `frame` must be that of a running worker, and the staging area must not be in use otherwise.
-unsafe fn parts<'a>(frame: *mut Frame) -> (&'a mut Services<'a, 'a>, &'a mut Staging) {
+pub unsafe fn parts<'a>(frame: *mut Frame) -> (&'a mut Services<'a, 'a>, &'a mut Staging) {
     // SAFETY: the worker has pointed these at values that outlive the call of the kernel.
     unsafe { (&mut *(*frame).driver.cast(), &mut *(*frame).staging) }
-}
-
-/// # Safety
-///
-/// Only for a kernel to call, as [`Frame::transfer`].
-pub unsafe extern "C" fn transfer(
-    frame: *mut Frame,
-    access: u64,
-    surface: u32,
-    offset: u64,
-    mask: u64,
-) {
-    // SAFETY: the kernel passes its own frame, and waits.
-    let (services, staging) = unsafe { parts(frame) };
-    let access = Access::from_bits(access);
-    match access.element_size {
-        1 => services.transfer::<1>(staging, access, surface, offset, mask),
-        2 => services.transfer::<2>(staging, access, surface, offset, mask),
-        4 => services.transfer::<4>(staging, access, surface, offset, mask),
-        _ => services.transfer::<8>(staging, access, surface, offset, mask),
-    }
 }
 
 /// # Safety
@@ -106,88 +85,6 @@ impl CallerMemory for Caller<'_, '_> {
 }
 
 impl Services<'_, '_> {
-    fn transfer<const SIZE: usize>(
-        &mut self,
-        staging: &mut Staging,
-        access: Access,
-        surface: u32,
-        offset: u64,
-        mut mask: u64,
-    ) {
-        let (lanes, elements) = (usize::from(access.lanes), usize::from(access.elements));
-        let private_size = self.job.code().compiled.private_size as usize;
-        let (data, _) = staging.data.as_chunks_mut::<SIZE>();
-        while mask != 0 {
-            let lane = mask.trailing_zeros() as usize % MAX_LANES;
-            mask &= mask - 1;
-            let (surface, offset) = match access.addressing {
-                Addressing::Strided(stride) => (
-                    surface,
-                    offset.wrapping_add_signed(lane as i64 * i64::from(stride)),
-                ),
-                Addressing::Offsets => (surface, staging.offsets[lane]),
-                Addressing::Pointers => (staging.surfaces[lane], staging.offsets[lane]),
-            };
-            let private = staging.private.wrapping_add(lane * private_size);
-            let whole = self
-                .memory
-                .locate(surface, offset, (elements * SIZE) as u64, private);
-
-            if access.kind == AccessKind::Locate {
-                let aligned = whole.filter(|host| host.addr().is_multiple_of(SIZE));
-                staging.offsets[lane] = aligned.unwrap_or_else(|| {
-                    self.report(access.kind, surface, offset);
-                    self.spare = 0;
-                    (&raw mut self.spare).cast()
-                }) as u64;
-                continue;
-            }
-            for element in 0..elements {
-                let offset = offset.wrapping_add((element * SIZE) as u64);
-                let host = match whole {
-                    Some(first) => Some(first.wrapping_add(element * SIZE)),
-                    None => self.memory.locate(surface, offset, SIZE as u64, private),
-                };
-                let value = &mut data[element * lanes + lane];
-                match (host.map(<*mut u8>::cast::<[u8; SIZE]>), access.kind) {
-                    // SAFETY: `locate` gives only memory that the launch keeps valid.
-                    (Some(host), AccessKind::Read) => *value = unsafe { host.read() },
-                    // SAFETY: as above.
-                    (Some(host), _) => unsafe { host.write(*value) },
-                    (None, kind) => {
-                        if kind == AccessKind::Read {
-                            *value = [0; SIZE];
-                        }
-                        self.report(kind, surface, offset);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Tells the user about a kernel's first access outside a surface.
-    #[inline]
-    fn report(&self, kind: AccessKind, surface: u32, offset: u64) {
-        let warned = &self.job.kernel.warned;
-        if !warned.load(Ordering::Relaxed) && !warned.swap(true, Ordering::Relaxed) {
-            let (action, outcome) = match kind {
-                AccessKind::Read => ("reads", "such reads give 0"),
-                AccessKind::Write => ("writes", "such writes are dropped"),
-                AccessKind::Locate => (
-                    "makes a stray or misaligned atomic access",
-                    "it has no effect",
-                ),
-            };
-            let (kernel, place) = (
-                &self.job.kernel.info.name,
-                self.memory.describe(self.job, surface, offset),
-            );
-            super::warn_user(format_args!(
-                "kernel `{kernel}` {action} {place}; {outcome}"
-            ));
-        }
-    }
-
     fn printf(&mut self, private: *mut u8, format: u64, block: u64, size: u64) -> Option<()> {
         let mut byte = |address: u64| {
             let host = self.memory.locate(FLAT_SURFACE, address, 1, private)?;

@@ -1,4 +1,4 @@
-//! Gives each surface its device address, and finds the memory behind an address.
+//! Gives each surface its device address.
 //!
 //! With 64-bit pointers, global memory has its host address. With 32-bit pointers it gets an
 //! address for the launch. Local and private memory lie in windows of their own, so that an
@@ -6,15 +6,10 @@
 
 use super::job::{Binding, Job};
 use super::segment::BASE_ALIGN;
-use softgen_abi::frame::{
-    FIRST_ARG_SURFACE, FLAT_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface,
-};
+use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface};
 use softgen_abi::kernel::Home;
 use softgen_abi::service::AddressSpace;
-use std::any::Any;
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 /// Where SVM lies on a device whose pointers always have 32 bits. Memory in it keeps its address.
@@ -28,7 +23,7 @@ const LOCAL_ALIGN: u64 = 128;
 /// Arguments that are passed by value have this much of the private window.
 const VALUES_SIZE: u64 = 1 << 20;
 
-const EMPTY: Surface = Surface {
+pub const EMPTY: Surface = Surface {
     host: std::ptr::null_mut(),
     size: 0,
     base: 0,
@@ -44,38 +39,19 @@ const EMPTY: Surface = Surface {
     },
 };
 
-/// The SVM and USM allocations of a context.
-pub trait SharedMemory: Send + Sync {
-    /// The allocation that holds the byte at `address`.
-    fn find(&self, address: u64) -> Option<Allocation>;
-}
-
-#[derive(Clone)]
-pub struct Allocation {
-    pub host: *mut u8,
-    pub size: u64,
-    /// Keeps the memory valid.
-    pub owner: Arc<dyn Any + Send + Sync>,
-}
-
-// SAFETY: `owner` keeps the memory valid on any thread, and using `host` is itself unsafe.
-unsafe impl Send for Allocation {}
-// SAFETY: as above.
-unsafe impl Sync for Allocation {}
-
-struct Windows {
+struct Spaces {
     local: Range<u64>,
     private: Range<u64>,
 }
 
 /// No process has memory where the 64-bit windows are.
-fn windows(pointer_bits: u32) -> Windows {
+fn spaces(pointer_bits: u32) -> Spaces {
     match pointer_bits {
-        32 => Windows {
+        32 => Spaces {
             local: 0x10_0000..0x100_0000,
             private: 0x100_0000..LOW_GLOBAL_START,
         },
-        _ => Windows {
+        _ => Spaces {
             local: 2 << 60..3 << 60,
             private: 4 << 60..5 << 60,
         },
@@ -83,7 +59,7 @@ fn windows(pointer_bits: u32) -> Windows {
 }
 
 pub fn address_space(address: u64, pointer_bits: u32) -> AddressSpace {
-    let Windows { local, private } = windows(pointer_bits);
+    let Spaces { local, private } = spaces(pointer_bits);
     match address {
         _ if local.contains(&address) => AddressSpace::Local,
         _ if private.contains(&address) => AddressSpace::Private,
@@ -126,8 +102,8 @@ impl Table {
     /// `args` is the thread's copy of the arguments, and `local` has [`local_size`] bytes.
     pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8, stop: Option<&AtomicU32>) {
         let (kernel, code) = (&job.kernel, job.code());
-        let windows = windows(kernel.pointer_bits);
-        let (mut next_host, mut next_base) = (local, windows.local.start);
+        let spaces = spaces(kernel.pointer_bits);
+        let (mut next_host, mut next_base) = (local, spaces.local.start);
         let mut local_surface = |size: u64, align: u64| {
             let align = align.max(LOCAL_ALIGN);
             let host = next_host.map_addr(|address| address.next_multiple_of(align as usize));
@@ -144,7 +120,7 @@ impl Table {
         self.surfaces.clear();
         self.unplaced.clear();
         self.surfaces.resize(FIRST_ARG_SURFACE as usize, EMPTY);
-        self.surfaces[PRIVATE_SURFACE as usize].base = windows.private.start + VALUES_SIZE;
+        self.surfaces[PRIVATE_SURFACE as usize].base = spaces.private.start + VALUES_SIZE;
         if let Some(flag) = stop {
             self.surfaces[STOP_SURFACE as usize] = Surface {
                 host: flag.as_ptr().cast(),
@@ -157,7 +133,7 @@ impl Table {
                 Binding::Value => Surface {
                     host: args.wrapping_add(arg.offset as usize),
                     size: arg.size.into(),
-                    base: windows.private.start + u64::from(arg.offset),
+                    base: spaces.private.start + u64::from(arg.offset),
                     ..EMPTY
                 },
                 Binding::Memory { host, size, image } => {
@@ -229,138 +205,6 @@ impl Table {
 
 fn in_low_window(host: *mut u8, size: u64) -> bool {
     LOW_SHARED_WINDOW.start <= host as u64 && host as u64 + size <= LOW_SHARED_WINDOW.end
-}
-
-/// The memory that one thread's work-items can reach.
-pub struct Memory<'a> {
-    surfaces: &'a [Surface],
-    shared: Option<&'a dyn SharedMemory>,
-    /// Offsets wrap at the pointer's width.
-    offset_mask: u64,
-    private_size: u64,
-    /// What the latest flat address was found in.
-    recent: Surface,
-    /// Keeps the shared allocations that were reached valid, by their addresses.
-    reached: BTreeMap<u64, Allocation>,
-}
-
-impl<'a> Memory<'a> {
-    pub fn new(job: &'a Job, surfaces: &'a [Surface]) -> Self {
-        Self {
-            surfaces,
-            shared: job.shared.as_deref(),
-            offset_mask: u64::MAX >> (64 - job.kernel.pointer_bits),
-            private_size: job.code().compiled.private_size,
-            recent: EMPTY,
-            reached: BTreeMap::new(),
-        }
-    }
-
-    pub fn surface(&self, index: u32) -> &Surface {
-        self.surfaces.get(index as usize).unwrap_or(&EMPTY)
-    }
-
-    pub fn wrap(&self, offset: u64) -> u64 {
-        offset & self.offset_mask
-    }
-
-    /// The surface of the launch that holds `address`, and the offset into it.
-    pub fn owner(&self, address: u64) -> Option<(u32, u64)> {
-        let mut surfaces = (0..).zip(self.surfaces).skip(FIRST_ARG_SURFACE as usize);
-        let (index, surface) =
-            surfaces.find(|(_, surface)| at_address(surface, address, 1).is_some())?;
-        Some((index, address - surface.base))
-    }
-
-    /// Says where an access that is outside its surface went.
-    #[cold]
-    pub fn describe(&self, job: &Job, surface: u32, offset: u64) -> String {
-        let unused_bits = self.offset_mask.leading_zeros();
-        let signed = (offset << unused_bits) as i64 >> unused_bits;
-        let (name, size) = (job.describe_surface(surface), self.surface(surface).size);
-        match surface {
-            FLAT_SURFACE => format!(
-                "at address {:#x}, which is in no allocation",
-                self.wrap(offset)
-            ),
-            PRIVATE_SURFACE => "outside its private variables".into(),
-            _ => format!("at byte {signed} of {name}, which has {size} bytes"),
-        }
-    }
-
-    /// The host address of `len` bytes at `offset` in `surface`, if all are inside it. `private` is
-    /// the work-item's part of the private surface.
-    #[inline]
-    pub fn locate(
-        &mut self,
-        surface: u32,
-        offset: u64,
-        len: u64,
-        private: *mut u8,
-    ) -> Option<*mut u8> {
-        let offset = self.wrap(offset);
-        match surface {
-            FLAT_SURFACE => {
-                let private_base = self.surfaces[PRIVATE_SURFACE as usize].base;
-                at_address(&self.recent, offset, len)
-                    .or_else(|| {
-                        inside(
-                            private,
-                            self.private_size,
-                            offset.wrapping_sub(private_base),
-                            len,
-                        )
-                    })
-                    .or_else(|| self.search(offset, len))
-            }
-            PRIVATE_SURFACE => inside(private, self.private_size, offset, len),
-            _ => {
-                let surface = self.surface(surface);
-                inside(surface.host, surface.size, offset, len)
-            }
-        }
-    }
-
-    fn search(&mut self, address: u64, len: u64) -> Option<*mut u8> {
-        let mut surfaces = self.surfaces[FIRST_ARG_SURFACE as usize..].iter();
-        self.recent = match surfaces.find(|surface| at_address(surface, address, len).is_some()) {
-            Some(surface) => *surface,
-            None => self.shared_surface(address)?,
-        };
-        at_address(&self.recent, address, len)
-    }
-
-    fn shared_surface(&mut self, address: u64) -> Option<Surface> {
-        let surface = |found: &Allocation| Surface {
-            host: found.host,
-            size: found.size,
-            base: found.host as u64,
-            ..EMPTY
-        };
-        let below = self.reached.range(..=address).next_back();
-        if let Some((_, known)) = below.filter(|(start, known)| address - **start < known.size) {
-            return Some(surface(known));
-        }
-        let found = self.shared?.find(address)?;
-        Some(surface(
-            self.reached.entry(found.host as u64).or_insert(found),
-        ))
-    }
-}
-
-#[inline]
-fn at_address(surface: &Surface, address: u64, len: u64) -> Option<*mut u8> {
-    inside(
-        surface.host,
-        surface.size,
-        address.wrapping_sub(surface.base),
-        len,
-    )
-}
-
-#[inline]
-fn inside(host: *mut u8, size: u64, offset: u64, len: u64) -> Option<*mut u8> {
-    (offset < size && len <= size - offset).then(|| host.wrapping_add(offset as usize))
 }
 
 #[cfg(test)]

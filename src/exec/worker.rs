@@ -3,10 +3,11 @@
 use super::check::{Checker, Watchdog};
 use super::job::Job;
 use super::mapping::Mapping;
+use super::memory::Memory;
 use super::printf::Output;
 use super::services::{self, Services};
-use super::surfaces::{self, Memory, Table};
-use super::{Error, Result, enter};
+use super::surfaces::{self, Table};
+use super::{Error, Result, enter, transfer};
 use softgen_abi::frame::{Frame, Staging};
 use std::cell::Cell;
 use std::ops::Range;
@@ -148,7 +149,7 @@ impl<'a> Worker<'a> {
             surfaces: surfaces.as_ptr(),
             scratch: self.scratch,
             staging: workspace.arena.start().cast(),
-            transfer: services::transfer,
+            transfer: transfer::transfer,
             host_call: services::host_call,
             driver: (&raw mut services).cast(),
         };

@@ -1,7 +1,7 @@
 //! Runs random kernels at each SIMD width, width 1 included, and on each level of the host's
 //! instruction set. Every run must give what an interpreter of the kernel's syntax tree gives.
 //!
-//! `SEEDS=FIRST..END` chooses the kernels. A kernel that fails is reduced and printed.
+//! `SEEDS=FIRST..END` chooses the kernels. A kernel that fails is reduced and saved.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -89,6 +89,7 @@ fn check_seeds(variables: &[(&str, &str)]) {
         &[variables, &[("SOFTGEN_CACHE_DIR", "off")]].concat(),
         || {
             let gpus = [Gpu::new(SKL_NEO), Gpu::new(BDW)];
+            let mut failures = Vec::new();
             for seed in generate::seeds() {
                 let gpu = &gpus[seed as usize % 2];
                 let program = generate::program(seed, seed % 2 == 0);
@@ -96,10 +97,12 @@ fn check_seeds(variables: &[(&str, &str)]) {
                 eprintln!("seed {seed}");
                 if check(gpu, &program).is_err() {
                     let program = reduce::reduce(program, |smaller| check(gpu, smaller).is_err());
-                    println!("{program}");
-                    panic!("seed {seed}, reduced: {:?}", check(gpu, &program));
+                    let path = format!("{}/seed-{seed}.cl", env!("CARGO_TARGET_TMPDIR"));
+                    std::fs::write(&path, program.to_string()).unwrap();
+                    failures.push((path, check(gpu, &program)));
                 }
             }
+            assert_eq!(failures, []);
         },
     );
 }

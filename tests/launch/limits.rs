@@ -71,6 +71,44 @@ fn a_missing_local_size_follows_the_driver() {
 }
 
 #[test]
+fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
+    type Suggest = unsafe extern "C" fn(
+        cl_command_queue,
+        cl_kernel,
+        cl_uint,
+        *const usize,
+        *const usize,
+        *mut usize,
+    ) -> cl_int;
+    let gpu = Gpu::new(TGL);
+    let (kernel, out) = (gpu.kernel(SIZES, ""), gpu.zeroed::<u32>(4));
+    let name = c"clGetKernelSuggestedLocalWorkSizeKHR";
+    // SAFETY: the function of this name has this type.
+    let suggest: Option<Suggest> = unsafe {
+        std::mem::transmute(clGetExtensionFunctionAddressForPlatform(
+            gpu.info(CL_DEVICE_PLATFORM),
+            name.as_ptr(),
+        ))
+    };
+    let (global, mut local) = ([30, 35, 4], [0; 3]);
+    // SAFETY: both arrays have three entries.
+    let mut ask = || unsafe {
+        suggest.unwrap()(
+            gpu.queue,
+            kernel.raw,
+            3,
+            null(),
+            global.as_ptr(),
+            local.as_mut_ptr(),
+        )
+    };
+    assert_eq!(ask(), CL_INVALID_KERNEL_ARGS);
+    kernel.run(&[&out], &global, None);
+    ok(ask());
+    assert_eq!((local, out.read()), ([30, 7, 2], vec![30, 7, 2, 4200]));
+}
+
+#[test]
 fn a_required_size_is_used_and_enforced() {
     let gpu = Gpu::new(SKL_NEO);
     let source = format!("__attribute__((reqd_work_group_size(2, 3, 1))) {SIZES}");

@@ -87,6 +87,9 @@ pub struct Staging {
     /// Lane `l` has its part of [`PRIVATE_SURFACE`] at `private + l * CompiledKernel::private_size`.
     /// Valid during `transfer`; during `host_call` it is the calling work-item's own part.
     pub private: *mut u8,
+    /// Left by `transfer`: the host address, size and base of the allocation in which it last found
+    /// a flat address, or size 0. It is never private memory, and is valid until the entry returns.
+    pub found: [u64; 3],
 }
 
 /// What [`Frame::transfer`] is asked to do: each lane touches `elements` neighbouring elements.

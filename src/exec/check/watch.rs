@@ -6,7 +6,8 @@ use super::report::Report;
 use super::reporter::{Fault, Reporter};
 use super::{Guard, Rules};
 use crate::exec::job::Job;
-use crate::exec::surfaces::{Memory, address_space};
+use crate::exec::memory::Memory;
+use crate::exec::surfaces::address_space;
 use crate::exec::thread_count;
 use softgen_abi::check::{Axis, DETAILS, Event, Site, Touch};
 use softgen_abi::frame::{

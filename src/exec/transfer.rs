@@ -1,0 +1,140 @@
+//! The accesses that a kernel cannot make itself: those that may leave their surface, and those
+//! through pointers whose surface is not known.
+
+use super::memory::Window;
+use super::services::{Services, parts};
+use softgen_abi::frame::{Access, AccessKind, Addressing, Frame, MAX_LANES, Staging};
+use std::sync::atomic::Ordering;
+
+/// # Safety
+///
+/// Only for a kernel to call, as [`Frame::transfer`].
+pub unsafe extern "C" fn transfer(
+    frame: *mut Frame,
+    access: u64,
+    surface: u32,
+    offset: u64,
+    mask: u64,
+) {
+    // SAFETY: the kernel passes its own frame, and waits.
+    let (services, staging) = unsafe { parts(frame) };
+    let access = Access::from_bits(access);
+    match access.element_size {
+        1 => services.transfer::<1>(staging, access, surface, offset, mask),
+        2 => services.transfer::<2>(staging, access, surface, offset, mask),
+        4 => services.transfer::<4>(staging, access, surface, offset, mask),
+        _ => services.transfer::<8>(staging, access, surface, offset, mask),
+    }
+    staging.found = services.memory.found();
+}
+
+impl Services<'_, '_> {
+    fn transfer<const SIZE: usize>(
+        &mut self,
+        staging: &mut Staging,
+        access: Access,
+        surface: u32,
+        offset: u64,
+        mask: u64,
+    ) {
+        let (elements, lanes) = (usize::from(access.elements), usize::from(access.lanes));
+        let (data, _) = staging.data.as_chunks_mut::<SIZE>();
+        let pointer = |offsets: &[u64; MAX_LANES], lane: usize| match access.addressing {
+            Addressing::Strided(stride) => (
+                surface,
+                offset.wrapping_add_signed(lane as i64 * i64::from(stride)),
+            ),
+            Addressing::Offsets => (surface, offsets[lane]),
+            Addressing::Pointers => (staging.surfaces[lane], offsets[lane]),
+        };
+        let private_size = self.job.code().compiled.private_size as usize;
+        let is_dense = access.addressing == Addressing::Strided(SIZE as i16) && elements == 1;
+        let (mut window, mut rest) = (Window::NONE, mask);
+        while rest != 0 {
+            let lane = rest.trailing_zeros() as usize % MAX_LANES;
+            let (surface, offset) = pointer(&staging.offsets, lane);
+            let private = staging.private.wrapping_add(lane * private_size);
+            let len = (elements * SIZE) as u64;
+            let whole = window.locate(surface, offset, len).or_else(|| {
+                let host = self.memory.locate(surface, offset, len, private);
+                window = self.memory.window(surface);
+                host
+            });
+
+            // Neighbouring lanes of a dense access move in one piece.
+            let run = (rest >> lane).trailing_ones() as usize;
+            if is_dense
+                && access.kind != AccessKind::Locate
+                && let Some(host) = window.locate(surface, offset, (run * SIZE) as u64)
+            {
+                let values = data[lane..lane + run].as_flattened_mut();
+                // SAFETY: a window covers only memory that the launch keeps valid, apart from `data`.
+                unsafe {
+                    match access.kind {
+                        AccessKind::Read => {
+                            host.copy_to_nonoverlapping(values.as_mut_ptr(), values.len())
+                        }
+                        _ => host.copy_from_nonoverlapping(values.as_ptr(), values.len()),
+                    }
+                }
+                rest &= rest.wrapping_add(1 << lane);
+                continue;
+            }
+            rest &= rest - 1;
+
+            if access.kind == AccessKind::Locate {
+                let aligned = whole.filter(|host| host.addr().is_multiple_of(SIZE));
+                staging.offsets[lane] = aligned.unwrap_or_else(|| {
+                    self.report(access.kind, surface, offset);
+                    self.spare = 0;
+                    (&raw mut self.spare).cast()
+                }) as u64;
+                continue;
+            }
+            for element in 0..elements {
+                let offset = offset.wrapping_add((element * SIZE) as u64);
+                let host = match whole {
+                    Some(first) => Some(first.wrapping_add(element * SIZE)),
+                    None if elements == 1 => None,
+                    None => self.memory.locate(surface, offset, SIZE as u64, private),
+                };
+                let value = &mut data[element * lanes + lane];
+                match (host.map(<*mut u8>::cast::<[u8; SIZE]>), access.kind) {
+                    // SAFETY: `locate` gives only memory that the launch keeps valid.
+                    (Some(host), AccessKind::Read) => *value = unsafe { host.read() },
+                    // SAFETY: as above.
+                    (Some(host), _) => unsafe { host.write(*value) },
+                    (None, kind) => {
+                        if kind == AccessKind::Read {
+                            *value = [0; SIZE];
+                        }
+                        self.report(kind, surface, offset);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Tells the user about a kernel's first access outside a surface.
+    #[inline]
+    fn report(&self, kind: AccessKind, surface: u32, offset: u64) {
+        let warned = &self.job.kernel.warned;
+        if !warned.load(Ordering::Relaxed) && !warned.swap(true, Ordering::Relaxed) {
+            let (action, outcome) = match kind {
+                AccessKind::Read => ("reads", "such reads give 0"),
+                AccessKind::Write => ("writes", "such writes are dropped"),
+                AccessKind::Locate => (
+                    "makes a stray or misaligned atomic access",
+                    "it has no effect",
+                ),
+            };
+            let (kernel, place) = (
+                &self.job.kernel.info.name,
+                self.memory.describe(self.job, surface, offset),
+            );
+            super::warn_user(format_args!(
+                "kernel `{kernel}` {action} {place}; {outcome}"
+            ));
+        }
+    }
+}
