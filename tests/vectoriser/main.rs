@@ -61,7 +61,7 @@ fn division_by_a_shared_divisor_is_exact() {
     let divisors = [1, 3, 7, 49, 65_535, 1 << 30, i32::MAX, i32::MIN, -3, -2];
     for b in divisors
         .into_iter()
-        .chain((0..40).map(|bits| (fastrand::Rng::with_seed(bits).i32(..) >> (bits % 30)) | 2))
+        .chain((0..40).map(|bits| fastrand::Rng::with_seed(bits).i32(2..=i32::MAX >> (bits % 30))))
     {
         // Multiples of the divisor and their neighbours are where a rounded reciprocal fails.
         let near = |at: i32| {

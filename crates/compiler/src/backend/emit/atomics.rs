@@ -69,7 +69,7 @@ impl Emitter<'_> {
                 (address, int(I32, 0), tests)
             } else {
                 let (offsets, tests) = self.lane_offsets(site);
-                (self.host(site.surface), offsets, tests)
+                (self.host(site), offsets, tests)
             };
             if !self.is_local(site) {
                 tests.push(self.is_aligned(start, offsets, site.run.bytes()));

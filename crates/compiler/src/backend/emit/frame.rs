@@ -1,5 +1,6 @@
 //! Reads the launch: the frame, the arguments and the table of surfaces.
 
+use super::site::Site;
 use super::writer::POINTER;
 use super::*;
 use softgen_abi::frame::{self, Frame, Staging, Surface};
@@ -14,6 +15,15 @@ pub struct LaunchCache {
     limits: HashMap<(u32, u32), Reg>,
     spill: Option<Reg>,
     transfers: bool,
+}
+
+/// The allocation that an access through a bare address is expected to hit again.
+#[derive(Clone, Copy)]
+pub struct Found {
+    variables: [Reg; 3],
+    host: Reg,
+    size: Reg,
+    pub base: Reg,
 }
 
 impl Emitter<'_> {
@@ -83,17 +93,50 @@ impl Emitter<'_> {
         self.surface_entry(surface, offset, ty.into())
     }
 
-    pub fn host(&mut self, surface: Value) -> Reg {
-        self.surface_entry(surface, offset_of!(Surface, host), POINTER)
+    pub fn host(&mut self, site: &Site) -> Reg {
+        match site.found {
+            Some(found) => found.host,
+            None => self.surface_entry(site.surface, offset_of!(Surface, host), POINTER),
+        }
+    }
+
+    /// What the driver found the last time that one access gave it an address to look up.
+    pub fn recall(&mut self) -> Found {
+        let types = [POINTER, I64.into(), self.surfaces.pointer.into()];
+        let variables = types.map(|ty| {
+            let variable = self.w.variable(ty);
+            self.w.in_preamble(|w| w.store(ty.constant(0), variable));
+            variable
+        });
+        let [host, size, base] = [0, 1, 2].map(|field| self.w.load(types[field], variables[field]));
+        Found {
+            variables,
+            host,
+            size,
+            base,
+        }
+    }
+
+    pub fn remember(&mut self, found: Found) {
+        for (field, like) in [found.host, found.size, found.base].into_iter().enumerate() {
+            let place = self.staging(offset_of!(Staging, found) + 8 * field);
+            let value = self.w.load(like.ty, place);
+            self.w.store(value, found.variables[field]);
+        }
     }
 
     /// `span` bytes lie inside a uniform surface if their offset is below this.
-    pub fn limit(&mut self, surface: Value, span: u32) -> Reg {
-        let known = self.known_surface(surface);
+    pub fn limit(&mut self, site: &Site, span: u32) -> Reg {
+        let known = self
+            .known_surface(site.surface)
+            .filter(|_| site.found.is_none());
         if let Some(size) = known.and_then(|known| self.surfaces.constant_size(known)) {
             return int(I64, (size + 1).saturating_sub(span.into()));
         }
-        let size = self.surface_entry(surface, offset_of!(Surface, size), I64.into());
+        let size = match site.found {
+            Some(found) => found.size,
+            None => self.surface_entry(site.surface, offset_of!(Surface, size), I64.into()),
+        };
         let compute =
             |w: &mut Writer| w.intrinsic("usub.sat", I64, &[size, int(I64, (span - 1).into())]);
         match known {

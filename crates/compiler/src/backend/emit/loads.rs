@@ -142,10 +142,9 @@ impl Emitter<'_> {
     fn load_scattered(&mut self, site: &Site, join: Label) -> bool {
         let (offsets, mut tests) = self.lane_offsets(site);
         let mask = site.mask.filter(|_| !site.access.proven);
-        let (host, run) = (self.host(site.surface), site.run.packed(0));
+        let (host, run) = (self.host(site), site.run.packed(0));
         // There is no gather of bytes, but one of words can stay inside the surface too.
-        let word_limit =
-            (run.ty.bytes() < 4 && self.has_gathers()).then(|| self.limit(site.surface, 4));
+        let word_limit = (run.ty.bytes() < 4 && self.has_gathers()).then(|| self.limit(site, 4));
         tests.extend(word_limit.map(|limit| self.w.compare_const("ne", limit, 0)));
         self.attempt(join, tests, |this| {
             if run.count > 1 && run.count.is_power_of_two() && run.ty.bytes() >= 4 {

@@ -4,6 +4,7 @@
 //! calls the driver, which handles all that is left: elements outside the surface, pointers whose
 //! surface must be looked up, and lanes that disagree about the surface.
 
+use super::frame::Found;
 use super::*;
 use softgen_abi::frame::{self, AccessKind, Addressing, Staging};
 use std::mem::offset_of;
@@ -34,13 +35,16 @@ impl Run {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Site {
     pub access: Access,
     pub run: Run,
     pub mask: Option<Reg>,
     pub surface: Value,
     index: Value,
-    /// The base plus the displacement.
+    /// Stands in for the surface if the pointer is a bare address.
+    pub found: Option<Found>,
+    /// The base plus the displacement, less the address of what was found.
     start: Reg,
     /// How far ahead to prefetch.
     ahead: Option<Reg>,
@@ -59,7 +63,12 @@ impl Emitter<'_> {
     pub fn site(&mut self, value: Value) -> Site {
         let Inst { op, args, .. } = &self.f[value];
         let access = op.access().expect("only accesses have sites");
-        let base = self.kept(args[operand::BASE]);
+        let mut base = self.kept(args[operand::BASE]);
+        let found = (self.known_surface(args[operand::SURFACE]) == Some(frame::FLAT_SURFACE))
+            .then(|| self.recall());
+        if let Some(found) = found {
+            base = self.w.bin("sub", base, found.base);
+        }
         Site {
             access,
             run: Run {
@@ -69,6 +78,7 @@ impl Emitter<'_> {
             mask: self.mask(value),
             surface: args[operand::SURFACE],
             index: args[operand::INDEX],
+            found,
             ahead: args
                 .get(operand::DATA)
                 .filter(|_| matches!(op, Op::Load(_)))
@@ -80,9 +90,6 @@ impl Emitter<'_> {
     /// Whether generated code can make the access at all.
     pub fn is_direct(&self, site: &Site) -> bool {
         self.is_uniform(site.surface)
-            && self
-                .known_surface(site.surface)
-                .is_none_or(|id| id > frame::PRIVATE_SURFACE)
     }
 
     /// Whether all lanes have the same pointer.
@@ -142,10 +149,10 @@ impl Emitter<'_> {
         );
         let lowest = self.w.cast("zext", lowest, I64);
         if !site.access.proven || progression.is_guess {
-            let limit = self.limit(site.surface, span);
+            let limit = self.limit(site, span);
             tests.push(self.w.compare("ult", lowest, limit));
         }
-        let host = self.host(site.surface);
+        let host = self.host(site);
         let address = self.w.offset(host, lowest);
         if let Some(ahead) = site.ahead {
             let later = self.w.offset(address, ahead);
@@ -180,7 +187,7 @@ impl Emitter<'_> {
         let first = self.first_offset(site, size.into());
         let first = self.w.resize(first, self.surfaces.pointer, false);
         let first = self.w.cast("sext", first, I64);
-        let (bits, limit) = (self.mask_bits(site.mask), self.limit(site.surface, size));
+        let (bits, limit) = (self.mask_bits(site.mask), self.limit(site, size));
         let lowest = self.w.intrinsic("cttz", I64, &[bits, int(BOOL, 1)]);
         let above = self.w.intrinsic("ctlz", I64, &[bits, int(BOOL, 1)]);
         let tests = [lowest, self.w.bin_const("xor", above, 63)].map(|lane| {
@@ -188,7 +195,7 @@ impl Emitter<'_> {
             let offset = self.w.bin("add", first, ahead);
             self.w.compare("ult", offset, limit)
         });
-        let host = self.host(site.surface);
+        let host = self.host(site);
         Some((self.w.offset(host, first), mask, tests.into()))
     }
 
@@ -212,7 +219,7 @@ impl Emitter<'_> {
         if site.access.proven {
             return (offsets, Vec::new());
         }
-        let limit = self.limit(site.surface, site.run.bytes());
+        let limit = self.limit(site, site.run.bytes());
         let (position, end) = match self.surfaces.pointer {
             I32 => (offsets, limit),
             _ if index.ty.scalar() == I32
@@ -285,6 +292,18 @@ impl Emitter<'_> {
 
     /// Hands the access to the driver.
     pub fn transfer(&mut self, site: &Site, kind: AccessKind) {
+        if let Some(found) = site.found {
+            let start = self.w.bin("add", site.start, found.base);
+            self.transfer(
+                &Site {
+                    start,
+                    found: None,
+                    ..*site
+                },
+                kind,
+            );
+            return self.remember(found);
+        }
         let (mut lanes, mut mask, mut offset) =
             (self.lanes, self.mask_bits(site.mask), int(I64, 0));
         let mut surface = int(I32, 0);

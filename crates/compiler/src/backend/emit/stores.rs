@@ -57,10 +57,7 @@ impl Emitter<'_> {
         }
         let (offsets, tests) = self.lane_offsets(site);
         self.attempt(join, tests, |this| {
-            let (host, words) = (
-                this.host(site.surface),
-                this.w.pack(data, site.run.packed(0)),
-            );
+            let (host, words) = (this.host(site), this.w.pack(data, site.run.packed(0)));
             this.scatter(&words, host, offsets, site.mask);
             Vec::new()
         })
