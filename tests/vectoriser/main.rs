@@ -210,3 +210,16 @@ fn a_sub_group_can_wait_for_a_later_one() {
         .run(&[&order], &[64], Some(&[64]));
     assert_eq!(order.read(), [3, 2, 1, 0, -1]);
 }
+
+#[test]
+fn an_unsigned_index_that_wraps_is_far_outside() {
+    let source = "kernel void k(global const int *in, global int *out) {
+        uint up = get_global_id(0) - 1, down = 1 - get_global_id(0);
+        out[get_global_id(0)] = (in + up)[0] + (in + up)[1] + 10 * (in + 100 + down)[0];
+    }";
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.zeroed::<i32>(64);
+    gpu.kernel(source, "")
+        .run(&[&gpu.buffer(&[1_i32; 200]), &out], &[64], None);
+    assert_eq!(out.read()[..4], [10, 12, 2, 2]);
+}

@@ -22,6 +22,13 @@ impl Emitter<'_> {
         }
     }
 
+    /// With half-width vectors the shuffle unit is idle, and takes some of the work off the load units.
+    fn prefers_permute(&self, lane: Value) -> bool {
+        self.target.vector_bits == 512
+            && self.lanes == 8
+            && self.f.as_const(lane).is_some_and(|lane| lane % 2 == 0)
+    }
+
     pub fn across_lanes(&mut self, value: Value) -> Reg {
         let Inst { op, args, .. } = &self.f[value];
         if *op == Op::Any {
@@ -33,6 +40,7 @@ impl Emitter<'_> {
         }
         if let (Op::Shuffle, Some(&copy)) = (op, self.broadcast_copies.get(&args[1]))
             && self.is_uniform(args[2])
+            && !self.prefers_permute(args[2])
         {
             let (ty, lane) = (self.f[value].ty, self.kept(args[2]));
             let lane = self.w.bin_const("and", lane, (self.lanes - 1).into());

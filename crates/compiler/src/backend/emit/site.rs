@@ -129,23 +129,33 @@ impl Emitter<'_> {
     /// For lanes that step by `stride` and touch `span` bytes in all: the address of the lowest byte,
     /// and the tests to pass first.
     ///
-    /// A 32-bit index that wraps among the lanes needs no test of its own, as its first lane is then
-    /// about 4 GiB from the last and so outside any surface that the last is in.
+    /// The address is counted from the lane that should have the lowest index. If a 32-bit index wraps
+    /// among the lanes, that one is about 4 GiB away, and fails the test for all of them.
     pub fn window(&mut self, site: &Site, progression: Progression, span: u32) -> (Reg, Vec<Reg>) {
         let mut tests = Vec::new();
         let mut first = self.kept(site.index);
         if progression.is_guess {
             let actual = first;
             first = self.w.extract(actual, int(I32, 0));
-            let expected = self.spread(first, progression.stride / site.access.scale);
+            let expected = self.spread(
+                first,
+                progression
+                    .stride
+                    .checked_div(site.access.scale)
+                    .unwrap_or(0),
+            );
             let differs = self.w.compare("ne", actual, expected);
             tests.push(self.none_active(site, differs));
         }
-        let offset = self.offset_of(site, first);
+        let (stride, last) = (progression.stride, i64::from(self.lanes - 1));
+        let step = stride.checked_div(site.access.scale).unwrap_or(0);
+        let anchor = if step < 0 { last } else { 0 };
+        let index = self.w.bin_const("add", first, (step * anchor) as u64);
+        let offset = self.offset_of(site, index);
         let lowest = self.w.bin_const(
             "add",
             offset,
-            (progression.stride.min(0) * i64::from(self.lanes - 1)) as u64,
+            (stride.min(0) * last - stride * anchor) as u64,
         );
         let lowest = self.w.cast("zext", lowest, I64);
         if !site.access.proven || progression.is_guess {
@@ -236,13 +246,13 @@ impl Emitter<'_> {
         (offsets, vec![self.none_active(site, outside)])
     }
 
-    /// Whether an unsigned index just below 2^32 could be mistaken for a negative one that the start
-    /// makes up for.
+    /// Whether an unsigned index just below 2^32 could be mistaken for a negative one that the start,
+    /// or the place of an element in its run, makes up for.
     fn may_wrap_into_surface(&self, site: &Site) -> bool {
         self.f[site.index].ty != self.surfaces.pointer
             && !site.access.signed_index
             && self.kernel.ranges[site.index].low < 0
-            && site.start.as_constant() != Some(0)
+            && (site.start.as_constant() != Some(0) || site.run.count > 1)
     }
 
     /// Restates `start + scale * index < limit` so that it is a comparison of 32-bit lanes.

@@ -20,12 +20,6 @@ pub fn single_exit(f: &mut Function, end: Block) {
             .iter()
             .filter_map(|&header| Some((header, natural_loop(&cfg, header)?)))
             .collect();
-        let mut depth = vec![0; f.block_count()];
-        loops
-            .iter()
-            .flat_map(|(_, body)| body)
-            .for_each(|block| depth[block.index()] += 1);
-
         let mut changed: Vec<Block> = Vec::new();
         for (header, body) in loops.iter().rev() {
             if changed.iter().any(|inner| body.contains(inner)) {
@@ -48,7 +42,10 @@ pub fn single_exit(f: &mut Function, end: Block) {
             }
             // With an exit into the enclosing loop last, the whole chain lies inside that loop.
             exits.sort_by_key(|edge| {
-                depth[target(edge).index()] - usize::from(cfg.loop_at(target(edge)).is_some())
+                let stays_in = |around: &HashSet<Block>| {
+                    around.contains(header) && around.contains(&target(edge))
+                };
+                loops.iter().filter(|(_, around)| stays_in(around)).count()
             });
             let inside: HashSet<Value> = blocks.iter().flat_map(|&block| f[block].defs()).collect();
             funnel(f, *header, &back, &exits, &inside, end);
