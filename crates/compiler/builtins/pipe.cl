@@ -2,8 +2,9 @@
 // packet to the arguments.
 //
 // A pipe is a ring of packets. Readers and writers each count the packets that they have ever
-// reserved, and may go only as far as the other side has finished. Work-item ids have
-// the type size_t.
+// reserved, and may go only as far as the other side has finished.
+//
+// It calls functions that return size_t. Naming that type has it compiled for both pointer widths.
 #include "library.h"
 
 typedef struct {

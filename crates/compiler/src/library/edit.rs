@@ -1,5 +1,6 @@
 //! The few changes to a module that linking cannot make.
 
+use crate::frontend::space;
 use crate::llvm::{Linkage, Module, Type, Value};
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
@@ -97,7 +98,6 @@ pub fn set_operand<'m>(instruction: Value<'m>, index: u32, value: Value<'m>) {
 
 /// A pointer of type `ty` to a new constant C string, or else a null one.
 pub fn string_pointer<'m>(module: &'m Module, text: Option<&str>, ty: Type<'m>) -> Value<'m> {
-    const CONSTANT_SPACE: u32 = 2;
     assert!(ty.address_space().is_some());
     // SAFETY: `ty` is a pointer type, LLVM copies the text, and the module owns the new variable.
     unsafe {
@@ -107,7 +107,7 @@ pub fn string_pointer<'m>(module: &'m Module, text: Option<&str>, ty: Type<'m>) 
         let context = module.context().raw();
         let bytes = LLVMConstStringInContext2(context, text.as_ptr().cast(), text.len(), 0);
         let (array, name) = (LLVMTypeOf(bytes), c"block_name".as_ptr());
-        let variable = LLVMAddGlobalInAddressSpace(module.raw(), array, name, CONSTANT_SPACE);
+        let variable = LLVMAddGlobalInAddressSpace(module.raw(), array, name, space::CONSTANT);
         LLVMSetInitializer(variable, bytes);
         LLVMSetGlobalConstant(variable, 1);
         let pointer = LLVMConstPointerCast(variable, ty.raw());

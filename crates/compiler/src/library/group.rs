@@ -1,8 +1,9 @@
 //! Generates the copies between global and local memory, and local memory for the library's use.
 
 use super::Generator;
-use super::signature::{LOCAL, Signature, Type, mangle};
+use super::signature::{Signature, Type, mangle};
 use super::text::{Function, Operand};
+use crate::frontend::space::LOCAL;
 
 /// One slot for each sub-group of 8 in a work-group of 8192, the largest that any driver reports.
 const SCRATCH_SLOTS: usize = 1024;

@@ -22,7 +22,6 @@ pub enum Type {
 }
 
 pub type AddressSpace = u32;
-pub const LOCAL: AddressSpace = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalar {
@@ -261,6 +260,7 @@ fn is_access(part: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::frontend::space::LOCAL;
 
     fn params(symbol: &str) -> Vec<Type> {
         Signature::demangle(symbol).expect("a valid symbol").params
