@@ -30,6 +30,8 @@ class Suite:
     program: str
     arguments: tuple[str, ...] = ()
     tests: tuple[str, ...] = ("*",)
+    # False if the program would take its only test's name for a filter, and then run nothing.
+    named: bool = True
 
 
 def plain(*names: str) -> list[Suite]:
@@ -66,7 +68,7 @@ SUITES = [
     *images("image_samplerless", "images/samplerlessReads/test_samplerless_reads"),
     Suite("integer_ops", "integer_ops/test_integer_ops", tests=("integer_*", "quick_*")),
     Suite("half", "half/test_half", ("-w", "-[4096]")),
-    Suite("conversions", "conversions/test_conversions", ("-w", "-[4096]", "-m")),
+    Suite("conversions", "conversions/test_conversions", ("-w", "-[4096]", "-m"), named=False),
     Suite("math_brute_force", "math_brute_force/test_bruteforce", ("-w", "-[1024]", "-m")),
     Suite("SVM", "SVM/test_svm"),
     *plain("c11_atomics", "generic_address_space", "non_uniform_work_group", "workgroups"),
@@ -137,7 +139,7 @@ class Runner:
             try:
                 # Some suites read files that lie beside them.
                 status = subprocess.run(
-                    [str(program), *suite.arguments, test],
+                    [str(program), *suite.arguments, *([test] if suite.named else [])],
                     cwd=program.parent,
                     env=environment,
                     stdout=log,

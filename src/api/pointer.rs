@@ -69,7 +69,10 @@ impl<T: Copy> In<T> {
     pub fn list(&self, count: u32, name: &str, code: cl_int) -> Result<&[T]> {
         match (self.slice(count as usize), count) {
             (None, 0) => Ok(&[]),
-            (None, _) => bail!(code, "{name} is null, but its length is {count}"),
+            (None, _) => bail!(
+                code,
+                "{name} is null or misaligned, but its length is {count}"
+            ),
             (Some(_), 0) => bail!(code, "{name} is not null, but its length is 0"),
             (Some(list), _) => Ok(list),
         }

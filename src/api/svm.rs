@@ -35,6 +35,19 @@ pub(super) fn copy(
     Ok(Submission::new(queue, command_type, work))
 }
 
+pub(super) fn fill(
+    queue: Arc<Queue>,
+    command_type: cl_command_type,
+    dst: *mut u8,
+    size: usize,
+    pattern: In<u8>,
+    pattern_size: usize,
+) -> Enqueued {
+    let to = host_span(queue.context(), dst, size)?;
+    let work = transfer::fill(to, dst.addr(), pattern, pattern_size)?;
+    Ok(Submission::new(queue, command_type, work))
+}
+
 pub(super) fn free(context: &Context, pointer: *mut c_void) -> Result<()> {
     ensure!(
         pointer.is_null() || context.shared_memory().free(pointer.addr()),
@@ -149,13 +162,14 @@ entry_points!(
         size: usize,
     ) -> Enqueued {
         check_support(&queue)?;
-        let work = transfer::fill(
-            host_span(queue.context(), dst, size)?,
-            dst.addr(),
+        fill(
+            queue,
+            CL_COMMAND_SVM_MEMFILL,
+            dst,
+            size,
             pattern,
             pattern_size,
-        )?;
-        Ok(Submission::new(queue, CL_COMMAND_SVM_MEMFILL, work))
+        )
     }
 
     fn clEnqueueSVMMap(

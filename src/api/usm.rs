@@ -4,7 +4,7 @@ use super::buffer::check_size;
 use super::memory::migrate;
 use super::prelude::*;
 use super::svm;
-use super::transfer::{self, host_span};
+use super::transfer::host_span;
 use crate::device::Device;
 use crate::runtime::command::Nothing;
 use crate::runtime::memory::region::Fill;
@@ -191,13 +191,14 @@ entry_points!(
         size: usize,
     ) -> Enqueued {
         check_support(&queue)?;
-        let work = transfer::fill(
-            host_span(queue.context(), dst, size)?,
-            dst.addr(),
+        svm::fill(
+            queue,
+            CL_COMMAND_MEMFILL_INTEL,
+            dst,
+            size,
             pattern,
             pattern_size,
-        )?;
-        Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
+        )
     }
 
     fn clEnqueueMemsetINTEL(
