@@ -223,3 +223,42 @@ fn an_unsigned_index_that_wraps_is_far_outside() {
         .run(&[&gpu.buffer(&[1_i32; 200]), &out], &[64], None);
     assert_eq!(out.read()[..4], [10, 12, 2, 2]);
 }
+
+#[test]
+fn a_volatile_flag_is_read_again() {
+    let source = "kernel void k(global int *out) {
+        local volatile int flag;
+        if (get_local_id(0) == 0) flag = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_sub_group_id() == 1) flag = 7;
+        else while (!flag) {}
+        out[get_local_id(0)] = flag;
+    }";
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.zeroed::<i32>(32);
+    gpu.kernel(source, "").run(&[&out], &[32], Some(&[32]));
+    assert_eq!(out.read(), [7; 32]);
+}
+
+#[test]
+fn an_id_turns_negative_as_an_int() {
+    let gpu = Gpu::new(BDW);
+    let source =
+        "kernel void k(global long *out) { out[get_local_id(0)] = (int)get_global_id(0); }";
+    let (kernel, out) = (gpu.kernel(source, ""), gpu.zeroed::<i64>(16));
+    // This first launch sets the argument.
+    kernel.run(&[&out], &[16], Some(&[16]));
+    let (offset, size) = (0x7fff_fffc_usize, 16_usize);
+    let none = std::ptr::null_mut();
+    // SAFETY: the handles are alive, and each pointer is to one size.
+    ok(unsafe {
+        clEnqueueNDRangeKernel(
+            gpu.queue, kernel.raw, 1, &offset, &size, &size, 0, none, none,
+        )
+    });
+    assert!(
+        out.read()
+            .into_iter()
+            .eq((offset..offset + size).map(|id| i64::from(id as i32)))
+    );
+}

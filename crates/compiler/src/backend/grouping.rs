@@ -14,6 +14,8 @@ pub struct Grouping {
     pub linear: bool,
     /// The number of lanes, if the compiler is not free to choose it.
     pub required_lanes: Option<u32>,
+    /// Global ids are below 2^31.
+    pub small_ids: bool,
 }
 
 impl Grouping {
@@ -27,6 +29,7 @@ impl Grouping {
             }
         };
         Self {
+            small_ids: variant.small_ids,
             shape: variant.group,
             linear,
             required_lanes: variant.sub_group_size.or(variant.lanes),

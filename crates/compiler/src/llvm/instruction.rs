@@ -59,6 +59,11 @@ impl Value<'_> {
             .is_some_and(|ordering| ordering != Ordering::LLVMAtomicOrderingNotAtomic)
     }
 
+    pub fn is_volatile_load(self) -> bool {
+        self.instruction_opcode() == Some(Opcode::LLVMLoad)
+            && ffi!(LLVMGetVolatile(self.raw())) != 0
+    }
+
     /// Of a fence.
     pub fn is_sequentially_consistent(self) -> bool {
         self.ordering() == Some(Ordering::LLVMAtomicOrderingSequentiallyConsistent)
@@ -84,9 +89,7 @@ impl Value<'_> {
         // SAFETY: the instruction holds `count` indices there, and always at least one.
         unsafe { std::slice::from_raw_parts(first, count as usize) }.to_vec()
     }
-}
 
-impl Value<'_> {
     /// The 64-bit words of an integer constant of any width, lowest first.
     pub fn as_words(self) -> Option<Vec<u64>> {
         if self.kind() != super::ValueKind::LLVMConstantIntValueKind {
@@ -111,9 +114,7 @@ impl Value<'_> {
         }
         Some(words)
     }
-}
 
-impl Value<'_> {
     /// What a call says its pointer argument is aligned to.
     pub fn argument_alignment(self, argument: u32) -> u64 {
         assert_eq!(self.instruction_opcode(), Some(Opcode::LLVMCall));

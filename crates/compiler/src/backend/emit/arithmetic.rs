@@ -2,7 +2,8 @@
 //!
 //! Idle lanes compute too, on any operands, so nothing here may trap or give LLVM's poison.
 
-use super::writer::{Element, list};
+use super::syntax::Element;
+use super::writer::list;
 use super::*;
 
 impl Emitter<'_> {

@@ -3,7 +3,7 @@
 //! A work-group runs on one thread, so those in local memory are plain loads and stores.
 
 use super::site::{Progression, Site};
-use super::writer::POINTER;
+use super::syntax::POINTER;
 use super::*;
 use softgen_abi::frame::{AccessKind, Staging};
 use std::mem::offset_of;
@@ -58,14 +58,7 @@ impl Emitter<'_> {
         let join = self.w.label();
         if self.is_direct(site) {
             let (start, offsets, mut tests) = if self.is_single(site) {
-                let (address, tests) = self.window(
-                    site,
-                    Progression {
-                        stride: 0,
-                        is_guess: false,
-                    },
-                    site.run.bytes(),
-                );
+                let (address, tests) = self.window(site, Progression::SINGLE, site.run.bytes());
                 (address, int(I32, 0), tests)
             } else {
                 let (offsets, tests) = self.lane_offsets(site);

@@ -1,7 +1,7 @@
 //! Reads the launch: the frame, the arguments and the table of surfaces.
 
 use super::site::Site;
-use super::writer::POINTER;
+use super::syntax::POINTER;
 use super::*;
 use softgen_abi::frame::{self, Frame, Staging, Surface};
 use std::mem::offset_of;

@@ -1,7 +1,7 @@
 //! Operations that combine lanes, and the loop that visits them one at a time.
 
 use super::frame::FRAME;
-use super::writer::POINTER;
+use super::syntax::POINTER;
 use super::*;
 use softgen_abi::frame::{Frame, Staging};
 use std::mem::offset_of;

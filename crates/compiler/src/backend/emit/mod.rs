@@ -13,6 +13,7 @@ mod probes;
 mod schedule;
 mod site;
 mod stores;
+mod syntax;
 mod transpose;
 mod writer;
 
@@ -22,7 +23,8 @@ use super::passes::Vectorised;
 use super::surfaces::Surfaces;
 use softgen_abi::kernel::{Arch, ENTRY_SYMBOL, Target};
 use std::collections::{HashMap, HashSet};
-use writer::{Label, Reg, Type, Writer, int};
+use syntax::{Reg, Type, int};
+use writer::{Label, Writer};
 
 /// Instruction selection and register allocation take quadratic time in the length of a block.
 const LONGEST_BLOCK: u32 = 400;
@@ -79,7 +81,7 @@ pub fn emit(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -> Emitte
             .flat_map(|&block| kernel.f.uses(block))
             .collect(),
         launch: frame::LaunchCache::default(),
-        scratch: writer::POINTER.poison(),
+        scratch: syntax::POINTER.poison(),
     };
     emitter.reserve_broadcast_copies();
     let vector_scratch = emitter.groups();

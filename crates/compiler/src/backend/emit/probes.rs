@@ -1,7 +1,7 @@
 //! The probes of checking mode: one call of the driver for the whole vector.
 
 use super::frame::FRAME;
-use super::writer::POINTER;
+use super::syntax::POINTER;
 use super::*;
 use softgen_abi::check::{DETAILS, PROBE};
 use softgen_abi::frame::{Frame, Staging};

@@ -10,7 +10,8 @@
 //! A vector's scratch memory holds its private variables, then its state, then its saved values.
 
 use super::frame::FRAME;
-use super::writer::{POINTER, list};
+use super::syntax::POINTER;
+use super::writer::list;
 use super::*;
 use crate::backend::passes::Suspension;
 use softgen_abi::frame::{Frame, Staging};

@@ -59,6 +59,14 @@ pub struct Progression {
     pub is_guess: bool,
 }
 
+impl Progression {
+    /// All lanes have the same address.
+    pub const SINGLE: Self = Self {
+        stride: 0,
+        is_guess: false,
+    };
+}
+
 impl Emitter<'_> {
     pub fn site(&mut self, value: Value) -> Site {
         let Inst { op, args, .. } = &self.f[value];

@@ -36,14 +36,7 @@ impl Emitter<'_> {
     /// Tells whether no case is left for the driver.
     fn store_directly(&mut self, site: &Site, data: &[Reg], join: Label) -> bool {
         if self.is_single(site) {
-            let (address, tests) = self.window(
-                site,
-                Progression {
-                    stride: 0,
-                    is_guess: false,
-                },
-                site.run.bytes(),
-            );
+            let (address, tests) = self.window(site, Progression::SINGLE, site.run.bytes());
             return self.attempt(join, tests, |this| {
                 this.store_run(data, address);
                 Vec::new()

@@ -1,7 +1,8 @@
 //! Rearranges elements between their order in memory and one vector for each.
 
 use super::site::Run;
-use super::writer::{Reg, Writer};
+use super::syntax::Reg;
+use super::writer::Writer;
 
 impl Writer {
     /// From `k` vectors as they lie in memory to `k` whose `j`th holds every `k`th element from `j` on.

@@ -172,6 +172,10 @@ impl<'m> Importer<'_, 'm> {
                 }
             }
         }
+        if inst.is_volatile_load() {
+            // It keeps the load in its loop, and costs nothing on x86.
+            self.b().op(Op::Fence { sequential: false }, Ty::Void, &[]);
+        }
         Ok(parts)
     }
 

@@ -29,7 +29,7 @@ pub enum Ty {
 }
 
 pub const BOOL: Ty = Ty::Int(1);
-pub const I8: Ty = Ty::Int(8);
+
 pub const I16: Ty = Ty::Int(16);
 pub const I32: Ty = Ty::Int(32);
 pub const I64: Ty = Ty::Int(64);

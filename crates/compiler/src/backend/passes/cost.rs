@@ -8,7 +8,7 @@ use crate::backend::analysis::guesses::Guesses;
 use crate::backend::analysis::shapes::Shapes;
 use crate::backend::ir::*;
 
-// Cycles for one work-item, measured on Ice Lake.
+// Rough cycles for one work-item, chosen so that the benchmarks' kernels get their faster form on Ice Lake.
 const SCALAR_INTEGER: f32 = 0.3;
 /// Floating-point chains wait for their latency.
 const SCALAR_FLOAT: f32 = 1.0;

@@ -90,7 +90,16 @@ impl Ids<'_, '_> {
     fn plus_lane(&mut self, first: Value) -> Value {
         let lane = self.id(Id::Lane, 0, I32);
         let lane = self.b.resize(lane, self.b.ty(first), false);
-        self.b.bin_with(Bin::Add, first, lane, Flags::NO_WRAP)
+        let no_signed_wrap = self.grouping.small_ids;
+        self.b.bin_with(
+            Bin::Add,
+            first,
+            lane,
+            Flags {
+                no_signed_wrap,
+                ..Flags::NO_WRAP
+            },
+        )
     }
 
     /// `start` plus the local id.

@@ -42,7 +42,8 @@ pub fn split_at_barriers(f: &mut Function) {
     }
 }
 
-/// Lets other vectors run before each repeat of a loop whose end depends on an atomic in it.
+/// Lets other vectors run before each repeat of a loop whose end depends on an atomic or a
+/// volatile load in it.
 pub fn yield_when_polling(f: &mut Function) {
     let cfg = Cfg::new(f);
     let homes = cfg.homes(f);
@@ -68,7 +69,15 @@ fn polls(f: &Function, cfg: &Cfg, homes: &[Option<Block>], each: Loop) -> bool {
         else {
             continue;
         };
-        if let Op::Atomic(..) = f[value].op {
+        let is_fenced = || {
+            f[home]
+                .insts
+                .iter()
+                .any(|&other| matches!(f[other].op, Op::Fence { .. }))
+        };
+        if matches!(f[value].op, Op::Atomic(..))
+            || matches!(f[value].op, Op::Load(_)) && is_fenced()
+        {
             return true;
         }
         stack.extend(&f[value].args);

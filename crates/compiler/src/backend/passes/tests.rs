@@ -22,6 +22,7 @@ fn grouping(size: [u32; 3], linear: bool) -> Grouping {
         shape: GroupShape::Fixed(size),
         linear,
         required_lanes: Some(LANES),
+        small_ids: true,
     }
 }
 

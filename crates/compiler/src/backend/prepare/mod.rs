@@ -64,8 +64,7 @@ pub fn prepare(
         instruments.after_linking(module, KERNEL)
     })?;
     module.run_passes("function(sroa<modify-cfg>)", None)?;
-    // A shared call would bring together lanes that call a sub-group function from different places.
-    sharing::share_large_calls(module, KERNEL, !kernel.uses_sub_groups)?;
+    sharing::share_large_calls(module, KERNEL)?;
     module.run_passes("always-inline,globaldce,function(sroa<modify-cfg>)", None)?;
     specialise::fold_images_and_samplers(module, variant);
     module.run_passes(&OPTIMISE.replace(' ', ""), None)?;
@@ -98,9 +97,7 @@ fn allow_inlining(function: llvm::Value) {
 
 /// `barrier` for the symbol of `__sg_barrier`.
 pub fn library_name(symbol: &str) -> Option<&str> {
-    let Some(mangled) = symbol.strip_prefix("_Z") else {
-        return symbol.strip_prefix("__sg_");
-    };
-    let (length, rest) = mangled.split_at(mangled.find(|letter: char| !letter.is_ascii_digit())?);
-    rest.get(..length.parse().ok()?)?.strip_prefix("__sg_")
+    library::split_name(symbol)
+        .map_or(symbol, |(name, _)| name)
+        .strip_prefix("__sg_")
 }

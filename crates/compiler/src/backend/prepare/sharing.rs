@@ -6,10 +6,11 @@
 //! constants no longer are, and a private array that is passed may have to be found at run time, so
 //! functions that take private pointers are shared only as a last resort.
 
+use super::library_name;
 use crate::Result;
 use crate::frontend::space;
 use crate::llvm::{Module, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Sizes of a kernel, in instructions, from which calls are shared: without private pointers, and any.
 const LARGE_KERNEL: u64 = 20_000;
@@ -18,20 +19,32 @@ const LARGEST_KERNEL: u64 = 5_000_000;
 /// Sharing must save this many instructions.
 const LEAST_SAVING: u64 = 1_000;
 
+const COLLECTIVES: [&str; 7] = [
+    "barrier",
+    "lane_barrier",
+    "shuffle",
+    "first",
+    "ballot",
+    "reduce",
+    "scan",
+];
+
 struct Plan<'m> {
     may_pass_private: bool,
     shares: bool,
     sizes: HashMap<Value<'m>, u64>,
+    /// The functions that reach an operation in which work-items take part together.
+    collective: HashSet<Value<'m>>,
     groups: Vec<Vec<Value<'m>>>,
 }
 
-/// With `may_share` false it only checks the size.
-pub fn share_large_calls(module: &Module, kernel: &str, may_share: bool) -> Result<()> {
+pub fn share_large_calls(module: &Module, kernel: &str) -> Result<()> {
     let plan = |shares: bool, may_pass_private: bool| {
         let mut plan = Plan {
             may_pass_private,
             shares,
             sizes: HashMap::new(),
+            collective: HashSet::new(),
             groups: Vec::new(),
         };
         let size = module
@@ -43,7 +56,7 @@ pub fn share_large_calls(module: &Module, kernel: &str, may_share: bool) -> Resu
     if size <= LARGE_KERNEL {
         return Ok(());
     }
-    let (size, groups) = plan(may_share, plan(may_share, false).0 > HUGE_KERNEL);
+    let (size, groups) = plan(true, plan(true, false).0 > HUGE_KERNEL);
     if size > LARGEST_KERNEL {
         return Err(format!(
             "with its calls inlined the kernel has over {LARGEST_KERNEL} instructions"
@@ -74,11 +87,25 @@ impl<'m> Plan<'m> {
             .collect();
         calls.sort_by_key(|call| call.callee().map(Value::name));
 
+        let callees: Vec<Value> = function.instructions().filter_map(Value::callee).collect();
+        for &callee in callees.iter().filter(|callee| !callee.is_declaration()) {
+            self.size(callee);
+        }
+        // Lanes that make different numbers of calls would arrive there in different rounds of the loop.
+        let is_collective = callees.iter().any(|callee| {
+            self.collective.contains(callee)
+                || library_name(callee.name()).is_some_and(|name| COLLECTIVES.contains(&name))
+        });
+        if is_collective {
+            self.collective.insert(function);
+        }
+
         let mut total = function.instructions().count() as u64;
         for group in calls.chunk_by(|a, b| a.callee() == b.callee()) {
             let size = group[0].callee().map_or(0, |callee| self.size(callee));
             let mut copies = group.len() as u64;
             if self.shares
+                && !is_collective
                 && size.saturating_mul(copies - 1) >= LEAST_SAVING
                 && self.can_share(group[0])
             {
