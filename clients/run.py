@@ -52,10 +52,11 @@ def clients(work: Path) -> list[Client]:
     neo = ("0x1912@neo", "0x9a49")
     convolution = ("convolution_gpu.*",)
     return [
+        # clpeak sizes its work by the device, and takes many minutes on one of full size.
         Client(
             "clpeak",
             ["clpeak"],
-            ("0x1912",),
+            ("0x1912@neo,eus=2,mem=256M",),
             ("global_bandwidth.*", "compute_sp.*"),
             complaint=r"Tests skipped",
         ),

@@ -49,7 +49,6 @@ pub struct Options {
     pub for_clang: Vec<String>,
     pub flags: Flags,
     pub correctly_rounded: bool,
-    pub spir: bool,
     pub create_library: bool,
 }
 
@@ -79,7 +78,8 @@ impl Options {
                     options.for_clang.extend([flag.to_owned(), value()?]);
                 }
                 (Stage::Compile, Some("-x"), _) => match value()?.as_str() {
-                    "spir" => options.spir = true,
+                    // A binary shows by itself whether it is SPIR.
+                    "spir" => (),
                     other => return Err(format!("-x takes 'spir', not '{other}'")),
                 },
                 (Stage::Compile, _, "-spir-std=1.2") => (),

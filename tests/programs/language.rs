@@ -41,6 +41,10 @@ fn errors_name_their_line_column_and_cause() {
             "constant char c[1 << 30] = {1}; kernel void k(global int *p) { *p = c[*p]; }",
             "more than 256 MiB",
         ),
+        (
+            "kernel void k(global float *p) { *p = __builtin_sinf(*p); }",
+            "<source>:1:39: error: function 'llvm.sin",
+        ),
         ("#include \"/dev/zero\"", "not found"),
     ];
     for (source, words) in cases {

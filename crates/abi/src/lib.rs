@@ -2,8 +2,8 @@
 //!
 //! None of this is stored by users: driver and compiler always come from one build.
 
-pub mod file;
 pub mod check;
+pub mod file;
 pub mod frame;
 pub mod kernel;
 pub mod program;

@@ -46,7 +46,6 @@ pub struct KernelInfo {
     pub observes_groups: bool,
     pub uses_barriers: bool,
     pub uses_sub_groups: bool,
-    pub uses_printf: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

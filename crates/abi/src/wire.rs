@@ -22,6 +22,7 @@ pub const MAX_MESSAGE_SIZE: usize = 512 << 20;
 /// Tells a compiler from another release, or from another state of this crate.
 pub const FINGERPRINT: u64 = fnv1a(&[
     env!("CARGO_PKG_VERSION"),
+    include_str!("check.rs"),
     include_str!("file.rs"),
     include_str!("frame.rs"),
     include_str!("kernel.rs"),

@@ -70,7 +70,7 @@ fn a_kernel_has_the_traits_of_all_that_it_calls() {
         int place(void) { return get_local_id(0); }
         int barrier_like(void) { return get_global_id(0); }
         kernel void plain(global int *p) { *p = barrier_like(); }
-        kernel void grouped(global int *p) { *p = place(); printf("%d", *p); }
+        kernel void grouped(global int *p) { *p = place(); barrier(CLK_LOCAL_MEM_FENCE); }
         kernel void shares(global int *p) { local int a[10]; a[*p] = 1; }
         kernel __attribute__((reqd_work_group_size(8, 2, 1), vec_type_hint(uchar4)))
         void calls(global int *p) { local short b[3]; b[*p] = 1; shares(p); }"#;
@@ -79,7 +79,7 @@ fn a_kernel_has_the_traits_of_all_that_it_calls() {
         let kernel = info.kernel(name).unwrap();
         (
             kernel.observes_groups,
-            kernel.uses_printf,
+            kernel.uses_barriers,
             kernel.local_size,
         )
     };

@@ -98,7 +98,6 @@ fn note_use(layout: Layout, value: Value, info: &mut KernelInfo) {
         info.observes_groups |= name.contains("work_group") || GROUP_FUNCTIONS.contains(&name);
         info.uses_barriers |=
             collective || name == "barrier" || name.contains("work_group_barrier");
-        info.uses_printf |= name == "printf";
     } else {
         let variables = value
             .instructions()

@@ -6,9 +6,6 @@ use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
-/// What logs call the program's source.
-pub const MAIN_FILE: &str = "<source>";
-
 #[derive(Default)]
 pub struct Files {
     /// By normal path.

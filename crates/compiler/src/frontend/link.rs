@@ -7,6 +7,11 @@ use crate::{Error, Result, library};
 use softgen_abi::wire::Bytes;
 use std::collections::HashSet;
 
+/// How the intrinsics begin that stand for C's library or a CPU's stack. Only clang's `__builtin_`
+/// functions lead to them, and the back end has none.
+const FOREIGN_INTRINSICS: &str = "acos asin atan cos sin tan exp. exp2 exp10 log pow ldexp frexp \
+    lrint llrint lround llround frameaddress returnaddress readcyclecounter stacksave va_";
+
 /// Reads bitcode that has been outside this process.
 pub fn read(context: &Context, bitcode: &[u8]) -> Result<Module> {
     let module = Module::parse_bitcode(context, bitcode)
@@ -111,7 +116,12 @@ fn check_call(call: Value) -> Result<Value> {
 
 fn is_undefined(function: Value) -> bool {
     let symbol = function.name();
-    function.is_declaration() && !symbol.starts_with("llvm.") && !library::provides(symbol)
+    match symbol.strip_prefix("llvm.") {
+        Some(name) => FOREIGN_INTRINSICS
+            .split_whitespace()
+            .any(|stem| name.starts_with(stem)),
+        None => function.is_declaration() && !library::provides(symbol),
+    }
 }
 
 /// Searches depth first. `path` holds the callers of `function`.

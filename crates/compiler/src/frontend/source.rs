@@ -1,9 +1,10 @@
 //! Sets clang up as the compiler of one device.
 
-use super::files::{Files, MAIN_FILE};
+use super::files::Files;
 use super::link::keep_inline_definitions;
 use crate::library;
 use crate::llvm::{Context, Module, clang};
+use softgen_abi::check::MAIN_FILE;
 use softgen_abi::file::Sighting;
 use softgen_abi::wire::Source;
 

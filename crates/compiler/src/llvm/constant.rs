@@ -73,11 +73,6 @@ impl<'m> Value<'m> {
         Self::nullable(ffi!(LLVMGetInitializer(self.expect(LLVMIsAGlobalVariable))))
     }
 
-    /// Whether a global variable is marked `constant`.
-    pub fn is_read_only(self) -> bool {
-        ffi!(LLVMIsGlobalConstant(self.expect(LLVMIsAGlobalVariable))) != 0
-    }
-
     /// Whether a function or global variable is defined elsewhere.
     pub fn is_declaration(self) -> bool {
         ffi!(LLVMIsDeclaration(self.expect(LLVMIsAGlobalValue))) != 0

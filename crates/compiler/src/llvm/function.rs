@@ -65,6 +65,7 @@ impl<'m> Value<'m> {
         self.blocks().flat_map(Block::instructions)
     }
 
+    /// `name` is as the text form spells it, without quotes.
     fn attribute(self, slot: Slot, name: &str) -> Option<LLVMAttributeRef> {
         let (function, index) = (self.function(), slot.index());
         let (text, length) = (name.as_ptr().cast(), name.len() as u32);
@@ -73,11 +74,6 @@ impl<'m> Value<'m> {
             kind => ffi!(LLVMGetEnumAttributeAtIndex(function, index, kind)),
         };
         (!attribute.is_null()).then_some(attribute)
-    }
-
-    /// `name` is as the text form spells it, without quotes.
-    pub fn has_attribute(self, slot: Slot, name: &str) -> bool {
-        self.attribute(slot, name).is_some()
     }
 
     /// The value of `"name"="value"` on a function.
@@ -110,21 +106,6 @@ impl<'m> Value<'m> {
         ffi!(LLVMAddAttributeAtIndex(
             self.function(),
             slot.index(),
-            attribute
-        ));
-    }
-
-    pub fn set_string_attribute(self, name: &str, value: &str) {
-        let attribute = ffi!(LLVMCreateStringAttribute(
-            self.context(),
-            name.as_ptr().cast(),
-            name.len() as u32,
-            value.as_ptr().cast(),
-            value.len() as u32,
-        ));
-        ffi!(LLVMAddAttributeAtIndex(
-            self.function(),
-            Slot::Function.index(),
             attribute
         ));
     }

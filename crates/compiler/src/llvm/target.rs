@@ -82,20 +82,11 @@ impl TargetMachine {
     }
 
     pub fn emit_object(&self, module: &Module) -> Result<Vec<u8>> {
-        self.emit(module, LLVMCodeGenFileType::LLVMObjectFile)
-    }
-
-    pub fn emit_assembly(&self, module: &Module) -> Result<String> {
-        let text = self.emit(module, LLVMCodeGenFileType::LLVMAssemblyFile)?;
-        Ok(String::from_utf8_lossy(&text).into_owned())
-    }
-
-    fn emit(&self, module: &Module, kind: LLVMCodeGenFileType) -> Result<Vec<u8>> {
         let (mut message, mut buffer) = (null_mut(), null_mut());
         let failed = ffi!(LLVMTargetMachineEmitToMemoryBuffer(
             self.raw,
             module.raw(),
-            kind,
+            LLVMCodeGenFileType::LLVMObjectFile,
             &mut message,
             &mut buffer,
         ));

@@ -144,12 +144,6 @@ impl<'m> Value<'m> {
             .then(|| Block::new(ffi!(LLVMGetInstructionParent(self.0))))
     }
 
-    /// The block that an operand of a branch names.
-    pub fn as_block(self) -> Option<Block<'m>> {
-        self.is(LLVMIsABasicBlock)
-            .then(|| Block::new(ffi!(LLVMValueAsBasicBlock(self.0))))
-    }
-
     /// The function that a direct call calls; `None` for any other value.
     pub fn callee(self) -> Option<Value<'m>> {
         self.is(LLVMIsACallInst)
