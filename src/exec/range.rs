@@ -9,6 +9,9 @@ const VECTOR: u64 = MAX_LANES as u64;
 const MAX_TILE: u64 = 4096;
 /// Enough groups for the threads to finish together.
 const TILES_PER_THREAD: u64 = 32;
+/// The row of a group that has several. On 3200-wide arrays, a matrix product and a transposition
+/// took 2.3 to 2.7 times as long with whole rows, and a sum of two arrays twice as long with 64.
+const TILE_ROW: u64 = 256;
 /// A row of fewer work-items leaves too many lanes idle to be worth its contiguous accesses.
 const MIN_ROW: u64 = 16;
 
@@ -63,7 +66,7 @@ impl NdRange {
         }
     }
 
-    /// Regroups the work-items of a kernel that cannot tell, into rows that are as long as the
+    /// Regroups the work-items of a kernel that cannot tell, into tiles that are as large as the
     /// balance between threads allows.
     pub fn retile(&mut self) -> GroupShape {
         let longest = (0..3)
@@ -75,7 +78,13 @@ impl NdRange {
             .unwrap_or(longest);
         let share = self.items() / (thread_count() as u64 * TILES_PER_THREAD);
         let mut room = share.clamp(VECTOR, MAX_TILE) / VECTOR * VECTOR;
-        for next in [dim, (dim + 1) % 3, (dim + 2) % 3] {
+        let rows = self.items() / self.global[dim];
+        self.local[dim] = (room / rows / VECTOR * VECTOR)
+            .max(TILE_ROW)
+            .min(room)
+            .min(self.global[dim]);
+        room /= self.local[dim];
+        for next in [(dim + 1) % 3, (dim + 2) % 3] {
             self.local[next] = self.global[next].min(room);
             room /= self.local[next];
         }
@@ -117,8 +126,10 @@ mod tests {
     }
 
     #[test]
-    fn short_rows_are_stacked_into_one_group() {
+    fn rows_are_stacked_into_tiles() {
         assert_eq!(retiled([128, 1 << 30, 1]).0.local, [128, 32, 1]);
-        assert_eq!(retiled([3, 1 << 30, 1]).0.local, [1, 4096, 1]);
+        assert_eq!(retiled([1 << 15, 1 << 15, 1]).0.local, [256, 16, 1]);
+        assert_eq!(retiled([3, 1 << 30, 1]).0.local, [3, 1344, 1]);
+        assert_eq!(retiled([1 << 30, 1, 1]).0.local, [4096, 1, 1]);
     }
 }

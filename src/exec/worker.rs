@@ -13,7 +13,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 /// Room for the spills of any kernel that compiles in a reasonable time. Unused pages are free.
-const STACK_SIZE: usize = 256 << 20;
+const STACK_SIZE: usize = 64 << 20;
 const MIN_ARENA: usize = 256 << 10;
 /// A thread gives a larger arena back when its launch ends.
 const MAX_KEPT_ARENA: usize = 16 << 20;
