@@ -109,10 +109,7 @@ impl Options {
             flag if IGNORED.contains(&flag) => (),
             flag if IGNORED_PREFIXES
                 .iter()
-                .any(|prefix| flag.starts_with(prefix)) =>
-            {
-                ()
-            }
+                .any(|prefix| flag.starts_with(prefix)) => {}
             flag => match flag.strip_prefix("-cl-std=") {
                 Some(name) => self.language = Some(language(name)?),
                 None => return Err(format!("unknown option '{flag}'")),

@@ -88,11 +88,8 @@ fn one_compiler_serves_until_it_is_killed_or_unloaded() {
         assert_eq!(evaluate(&gpu, "", "2", ""), 2);
         assert!(first.len() == 1 && own_compilers() == first);
         // SAFETY: a null status is allowed.
-        assert_eq!(
-            unsafe { libc::waitpid(-1, null_mut(), libc::WNOHANG) },
-            -1,
-            "the host has a child"
-        );
+        let found = unsafe { libc::waitpid(-1, null_mut(), libc::WNOHANG) };
+        assert_eq!(found, -1, "the host has a child");
 
         kill(first[0]);
         assert_eq!(evaluate(&gpu, "", "3", ""), 3);
