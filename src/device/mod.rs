@@ -65,10 +65,6 @@ impl Device {
         self.extensions.iter().any(|known| known == name)
     }
 
-    pub fn has_feature(&self, name: &str) -> bool {
-        self.features.iter().any(|known| known == name)
-    }
-
     /// The device has memory of its own, so the host only ever sees copies of its buffers.
     pub fn is_discrete(&self) -> bool {
         !self.info.host_unified_memory
@@ -81,6 +77,10 @@ impl Device {
 
     pub fn supports_svm(&self) -> bool {
         self.version >= Version::V2_0 && self.info.svm_capabilities != 0
+    }
+
+    pub fn supports_usm(&self) -> bool {
+        self.has_extension("cl_intel_unified_shared_memory")
     }
 
     pub fn supports_pipes(&self) -> bool {
