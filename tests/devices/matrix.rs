@@ -132,3 +132,23 @@ fn a_time_out_ends_all_that_the_command_started() {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+#[test]
+fn the_table_names_the_error_in_a_failed_build() {
+    if std::env::var_os("SOFTGEN_LOG_FILE").is_some() {
+        let gpu = Gpu::new(&std::env::var("SOFTGEN_DEVICE").unwrap());
+        gpu.build("#warning first\nkernel void k(global double *p) {}", "");
+        return;
+    }
+    let script = "\"$0\" the_table_names_the_error";
+    let mut command = matrix(&fresh_folder("matrix-build"), "-d gen12", script);
+    command
+        .arg(std::env::current_exe().unwrap())
+        .env(CHILD, "matrix");
+    let table = outcome(&mut command).1.stdout;
+    let row = table.lines().nth(1).unwrap();
+    assert!(
+        row.contains("CL_BUILD_PROGRAM_FAILURE: <source>:2:") && row.contains("cl_khr_fp64"),
+        "{table}"
+    );
+}

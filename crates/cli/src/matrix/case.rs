@@ -96,22 +96,29 @@ fn wait(mut child: Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
 /// Programs ask for things that may not exist as a matter of course, so a failed query counts only
 /// if no other call failed.
 fn first_error(log: &Path) -> Option<String> {
-    let lines = BufReader::new(File::open(log).ok()?)
-        .split(b'\n')
-        .map_while(Result::ok);
-    let mut errors = lines.filter_map(|line| {
-        let line = String::from_utf8_lossy(&line).into_owned();
+    let lines = BufReader::new(File::open(log).ok()?).split(b'\n');
+    let mut lines = lines
+        .map_while(Result::ok)
+        .map(|line| String::from_utf8_lossy(&line).into_owned());
+    let mut query = None;
+    while let Some(line) = lines.next() {
         let error = line
             .strip_prefix("softgen: warn: ")
-            .or(line.strip_prefix("softgen: error: "))?;
-        error.contains(": CL_").then(|| error.to_owned())
-    });
-    let is_query = |error: &String| error.starts_with("clGet");
-    let first = errors.next()?;
-    match is_query(&first) {
-        true => errors.find(|error| !is_query(error)).or(Some(first)),
-        false => Some(first),
+            .or(line.strip_prefix("softgen: error: "));
+        match error.filter(|error| error.contains(": CL_")) {
+            Some(error) if error.starts_with("clGet") => _ = query.get_or_insert(error.to_owned()),
+            // A build log follows, which may start with warnings.
+            Some(error) if error.ends_with(':') => {
+                let mut log = lines.take_while(|line| !line.starts_with("softgen: "));
+                let cause = log.find(|line| line.contains("error: "));
+                let call = error.split(" on ").next().unwrap_or(error);
+                return Some(cause.map_or(error.into(), |cause| format!("{call} {cause}")));
+            }
+            Some(error) => return Some(error.into()),
+            None => {}
+        }
     }
+    query
 }
 
 fn tail(path: &Path) -> io::Result<String> {
