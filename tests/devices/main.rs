@@ -4,8 +4,10 @@
 mod common;
 
 mod commands;
+mod extensions;
 mod fidelity;
 mod import;
+mod limits;
 mod matrix;
 mod profiles;
 mod queries;
