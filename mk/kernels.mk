@@ -15,3 +15,10 @@ piglit: build test-packages
 test: piglit-sample
 piglit-sample: build test-packages
 	$(SOFTGEN) run --device 0x1616 -- scripts/piglit.py --every 40
+
+# Checking mode beside Oclgrind and beside a normal run: see docs/checking.md.
+.PHONY: check-speed
+check-speed: build
+	@scripts/need-packages oclgrind
+	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/default
+	scripts/check_speed.py $(SOFTGEN) $(TARGET)/bench/default/bench

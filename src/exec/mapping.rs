@@ -19,9 +19,13 @@ unsafe impl Sync for Mapping {}
 impl Mapping {
     /// At least `len` writable zeros. `purpose` is for the error message.
     pub fn new(len: usize, purpose: &str) -> Result<Self> {
+        Self::with_flags(len, 0, purpose)
+    }
+
+    fn with_flags(len: usize, flags: libc::c_int, purpose: &str) -> Result<Self> {
         let len = len.max(1);
         let access = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: a new anonymous mapping at an address that the kernel picks disturbs nothing.
         let start = unsafe { libc::mmap(std::ptr::null_mut(), len, access, flags, -1, 0) };
         if start == libc::MAP_FAILED {
@@ -38,7 +42,11 @@ impl Mapping {
 
     /// A stack of `len` bytes, with a guard at its low end.
     pub fn stack(len: usize) -> Result<Self> {
-        let stack = Self::new(len, "a kernel's stack")?;
+        let stack = Self::with_flags(
+            len,
+            libc::MAP_NORESERVE | libc::MAP_STACK,
+            "a kernel's stack",
+        )?;
         // SAFETY: advice on our own pages. Without it, the first push may clear a whole huge page.
         unsafe { libc::madvise(stack.start.cast(), len, libc::MADV_NOHUGEPAGE) };
         stack.protect(MAX_PAGE, libc::PROT_NONE)?;

@@ -52,7 +52,7 @@ impl Window {
 }
 
 /// The memory that one thread's work-items can reach.
-pub struct Memory<'a> {
+pub struct Reach<'a> {
     surfaces: &'a [Surface],
     shared: Option<&'a dyn SharedMemory>,
     /// Offsets wrap at the pointer's width.
@@ -64,7 +64,7 @@ pub struct Memory<'a> {
     reached: BTreeMap<u64, Allocation>,
 }
 
-impl<'a> Memory<'a> {
+impl<'a> Reach<'a> {
     pub fn new(job: &'a Job, surfaces: &'a [Surface]) -> Self {
         Self {
             surfaces,

@@ -5,10 +5,10 @@
 //! from the others'. The caller goes through the slices in order, so the lowest unfinished index
 //! always runs: kernels whose groups wait for earlier groups make progress.
 
-use super::threads::{fork_generation, spawn_thread, thread_count};
+use super::threads::{PerProcess, spawn_thread, thread_count};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -43,7 +43,7 @@ pub fn share(range: Range<u64>, own: impl FnOnce(Chunks), help: &(dyn Fn(Chunks)
         helpers: 0.into(),
         panicked: false.into(),
     };
-    let posting = (parts > 1).then(|| Pool::get().post(&task));
+    let posting = (parts > 1).then(|| POOL.get().post(&task));
     own(task.chunks(0));
     drop(posting);
     assert!(!task.panicked.into_inner(), "a worker panicked");
@@ -104,14 +104,16 @@ impl Task<'_> {
 
 /// The locks are the standard library's because they keep no global table that a fork could
 /// leave locked.
+#[derive(Default)]
 struct Pool {
-    generation: u64,
     state: Mutex<State>,
     /// Counts the tasks ever posted, for workers to poll.
     posted: AtomicU64,
     work_arrived: Condvar,
     helper_left: Condvar,
 }
+
+static POOL: PerProcess<Pool> = PerProcess::new();
 
 #[derive(Default)]
 struct State {
@@ -128,29 +130,6 @@ struct Posting<'a> {
 }
 
 impl Pool {
-    /// This process's pool. One inherited through `fork` has no threads, and is abandoned.
-    fn get() -> &'static Self {
-        static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
-        let generation = fork_generation();
-        loop {
-            let current = POOL.load(Ordering::Acquire);
-            // SAFETY: a pool is never freed.
-            match unsafe { current.as_ref() } {
-                Some(pool) if pool.generation == generation => return pool,
-                _ => {}
-            }
-            let fresh = Box::leak(Box::new(Self {
-                generation,
-                state: Mutex::default(),
-                posted: 0.into(),
-                work_arrived: Condvar::new(),
-                helper_left: Condvar::new(),
-            }));
-            // Whoever loses this race uses the winner's pool.
-            let _ = POOL.compare_exchange(current, fresh, Ordering::Release, Ordering::Relaxed);
-        }
-    }
-
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }

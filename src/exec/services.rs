@@ -3,7 +3,7 @@
 use super::check::Checker;
 use super::children::CallerMemory;
 use super::job::Job;
-use super::memory::Memory;
+use super::memory::Reach;
 use super::printf::{self, Output};
 use super::surfaces;
 use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging};
@@ -15,7 +15,7 @@ const MAX_PRINTF_BLOCK: u64 = 1 << 20;
 /// What `Frame::driver` points to.
 pub struct Services<'a, 'c> {
     pub job: &'a Job,
-    pub memory: Memory<'a>,
+    pub memory: Reach<'a>,
     pub output: &'a Output,
     pub checker: Option<&'a mut Checker<'c>>,
     /// What an atomic works on when its own element is out of reach.
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
 
 /// The work-item that makes a host call.
 struct Caller<'a, 'm> {
-    memory: &'a mut Memory<'m>,
+    memory: &'a mut Reach<'m>,
     private: *mut u8,
 }
 

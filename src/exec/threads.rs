@@ -2,7 +2,7 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Once, OnceLock};
 use std::thread::JoinHandle;
 
@@ -55,6 +55,34 @@ pub fn fork_generation() -> u64 {
         libc::pthread_atfork(None, None, Some(in_child));
     });
     GENERATION.load(Ordering::Relaxed)
+}
+
+/// A value of which each process has its own. One that is inherited through `fork` may be locked
+/// by threads that are gone, so it is abandoned.
+pub struct PerProcess<T>(AtomicPtr<(u64, T)>);
+
+impl<T: Default + Sync> PerProcess<T> {
+    #[allow(clippy::new_without_default, reason = "it is only for statics")]
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
+    }
+
+    pub fn get(&'static self) -> &'static T {
+        let generation = fork_generation();
+        loop {
+            let current = self.0.load(Ordering::Acquire);
+            // SAFETY: it is null or was leaked below.
+            if let Some((_, value)) = unsafe { current.as_ref() }.filter(|own| own.0 == generation)
+            {
+                return value;
+            }
+            let fresh = Box::leak(Box::new((generation, T::default())));
+            // Whoever loses this race uses the winner's value.
+            let _ = self
+                .0
+                .compare_exchange(current, fresh, Ordering::Release, Ordering::Relaxed);
+        }
+    }
 }
 
 /// How many threads work on one launch, the calling one included.

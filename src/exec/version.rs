@@ -4,7 +4,7 @@
 //! as an inference engine does, has them compiled on all cores.
 
 use super::code::Code;
-use super::threads::{fork_generation, spawn_thread, thread_count};
+use super::threads::{PerProcess, fork_generation, spawn_thread, thread_count};
 use super::{Error, Result};
 use softgen_abi::kernel::Variant;
 use std::collections::VecDeque;
@@ -16,6 +16,8 @@ type Generator = Box<dyn FnOnce() -> Result<Code> + Send>;
 pub struct Version {
     pub(super) variant: Variant,
     code: LazyLock<Result<Code>, Generator>,
+    /// Of the process that ordered it.
+    generation: u64,
     /// Picoseconds that one work-item took in the latest launch; `u64::MAX` before the first.
     pub(super) pace: AtomicU64,
 }
@@ -25,6 +27,7 @@ impl Version {
         let version = Arc::new(Self {
             variant,
             code: LazyLock::new(generate),
+            generation: fork_generation(),
             pace: u64::MAX.into(),
         });
         let mut backlog = Backlog::lock();
@@ -43,29 +46,23 @@ impl Version {
         self.code.as_ref().map_err(Error::clone)
     }
 
+    /// Code that was on its way when the process forked never arrives in the child.
     pub(super) fn has_failed(&self) -> bool {
-        LazyLock::get(&self.code).is_some_and(Result::is_err)
+        LazyLock::get(&self.code)
+            .map_or_else(|| self.generation != fork_generation(), Result::is_err)
     }
 }
 
+#[derive(Default)]
 struct Backlog {
-    generation: u64,
     threads: usize,
     waiting: VecDeque<Arc<Version>>,
 }
 
 impl Backlog {
     fn lock() -> MutexGuard<'static, Self> {
-        static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog {
-            generation: 0,
-            threads: 0,
-            waiting: VecDeque::new(),
-        });
-        let mut backlog = BACKLOG.lock().unwrap_or_else(PoisonError::into_inner);
-        if backlog.generation != fork_generation() {
-            (backlog.generation, backlog.threads) = (fork_generation(), 0);
-        }
-        backlog
+        static BACKLOG: PerProcess<Mutex<Backlog>> = PerProcess::new();
+        BACKLOG.get().lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn work() {

@@ -3,7 +3,7 @@
 use super::check::{Checker, Watchdog};
 use super::job::Job;
 use super::mapping::Mapping;
-use super::memory::Memory;
+use super::memory::Reach;
 use super::printf::Output;
 use super::services::{self, Services};
 use super::surfaces::{self, Table};
@@ -134,7 +134,7 @@ impl<'a> Worker<'a> {
         let surfaces = workspace.table.surfaces();
         let mut services = Services {
             job,
-            memory: Memory::new(job, surfaces),
+            memory: Reach::new(job, surfaces),
             output: self.output,
             checker: self.checker.as_deref_mut(),
             spare: 0,

@@ -122,8 +122,9 @@ pub(super) fn job(
                 }),
             })
         }),
-        // The host has one switch for both precisions, and `double` must keep its denormals.
-        flush_denormals: device.flushes_denormals() && device.info.double_fp_config == 0,
+        // The host has one switch for both precisions, and only the option lets `double` flush.
+        flush_denormals: build.built.executable.flags.denorms_are_zero
+            || (device.flushes_denormals() && device.info.double_fp_config == 0),
         printf_limit: device.info.printf_buffer_size,
     }
 }

@@ -39,11 +39,15 @@ fn the_probes_pass() {
 }
 
 #[test]
-fn denormals_follow_the_device() {
-    for (spec, expected) in [(BDW, 0.0), (SKL_NEO, f32::MIN_POSITIVE / 4.0)] {
+fn denormals_follow_the_device_and_the_options() {
+    for (spec, options, expected) in [
+        (BDW, "", 0.0),
+        (SKL_NEO, "", f32::MIN_POSITIVE / 4.0),
+        (SKL_NEO, "-cl-denorms-are-zero", 0.0),
+    ] {
         let gpu = Gpu::new(spec);
         let value = gpu.buffer(&[f32::MIN_POSITIVE]);
-        gpu.kernel("kernel void k(global float *x) { *x *= 0.25f; }", "")
+        gpu.kernel("kernel void k(global float *x) { *x *= 0.25f; }", options)
             .run(&[&value], &[1], None);
         assert_eq!(value.read(), [expected], "{spec}");
     }

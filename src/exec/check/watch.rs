@@ -6,7 +6,7 @@ use super::report::Report;
 use super::reporter::{Fault, Reporter};
 use super::{Guard, Rules};
 use crate::exec::job::Job;
-use crate::exec::memory::Memory;
+use crate::exec::memory::Reach;
 use crate::exec::surfaces::address_space;
 use crate::exec::thread_count;
 use softgen_abi::check::{Axis, DETAILS, Event, Site, Touch};
@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `mask` is not 0.
-    pub fn probe(&mut self, memory: &mut Memory, staging: &Staging, site: usize, mask: u64) {
+    pub fn probe(&mut self, memory: &mut Reach, staging: &Staging, site: usize, mask: u64) {
         let (words, _) = staging.data.as_chunks();
         let last_item = self.items - 1;
         let lane = |index: usize| Lane {
@@ -162,7 +162,7 @@ impl<'a> Checker<'a> {
     }
 
     /// An access that may be at fault by itself.
-    fn access(&mut self, memory: &mut Memory, mut lane: Lane, touch: Touch) {
+    fn access(&mut self, memory: &mut Reach, mut lane: Lane, touch: Touch) {
         let job = self.job;
         if lane.surface == PRIVATE_SURFACE {
             return;
@@ -234,7 +234,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn coordinate(&mut self, memory: &Memory, lane: Lane, axis: Axis) {
+    fn coordinate(&mut self, memory: &Reach, lane: Lane, axis: Axis) {
         let image = memory.surface(lane.surface).image;
         let (coordinate, extent, limit) = match axis {
             Axis::X => ("x", "width", image.width),

@@ -2,12 +2,11 @@
 
 use super::insert::Inserter;
 use super::{Instruments, Operands};
-use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, TypeKind, Value};
+use crate::frontend::space;
+use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, Type, TypeKind, Value};
 use llvm_sys::LLVMAtomicOrdering;
 use llvm_sys::core::LLVMGetOrdering;
 use softgen_abi::check::{Event, Touch};
-
-const PRIVATE_SPACE: u32 = 0;
 
 pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {
     let mut prober = Prober {
@@ -130,7 +129,7 @@ impl<'m> Prober<'_, 'm> {
         let (root, steps) = origin(pointer);
         if root.opcode() == Some(Opcode::LLVMAlloca) {
             self.private(root, &steps, touch);
-        } else if root.ty().address_space() != Some(PRIVATE_SPACE) && !is_stop_flag(root) {
+        } else if root.ty().address_space() != Some(space::PRIVATE) && !is_stop_flag(root) {
             let detail = stored.and_then(|value| self.hash(value));
             let operands = Operands {
                 pointer: Some(pointer),
@@ -150,7 +149,7 @@ impl<'m> Prober<'_, 'm> {
             let mut outer = None;
             for index in step.operands().skip(1) {
                 let (inner, bytes) = match outer {
-                    Some(ty) if crate::llvm::Type::kind(ty) == TypeKind::LLVMStructTypeKind => {
+                    Some(ty) if Type::kind(ty) == TypeKind::LLVMStructTypeKind => {
                         let field = index.as_u64().unwrap_or(0);
                         (
                             ty.fields().nth(field as usize),

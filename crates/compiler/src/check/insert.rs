@@ -1,12 +1,11 @@
 //! Builds the few instructions that probes need.
 
+use crate::frontend::space;
 use crate::library::{CAST_PREFIX, call_before, declare, function_type};
-use crate::llvm::{IntPredicate, Module, Opcode, Slot, Type, Value};
+use crate::llvm::{IntPredicate, Module, Opcode, Slot, Type, TypeKind, Value};
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBuilderRef;
-
-const GENERIC_SPACE: u32 = 4;
 
 /// Calls LLVM, and wraps the value that it gives.
 macro_rules! value {
@@ -90,7 +89,7 @@ impl<'m> Inserter<'m> {
     /// `pointer`, or else null, in the generic address space.
     pub fn generic(&self, pointer: Option<Value<'m>>) -> Value<'m> {
         // SAFETY: the context is live.
-        let ty = unsafe { LLVMPointerTypeInContext(self.module.context().raw(), GENERIC_SPACE) };
+        let ty = unsafe { LLVMPointerTypeInContext(self.module.context().raw(), space::GENERIC) };
         match pointer {
             Some(pointer) => value!(LLVMBuildPointerCast(
                 self.builder,
@@ -181,7 +180,7 @@ impl<'m> Inserter<'m> {
             ))
         };
         match value.ty().elements() {
-            Some((_, count)) if value.ty().kind() == crate::llvm::TypeKind::LLVMVectorTypeKind => {
+            Some((_, count)) if value.ty().kind() == TypeKind::LLVMVectorTypeKind => {
                 (0..count).map(element).collect()
             }
             _ => vec![value],

@@ -12,7 +12,7 @@ mod calls;
 mod insert;
 
 use crate::Result;
-use crate::llvm::{Module, Value};
+use crate::llvm::{Block, Module, Value};
 use insert::Inserter;
 use softgen_abi::check::{Event, Site};
 use softgen_abi::frame::STOP_SURFACE;
@@ -121,8 +121,7 @@ struct Operands<'m> {
 /// Every cycle has an edge to a block that is not later than its source.
 fn poll_in_loops(module: &Module, function: Value) {
     let order: HashMap<_, _> = function.blocks().zip(0..).collect();
-    let closes_cycle =
-        |block: &crate::llvm::Block| block.successors().any(|next| order[&next] <= order[block]);
+    let closes_cycle = |block: &Block| block.successors().any(|next| order[&next] <= order[block]);
     for block in function.blocks().filter(closes_cycle) {
         Inserter::before(module, block.terminator()).call(POLL, &[]);
     }
