@@ -84,7 +84,7 @@ fn check(gpu: &Gpu, program: &Program) -> Result<(), String> {
 }
 
 /// Even seeds run with 64-bit pointers and may have sub-groups and non-uniform groups; odd ones with 32 bits.
-fn check_seeds(variables: &[(&str, &str)]) {
+fn check_seeds(variables: &[(&str, &str)]) -> Option<Printed> {
     in_child(
         &[variables, &[("SOFTGEN_CACHE_DIR", "off")]].concat(),
         || {
@@ -104,7 +104,22 @@ fn check_seeds(variables: &[(&str, &str)]) {
             }
             assert_eq!(failures, []);
         },
-    );
+    )
+}
+
+#[test]
+fn checking_mode_finds_only_the_accesses_out_of_bounds() {
+    if let Some(printed) = check_seeds(&[("SOFTGEN_CHECK", "1"), ("SOFTGEN_HANG_AFTER", "60")]) {
+        let reports: Vec<_> = printed
+            .stderr
+            .lines()
+            .filter(|line| line.starts_with("softgen: error"))
+            .collect();
+        assert!(!reports.is_empty());
+        reports
+            .iter()
+            .for_each(|line| assert!(line.ends_with("[out-of-bounds]"), "{line}"));
+    }
 }
 
 macro_rules! configurations {
