@@ -67,16 +67,8 @@ impl Services<'_, '_> {
                 && access.kind != AccessKind::Locate
                 && let Some(host) = window.locate(surface, offset, (run * SIZE) as u64)
             {
-                let values = data[lane..lane + run].as_flattened_mut();
-                // SAFETY: a window covers only memory that the launch keeps valid, apart from `data`.
-                unsafe {
-                    match access.kind {
-                        AccessKind::Read => {
-                            host.copy_to_nonoverlapping(values.as_mut_ptr(), values.len())
-                        }
-                        _ => host.copy_from_nonoverlapping(values.as_ptr(), values.len()),
-                    }
-                }
+                // SAFETY: a window covers only memory that the launch keeps valid.
+                unsafe { exchange(access.kind, host, data[lane..lane + run].as_flattened_mut()) };
                 rest &= rest.wrapping_add(1 << lane);
                 continue;
             }
@@ -92,26 +84,45 @@ impl Services<'_, '_> {
                 continue;
             }
             for element in 0..elements {
-                let offset = offset.wrapping_add((element * SIZE) as u64);
-                let host = match whole {
-                    Some(first) => Some(first.wrapping_add(element * SIZE)),
-                    None if elements == 1 => None,
-                    None => self.memory.locate(surface, offset, SIZE as u64, private),
-                };
                 let value = &mut data[element * lanes + lane];
-                match (host.map(<*mut u8>::cast::<[u8; SIZE]>), access.kind) {
+                match whole {
                     // SAFETY: `locate` gives only memory that the launch keeps valid.
-                    (Some(host), AccessKind::Read) => *value = unsafe { host.read() },
-                    // SAFETY: as above.
-                    (Some(host), _) => unsafe { host.write(*value) },
-                    (None, kind) => {
-                        if kind == AccessKind::Read {
-                            *value = [0; SIZE];
-                        }
-                        self.report(kind, surface, offset);
+                    Some(first) => unsafe {
+                        exchange(access.kind, first.add(element * SIZE), value)
+                    },
+                    None => {
+                        let offset = offset.wrapping_add((element * SIZE) as u64);
+                        self.transfer_parts(access, surface, offset, private, value);
                     }
                 }
             }
+        }
+    }
+
+    /// Moves those parts of one element that lie inside the surface.
+    fn transfer_parts(
+        &mut self,
+        access: Access,
+        surface: u32,
+        mut offset: u64,
+        private: *mut u8,
+        element: &mut [u8],
+    ) {
+        for part in element.chunks_mut(access.part_size.max(1).into()) {
+            match self
+                .memory
+                .locate(surface, offset, part.len() as u64, private)
+            {
+                // SAFETY: `locate` gives only memory that the launch keeps valid.
+                Some(host) => unsafe { exchange(access.kind, host, part) },
+                None => {
+                    if access.kind == AccessKind::Read {
+                        part.fill(0);
+                    }
+                    self.report(access.kind, surface, offset);
+                }
+            }
+            offset = offset.wrapping_add(part.len() as u64);
         }
     }
 
@@ -135,6 +146,22 @@ impl Services<'_, '_> {
             super::warn_user(format_args!(
                 "kernel `{kernel}` {action} {place}; {outcome}"
             ));
+        }
+    }
+}
+
+/// Reads into `staged`, or writes from it.
+///
+/// # Safety
+///
+/// `host` must be valid for as many bytes, which are not those of `staged`.
+#[inline(always)]
+unsafe fn exchange(kind: AccessKind, host: *mut u8, staged: &mut [u8]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match kind {
+            AccessKind::Read => host.copy_to_nonoverlapping(staged.as_mut_ptr(), staged.len()),
+            _ => host.copy_from_nonoverlapping(staged.as_ptr(), staged.len()),
         }
     }
 }

@@ -72,20 +72,20 @@ void transfer(void *frame, uint64_t access, uint32_t surface, uint64_t offset, u
     static uint64_t spare;
     struct Staging *staging = image->staging;
     uint8_t kind = access & 15, addressing = access >> 4 & 15;
-    uint8_t size = access >> 8, elements = access >> 16, lanes = access >> 24;
+    uint8_t size = access >> 8, elements = access >> 16, lanes = access >> 24, part = access >> 48;
     int64_t stride = (int16_t)(access >> 32);
     for (unsigned lane = 0; lane < lanes; lane++) {
         uint32_t index = addressing == POINTERS ? staging->surfaces[lane] : surface;
         uint64_t first = addressing == STRIDED ? offset + lane * stride : staging->offsets[lane];
-        for (unsigned element = 0; element < elements && mask >> lane & 1; element++) {
-            uint8_t *host = locate(index, first + element * size, size, lane);
-            uint8_t *value = staging->data + (element * lanes + lane) * size;
+        for (unsigned byte = 0; byte < elements * size && mask >> lane & 1; byte += part) {
+            uint8_t *host = locate(index, first + byte, part, lane);
+            uint8_t *value = staging->data + (byte / size * lanes + lane) * size + byte % size;
             if (kind == LOCATE)
                 staging->offsets[lane] = host ? (uint64_t)host : (uint64_t)&spare;
             else if (kind == READ)
-                host ? memcpy(value, host, size) : memset(value, 0, size);
+                host ? memcpy(value, host, part) : memset(value, 0, part);
             else if (host)
-                memcpy(host, value, size);
+                memcpy(host, value, part);
         }
     }
 }

@@ -98,6 +98,9 @@ pub struct Access {
     pub kind: AccessKind,
     /// 1, 2, 4 or 8.
     pub element_size: u8,
+    /// The size of the source's own elements, of which one here may pack several. An element that
+    /// is not wholly inside its surface is taken part by part.
+    pub part_size: u8,
     pub elements: u8,
     pub lanes: u8,
     pub addressing: Addressing,
@@ -141,13 +144,13 @@ impl Access {
             self.lanes,
             low,
             high,
-            0,
+            self.part_size,
             0,
         ])
     }
 
     pub fn from_bits(bits: u64) -> Self {
-        let [kind, element_size, elements, lanes, low, high, ..] = bits.to_le_bytes();
+        let [kind, element_size, elements, lanes, low, high, part_size, _] = bits.to_le_bytes();
         let addressing = match kind >> 4 {
             0 => Addressing::Strided(i16::from_le_bytes([low, high])),
             1 => Addressing::Offsets,
@@ -161,6 +164,7 @@ impl Access {
         Self {
             kind,
             element_size,
+            part_size,
             elements,
             lanes,
             addressing,

@@ -363,6 +363,7 @@ impl Emitter<'_> {
             frame::Access {
                 kind,
                 element_size,
+                part_size: element_size,
                 elements,
                 lanes: lanes as u8,
                 addressing,
