@@ -95,7 +95,7 @@ impl Emitter<'_> {
     /// `None` if the lanes are too far apart.
     fn load_dense(&mut self, site: &Site, progression: Progression, join: Label) -> Option<bool> {
         let (lanes, stride) = (self.lanes, progression.stride);
-        let run = site.run.packed(stride);
+        let run = site.run;
         let pitch = if stride == 0 {
             0
         } else {
@@ -135,29 +135,28 @@ impl Emitter<'_> {
                     .iter_mut()
                     .for_each(|word| *word = this.w.reverse(*word));
             }
-            this.w.unpack(words, site.run)
+            words.truncate(run.count as usize);
+            words
         }))
     }
 
     fn load_scattered(&mut self, site: &Site, join: Label) -> bool {
         let (offsets, mut tests) = self.lane_offsets(site);
         let mask = site.mask.filter(|_| !site.access.proven);
-        let (host, run) = (self.host(site), site.run.packed(0));
+        let (host, run) = (self.host(site), site.run);
         // There is no gather of bytes, but one of words can stay inside the surface too.
         let word_limit = (run.ty.bytes() < 4 && self.has_gathers()).then(|| self.limit(site, 4));
         tests.extend(word_limit.map(|limit| self.w.compare_const("ne", limit, 0)));
         self.attempt(join, tests, |this| {
             if run.count > 1 && run.count.is_power_of_two() && run.ty.bytes() >= 4 {
-                let words = this.gather_runs(run, host, offsets, mask);
-                return this.w.unpack(words, site.run);
+                return this.gather_runs(run, host, offsets, mask);
             }
             let Some(limit) = word_limit else {
                 let gather = |index: u32| {
                     let start = this.w.offset_by(host, index * run.ty.bytes());
                     this.gather_unsigned(run.ty, start, offsets, mask)
                 };
-                let words = (0..run.count).map(gather).collect();
-                return this.w.unpack(words, site.run);
+                return (0..run.count).map(gather).collect();
             };
             let last = this.w.bin_const("sub", limit, 1);
             let last = this.w.cast("trunc", last, I32);

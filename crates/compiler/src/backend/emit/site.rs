@@ -20,19 +20,6 @@ impl Run {
     pub fn bytes(self) -> u32 {
         self.ty.bytes() * self.count
     }
-
-    /// The same bytes as words, if narrow elements fill them and `stride` keeps them apart.
-    pub fn packed(self, stride: i64) -> Self {
-        let packs = self.ty.bytes() < 4 && self.bytes().is_multiple_of(4) && stride % 4 == 0;
-        if packs {
-            Self {
-                ty: I32,
-                count: self.bytes() / 4,
-            }
-        } else {
-            self
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -363,7 +350,7 @@ impl Emitter<'_> {
             frame::Access {
                 kind,
                 element_size,
-                part_size: element_size,
+                part_size: site.access.part_size.unwrap_or(element_size),
                 elements,
                 lanes: lanes as u8,
                 addressing,

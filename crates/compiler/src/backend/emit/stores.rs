@@ -50,8 +50,8 @@ impl Emitter<'_> {
         }
         let (offsets, tests) = self.lane_offsets(site);
         self.attempt(join, tests, |this| {
-            let (host, words) = (this.host(site), this.w.pack(data, site.run.packed(0)));
-            this.scatter(&words, host, offsets, site.mask);
+            let host = this.host(site);
+            this.scatter(data, host, offsets, site.mask);
             Vec::new()
         })
     }
@@ -71,7 +71,7 @@ impl Emitter<'_> {
         data: &[Reg],
         join: Label,
     ) -> Option<bool> {
-        let run = site.run.packed(progression.stride);
+        let run = site.run;
         let pitch = pitch(run, progression.stride).filter(|&pitch| {
             pitch == run.count || pitch > run.count && self.has_mask_registers()
         })?;
@@ -89,7 +89,7 @@ impl Emitter<'_> {
         tests.extend(needs_all.map(|mask| self.w.all(mask)));
 
         let is_settled = self.attempt(join, tests, |this| {
-            let mut columns = this.w.pack(data, run);
+            let mut columns = data.to_vec();
             if progression.stride < 0 {
                 columns
                     .iter_mut()

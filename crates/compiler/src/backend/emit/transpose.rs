@@ -61,7 +61,7 @@ impl Writer {
         self.permute(vector, lanes, |lane| lanes - 1 - lane)
     }
 
-    /// Cuts words into the narrower elements of `run`, if they are not those already.
+    /// Cuts words into the narrower elements of `run`.
     pub fn unpack(&mut self, words: Vec<Reg>, run: Run) -> Vec<Reg> {
         let (word, element) = (words[0].ty.scalar().bits(), run.ty.bits());
         let cut = |index: u32| {
@@ -73,23 +73,5 @@ impl Writer {
             self.cast("trunc", shifted, run.ty)
         };
         (0..run.count).map(cut).collect()
-    }
-
-    /// Joins elements into the wider ones of `run`, if they are not those already.
-    pub fn pack(&mut self, elements: &[Reg], run: Run) -> Vec<Reg> {
-        let bits = elements[0].ty.scalar().bits();
-        let join = |parts: &[Reg]| {
-            let mut word = self.cast("zext", parts[0], run.ty);
-            for (&part, index) in parts[1..].iter().zip(1..) {
-                let part = self.cast("zext", part, run.ty);
-                let part = self.bin_const("shl", part, (index * bits).into());
-                word = self.bin("or", word, part);
-            }
-            word
-        };
-        elements
-            .chunks((run.ty.bits() / bits) as usize)
-            .map(join)
-            .collect()
     }
 }

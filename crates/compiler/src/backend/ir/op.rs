@@ -160,6 +160,8 @@ pub struct Access {
     pub displacement: i64,
     pub scale: i64,
     pub signed_index: bool,
+    /// The elements are words that hold smaller ones, each of which is inside the surface or not.
+    pub part_size: Option<u8>,
     /// Every lane, active or not, is known to stay inside the surface.
     pub proven: bool,
 }
@@ -173,6 +175,7 @@ impl Access {
             displacement: 0,
             scale: 1,
             signed_index: false,
+            part_size: None,
             proven: false,
         }
     }

@@ -201,6 +201,7 @@ fn parse_access(words: &mut Words) -> Option<Access> {
             "at" => access.displacement = value.parse().ok()?,
             "scale" => access.scale = value.parse().ok()?,
             "signed" => access.signed_index = value == "1",
+            "parts" => access.part_size = Some(value.parse().ok()?),
             "proven" => access.proven = value == "1",
             _ => return None,
         }

@@ -33,6 +33,7 @@ impl Display for Access {
             ("at", self.displacement, 0),
             ("scale", self.scale, 1),
             ("signed", self.signed_index.into(), 0),
+            ("parts", self.part_size.unwrap_or(0).into(), 0),
             ("proven", self.proven.into(), 0),
         ];
         let mut unusual = attributes

@@ -18,6 +18,7 @@ mod suspend;
 mod tests;
 mod walks;
 mod width;
+mod words;
 
 pub use private::{PrivateLayout, PrivateVariable};
 pub use suspend::Suspension;
@@ -70,7 +71,10 @@ pub fn vectorise(
     addresses::split_addresses(&mut f, &cfg, &shapes);
     simplify::simplify(&mut f);
     neighbours::merge_neighbours(&mut f);
+    let (cfg, shapes) = analyse(&mut f);
+    words::move_as_words(&mut f, &cfg, &shapes);
 
+    simplify::simplify(&mut f);
     close_loops::close_loops(&mut f);
     hoist::split_entry(&mut f);
     let cfg = Cfg::new(&f);
