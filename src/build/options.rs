@@ -98,7 +98,10 @@ impl Options {
         match word.as_str() {
             "-cl-denorms-are-zero" => self.flags.denorms_are_zero = true,
             "-cl-kernel-arg-info" => self.flags.kernel_arg_info = true,
-            "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => {
+                self.correctly_rounded = true;
+                self.for_clang.push(word);
+            }
             flag if FOR_CLANG.contains(&flag) => {
                 self.flags.denorms_are_zero |= matches!(
                     flag,
