@@ -12,13 +12,9 @@ use crate::runtime::memory::{ALIGN, SharedKind, Usm};
 
 type Properties = In<cl_mem_properties_intel>;
 
-fn has_usm(device: &Device) -> bool {
-    device.has_extension("cl_intel_unified_shared_memory")
-}
-
 fn check_support(queue: &Queue) -> Result<()> {
     ensure!(
-        has_usm(queue.device()),
+        queue.device().supports_usm(),
         CL_INVALID_OPERATION,
         "this device has no USM"
     );
@@ -66,7 +62,7 @@ fn allocate(
         context.check_device(device)?;
         devices = vec![device.clone()];
     }
-    devices.retain(|device| has_usm(device));
+    devices.retain(|device| device.supports_usm());
     ensure!(
         !devices.is_empty(),
         CL_INVALID_OPERATION,

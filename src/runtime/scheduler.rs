@@ -9,11 +9,11 @@
 //! global table, which a forked child would inherit without the thread.
 
 use super::event::Event;
-use crate::exec::{fork_generation, spawn_thread};
+use crate::exec::{PerProcess, spawn_thread};
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -36,7 +36,6 @@ thread_local! {
 
 #[derive(Default)]
 pub struct Scheduler {
-    generation: u64,
     state: Mutex<State>,
     /// Callbacks that are posted and have not returned.
     open_calls: AtomicUsize,
@@ -61,22 +60,8 @@ struct State {
 impl Scheduler {
     /// A forked child gets a new one, as it has none of the threads.
     pub fn get() -> &'static Self {
-        static CURRENT: AtomicPtr<Scheduler> = AtomicPtr::new(std::ptr::null_mut());
-        let generation = fork_generation();
-        loop {
-            let current = CURRENT.load(Acquire);
-            // SAFETY: it is null or was leaked below.
-            match unsafe { current.as_ref() } {
-                Some(scheduler) if scheduler.generation == generation => return scheduler,
-                _ => {
-                    let new = Box::leak(Box::new(Self {
-                        generation,
-                        ..Self::default()
-                    }));
-                    let _ = CURRENT.compare_exchange(current, new, AcqRel, Acquire);
-                }
-            }
-        }
+        static CURRENT: PerProcess<Scheduler> = PerProcess::new();
+        CURRENT.get()
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
