@@ -63,6 +63,11 @@ const CASES: &[Case] = &[
         "if (l < «63|64») tile[l] = 1;\n barrier(CLK_LOCAL_MEM_FENCE);\n v = tile[63 - l]; //!",
     ),
     case(
+        "unwritten",
+        "tile",
+        "local int4 *p = (local int4 *)tile;\n if (l == 0) { p->xy = 1; v = p->«z|y»; } //!",
+    ),
+    case(
         "race",
         "tile",
         "tile[l] = l;\n «|barrier(CLK_LOCAL_MEM_FENCE);»\n if (l > 40) v = tile[l - 40]; //!",

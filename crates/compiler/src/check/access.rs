@@ -5,7 +5,7 @@ use super::{Instruments, Operands};
 use crate::frontend::space;
 use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, Type, TypeKind, Value};
 use llvm_sys::LLVMAtomicOrdering;
-use llvm_sys::core::LLVMGetOrdering;
+use llvm_sys::core::{LLVMGetMaskValue, LLVMGetOrdering};
 use softgen_abi::check::{Event, Touch};
 
 pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {
@@ -28,21 +28,30 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction:
             let touch = touch(instruction, true, false, is_atomic(instruction));
             let mut users = instruction.users();
             match (users.next(), users.next()) {
+                // Clang loads a vector even to assign to all its components.
+                (None, _) if instruction.ty().kind() == TypeKind::LLVMVectorTypeKind => {}
                 (Some(user), None)
-                    if user.users().any(|store| changed_component(store).is_some()) => {}
-                (Some(user), None) if user.opcode() == Some(Opcode::LLVMExtractElement) => {
-                    prober.component(operand(0), touch, user, user.operand(1), None);
+                    if user
+                        .users()
+                        .any(|store| changed_components(store).is_some()) => {}
+                (Some(user), None)
+                    if user.opcode() == Some(Opcode::LLVMExtractElement)
+                        && let Some(index) = user.operand(1).as_u64() =>
+                {
+                    prober.component(operand(0), touch, user.ty(), index, None);
                 }
                 _ => prober.access(operand(0), touch, None),
             }
         }
         Some(Opcode::LLVMStore) => {
             let touch = touch(operand(0), false, true, is_atomic(instruction));
-            match changed_component(instruction) {
-                Some((value, index)) => {
-                    prober.component(operand(1), touch, value, index, Some(value))
+            let Some(changed) = changed_components(instruction) else {
+                return prober.access(operand(1), touch, Some(operand(0)));
+            };
+            for (index, value) in (0..).zip(prober.at.elements(operand(0))) {
+                if changed.contains(&index) {
+                    prober.component(operand(1), touch, value.ty(), index, Some(value));
                 }
-                None => prober.access(operand(1), touch, Some(operand(0))),
             }
         }
         Some(Opcode::LLVMAtomicRMW) => {
@@ -57,14 +66,27 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction:
     }
 }
 
-/// The new value and the index, if `store` is how clang writes `p->x = value`: with a load and a
+/// The components that change, if `store` is how clang writes `p->xy = value`: with a load and a
 /// store of the whole vector.
-fn changed_component(store: Value) -> Option<(Value, Value)> {
-    let is = |value: &Value, opcode| value.opcode() == Some(opcode);
-    let changed = is(&store, Opcode::LLVMStore).then(|| store.operand(0))?;
-    let old = is(&changed, Opcode::LLVMInsertElement).then(|| changed.operand(0))?;
-    (is(&old, Opcode::LLVMLoad) && old.operand(0) == store.operand(1))
-        .then(|| (changed.operand(1), changed.operand(2)))
+fn changed_components(store: Value) -> Option<Vec<u64>> {
+    let new = (store.opcode()? == Opcode::LLVMStore).then(|| store.operand(0))?;
+    let changed = match new.opcode()? {
+        Opcode::LLVMInsertElement => vec![new.operand(2).as_u64()?],
+        Opcode::LLVMShuffleVector => {
+            // SAFETY: it is a shuffle, and its mask has an entry for each element.
+            let source = |index: u64| unsafe { LLVMGetMaskValue(new.raw(), index as u32) } as u64;
+            let count = new.ty().elements()?.1;
+            let changed: Vec<_> = (0..count).filter(|&index| source(index) != index).collect();
+            // Otherwise it moves components of the old value, and so does read them.
+            changed
+                .iter()
+                .all(|&index| source(index) >= count)
+                .then_some(changed)?
+        }
+        _ => return None,
+    };
+    let old = new.operand(0);
+    (old.opcode()? == Opcode::LLVMLoad && old.operand(0) == store.operand(1)).then_some(changed)
 }
 
 struct Prober<'a, 'm> {
@@ -107,22 +129,17 @@ impl<'m> Prober<'_, 'm> {
         &mut self,
         pointer: Value<'m>,
         whole: Touch,
-        like: Value,
-        index: Value,
+        ty: Type,
+        index: u64,
         stored: Option<Value<'m>>,
     ) {
-        let size = self.module.layout().size(like.ty());
-        match index.as_u64() {
-            Some(index) => {
-                let touch = Touch {
-                    size: size as u32,
-                    skew: (index * size) as u32,
-                    ..whole
-                };
-                self.access(self.at.advance(pointer, index * size), touch, stored);
-            }
-            None => self.access(pointer, whole, stored),
-        }
+        let size = self.module.layout().size(ty);
+        let touch = Touch {
+            size: size as u32,
+            skew: (index * size) as u32,
+            ..whole
+        };
+        self.access(self.at.advance(pointer, index * size), touch, stored);
     }
 
     fn access(&mut self, pointer: Value<'m>, touch: Touch, stored: Option<Value<'m>>) {
