@@ -262,3 +262,35 @@ fn an_id_turns_negative_as_an_int() {
             .eq((offset..offset + size).map(|id| i64::from(id as i32)))
     );
 }
+
+#[test]
+fn many_calls_of_built_ins_stay_straight_code() {
+    let folder = fresh_folder("straight");
+    let variables = [
+        ("SOFTGEN_DUMP_DIR", folder.to_str().unwrap()),
+        ("SOFTGEN_CACHE_DIR", "off"),
+    ];
+    let printed = in_child(&variables, || {
+        let source = format!(
+            "kernel void k(global uint *p) {{ uint x = 0; {} p[get_global_id(0)] = x; }}",
+            "x = x * 3 + get_global_id(0);".repeat(400)
+        );
+        let gpu = Gpu::new(BDW);
+        let out = gpu.zeroed::<u32>(2);
+        gpu.kernel(&source, "").run(&[&out], &[2], None);
+        assert_eq!(
+            out.read(),
+            [
+                0,
+                (0..400).fold(0_u32, |x, _| x.wrapping_mul(3).wrapping_add(1))
+            ]
+        );
+    });
+    if printed.is_some() {
+        assert!(
+            !std::fs::read_to_string(folder.join("k.ir"))
+                .unwrap()
+                .contains("branch")
+        );
+    }
+}

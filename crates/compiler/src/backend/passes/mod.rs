@@ -78,7 +78,14 @@ pub fn vectorise(
     close_loops::close_loops(&mut f);
     hoist::split_entry(&mut f);
     let cfg = Cfg::new(&f);
-    let lanes = width::choose_lanes(&f, &cfg, &Shapes::new(&f, &cfg), grouping, target);
+    let lanes = width::choose_lanes(
+        &f,
+        &cfg,
+        &Shapes::new(&f, &cfg),
+        grouping,
+        target,
+        |surface| surfaces.is_local(surface),
+    );
     let whole = ids::work_item_mask(&mut f, Block::ENTRY, grouping, lanes);
     let shapes = Shapes::for_lanes(&f, &cfg, lanes);
     prefetch::prefetch_leaps(&mut f, &cfg, &shapes, |surface| surfaces.is_buffer(surface));

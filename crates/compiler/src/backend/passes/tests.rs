@@ -122,7 +122,7 @@ fn report(name: &str, f: &Function, cfg: &Cfg) -> String {
                 writeln!(
                     text,
                     "{row} work-items: {} lanes",
-                    width::choose_lanes(f, cfg, &shapes, free, &avx2)
+                    width::choose_lanes(f, cfg, &shapes, free, &avx2, |_| false)
                 )
                 .unwrap();
             }

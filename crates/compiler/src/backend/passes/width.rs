@@ -20,12 +20,14 @@ const SHORT_KERNEL: usize = 40;
 /// An access brings its tests and its slower alternatives.
 const ACCESS_WEIGHT: usize = 8;
 
+/// `is_local` tells which surfaces are in local memory.
 pub fn choose_lanes(
     f: &Function,
     cfg: &Cfg,
     shapes: &Shapes,
     grouping: Grouping,
     target: &Target,
+    is_local: impl Fn(u32) -> bool,
 ) -> u32 {
     if let Some(lanes) = grouping.required_lanes {
         return lanes;
@@ -47,14 +49,20 @@ pub fn choose_lanes(
     let size: usize = cfg.insts(f).map(weight).sum();
     let is_straight =
         cfg.loops().next().is_none() && !cfg.insts(f).any(|value| f[value].op == Op::Barrier);
-    let overlaps_itself = is_straight
-        && cfg
-            .insts(f)
-            .filter(|&value| !shapes.is_uniform(value) && f[value].ty.is_float())
-            .count()
-            < SHORT_KERNEL;
+    let floats = cfg
+        .insts(f)
+        .filter(|&value| !shapes.is_uniform(value) && f[value].ty.is_float())
+        .count();
+    // Locked instructions and calls of the driver take as long for each lane at any width.
+    let is_serial = cfg.insts(f).any(|value| match f[value].op {
+        Op::Atomic(..) => f
+            .as_const(f[value].args[operand::SURFACE])
+            .is_none_or(|surface| !is_local(surface as u32)),
+        op => op == Op::HostCall,
+    });
+    let is_futile = is_straight && floats < SHORT_KERNEL || is_serial && floats == 0;
     let fits = |factor: &u32| {
-        !overlaps_itself
+        !is_futile
             && pressure * factor <= registers
             && size * *factor as usize <= CODE_BUDGET
             && native * factor <= MAX_LANES as u32

@@ -46,6 +46,10 @@ pub fn prepare(
     if let Some(instruments) = &mut instruments {
         instruments.before_linking(module)?;
     }
+    let own = module
+        .functions()
+        .filter(|function| !function.is_declaration());
+    let own = own.map(|function| function.name().to_owned()).collect();
     library::link(module)?;
     prelude::link(module, kernel, variant, target)?;
     for function in module
@@ -64,7 +68,7 @@ pub fn prepare(
         instruments.after_linking(module, KERNEL)
     })?;
     module.run_passes("function(sroa<modify-cfg>)", None)?;
-    sharing::share_large_calls(module, KERNEL)?;
+    sharing::share_large_calls(module, prelude::BODY, &own)?;
     module.run_passes("always-inline,globaldce,function(sroa<modify-cfg>)", None)?;
     specialise::fold_images_and_samplers(module, variant);
     module.run_passes(&OPTIMISE.replace(' ', ""), None)?;

@@ -16,8 +16,10 @@ use std::collections::{HashMap, HashSet};
 const LARGE_KERNEL: u64 = 20_000;
 const HUGE_KERNEL: u64 = 150_000;
 const LARGEST_KERNEL: u64 = 5_000_000;
-/// Sharing must save this many instructions.
-const LEAST_SAVING: u64 = 1_000;
+/// A smaller function is always inlined.
+const LARGE_FUNCTION: u64 = 1_000;
+/// Most of a built-in folds away once it is inlined, so its own size says little.
+const LARGEST_BUILT_IN: u64 = 20;
 
 const COLLECTIVES: [&str; 7] = [
     "barrier",
@@ -30,6 +32,7 @@ const COLLECTIVES: [&str; 7] = [
 ];
 
 struct Plan<'m> {
+    own: &'m HashSet<String>,
     may_pass_private: bool,
     shares: bool,
     sizes: HashMap<Value<'m>, u64>,
@@ -38,9 +41,11 @@ struct Plan<'m> {
     groups: Vec<Vec<Value<'m>>>,
 }
 
-pub fn share_large_calls(module: &Module, kernel: &str) -> Result<()> {
+/// `own` names the functions of the program itself.
+pub fn share_large_calls(module: &Module, kernel: &str, own: &HashSet<String>) -> Result<()> {
     let plan = |shares: bool, may_pass_private: bool| {
         let mut plan = Plan {
+            own,
             may_pass_private,
             shares,
             sizes: HashMap::new(),
@@ -106,13 +111,17 @@ impl<'m> Plan<'m> {
             let mut copies = group.len() as u64;
             if self.shares
                 && !is_collective
-                && size.saturating_mul(copies - 1) >= LEAST_SAVING
+                && copies > 1
+                && size >= LARGE_FUNCTION
                 && self.can_share(group[0])
             {
                 self.groups.push(group.to_vec());
                 copies = 1;
             }
             total = total.saturating_add(size.saturating_mul(copies));
+        }
+        if !self.own.contains(function.name()) {
+            total = total.min(LARGEST_BUILT_IN);
         }
         self.sizes.insert(function, total);
         total
