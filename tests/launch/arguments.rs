@@ -64,10 +64,8 @@ fn a_clone_has_arguments_of_its_own() {
     let (kernel, out) = (gpu.kernel(ADD, ""), gpu.zeroed::<i32>(1));
     kernel.run(&[&out, &1], &[1], None);
     // SAFETY: the kernel is valid.
-    let clone = Kernel {
-        raw: created(|e| unsafe { clCloneKernel(kernel.raw, e) }).unwrap(),
-        gpu: &gpu,
-    };
+    let raw = created(|e| unsafe { clCloneKernel(kernel.raw, e) }).unwrap();
+    let clone = Kernel { raw, gpu: &gpu };
     kernel.run(&[&out, &20], &[1], None);
     clone.run(&[], &[1], None);
     assert_eq!(out.read(), [22]);

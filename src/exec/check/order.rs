@@ -26,8 +26,10 @@ impl Stamp {
 /// Whose access nothing orders before the current one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rival {
-    SameSubGroup,
-    SameGroup,
+    /// A work-item of the same sub-group.
+    Neighbour,
+    /// A work-item of another sub-group.
+    Stranger,
     OtherGroup,
 }
 
@@ -133,10 +135,10 @@ impl Order {
         }
         // The size is a power of two.
         if earlier.item & STRANGERS != 0 || earlier.item() ^ item >= self.sub_group_size {
-            return Some(Rival::SameGroup);
+            return Some(Rival::Stranger);
         }
         (earlier.time >= self.sub_group_barriers[item >> self.sub_group_size.trailing_zeros()])
-            .then_some(Rival::SameSubGroup)
+            .then_some(Rival::Neighbour)
     }
 
     /// The stamp that stands for both an `earlier` read and the one `now`.
@@ -149,8 +151,8 @@ impl Order {
         };
         match self.rival(earlier, now.item(), global) {
             None => now,
-            Some(Rival::SameSubGroup) => with(NEIGHBOURS),
-            Some(Rival::SameGroup) => with(STRANGERS),
+            Some(Rival::Neighbour) => with(NEIGHBOURS),
+            Some(Rival::Stranger) => with(STRANGERS),
             Some(Rival::OtherGroup) => earlier,
         }
     }

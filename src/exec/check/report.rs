@@ -105,11 +105,8 @@ impl fmt::Display for Report {
             write!(f, ", work-item {id:?}")?;
         }
         if let Some(Place { file, line, source }) = &self.place {
-            write!(
-                f,
-                "\n  {file}:{line}: {}",
-                source.as_deref().unwrap_or_default()
-            )?;
+            write!(f, "\n  {file}:{line}")?;
+            source.iter().try_for_each(|text| write!(f, ": {text}"))?;
         }
         Ok(())
     }

@@ -121,7 +121,7 @@ impl<'a> Reporter<'a> {
         };
         let remark = match (rival, &self.sites[lane.site].event) {
             (Rival::OtherGroup, _) => "",
-            (Rival::SameSubGroup, Event::Access(Touch { writes: false, .. })) => {
+            (Rival::Neighbour, Event::Access(Touch { writes: false, .. })) => {
                 "; only a sub-group that runs in lock step hides this"
             }
             _ => "; no barrier lies between them",

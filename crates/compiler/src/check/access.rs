@@ -4,8 +4,6 @@ use super::insert::Inserter;
 use super::{Instruments, Operands};
 use crate::frontend::space;
 use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, Type, TypeKind, Value};
-use llvm_sys::LLVMAtomicOrdering;
-use llvm_sys::core::{LLVMGetMaskValue, LLVMGetOrdering};
 use softgen_abi::check::{Event, Touch};
 
 pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {
@@ -25,7 +23,7 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction:
     };
     match instruction.opcode() {
         Some(Opcode::LLVMLoad) => {
-            let touch = touch(instruction, true, false, is_atomic(instruction));
+            let touch = touch(instruction, true, false, instruction.is_atomic());
             let mut users = instruction.users();
             match (users.next(), users.next()) {
                 // Clang loads a vector even to assign to all its components.
@@ -44,7 +42,7 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction:
             }
         }
         Some(Opcode::LLVMStore) => {
-            let touch = touch(operand(0), false, true, is_atomic(instruction));
+            let touch = touch(operand(0), false, true, instruction.is_atomic());
             let Some(changed) = changed_components(instruction) else {
                 return prober.access(operand(1), touch, Some(operand(0)));
             };
@@ -73,15 +71,15 @@ fn changed_components(store: Value) -> Option<Vec<u64>> {
     let changed = match new.opcode()? {
         Opcode::LLVMInsertElement => vec![new.operand(2).as_u64()?],
         Opcode::LLVMShuffleVector => {
-            // SAFETY: it is a shuffle, and its mask has an entry for each element.
-            let source = |index: u64| unsafe { LLVMGetMaskValue(new.raw(), index as u32) } as u64;
-            let count = new.ty().elements()?.1;
-            let changed: Vec<_> = (0..count).filter(|&index| source(index) != index).collect();
+            let count = new.ty().elements()?.1 as usize;
+            let moved = || {
+                (0..)
+                    .zip(new.shuffle_mask())
+                    .filter(|&(index, source)| source != Some(index as usize))
+            };
             // Otherwise it moves components of the old value, and so does read them.
-            changed
-                .iter()
-                .all(|&index| source(index) >= count)
-                .then_some(changed)?
+            let all_new = moved().all(|(_, source)| source >= Some(count));
+            all_new.then(|| moved().map(|(index, _)| index).collect())?
         }
         _ => return None,
     };
@@ -242,13 +240,4 @@ fn is_stop_flag(pointer: Value) -> bool {
     pointer
         .callee()
         .is_some_and(|callee| callee.name().contains("__sg_surface"))
-}
-
-fn is_atomic(access: Value) -> bool {
-    assert!(matches!(
-        access.opcode(),
-        Some(Opcode::LLVMLoad | Opcode::LLVMStore)
-    ));
-    // SAFETY: loads and stores have an ordering.
-    unsafe { LLVMGetOrdering(access.raw()) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic }
 }
