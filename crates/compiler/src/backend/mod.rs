@@ -28,7 +28,14 @@ use variables::SharedGlobals;
 const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,dce)";
 /// In a longer kernel this keeps too much alive, and is left to the code generator, which counts registers.
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
-const LONGEST_TO_HOIST: usize = 1500;
+const LONG_KERNEL: usize = 1500;
+/// They gain little, and take quadratic time.
+const SKIPPED_IF_LONG: [&str; 2] = ["lsr", "machine-sink"];
+
+/// In scalar code a bounds check costs as much as its access. This runs the iterations that are
+/// sure to pass in a copy of the loop without it.
+const SPLIT_LOOPS: &str = "function(irce,simplifycfg<no-speculate-blocks>,early-cse)";
+const LONGEST_TO_SPLIT: usize = 200;
 
 const TUNING: [&str; 3] = [
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
@@ -104,9 +111,15 @@ pub fn compile(
         vector_module.verify()?;
     }
     vector_module.run_passes(CLEAN_UP, Some(&machine))?;
-    if vectorised.cfg.insts(&vectorised.f).count() <= LONGEST_TO_HOIST {
+    let length = vectorised.cfg.insts(&vectorised.f).count();
+    let is_long = length > LONG_KERNEL;
+    if !is_long {
         vector_module.run_passes(HOIST, Some(&machine))?;
     }
+    if vectorised.lanes == 1 && length <= LONGEST_TO_SPLIT {
+        vector_module.run_passes(SPLIT_LOOPS, Some(&machine))?;
+    }
+    llvm::tune(&SKIPPED_IF_LONG.map(|pass| format!("-disable-{pass}={is_long}")));
     let object = machine.emit_object(&vector_module)?;
     dump("o", &|| object.clone());
 

@@ -2,22 +2,18 @@
 
 use super::c_string;
 use llvm_sys::support::LLVMParseCommandLineOptions;
-use std::sync::Once;
 
-/// They hold for the whole process, and only the first call has an effect.
-pub fn tune(options: &[&str]) {
-    static TUNED: Once = Once::new();
-    TUNED.call_once(|| {
-        let words: Vec<_> = ["softgen"]
-            .iter()
-            .chain(options)
-            .map(|word| c_string(word))
-            .collect();
-        let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
-        ffi!(LLVMParseCommandLineOptions(
-            pointers.len() as i32,
-            pointers.as_ptr(),
-            c"".as_ptr()
-        ));
-    });
+/// They hold for the whole process, which must be compiling on this thread only.
+pub fn tune(options: &[impl AsRef<str>]) {
+    let words: Vec<_> = ["softgen"]
+        .into_iter()
+        .chain(options.iter().map(AsRef::as_ref))
+        .map(c_string)
+        .collect();
+    let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    ffi!(LLVMParseCommandLineOptions(
+        pointers.len() as i32,
+        pointers.as_ptr(),
+        c"".as_ptr()
+    ));
 }

@@ -24,6 +24,7 @@ impl Emitter<'_> {
                 stride,
             },
         ) = progression
+            && self.lanes > 1
             && (stride == 0 && self.is_single(&site)
                 || site.run.count == 1 && stride == site.run.ty.bytes().into())
         {
@@ -107,11 +108,12 @@ impl Emitter<'_> {
         Some(self.attempt(join, tests, |this| {
             let mut words = Vec::new();
             if stride == 0 {
-                words = this
-                    .load_run(run.ty.into(), address, run.count)
-                    .into_iter()
-                    .map(|word| this.w.splat(word, lanes))
-                    .collect();
+                words = this.load_run(run.ty.into(), address, run.count);
+                if !this.is_single(site) {
+                    words
+                        .iter_mut()
+                        .for_each(|word| *word = this.w.splat(*word, lanes));
+                }
             }
             while (words.len() as u32) < run.count {
                 let first = words.len() as u32;

@@ -146,6 +146,15 @@ impl Emitter<'_> {
         let step = stride.checked_div(site.access.scale).unwrap_or(0);
         let anchor = if step < 0 { last } else { 0 };
         let index = self.w.bin_const("add", first, (step * anchor) as u64);
+        let scale = site.access.scale as u64;
+        if self.lanes == 1
+            && site.start.as_constant() == Some(0)
+            && scale.is_power_of_two()
+            && scale <= 8
+            && !site.access.proven
+        {
+            return self.indexed(site, index, span);
+        }
         let offset = self.offset_of(site, index);
         let lowest = self.w.bin_const(
             "add",
@@ -159,6 +168,11 @@ impl Emitter<'_> {
         }
         let host = self.host(site);
         let address = self.w.offset(host, lowest);
+        self.prefetch(site, address, span);
+        (address, tests)
+    }
+
+    fn prefetch(&mut self, site: &Site, address: Reg, span: u32) {
         if let Some(ahead) = site.ahead {
             let later = self.w.offset(address, ahead);
             for line in (0..span).step_by(64).take(4) {
@@ -168,7 +182,26 @@ impl Emitter<'_> {
                 ));
             }
         }
-        (address, tests)
+    }
+
+    /// [`Self::window`] for scalar code, where each instruction counts: the index itself is tested,
+    /// and its scaling is left to the addressing mode.
+    fn indexed(&mut self, site: &Site, index: Reg, span: u32) -> (Reg, Vec<Reg>) {
+        let scale = site.access.scale as u64;
+        let limit = self.limit(site, span);
+        let rounded = self.w.bin_const("add", limit, scale - 1);
+        let count = self.w.bin_const("lshr", rounded, scale.ilog2().into());
+        let host = self.host(site);
+        // A larger index goes to the driver. Below this bound LLVM can move the test out of a loop.
+        let count = self
+            .w
+            .intrinsic("umin", I64, &[count, int(I64, i32::MAX as u64)]);
+        let count = self.w.resize(count, index.ty.scalar(), false);
+        let is_inside = self.w.compare("ult", index, count);
+        let index = self.w.cast("zext", index, I64);
+        let address = self.w.element(Ty::int(scale as u32 * 8), host, index);
+        self.prefetch(site, address, span);
+        (address, vec![is_inside])
     }
 
     /// For contiguous lanes that overhang a small surface: the address of the first lane, and the tests

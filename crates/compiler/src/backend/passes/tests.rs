@@ -47,7 +47,7 @@ fn step(name: &str, f: &mut Function) -> String {
             return format!("{:?}\n", private::lay_out_private(f, &variables).unwrap());
         }
         "carry" => carry::carry_repeated_values(f),
-        "prefetch" => prefetch::prefetch_leaps(f, &cfg, &Shapes::new(f, &cfg), |_| true),
+        "prefetch" => prefetch::prefetch_leaps(f, &cfg, &Shapes::new(f, &cfg), LANES, |_| true),
         "words" => words::move_as_words(f, &cfg, &Shapes::new(f, &cfg)),
         "walks" => walks::split_walking_pointers(f, &cfg, &Shapes::new(f, &cfg)),
         "addresses" => addresses::split_addresses(f, &cfg, &Shapes::new(f, &cfg)),

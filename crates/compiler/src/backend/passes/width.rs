@@ -54,12 +54,17 @@ pub fn choose_lanes(
         .filter(|&value| !shapes.is_uniform(value) && f[value].ty.is_float())
         .count();
     // Locked instructions and calls of the driver take as long for each lane at any width.
-    let is_serial = cfg.insts(f).any(|value| match f[value].op {
-        Op::Atomic(..) => f
-            .as_const(f[value].args[operand::SURFACE])
-            .is_none_or(|surface| !is_local(surface as u32)),
-        op => op == Op::HostCall,
-    });
+    let serial_surplus = |value: Value| match f[value].op {
+        Op::Atomic(..)
+            if f.as_const(f[value].args[operand::SURFACE])
+                .is_some_and(|surface| is_local(surface as u32)) =>
+        {
+            -1
+        }
+        Op::Atomic(..) | Op::HostCall => 1,
+        _ => 0,
+    };
+    let is_serial = cfg.insts(f).map(serial_surplus).sum::<i32>() > 0;
     let is_futile = is_straight && floats < SHORT_KERNEL || is_serial && floats == 0;
     let fits = |factor: &u32| {
         !is_futile

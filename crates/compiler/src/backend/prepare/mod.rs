@@ -17,7 +17,7 @@ use softgen_abi::program::KernelInfo;
 /// are left out: on SIMD lanes both sides of a branch may run, and a wider index takes two registers.
 const OPTIMISE: &str = "function(\
     sroa<modify-cfg>, early-cse<memssa>, simplifycfg, instcombine<no-verify-fixpoint>, simplifycfg, \
-    loop-mssa(loop-rotate, licm<allowspeculation>, simple-loop-unswitch<no-nontrivial;trivial>), \
+    loop-mssa(loop-rotate, licm<allowspeculation>), \
     loop(loop-deletion, loop-unroll-full), \
     sroa<modify-cfg>, early-cse, simplifycfg, loop(loop-unroll-full), \
     sroa<modify-cfg>, simplifycfg, gvn, instcombine<no-verify-fixpoint>, loop-mssa(licm<allowspeculation>), \
