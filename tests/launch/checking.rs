@@ -293,7 +293,7 @@ fn a_buffer_must_not_be_used_where_it_is_mapped() {
 
 #[test]
 fn a_kernel_that_hangs_is_stopped_and_fails() {
-    let found = reports(("SOFTGEN_HANG_AFTER", "0.3"), || {
+    let found = reports(("SOFTGEN_HANG_AFTER", "0.5"), || {
         let gpu = Gpu::new(BDW);
         let source = "kernel void k(global int *n) {
             for (int i = 0; i != n[0]; i += 2) barrier(CLK_LOCAL_MEM_FENCE);

@@ -8,10 +8,14 @@ const SQUARES: &str =
 
 /// Large enough for the workers to take part.
 fn check_squares(kernel: &Kernel) {
-    const COUNT: u32 = 1 << 16;
+    const COUNT: u32 = 1 << 20;
     let out = kernel.gpu.zeroed::<u32>(COUNT as usize);
     kernel.run(&[&out], &[COUNT as usize], None);
-    assert!(out.read().into_iter().eq((0..COUNT).map(|i| i * i)));
+    assert!(
+        out.read()
+            .into_iter()
+            .eq((0..COUNT).map(|i| i.wrapping_mul(i)))
+    );
 }
 
 #[test]

@@ -63,7 +63,7 @@ enum {
 };
 uint SG_PURE __sg_image_field(const global void *image, uint field);
 
-// The start of surface `index`, such as the printf buffer.
+// The start of surface `index`, which must be a constant.
 global void *SG_PURE __sg_surface(uint index);
 
 // Calls the driver, once for each active lane.
