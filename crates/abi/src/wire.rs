@@ -103,7 +103,7 @@ pub struct Dialect {
 }
 
 /// What building a program came to. The same input and files give the same outcome.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// `None` if the program has errors.
     pub product: Option<Product>,

@@ -30,45 +30,40 @@ pub mod space {
 /// Serves `Request::Program`.
 pub fn build(input: &Input, executable: bool) -> Outcome {
     let context = Context::new();
-    let (module, mut log, files) = match input {
+    let mut outcome = Outcome::default();
+    let module = match input {
         Input::Source(source) => {
             let compiled = source::compile(&context, source);
-            (Ok(compiled.module), compiled.log, compiled.files)
+            (outcome.log, outcome.files) = (compiled.log, compiled.files);
+            let Some(module) = compiled.module else {
+                return outcome;
+            };
+            Ok(module)
         }
-        Input::Objects(objects) => (
-            link::link(&context, objects).map(Some),
-            String::new(),
-            Vec::new(),
-        ),
-        Input::Finished(bitcode) => (
-            link::read(&context, bitcode).map(Some),
-            String::new(),
-            Vec::new(),
-        ),
+        Input::Objects(objects) => link::link(&context, objects),
+        Input::Finished(bitcode) => link::read(&context, bitcode),
     };
-    let produce = |module: Module| {
-        let info = executable.then(|| link::finish(&module).and_then(|()| describe(&module)));
-        let info = info.transpose()?;
-        let bitcode = match input {
-            Input::Finished(_) => Vec::new(),
-            _ => module.to_bitcode(),
-        };
-        Ok(Product { bitcode, info })
+    match module.and_then(|module| produce(&module, input, executable)) {
+        Ok(product) => outcome.product = Some(product),
+        Err(error) => outcome.log += &log_lines(&error.to_string()),
+    }
+    outcome
+}
+
+fn produce(module: &Module, input: &Input, executable: bool) -> Result<Product> {
+    let info = executable.then(|| link::finish(module).and_then(|()| describe(module)));
+    let info = info.transpose()?;
+    let bitcode = match input {
+        Input::Finished(_) => Vec::new(),
+        _ => module.to_bitcode(),
     };
-    let product = module.and_then(|module| module.map(produce).transpose());
-    let product = product.unwrap_or_else(|error| {
-        let message = error.to_string();
-        let prefix = if message.contains("error: ") {
-            ""
-        } else {
-            "error: "
-        };
-        log += &format!("{prefix}{}\n", message.trim_end());
-        None
-    });
-    Outcome {
-        product,
-        log,
-        files,
+    Ok(Product { bitcode, info })
+}
+
+/// Messages that have a place in the source are in clang's form already.
+fn log_lines(message: &str) -> String {
+    match message.trim_end() {
+        lines if lines.contains("error: ") => format!("{lines}\n"),
+        cause => format!("error: {cause}\n"),
     }
 }
