@@ -20,8 +20,8 @@ PRODUCTS(float)
 PRODUCTS(double)
 
 // Below `tiny`, a sum of squares may have lost terms to underflow. Then, and after an overflow, the
-// vector is scaled by `up` or `down` and summed again. `down` is just enough for four squares of the
-// largest number; more would take bits from small elements by making them denormal.
+// vector is scaled by `up` or `down` and summed again. `down` is just enough for four squares of
+// the largest number; more would take bits from small elements by making them denormal.
 #define LENGTHS(V, T, tiny, up, down)                                                              \
     T BUILTIN length(V p) {                                                                        \
         T sum = dot(p, p), undo = 1;                                                               \

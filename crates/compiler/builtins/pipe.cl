@@ -62,7 +62,8 @@ HELPER int transfer(global Ring *ring, bool writes, ulong reservation, uint inde
     if (reservation == NO_RESERVATION || index >= reservation >> 32)
         return -1;
     ulong slot = (ulong)(uint)reservation + index;
-    global uchar *packet = ring->packets + (slot < ring->capacity ? slot : slot - ring->capacity) * size;
+    slot -= slot < ring->capacity ? 0 : ring->capacity;
+    global uchar *packet = ring->packets + slot * size;
     if (writes)
         __builtin_memcpy(packet, data, size);
     else

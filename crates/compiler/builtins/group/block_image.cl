@@ -63,21 +63,20 @@ EACH_BLOCK(ACCESSES)
 
 // The items of the region are dealt out to the lanes in row-major order.
 #define POSITION (k * LANES + LANE)
+#define PLACE(T) x + POSITION % width * sizeof(T), y + POSITION / width
 #define MEDIA_ACCESSES(T, V, count, suffix)                                                        \
     V BUILTIN intel_sub_group_media_block_read##suffix(int2 corner, int width, int height,         \
                                                        read_only image2d_t handle) {               \
         Image image = __sg_cast_image(handle);                                                     \
         uint x = X_AT(T, 0), y = Y_AT(0);                                                          \
         V block;                                                                                   \
-        FOR_ITEMS(count, ITEM(T) = read_##T(image, x + POSITION % width * sizeof(T),               \
-                                            y + POSITION / width));                                \
+        FOR_ITEMS(count, ITEM(T) = read_##T(image, PLACE(T)));                                     \
         return block;                                                                              \
     }                                                                                              \
     void BUILTIN intel_sub_group_media_block_write##suffix(int2 corner, int width, int height,     \
                                                            V block, write_only image2d_t handle) { \
         Image image = __sg_cast_image(handle);                                                     \
-        uint x = X_AT(T, 0), y = Y_AT(0);                                                          \
-        FOR_ITEMS(count, if (POSITION < (uint)width * height) write_##T(                           \
-                             image, x + POSITION % width * sizeof(T), y + POSITION / width, ITEM(T))); \
+        uint x = X_AT(T, 0), y = Y_AT(0), area = (uint)width * height;                             \
+        FOR_ITEMS(count, if (POSITION < area) write_##T(image, PLACE(T), ITEM(T)));                \
     }
 EACH_MEDIA_BLOCK(MEDIA_ACCESSES)

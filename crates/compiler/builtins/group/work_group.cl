@@ -1,5 +1,5 @@
-// Work-group functions. Each sub-group reduces its own values, and the results meet in local memory.
-// A second barrier keeps the next call from overwriting them too early.
+// Work-group functions. Each sub-group reduces its own values, and the results meet in local
+// memory. A second barrier keeps the next call from overwriting them too early.
 #include "lanes.h"
 
 // Has a slot for each sub-group; `library/group.rs` generates it.

@@ -59,8 +59,9 @@ SHARED_HELPER float4 decode(Image image, uint4 channels) {
     uint type = FIELD(image, CHANNEL_TYPE), order = FIELD(image, CHANNEL_ORDER);
     if (type == CLK_FLOAT)
         return as_float4(channels);
+    half4 halves = as_half4(__builtin_convertvector(channels, ushort4));
     if (type == CLK_HALF_FLOAT)
-        return __builtin_convertvector(as_half4(__builtin_convertvector(channels, ushort4)), float4);
+        return __builtin_convertvector(halves, float4);
 
     int4 least = -(int)channel_unit(image);
     int4 integers = is_snorm(image) ? __builtin_elementwise_max(extend_sign(image, channels), least)
@@ -153,6 +154,12 @@ HELPER float4 sample(Image image, uint dims, bool array, uint sampler, int3 at) 
     return to_float_color(image, decode(image, nearest(image, dims, array, sampler, at)));
 }
 
+// Bit `bit` of `corner` says on which side along `axis` that corner of the box lies.
+#define INDEX(axis, bit) (corner & bit ? around.axis.second : around.axis.first)
+#define WEIGHT(axis, bit)                                                                          \
+    (corners <= bit ? 1 : corner & bit ? around.axis.share : 1 - around.axis.share)
+
+// The loop below cannot be unrolled yet.
 #pragma clang diagnostic ignored "-Wpass-failed"
 
 // One loop serves both filters and all dimensions, so that a call inlines one copy of the code for
@@ -164,8 +171,6 @@ SHARED_HELPER float4 sample(Image image, uint dims, bool array, uint sampler, fl
     float4 sum = 0;
 #pragma clang loop unroll(full)
     do {
-#define INDEX(axis, bit) (corner & bit ? around.axis.second : around.axis.first)
-#define WEIGHT(axis, bit) (corners <= bit ? 1 : corner & bit ? around.axis.share : 1 - around.axis.share)
         int3 at = (int3)(INDEX(x, 1), INDEX(y, 2), INDEX(z, 4));
         float4 value = decode(image, fetch(image, dims, sampler, at));
         float weight = WEIGHT(x, 1) * WEIGHT(y, 2) * WEIGHT(z, 4);
