@@ -294,3 +294,22 @@ fn many_calls_of_built_ins_stay_straight_code() {
         );
     }
 }
+
+#[test]
+fn exchanges_at_one_place_lose_nothing() {
+    const ITEMS: u32 = 50_000;
+    let source = "kernel void k(global uint *cell, global uint *taken) {
+        uint i = get_global_id(0), seen;
+        taken[i] = atomic_xchg(cell, i + 1);
+        do seen = cell[1]; while (atomic_cmpxchg(cell + 1, seen, seen + 3) != seen);
+    }";
+    let gpu = Gpu::new(BDW);
+    let (cell, taken) = (gpu.zeroed::<u32>(2), gpu.zeroed::<u32>(ITEMS as usize));
+    gpu.kernel(source, "")
+        .run(&[&cell, &taken], &[ITEMS as usize], None);
+    let (cell, mut all) = (cell.read(), taken.read());
+    all.push(cell[0]);
+    all.sort_unstable();
+    assert!(all.into_iter().eq(0..=ITEMS));
+    assert_eq!(cell[1], 3 * ITEMS);
+}

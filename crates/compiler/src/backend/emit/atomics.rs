@@ -32,6 +32,13 @@ impl Emitter<'_> {
                 let earlier = self.scan(combine, data[0], site.mask, false);
                 Some(self.binary(op, olds, earlier, Flags::default()))
             }
+            Atomic::Exchange | Atomic::CompareExchange
+                if self.is_single(&site) && self.lanes > 1 =>
+            {
+                let place = self.w.cast("zext", offsets, I64);
+                let place = self.w.offset(start, place);
+                self.exchange_together(&site, kind, place, &data)
+            }
             Atomic::Update(_)
                 if self.is_local(&site) && site.access.proven && !self.used.contains(&value) =>
             {
@@ -94,20 +101,54 @@ impl Emitter<'_> {
         self.w.none(misaligned)
     }
 
+    /// Lanes that exchange at one place take their turns on a copy, and one atomic then publishes the
+    /// outcome. They start again if another thread got there first.
+    fn exchange_together(
+        &mut self,
+        site: &Site,
+        kind: Atomic,
+        place: Reg,
+        data: &[Reg],
+    ) -> Option<Reg> {
+        let copy = self.w.variable(site.run.ty.into());
+        let again = self.w.fall_through();
+        let before = self.perform(site, Atomic::Load, place, &[]);
+        self.w.store(before, copy);
+        let olds = self.each_lane(site.mask, data, |this, _, parts| {
+            let old = this.w.load(site.run.ty, copy);
+            let new = this.outcome(kind, old, parts);
+            this.w.store(new, copy);
+            Some(old)
+        });
+        let after = self.w.load(site.run.ty, copy);
+        let found = self.perform(site, Atomic::CompareExchange, place, &[before, after]);
+        let is_stale = self.w.compare("ne", found, before);
+        self.repeat_if(is_stale, again);
+        olds
+    }
+
+    /// What an operation leaves in memory.
+    fn outcome(&mut self, kind: Atomic, old: Reg, data: &[Reg]) -> Reg {
+        match kind {
+            Atomic::Load => old,
+            Atomic::Exchange => data[0],
+            Atomic::Update(op) => self.binary(op, old, data[0], Flags::default()),
+            Atomic::CompareExchange => {
+                let matches = self.w.compare("eq", old, data[0]);
+                self.w.select(matches, data[1], old)
+            }
+        }
+    }
+
     /// One atomic operation, which gives the old value.
     fn perform(&mut self, site: &Site, kind: Atomic, place: Reg, data: &[Reg]) -> Reg {
         let ty = site.run.ty;
         if self.is_local(site) {
             let old = self.w.load(ty, place);
-            let new = match kind {
-                Atomic::Load => return old,
-                Atomic::Exchange => data[0],
-                Atomic::Update(op) => self.binary(op, old, data[0], Flags::default()),
-                Atomic::CompareExchange => {
-                    let matches = self.w.compare("eq", old, data[0]);
-                    self.w.select(matches, data[1], old)
-                }
-            };
+            if kind == Atomic::Load {
+                return old;
+            }
+            let new = self.outcome(kind, old, data);
             self.w.store(new, place);
             return old;
         }
