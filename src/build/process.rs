@@ -5,6 +5,7 @@
 
 use parking_lot::Mutex;
 use softgen_abi::wire::{self, FINGERPRINT};
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::mem::{self, ManuallyDrop};
@@ -17,6 +18,8 @@ use std::time::{Duration, Instant};
 
 /// For one request: a program's front end, or one kernel's machine code.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+/// No wait counts for more, so a host that is stopped, by a shell or a debugger, loses little of the limit.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// Only ever tried, never waited for: after a `fork`, a slot's holder may no longer exist.
 static IDLE: [Mutex<Option<Connection>>; 8] = [const { Mutex::new(None) }; 8];
@@ -129,7 +132,7 @@ impl Connection {
     fn exchange(&self, mut message: &[u8]) -> io::Result<Vec<u8>> {
         let timed = Timed {
             socket: &self.socket,
-            deadline: Instant::now() + TIME_LIMIT,
+            left: Cell::new(TIME_LIMIT),
         };
         while !message.is_empty() {
             message = &message[timed.retry(libc::POLLOUT, || send(&self.socket, message))?..];
@@ -180,10 +183,10 @@ fn send(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
     usize::try_from(sent).map_err(|_| io::Error::last_os_error())
 }
 
-/// A non-blocking socket with one deadline, however often signals interrupt the wait.
+/// A non-blocking socket with one allowance of time, however often signals interrupt the wait.
 struct Timed<'a> {
     socket: &'a UnixStream,
-    deadline: Instant,
+    left: Cell<Duration>,
 }
 
 impl Timed<'_> {
@@ -194,17 +197,17 @@ impl Timed<'_> {
                     if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
                 result => return result,
             }
-            let left = self
-                .deadline
-                .checked_duration_since(Instant::now())
-                .ok_or(ErrorKind::TimedOut)?;
+            let started = Instant::now();
             let mut socket = libc::pollfd {
                 fd: self.socket.as_raw_fd(),
                 events,
                 revents: 0,
             };
             // SAFETY: there is one valid `pollfd`.
-            unsafe { libc::poll(&mut socket, 1, left.as_millis() as i32 + 1) };
+            unsafe { libc::poll(&mut socket, 1, LONGEST_WAIT.as_millis() as i32) };
+            let waited = started.elapsed().min(LONGEST_WAIT);
+            let left = self.left.get().checked_sub(waited);
+            self.left.set(left.ok_or(ErrorKind::TimedOut)?);
         }
     }
 }
