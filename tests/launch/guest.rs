@@ -143,9 +143,9 @@ fn workers_start_late_and_block_signals() {
     in_child(&[("SOFTGEN_THREADS", "3")], || {
         let workers = || {
             let tasks = std::fs::read_dir("/proc/self/task").unwrap();
-            let statuses = tasks
-                .map(|task| std::fs::read_to_string(task.unwrap().path().join("status")).unwrap());
-            statuses
+            // The threads of a build may end between the listing and the reading.
+            tasks
+                .filter_map(|task| std::fs::read_to_string(task.ok()?.path().join("status")).ok())
                 .filter(|status| status.contains("softgen-worker"))
                 .collect::<Vec<_>>()
         };
