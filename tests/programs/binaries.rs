@@ -61,7 +61,7 @@ fn damage_is_found_or_harmless() {
     let good = binary(&gpu.build(STORE_SEVEN, ""));
     let (start, _) = section(&good, PROGRAM_SECTION);
     let mut random = fastrand::Rng::with_seed(2);
-    for index in (0..seeds()).flat_map(|_| 0..good.len()) {
+    for index in (0..batches()).flat_map(|_| 0..good.len()) {
         assert_eq!(
             load(&gpu, &good[..index.max(1)]).err(),
             Some(CL_INVALID_BINARY)
@@ -83,7 +83,7 @@ fn bad_bitcode_under_a_good_checksum_costs_only_the_build() {
     let body = start + 36..start + size;
     let mut random = fastrand::Rng::with_seed(3);
     let mut refused = 0;
-    for _ in 0..40 * seeds() {
+    for _ in 0..40 * batches() {
         let mut bytes = good.clone();
         bytes[random.usize(body.start + 24..body.end)] ^= random.u8(1..);
         let checksum = blake3::hash(&bytes[body.clone()]);

@@ -79,6 +79,29 @@ fn untidy_sources_build_without_a_word() {
 }
 
 #[test]
+fn an_inline_function_needs_no_other_definition() {
+    let gpu = Gpu::new(BDW);
+    for head in [
+        "inline __attribute__((noinline))",
+        "inline __attribute__((noinline, overloadable))",
+        "inline __attribute__((optnone))",
+        "inline __attribute__((always_inline))",
+        "static inline __attribute__((noinline))",
+        "extern inline __attribute__((gnu_inline, noinline))",
+        "_Pragma(\"clang optimize off\") inline",
+    ] {
+        // One is defined before its use and one after, and the kernel is `inline` too.
+        let source = format!(
+            "{head} int late(void);
+            {head} int early(void) {{ return 3 + late(); }}
+            inline kernel void k(global int *out) {{ *out = early(); }}
+            {head} int late(void) {{ return 4; }}"
+        );
+        assert_eq!(result(&gpu.build(source, "-Werror")), 7, "{head}");
+    }
+}
+
+#[test]
 fn careless_conversions_only_warn() {
     let gpu = Gpu::new(HSW);
     let source = "kernel void k(global float2 *p) { global float4 *q = p; int address = p; q->x = address; }";
@@ -226,7 +249,7 @@ fn random_options_end_in_a_documented_way() {
     let program = gpu.program(STORE_SEVEN);
     let mut random = fastrand::Rng::with_seed(1);
     let mut built = 0;
-    for _ in 0..600 * seeds() {
+    for _ in 0..600 * batches() {
         let options: String = (0..random.usize(1..7))
             .map(|_| pieces[random.usize(..pieces.len())])
             .collect();

@@ -103,6 +103,19 @@ fn objects_and_libraries_link_also_from_their_binaries() {
 }
 
 #[test]
+fn objects_share_an_inline_function_and_an_external_definition_wins() {
+    let gpu = Gpu::new(BDW);
+    let header = "inline __attribute__((noinline)) int base(void) { return 10; }";
+    let caller = "int twice(int); kernel void k(global int *out) { *out = twice(base()); }";
+    let [caller, twice] = [caller, "int twice(int x) { return x + base(); }"]
+        .map(|source| object(&gpu, &format!("{header}\n{source}"), ""));
+    let external = object(&gpu, "int base(void) { return 21; }", "");
+    let linked = |inputs: &[&Program]| result(&link(inputs, "").1.unwrap());
+    assert_eq!(linked(&[&caller, &twice]), 20);
+    assert_eq!(linked(&[&caller, &twice, &external]), 42);
+}
+
+#[test]
 fn embedded_headers_come_first_and_include_each_other() {
     let gpu = Gpu::new(BDW);
     let folder = fresh_folder("programs-shadowed");

@@ -14,9 +14,9 @@ use std::ptr::null_mut;
 
 const STORE_SEVEN: &str = "kernel void k(global int *out) { *out = 7; }";
 
-/// How many batches of random inputs to try. `SEEDS=100` makes a longer run.
-fn seeds() -> usize {
-    std::env::var("SEEDS").map_or(1, |count| count.parse().unwrap())
+/// How many batches of random inputs to try. `BATCHES=100` makes a longer run.
+fn batches() -> usize {
+    std::env::var("BATCHES").map_or(1, |count| count.parse().unwrap())
 }
 
 /// What the kernel `k(global int *out)` stores.

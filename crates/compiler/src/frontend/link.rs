@@ -2,7 +2,7 @@
 
 use super::calls::{closure, references, source_name};
 use super::spir;
-use crate::llvm::{Context, Linkage, Module, Opcode, Value, ValueKind};
+use crate::llvm::{Context, Module, Opcode, Value, ValueKind};
 use crate::{Error, Result, library};
 use softgen_abi::wire::Bytes;
 use std::collections::HashSet;
@@ -18,7 +18,6 @@ pub fn read(context: &Context, bitcode: &[u8]) -> Result<Module> {
         .map_err(|error| format!("the binary is damaged: {error}"))?;
     module.verify()?;
     spir::upgrade(&module);
-    keep_inline_definitions(&module);
     let triple = module.triple();
     match (triple.split('-').next(), module.layout().pointer_bits()) {
         (Some("spir"), 32) | (Some("spir64"), 64) => Ok(module),
@@ -163,15 +162,5 @@ fn at(instruction: Value, message: &str) -> String {
     match instruction.location() {
         Some(location) => format!("{location}: error: {message}"),
         None => format!("error: {message}"),
-    }
-}
-
-/// In C99 a function that is only ever `inline` still needs a definition elsewhere. Kernels are
-/// written for compilers that inline everything, and have none.
-pub fn keep_inline_definitions(module: &Module) {
-    for function in module.functions() {
-        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
-            function.set_linkage(Linkage::LLVMWeakODRLinkage);
-        }
     }
 }

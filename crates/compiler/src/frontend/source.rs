@@ -1,7 +1,6 @@
 //! Sets clang up as the compiler of one device.
 
 use super::files::Files;
-use super::link::keep_inline_definitions;
 use crate::library;
 use crate::llvm::{Context, Module, clang};
 use softgen_abi::check::MAIN_FILE;
@@ -67,7 +66,6 @@ pub fn compile(context: &Context, source: &Source) -> Compiled {
     }
     let (module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
     if let Some(module) = &module {
-        keep_inline_definitions(module);
         library::mend(module);
     }
     let files = files.into_sightings();

@@ -1,9 +1,9 @@
 //! Brings SPIR 1.2 modules, which are LLVM 3.2 bitcode, into the form that clang gives today.
 //!
 //! LLVM's reader upgrades the instructions, and the built-in library knows SPIR's mangled names and
-//! its handle types. What is left is how kernels are described.
+//! its handle types. What is left is how kernels are described, and `inline` functions.
 
-use crate::llvm::{Module, Slot, Value};
+use crate::llvm::{Linkage, Module, Slot, Value};
 
 /// Changes nothing in a module that is up to date.
 pub fn upgrade(module: &Module) {
@@ -29,5 +29,11 @@ pub fn upgrade(module: &Module) {
             .functions()
             .filter(|function| !function.name().starts_with("llvm."));
         functions.for_each(|function| function.add_attribute(Slot::Function, "convergent"));
+    }
+    // As with source, the body of an `inline` function counts as its definition.
+    for function in module.functions() {
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMWeakODRLinkage);
+        }
     }
 }

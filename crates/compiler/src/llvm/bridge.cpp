@@ -1,8 +1,11 @@
 // What the C API of LLVM lacks: clang's front end, and a few operations on modules.
 
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm-c/Core.h>
 #include <llvm/IR/Module.h>
@@ -65,6 +68,27 @@ struct CallerFiles : vfs::FileSystem {
     ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(); }
 };
 
+// In C99 a function that is only ever `inline` still needs a definition elsewhere, and clang leaves
+// out its body unless it expects to inline it. Kernels are written for compilers that inline
+// everything, and have no other definition. A weak one is always emitted, and yields to any other.
+struct KeepInlineDefinitions : clang::ASTConsumer {
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        for (clang::Decl *decl : group) {
+            auto *function = dyn_cast<clang::FunctionDecl>(decl);
+            if (!function || !function->doesThisDeclarationHaveABody() || !function->isInlined())
+                continue;
+            clang::ASTContext &ast = function->getASTContext();
+            if (ast.GetGVALinkageForFunction(function) != clang::GVA_AvailableExternally)
+                continue;
+            function->addAttr(clang::WeakAttr::CreateImplicit(ast));
+            // An inline function waits for a call, and a kernel has none.
+            if (function->hasAttr<clang::OpenCLKernelAttr>())
+                function->setInlineSpecified(false);
+        }
+        return true;
+    }
+};
+
 // Generates IR and stops: no pass manager or target is set up.
 struct GenerateModule : clang::ASTFrontendAction {
     LLVMContext &context;
@@ -77,7 +101,10 @@ struct GenerateModule : clang::ASTFrontendAction {
         generator = clang::CreateLLVMCodeGen(ci.getDiagnostics(), name, &ci.getVirtualFileSystem(),
                                              ci.getHeaderSearchOpts(), ci.getPreprocessorOpts(),
                                              ci.getCodeGenOpts(), context);
-        return std::unique_ptr<clang::ASTConsumer>(generator);
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.emplace_back(new KeepInlineDefinitions);
+        consumers.emplace_back(generator);
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
     void EndSourceFileAction() override {
         if (generator && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
