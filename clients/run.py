@@ -89,7 +89,7 @@ def clients(work: Path) -> list[Client]:
             "ffmpeg",
             script("ffmpeg"),
             OPENCL_1_2,
-            ("avgblur_horiz", "sobel_global", "erosion_global", "transpose"),
+            ("avgblur_horiz", "sobel_global", "erosion_global", "transpose", "unsharp_local", "unsharp_global"),
         ),
         Client("tinygrad", script("tinygrad"), OPENCL_1_2, ("r_.*", "E_.*")),
         Client(
