@@ -81,7 +81,7 @@ fn an_event_completes_after_all_descendants() {
 #[test]
 fn bad_requests_and_exceeded_limits_are_refused() {
     let source = "kernel void k(global int *out) {
-        void (^add)(void) = ^{ out[6]++; };
+        void (^add)(void) = ^{ atomic_inc(out + 6); };
         queue_t nowhere = CLK_NULL_QUEUE;
         clk_event_t none = CLK_NULL_EVENT;
         out[0] = enqueue_kernel(nowhere, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), add);

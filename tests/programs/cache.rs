@@ -20,7 +20,7 @@ fn compiles(folder: &Path, step: &str, body: impl FnOnce()) -> Option<bool> {
 
 /// An empty folder in the test's own process, and the same path untouched in its children.
 fn workspace(name: &str) -> PathBuf {
-    match std::env::var_os("STEP") {
+    match std::env::var_os(CHILD) {
         Some(_) => Path::new(env!("CARGO_TARGET_TMPDIR")).join(name),
         None => fresh_folder(name),
     }
@@ -112,7 +112,7 @@ fn entries_are_private_and_bad_ones_are_replaced() {
             fs::set_permissions(entry, Permissions::from_mode(0o666)).unwrap()
         }),
     ];
-    let is_parent = std::env::var_os("STEP").is_none();
+    let is_parent = std::env::var_os(CHILD).is_none();
     for (step, damage) in damages {
         if is_parent && cache.exists() {
             entries(&cache).iter().for_each(|entry| damage(entry));
@@ -146,7 +146,6 @@ fn the_size_is_bounded() {
     let variables = [
         ("SOFTGEN_CACHE_DIR", cache.to_str().unwrap()),
         ("SOFTGEN_CACHE_SIZE", "1"),
-        ("STEP", "fill"),
     ];
     in_child(&variables, || {
         let gpu = Gpu::new(BDW);

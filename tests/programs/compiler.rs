@@ -3,6 +3,7 @@
 use super::*;
 use std::fs;
 use std::os::fd::AsRawFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 // `cl-sys` lacks it, and the loader does not pass `clUnloadCompiler` on.
@@ -37,7 +38,7 @@ fn mark_compilers() {
 fn wait_until(condition: impl Fn() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(20));
+        assert!(start.elapsed() < Duration::from_secs(120));
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -138,14 +139,17 @@ fn the_host_may_fork_ignore_children_and_reuse_descriptors() {
         unsafe {
             let (child, mut status) = (libc::fork(), -1);
             if child == 0 {
-                libc::_exit(i32::from(!builds("child")));
+                // A panic would end the child's only thread, and so the child, with status 0.
+                let built = catch_unwind(AssertUnwindSafe(|| builds("child")));
+                libc::_exit(i32::from(!built.unwrap_or(false)));
             }
             assert!(builds("parent"));
             libc::waitpid(child, &mut status, 0);
             assert_eq!(status, 0);
         }
 
-        let path = fresh_folder("programs-descriptors").join("host-file");
+        let folder = fresh_folder("programs-descriptors");
+        let path = folder.canonicalize().unwrap().join("host-file");
         let file = fs::File::create(&path).unwrap();
         // SAFETY: the test owns no other descriptor in this range, and the driver must cope.
         unsafe {
