@@ -61,9 +61,9 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 
 impl Matrix {
     pub fn execute(self) -> Result<ExitCode> {
+        let cases = self.cases()?;
         fs::create_dir_all(&self.logs)
             .with_context(|| format!("cannot create {}", self.logs.display()))?;
-        let cases = self.cases()?;
         // Better to learn now than after a long run that the file cannot be written.
         self.write_junit(&[])?;
 
@@ -138,6 +138,9 @@ impl Matrix {
                 let outcome = case
                     .run(&self.command, self.timeout)
                     .inspect_err(|_| next.store(cases.len(), Relaxed))?;
+                if INTERRUPTION.load(Relaxed) != 0 {
+                    break;
+                }
                 let mut finished = finished.lock().expect("no job panics");
                 let (done, all, time) =
                     (finished.len() + 1, cases.len(), outcome.time.as_secs_f64());
