@@ -1,5 +1,6 @@
 //! `cl_intel_accelerator`, whose one type of accelerator configures motion estimation.
 
+use super::kernel_args::handle_in;
 use super::prelude::*;
 use crate::runtime::kernel_args::Argument;
 use crate::runtime::motion::{Accelerator, Settings};
@@ -15,14 +16,7 @@ impl Object for Accelerator {
 
 /// The value of the first argument of the built-in kernel.
 pub(super) fn argument(context: &Context, size: usize, value: In<u8>) -> Result<Argument> {
-    ensure!(
-        size == size_of::<Handle>(),
-        CL_INVALID_ARG_SIZE,
-        "arg_size is {size}, not that of a handle"
-    );
-    let bytes = value.slice(size).and_then(<[u8]>::first_chunk);
-    let accelerator =
-        Accelerator::from_handle(bytes.map_or(0, |&bytes| usize::from_ne_bytes(bytes)) as Handle)?;
+    let accelerator = Accelerator::from_handle(handle_in(size, value)?)?;
     context
         .check_same(&accelerator.context, "accelerator")
         .map_err(|error| error.with_code(Accelerator::INVALID))?;

@@ -120,7 +120,7 @@ entry_points!(
         data: UserData,
     ) -> Created<Context> {
         let options = Options::new(properties, notify, data)?;
-        let given = Device::from_handles(handles.non_empty(count, "devices")?)?;
+        let given = Device::from_handles(&handles.non_empty(count, "devices")?)?;
         let platform = options
             .platform
             .clone()

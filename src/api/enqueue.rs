@@ -66,7 +66,7 @@ impl<'a> Admission<'a> {
     ) -> Result<Self> {
         queue.check_on_host()?;
         let handles = list.list(count, "event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
-        let after = Event::from_handles(handles)
+        let after = Event::from_handles(&handles)
             .map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
         for earlier in &after {
             queue.context().check_same(earlier.context(), "event")?;

@@ -58,7 +58,7 @@ entry_points!(
     }
 
     fn clWaitForEvents(count: cl_uint, list: In<Handle>) -> Status {
-        let events = Event::from_handles(list.non_empty(count, "event_list")?)?;
+        let events = Event::from_handles(&list.non_empty(count, "event_list")?)?;
         for event in &events {
             events[0].context().check_same(event.context(), "event")?;
         }

@@ -188,7 +188,7 @@ entry_points!(
         let format = check_image(&queue, &image)?.format;
         // The colour of a depth image is a single float.
         let color = match format.is_depth() {
-            true => color.first().get().map(|depth| [depth, 0, 0, 0]),
+            true => color.cast::<u32>().get().map(|depth| [depth, 0, 0, 0]),
             false => color.get(),
         };
         let Some(color) = color else {

@@ -92,24 +92,31 @@ fn set(
     Ok(())
 }
 
+fn check_size(size: usize, expected: usize) -> Status {
+    ensure!(
+        size == expected,
+        CL_INVALID_ARG_SIZE,
+        "arg_size is {size}, not {expected}"
+    );
+    Ok(())
+}
+
+/// The handle that `arg_value` points to. A null `arg_value` stands for a null handle.
+pub(super) fn handle_in(size: usize, value: In<u8>) -> Result<Handle> {
+    check_size(size, size_of::<Handle>())?;
+    Ok(value.cast().get().unwrap_or_default())
+}
+
 fn argument(context: &Context, arg: &ArgInfo, size: usize, value: In<u8>) -> Result<Argument> {
-    let sized = |expected: usize| {
-        ensure!(
-            size == expected,
-            CL_INVALID_ARG_SIZE,
-            "arg_size is {size}, not {expected}"
-        );
-        Ok(value.slice(size))
-    };
-    let null = || Error::new(CL_INVALID_ARG_VALUE, "arg_value is null");
-    let handle = || {
-        let bytes = sized(size_of::<Handle>())?.and_then(<[u8]>::first_chunk);
-        Ok::<_, Error>(bytes.map_or(0, |&bytes| usize::from_ne_bytes(bytes)) as Handle)
-    };
+    let handle = || handle_in(size, value);
     match arg.kind {
-        ArgKind::Value => Ok(Argument::Value(
-            sized(arg.size as usize)?.ok_or_else(null)?.to_vec(),
-        )),
+        ArgKind::Value => {
+            check_size(size, arg.size as usize)?;
+            let Some(bytes) = value.slice(size) else {
+                bail!(CL_INVALID_ARG_VALUE, "arg_value is null");
+            };
+            Ok(Argument::Value(bytes.into_owned()))
+        }
         ArgKind::Pointer(Space::Local) => {
             ensure!(
                 value.is_null(),
@@ -166,24 +173,22 @@ fn check_shared(context: &Context, address: usize, code: cl_int) -> Status {
 }
 
 fn check_pointers(context: &Context, size: usize, value: In<u8>) -> Status {
-    let (pointers, rest) = value.slice(size).unwrap_or_default().as_chunks();
+    let pointers = value.cast::<usize>();
+    let addresses = pointers
+        .slice(size / size_of::<usize>())
+        .unwrap_or_default();
     ensure!(
-        size == 0 || !value.is_null(),
+        size_of_val(&*addresses) == size,
         CL_INVALID_VALUE,
-        "param_value is null"
+        "param_value is no list of pointers of {size} bytes"
     );
-    ensure!(
-        rest.is_empty(),
-        CL_INVALID_VALUE,
-        "param_value_size {size} is not that of a list of pointers"
-    );
-    let mut addresses = pointers.iter().map(|&bytes| usize::from_ne_bytes(bytes));
-    addresses.try_for_each(|address| check_shared(context, address, CL_INVALID_VALUE))
+    let check = |&address| check_shared(context, address, CL_INVALID_VALUE);
+    addresses.iter().try_for_each(check)
 }
 
 fn flag(size: usize, value: In<u8>) -> Result<bool> {
-    match value.slice(size) {
-        Some(bytes) if size == size_of::<cl_bool>() => Ok(bytes.iter().any(|&byte| byte != 0)),
+    match (size == size_of::<cl_bool>()).then(|| value.cast::<cl_bool>().get()) {
+        Some(Some(flag)) => Ok(flag != CL_FALSE),
         _ => bail!(CL_INVALID_VALUE, "param_value is no cl_bool"),
     }
 }

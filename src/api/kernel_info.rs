@@ -95,7 +95,7 @@ entry_points!(
             CL_INVALID_OPERATION,
             "this device reports no sub-groups"
         );
-        sub_group_info(build, name, sizes(&input, input_size), capacity)?
+        sub_group_info(build, name, &sizes(input, input_size), capacity)?
             .write(capacity, value, size)
     }
 
@@ -110,23 +110,20 @@ entry_points!(
         size: Out<usize>,
     ) -> Status {
         let build = build_on(&kernel, device)?;
-        sub_group_info(build, name, sizes(&input, input_size), capacity)?
+        sub_group_info(build, name, &sizes(input, input_size), capacity)?
             .write(capacity, value, size)
     }
 );
 
 fn build_on(kernel: &Kernel, device: Handle) -> Result<&KernelBuild> {
-    let device = (!device.is_null())
-        .then(|| Device::from_handle(device))
-        .transpose()?;
-    kernel.build_to_query(device.as_deref())
+    kernel.build_to_query(Device::from_optional_handle(device)?.as_deref())
 }
 
-/// The input of a sub-group query; empty if it is no list of `size_t`.
-fn sizes(input: &In<usize>, bytes: usize) -> &[usize] {
-    let list = input.slice(bytes / size_of::<usize>());
-    list.filter(|list| size_of_val(*list) == bytes)
-        .unwrap_or_default()
+/// The input of a sub-group query; empty if it is no list of up to three `size_t`.
+fn sizes(input: In<usize>, bytes: usize) -> Vec<usize> {
+    let count = (1..=3).find(|count| count * size_of::<usize>() == bytes);
+    let list = count.and_then(|count| input.slice(count));
+    list.unwrap_or_default().into_owned()
 }
 
 fn sub_group_info(
@@ -149,7 +146,7 @@ fn sub_group_info(
         device.version >= Version::V2_1,
     );
     let items = || match product(input) {
-        Some(items @ 1..) if (1..=3).contains(&input.len()) => Ok(items),
+        Some(items @ 1..) if !input.is_empty() => Ok(items),
         _ => bail!(CL_INVALID_VALUE, "input_value is no local size"),
     };
     Ok(match name {

@@ -281,7 +281,7 @@ entry_points!(
         handles: In<Handle>,
         flags: cl_mem_migration_flags,
     ) -> Enqueued {
-        for memory in Memory::from_handles(handles.non_empty(count, "mem_objects")?)? {
+        for memory in Memory::from_handles(&handles.non_empty(count, "mem_objects")?)? {
             queue
                 .context()
                 .check_same(memory.context(), "memory object")?;

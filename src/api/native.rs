@@ -44,7 +44,7 @@ entry_points!(
         let Some(function) = function else {
             bail!(CL_INVALID_VALUE, "user_func is null");
         };
-        let bytes = arguments.slice(size).unwrap_or_default().to_vec();
+        let bytes = arguments.slice(size).unwrap_or_default().into_owned();
         ensure!(
             arguments.is_null() == (size == 0) && bytes.len() == size,
             CL_INVALID_VALUE,
@@ -60,7 +60,7 @@ entry_points!(
         );
 
         let mut buffers = Vec::new();
-        for (&handle, place) in handles.iter().zip(places) {
+        for (&handle, place) in handles.iter().zip(places.iter()) {
             let offset = place.addr().wrapping_sub(arguments.address().addr());
             ensure!(
                 offset.saturating_add(size_of::<Handle>()) <= size,

@@ -47,6 +47,12 @@ pub trait Object: Any + Send + Sync + Sized {
         Ok(object)
     }
 
+    /// For an argument that may be null.
+    fn from_optional_handle(handle: Handle) -> Result<Option<Arc<Self>>> {
+        let given = (!handle.is_null()).then_some(handle);
+        given.map(Self::from_handle).transpose()
+    }
+
     fn from_handles(handles: &[Handle]) -> Result<Vec<Arc<Self>>> {
         handles.iter().copied().map(Self::from_handle).collect()
     }

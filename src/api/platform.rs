@@ -20,10 +20,8 @@ impl Object for Platform {
 
 /// The specification leaves a null platform to the implementation: it means the first.
 pub(super) fn platform_or_default(handle: Handle) -> Result<Arc<Platform>> {
-    match handle.is_null() {
-        true => Ok(device::platforms()[0].clone()),
-        false => Platform::from_handle(handle),
-    }
+    let given = Platform::from_optional_handle(handle)?;
+    Ok(given.unwrap_or_else(|| device::platforms()[0].clone()))
 }
 
 /// The arguments of a call that lists objects.

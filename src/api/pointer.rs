@@ -2,12 +2,13 @@
 //!
 //! Only an entry point's C shim can make one of these. Each carries the promise that the
 //! specification asks of the caller: the pointer is null, or valid during the call for as many
-//! elements as the call's other arguments say. None need be aligned, except for [`In::slice`].
+//! elements as the call's other arguments say. None need be aligned.
 
 use super::entry::Argument;
 use crate::Result;
 use crate::error::{bail, ensure};
 use opencl_sys::{CL_INVALID_VALUE, cl_int};
+use std::alloc::Layout;
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 
@@ -51,35 +52,45 @@ impl<T: Copy> In<T> {
     }
 
     pub fn get(&self) -> Option<T> {
-        // SAFETY: the caller's promise, and it is not null.
-        (!self.is_null()).then(|| unsafe { self.0.read_unaligned() })
+        self.element(0)
     }
 
-    /// The first `count` elements, or `None` for a null pointer.
-    pub fn slice(&self, count: usize) -> Option<&[T]> {
-        let fits = count
-            .checked_mul(size_of::<T>())
-            .is_some_and(|size| size <= isize::MAX as usize);
-        let usable = !self.is_null() && self.0.is_aligned() && fits;
-        // SAFETY: the caller's promise; the other conditions of a slice were just checked.
-        usable.then(|| unsafe { std::slice::from_raw_parts(self.0, count) })
+    /// The same address, for a caller who has promised another type there.
+    pub fn cast<U>(&self) -> In<U> {
+        In(self.0.cast())
+    }
+
+    /// The first `count` elements, copied if they are not aligned. `None` for a null pointer, and
+    /// for a count that no array can have.
+    pub fn slice(&self, count: usize) -> Option<Cow<'_, [T]>> {
+        if self.is_null() || Layout::array::<T>(count).is_err() {
+            None
+        } else if self.0.is_aligned() {
+            // SAFETY: the caller's promise; the other conditions of a slice were just checked.
+            Some(unsafe { std::slice::from_raw_parts(self.0, count) }.into())
+        } else {
+            (0..count).map(|index| self.element(index)).collect()
+        }
+    }
+
+    /// `index` is below the length that the caller has promised.
+    fn element(&self, index: usize) -> Option<T> {
+        // SAFETY: the caller's promise, and it is not null.
+        (!self.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() })
     }
 
     /// A list that must be null exactly when `count` is 0. Otherwise the error is `code`.
-    pub fn list(&self, count: u32, name: &str, code: cl_int) -> Result<&[T]> {
+    pub fn list(&self, count: u32, name: &str, code: cl_int) -> Result<Cow<'_, [T]>> {
         match (self.slice(count as usize), count) {
-            (None, 0) => Ok(&[]),
-            (None, _) => bail!(
-                code,
-                "{name} is null or misaligned, but its length is {count}"
-            ),
+            (None, 0) => Ok(Cow::default()),
+            (None, _) => bail!(code, "{name} is null, but its length is {count}"),
             (Some(_), 0) => bail!(code, "{name} is not null, but its length is 0"),
             (Some(list), _) => Ok(list),
         }
     }
 
     /// A list that must have an element.
-    pub fn non_empty(&self, count: u32, name: &str) -> Result<&[T]> {
+    pub fn non_empty(&self, count: u32, name: &str) -> Result<Cow<'_, [T]>> {
         ensure!(count > 0, CL_INVALID_VALUE, "{name} is empty");
         self.list(count, name, CL_INVALID_VALUE)
     }
@@ -103,18 +114,6 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> In<T> {
             );
         }
         Ok(Properties(list))
-    }
-
-    fn element(&self, index: usize) -> Option<T> {
-        // SAFETY: the caller's promise covers the list up to its terminator, where reading stops.
-        (!self.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() })
-    }
-}
-
-impl<T> In<[T; 4]> {
-    /// For an array of which the caller need only give the first element.
-    pub fn first(&self) -> In<T> {
-        In(self.0.cast())
     }
 }
 

@@ -1,11 +1,11 @@
 //! Programs.
 
 use super::entry::{guard, status};
-use super::platform::platform_or_default;
 use super::prelude::*;
 use crate::build::{self, Binary, Kind};
-use crate::device::{Device, Version};
+use crate::device::{Device, Platform, Version};
 use crate::runtime::program::{Attempt, Origin, Program};
+use std::borrow::Cow;
 
 /// Of `cl_khr_spir`.
 const CL_PROGRAM_BINARY_TYPE_INTERMEDIATE: cl_program_binary_type = 0x40e1;
@@ -35,20 +35,21 @@ entry_points!(
         let lengths = lengths.slice(count as usize);
         let mut source = Vec::new();
         for (index, string) in strings.non_empty(count, "strings")?.iter().enumerate() {
-            let text = match lengths.map_or(0, |lengths| lengths[index]) {
-                0 => string.bytes(),
-                // SAFETY: the caller promises `length` bytes, and it is not null.
-                length => (!string.is_null()).then(|| unsafe {
-                    std::slice::from_raw_parts(string.address().cast(), length)
-                }),
+            let counted = string.cast::<u8>();
+            let text = match lengths.as_ref().map_or(0, |lengths| lengths[index]) {
+                0 => string.bytes().map(Cow::from),
+                length => counted.slice(length),
             };
             let Some(text) = text else {
-                bail!(CL_INVALID_VALUE, "strings[{index}] is null")
+                bail!(
+                    CL_INVALID_VALUE,
+                    "strings[{index}] is null or has an impossible length"
+                )
             };
             // The specification strips NULs, which applications often count into a length.
             match text.contains(&0) {
                 true => source.extend(text.iter().filter(|&&byte| byte != 0)),
-                false => source.extend_from_slice(text),
+                false => source.extend_from_slice(&text),
             }
         }
         let devices = context.devices().to_vec();
@@ -63,11 +64,12 @@ entry_points!(
         binaries: In<In<u8>>,
         statuses: Out<cl_int>,
     ) -> Created<Program> {
-        let devices = context_devices(&context, devices.non_empty(count, "device_list")?)?;
+        let devices = context_devices(&context, &devices.non_empty(count, "device_list")?)?;
         let lengths = lengths.non_empty(count, "lengths")?;
         let binaries = binaries.non_empty(count, "binaries")?;
         let load = |(index, device): (usize, &Arc<Device>)| {
-            let Some(bytes @ [_, ..]) = binaries[index].slice(lengths[index]) else {
+            let bytes = binaries[index].slice(lengths[index]);
+            let Some(bytes @ [_, ..]) = bytes.as_deref() else {
                 bail!(CL_INVALID_VALUE, "binaries[{index}] is null or empty");
             };
             let refuse =
@@ -90,7 +92,7 @@ entry_points!(
         devices: In<Handle>,
         names: In<c_char>,
     ) -> Created<Program> {
-        let devices = context_devices(&context, devices.non_empty(count, "device_list")?)?;
+        let devices = context_devices(&context, &devices.non_empty(count, "device_list")?)?;
         let Some(names) = names.text() else {
             bail!(CL_INVALID_VALUE, "kernel_names is null")
         };
@@ -191,7 +193,7 @@ entry_points!(
         let names = names.list(header_count, "header_include_names", CL_INVALID_VALUE)?;
         let headers = headers.list(header_count, "input_headers", CL_INVALID_VALUE)?;
         let callback = Callback::new(notify, data)?;
-        let headers = programs_of(program.context(), headers)?;
+        let headers = programs_of(program.context(), &headers)?;
         let names: Vec<_> = names.iter().map(In::text).collect();
         let embed = |(index, header): (usize, _)| match (&names[index], Program::source(header)) {
             (Some(name), Some(text)) => Ok((name.as_ref(), text)),
@@ -225,7 +227,7 @@ entry_points!(
         code.set(status(guard("clLinkProgram", || {
             let context = Context::from_handle(context)?;
             let devices = chosen_devices(count, devices, context.devices())?;
-            let inputs = programs_of(&context, inputs.non_empty(input_count, "input_programs")?)?;
+            let inputs = programs_of(&context, &inputs.non_empty(input_count, "input_programs")?)?;
             let callback = Callback::new(notify, data)?;
             devices
                 .iter()
@@ -243,13 +245,7 @@ entry_points!(
         Ok(handle)
     }
 
-    fn clUnloadPlatformCompiler(platform: Handle) -> Status {
-        ensure!(
-            !platform.is_null(),
-            CL_INVALID_PLATFORM,
-            "the platform is null"
-        );
-        platform_or_default(platform)?;
+    fn clUnloadPlatformCompiler(_platform: Arc<Platform>) -> Status {
         build::unload();
         Ok(())
     }
@@ -389,7 +385,7 @@ fn chosen_devices(
     list: In<Handle>,
     all: &[Arc<Device>],
 ) -> Result<Vec<Arc<Device>>> {
-    match list.list(count, "device_list", CL_INVALID_VALUE)? {
+    match &*list.list(count, "device_list", CL_INVALID_VALUE)? {
         [] => Ok(all.to_vec()),
         handles => Device::from_handles(handles),
     }

@@ -281,7 +281,7 @@ entry_points!(
 
     fn clEnqueueWaitForEvents(queue: Arc<Queue>, count: cl_uint, list: In<Handle>) -> Status {
         // This call has its own codes for a bad list.
-        Event::from_handles(list.non_empty(count, "event_list")?)?;
+        Event::from_handles(&list.non_empty(count, "event_list")?)?;
         Submission::new(queue, CL_COMMAND_BARRIER, Nothing).submit(count, list, Out::null())
     }
 );

@@ -119,7 +119,7 @@ entry_points!(
         check_support(&queue)?;
         let pointers = pointers
             .list(count, "svm_pointers", CL_INVALID_VALUE)?
-            .to_vec();
+            .into_owned();
         let own_queue = queue.clone();
         let work = Call(move || match callback {
             // SAFETY: the application's callback, with the arguments that it was promised.
@@ -201,12 +201,13 @@ entry_points!(
     ) -> Enqueued {
         require_version(queue.context(), Version::V2_1)?;
         check_support(&queue)?;
+        let sizes = sizes.slice(count as usize);
         for (index, pointer) in pointers
             .non_empty(count, "svm_pointers")?
             .iter()
             .enumerate()
         {
-            let size = sizes.slice(count as usize).map_or(0, |sizes| sizes[index]);
+            let size = sizes.as_ref().map_or(0, |sizes| sizes[index]);
             let block = queue.context().shared_memory().containing(pointer.addr());
             ensure!(
                 block.is_some_and(|block| size <= block.rest(pointer.addr())),

@@ -75,5 +75,5 @@ pub(super) fn fill(to: Region, offset: usize, pattern: In<u8>, length: usize) ->
         CL_INVALID_VALUE,
         "start {offset:#x} or size {size} is no multiple of pattern size {length}"
     );
-    Ok(Fill::new(to, pattern))
+    Ok(Fill::new(to, &pattern))
 }

@@ -124,9 +124,7 @@ entry_points!(
         size: usize,
         align: cl_uint,
     ) -> Pointer {
-        let device = (!device.is_null())
-            .then(|| Device::from_handle(device))
-            .transpose()?;
+        let device = Device::from_optional_handle(device)?;
         allocate(
             &context,
             CL_MEM_TYPE_SHARED_INTEL,

@@ -7,6 +7,7 @@ mod common;
 mod events;
 mod guest;
 mod images;
+mod misaligned;
 mod motion;
 mod random;
 mod shared;
