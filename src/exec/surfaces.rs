@@ -137,8 +137,10 @@ impl Table {
                     ..EMPTY
                 },
                 Binding::Memory { host, size, image } => {
-                    let keeps_address =
-                        kernel.pointer_bits == 64 || size == 0 || in_low_window(host, size);
+                    // Without SVM, the window is given out like any other addresses.
+                    let keeps_address = kernel.pointer_bits == 64
+                        || size == 0
+                        || (job.shared.is_some() && in_low_window(host, size));
                     if !keeps_address {
                         self.unplaced.push(self.surfaces.len());
                     }
