@@ -1,6 +1,6 @@
 //! One launch of a kernel, and the choice of how many threads run it.
 
-use super::check::{self, Rules, Watchdog};
+use super::check::{self, HangCheck, Rules};
 use super::children::Enqueuer;
 use super::code::Code;
 use super::memory::SharedMemory;
@@ -76,14 +76,15 @@ impl Job {
     ///
     /// The memory in `bindings` must be valid for reads and writes until this returns, and `version`
     /// must be what `kernel` gave for this range and these arguments.
-    pub unsafe fn run(&self) -> Result<()> {
+    pub unsafe fn run(&self, hang_check: &mut HangCheck) -> Result<()> {
         self.version.code()?;
         let output = Output::new(self.printf_limit);
-        let watchdog = check::hang_limit().map(Watchdog::start).transpose()?;
-        // SAFETY: the caller's promise.
-        self.distribute(&|| unsafe { Worker::new(self, &output, watchdog.as_ref()) })?;
+        let result = hang_check.watch(|watchdog| {
+            // SAFETY: the caller's promise.
+            self.distribute(&|| unsafe { Worker::new(self, &output, watchdog) })
+        });
         output.flush();
-        watchdog.map_or(Ok(()), |watchdog| watchdog.finish(&self.kernel.info.name))
+        result
     }
 
     fn distribute<'a>(&self, new_worker: &(dyn Fn() -> Result<Worker<'a>> + Sync)) -> Result<()> {
@@ -126,8 +127,9 @@ impl Job {
             });
         }
         if done > 0 {
-            let items = self.range.items() as f64 * (done as f64 / count as f64);
-            let pace = busy.as_secs_f64() * 1e12 / items;
+            // In integers: this may be the host's thread, whose floating-point exceptions may trap.
+            let items = u128::from(self.range.items()) * u128::from(done) / u128::from(count);
+            let pace = busy.as_nanos() * 1000 / items;
             self.version.pace.store(pace as u64 | 1, Ordering::Relaxed);
         }
         Ok(())

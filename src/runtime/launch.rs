@@ -11,7 +11,7 @@ use super::program::Program;
 use super::queue::Queue;
 use crate::device::Device;
 use crate::error::{bail, ensure};
-use crate::exec::check::{self, Finished, Guard, Rules};
+use crate::exec::check::{self, Finished, Guard, HangCheck, Rules};
 use crate::exec::{self, Binding, Job, NdRange, SharedMemory, Specialisation};
 use crate::handle::AnyObject;
 use crate::{Error, Result};
@@ -39,11 +39,12 @@ impl Work for Launch {
 
     fn run(&self) -> Result<()> {
         let Some(job) = &self.job else { return Ok(()) };
+        let hang_check = &mut HangCheck::new(&job.kernel.info.name);
         // SAFETY: the owners keep all bound memory valid, and `prepare` chose the code for this job.
         unsafe {
             match &self.family {
-                Some(family) => family.run(job),
-                None => Ok(job.run()?),
+                Some(family) => family.run(job, hang_check),
+                None => Ok(job.run(hang_check)?),
             }
         }
     }

@@ -65,7 +65,14 @@ fn the_floating_point_mode_of_the_host_is_neither_used_nor_changed() {
         0x40_0000
     };
     const DIVIDE_BY_ZERO: i32 = if cfg!(target_arch = "x86_64") { 4 } else { 2 };
+    const INEXACT: i32 = if cfg!(target_arch = "x86_64") {
+        0x20
+    } else {
+        0x10
+    };
     unsafe extern "C" {
+        safe fn feclearexcept(exceptions: i32) -> i32;
+        safe fn fedisableexcept(exceptions: i32) -> i32;
         safe fn fesetround(mode: i32) -> i32;
         safe fn feenableexcept(exceptions: i32) -> i32;
         safe fn fetestexcept(exceptions: i32) -> i32;
@@ -77,14 +84,16 @@ fn the_floating_point_mode_of_the_host_is_neither_used_nor_changed() {
             "",
         );
         fesetround(UPWARD);
-        feenableexcept(DIVIDE_BY_ZERO);
+        feclearexcept(INEXACT);
+        feenableexcept(DIVIDE_BY_ZERO | INEXACT);
         // Later launches run on this very thread.
         for _ in 0..10 {
             let values = gpu.buffer(&[1.0f32, 1e-20, 0.0]);
             kernel.run(&[&values], &[1], None);
             assert_eq!(values.read(), [1.0, f32::INFINITY, 0.0]);
         }
-        assert_eq!(fetestexcept(DIVIDE_BY_ZERO), 0);
+        assert_eq!(fetestexcept(DIVIDE_BY_ZERO | INEXACT), 0);
+        fedisableexcept(INEXACT);
         assert!(std::hint::black_box(1.0f32) + 1e-20 > 1.0);
     });
 }
@@ -183,5 +192,42 @@ fn printf_stops_at_the_end_of_its_buffer() {
     });
     if let Some(Printed { stdout, .. }) = printed {
         assert_eq!(stdout.matches(" line\n").count(), 1024);
+    }
+}
+
+#[test]
+fn an_endless_chain_of_enqueues_counts_as_a_hang() {
+    let printed = in_child(&[("SOFTGEN_HANG_AFTER", "1")], || {
+        let gpu = Gpu::new(SKL);
+        let flags = CL_QUEUE_ON_DEVICE
+            | CL_QUEUE_ON_DEVICE_DEFAULT
+            | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        let list = [CL_QUEUE_PROPERTIES.into(), flags, 0];
+        // SAFETY: the handles are valid, and the list ends with 0.
+        created(|e| unsafe {
+            clCreateCommandQueueWithProperties(gpu.context, gpu.device, list.as_ptr(), e)
+        })
+        .unwrap();
+        let source = "void link(global int *count, int last, int copies) {
+            if (++*count != last)
+                for (int i = 0; i < copies; i++)
+                    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1),
+                                   ^{ link(count, last, copies); });
+        }
+        kernel void k(global int *count, int last, int copies) { link(count, last, copies); }";
+        let kernel = gpu.build(source, "-cl-std=CL2.0").kernel("k");
+        let run = |last: i32, copies: i32| {
+            let count = gpu.zeroed::<i32>(1);
+            let result = kernel.try_run(&[&count, &last, &copies], &[1], None);
+            result.map(|()| count.read()[0])
+        };
+        let stopped = Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        assert_eq!([run(0, 1), run(0, 2), run(3, 1)], [stopped, stopped, Ok(3)]);
+    });
+    if let Some(Printed { stderr, .. }) = printed {
+        assert!(
+            stderr.contains("kernel `k` was stopped after 1s [hang]"),
+            "{stderr}"
+        );
     }
 }

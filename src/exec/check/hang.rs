@@ -1,4 +1,4 @@
-//! Ends a kernel that runs for longer than `SOFTGEN_HANG_AFTER` seconds.
+//! Ends a launch that, with all that it enqueues, runs for longer than `SOFTGEN_HANG_AFTER` seconds.
 //!
 //! Such kernels are compiled to look at `frame::STOP_SURFACE` in every loop.
 
@@ -7,7 +7,7 @@ use crate::exec::{Error, Result, spawn_thread, warn_user};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub fn hang_limit() -> Option<Duration> {
     static LIMIT: OnceLock<Option<Duration>> = OnceLock::new();
@@ -26,15 +26,57 @@ pub fn hang_limit() -> Option<Duration> {
     })
 }
 
+/// Adds up the time that a launch by the host and its descendants run for. The waits for their code
+/// lie between the runs, and do not count.
+pub struct HangCheck<'a> {
+    /// The kernel that the host launched.
+    kernel: &'a str,
+    used: Duration,
+}
+
+impl<'a> HangCheck<'a> {
+    pub fn new(kernel: &'a str) -> Self {
+        Self {
+            kernel,
+            used: Duration::ZERO,
+        }
+    }
+
+    /// Gives `run` the time that is left, and reports a hang if that is not enough.
+    pub(in crate::exec) fn watch(
+        &mut self,
+        run: impl FnOnce(Option<&Watchdog>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(limit) = hang_limit() else {
+            return run(None);
+        };
+        if self.used < limit {
+            let start = Instant::now();
+            let watchdog = Watchdog::start(limit - self.used)?;
+            let result = run(Some(&watchdog));
+            self.used += start.elapsed();
+            if !watchdog.has_fired() {
+                return result;
+            }
+        }
+        let message = format!("kernel `{}` was stopped after {limit:?}", self.kernel);
+        Report {
+            kernel: Some(self.kernel.into()),
+            ..Report::new("hang", message.clone())
+        }
+        .emit();
+        Err(Error(message))
+    }
+}
+
 /// Raises its flag unless it is dropped in time.
 pub struct Watchdog {
-    limit: Duration,
     flag: Arc<AtomicU32>,
     _alive: mpsc::Sender<()>,
 }
 
 impl Watchdog {
-    pub fn start(limit: Duration) -> Result<Self> {
+    fn start(limit: Duration) -> Result<Self> {
         let (alive, dropped) = mpsc::channel();
         let flag = Arc::new(AtomicU32::new(0));
         let raised = flag.clone();
@@ -46,7 +88,6 @@ impl Watchdog {
         spawn_thread("softgen-watch", watch)
             .map_err(|error| Error(format!("cannot start the hang check: {error}")))?;
         Ok(Self {
-            limit,
             flag,
             _alive: alive,
         })
@@ -58,19 +99,5 @@ impl Watchdog {
 
     pub fn has_fired(&self) -> bool {
         self.flag.load(Ordering::Relaxed) != 0
-    }
-
-    /// Reports the hang, if there was one.
-    pub fn finish(self, kernel: &str) -> Result<()> {
-        if !self.has_fired() {
-            return Ok(());
-        }
-        let message = format!("kernel `{kernel}` was stopped after {:?}", self.limit);
-        Report {
-            kernel: Some(kernel.into()),
-            ..Report::new("hang", message.clone())
-        }
-        .emit();
-        Err(Error(message))
     }
 }

@@ -10,7 +10,7 @@ mod reporter;
 mod shadow;
 mod watch;
 
-pub use hang::{Watchdog, hang_limit};
+pub use hang::{HangCheck, Watchdog, hang_limit};
 pub use report::Report;
 pub use watch::Checker;
 

@@ -3,6 +3,7 @@
 use super::{Family, read, read_words};
 use crate::Result;
 use crate::error::{bail, ensure};
+use crate::exec::check::HangCheck;
 use crate::exec::{Binding, CallerMemory, Inheritance, NdRange};
 use crate::runtime::kernel::KernelBuild;
 use crate::runtime::launch::{self, Snapshot};
@@ -79,7 +80,12 @@ impl Child {
         self.literal.len()
     }
 
-    pub fn run(self, family: &Arc<Family>, inheritance: &Arc<Inheritance>) -> Result<()> {
+    pub fn run(
+        self,
+        family: &Arc<Family>,
+        inheritance: &Arc<Inheritance>,
+        hang_check: &mut HangCheck,
+    ) -> Result<()> {
         let Some(range) = self.range else {
             return Ok(());
         };
@@ -104,7 +110,7 @@ impl Child {
         job.enqueuer = Some(family.clone());
         inheritance.add_constants(&job);
         // SAFETY: `storage` outlives the run, and `job` chose the code for these arguments.
-        Ok(unsafe { job.run() }?)
+        Ok(unsafe { job.run(hang_check) }?)
     }
 }
 

@@ -97,8 +97,14 @@ impl<C> Graph<C> {
 
     /// Adds a child of the running command. All in `wait_list` must be events.
     pub fn enqueue(&mut self, command: C, wait_list: &[Id], with_event: bool) -> Id {
-        let id = self.insert(Some(command), Some(self.running));
-        self.node(self.running).open += 1;
+        // A command whose completion nothing can see leaves its children to its own parent. A chain
+        // then keeps no node for each link, and an endless one does not fill the host's memory.
+        let running = self.node(self.running);
+        let is_seen =
+            running.references > 0 || !running.dependants.is_empty() || running.capture.is_some();
+        let parent = running.parent.filter(|_| !is_seen).unwrap_or(self.running);
+        let id = self.insert(Some(command), Some(parent));
+        self.node(parent).open += 1;
         self.newborn.push(id);
         for &earlier in wait_list {
             let earlier = self.node(earlier);
@@ -232,5 +238,27 @@ impl<C> Graph<C> {
             let Some(parent) = parent else { return };
             id = parent;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_keeps_few_nodes_and_passes_its_failure_up() {
+        let mut graph = Graph::new();
+        let head = graph.enqueue((), &[], true);
+        for _ in 0..100 {
+            graph.finish(CL_COMPLETE);
+            assert_eq!(graph.start(), Some(((), true)));
+            graph.enqueue((), &[], false);
+            assert!(graph.nodes.len() <= 4 && graph.node(head).open > 0);
+        }
+        graph.finish(CL_COMPLETE);
+        graph.start().unwrap();
+        assert_eq!(graph.status(), None);
+        graph.finish(-5);
+        assert_eq!((graph.node(head).status, graph.status()), (-5, Some(-5)));
     }
 }

@@ -11,6 +11,7 @@ use super::context::Context;
 use super::kernel::KernelBuild;
 use super::queue::Queue;
 use crate::error::{bail, ensure};
+use crate::exec::check::HangCheck;
 use crate::exec::{CallerMemory, Enqueuer, Inheritance, Job};
 use crate::{Error, Result};
 use child::Child;
@@ -86,16 +87,16 @@ impl Family {
     /// # Safety
     ///
     /// As for [`Job::run`].
-    pub unsafe fn run(self: &Arc<Self>, job: &Job) -> Result<()> {
+    pub unsafe fn run(self: &Arc<Self>, job: &Job, hang_check: &mut HangCheck) -> Result<()> {
         // SAFETY: the caller's promise covers this function, after which nothing uses it.
         let inheritance = Arc::new(unsafe { Inheritance::new(job) });
         inheritance.add_constants(job);
         // SAFETY: the caller's promise.
-        unsafe { job.run() }?;
+        unsafe { job.run(hang_check) }?;
 
         let (mut status, mut first_error) = (CL_COMPLETE, None);
         while let Some(child) = self.next(status, &inheritance) {
-            let result = child.map_or(Ok(()), |child| child.run(self, &inheritance));
+            let result = child.map_or(Ok(()), |child| child.run(self, &inheritance, hang_check));
             status = result
                 .as_ref()
                 .err()
