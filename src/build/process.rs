@@ -218,3 +218,60 @@ impl Read for Timed<'_> {
         self.retry(libc::POLLIN, || socket.read(buffer))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Write;
+    use std::{fs, thread};
+
+    fn read_within(socket: &UnixStream, limit: Duration) -> io::Result<usize> {
+        socket.set_nonblocking(true)?;
+        let left = Cell::new(limit);
+        Timed { socket, left }.read(&mut [0])
+    }
+
+    #[test]
+    fn a_silent_compiler_runs_out_of_time() {
+        let (host, _compiler) = UnixStream::pair().unwrap();
+        let (limit, start) = (LONGEST_WAIT * 3 / 2, Instant::now());
+        let error = read_within(&host, limit).unwrap_err();
+        assert!(error.kind() == ErrorKind::TimedOut && start.elapsed() >= limit);
+    }
+
+    #[test]
+    fn the_time_that_the_host_is_stopped_does_not_count() {
+        let limit = 5 * LONGEST_WAIT;
+        let (socket, mut compiler) = UnixStream::pair().unwrap();
+        // SAFETY: the child makes only system calls, and ends without unwinding.
+        let host = unsafe {
+            match libc::fork() {
+                0 => libc::_exit(read_within(&socket, limit).is_err().into()),
+                host => host,
+            }
+        };
+        assert!(host > 0);
+        let is_running = || {
+            let status = fs::read_to_string(format!("/proc/{host}/status")).unwrap();
+            !["State:\tS", "State:\tZ"]
+                .iter()
+                .any(|s| status.contains(s))
+        };
+        // Its only sleep is the wait for an answer.
+        while is_running() {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let mut status = -1;
+        // SAFETY: `host` is this test's child until the last call, and `status` is valid.
+        unsafe {
+            libc::kill(host, libc::SIGSTOP);
+            libc::waitpid(host, &mut status, libc::WUNTRACED);
+            assert!(libc::WIFSTOPPED(status));
+            thread::sleep(limit);
+            compiler.write_all(&[1]).unwrap();
+            libc::kill(host, libc::SIGCONT);
+            libc::waitpid(host, &mut status, 0);
+        }
+        assert_eq!(status, 0, "the host gave up on an answer that had come");
+    }
+}

@@ -30,7 +30,7 @@ pub fn run() -> ! {
         .stack_size(STACK_SIZE)
         .spawn(move || {
             // Reading fails when the driver has gone or been silent too long; either ends the service.
-            let _ = serve(&socket);
+            let _ = serve(&socket, IDLE_LIMIT, answer);
             process::exit(0)
         });
     if let Err(error) = worker {
@@ -41,19 +41,24 @@ pub fn run() -> ! {
     process::exit(0)
 }
 
-fn serve(mut socket: &UnixStream) -> io::Result<()> {
-    let same_build = env::args().nth(2) == Some(FINGERPRINT.to_string());
-    socket.set_read_timeout(Some(IDLE_LIMIT))?;
+fn serve(
+    mut socket: &UnixStream,
+    idle_limit: Duration,
+    answer: impl Fn(&[u8]) -> Vec<u8>,
+) -> io::Result<()> {
     loop {
-        let message = wire::receive(socket)?;
-        let Some(call) = wire::decode(&message).filter(|_| same_build) else {
-            process::give_up("the softgen executable and the driver come from different builds");
-        };
-        socket.write_all(&answer(call))?;
+        socket.write_all(&answer(&wire::receive(socket)?))?;
+        // The first request has no limit: a host may be stopped before it has sent it, and the
+        // driver replaces only a compiler that has served before.
+        socket.set_read_timeout(Some(idle_limit))?;
     }
 }
 
-fn answer(Call { folder, request }: Call) -> Vec<u8> {
+fn answer(message: &[u8]) -> Vec<u8> {
+    let same_build = env::args().nth(2) == Some(FINGERPRINT.to_string());
+    let Some(Call { folder, request }) = wire::decode(message).filter(|_| same_build) else {
+        process::give_up("the softgen executable and the driver come from different builds");
+    };
     match request {
         Request::Program { input, executable } => {
             // If the host's folder has gone, no relative path may find anything in the last one.
@@ -74,4 +79,21 @@ fn answer(Call { folder, request }: Call) -> Vec<u8> {
 fn reply<T: Serialize>(result: crate::Result<T>) -> Vec<u8> {
     let reply: Reply<T> = result.map_err(|error| error.to_string());
     wire::frame(&reply)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_compiler_that_has_served_ends_when_idle() {
+        let (mut driver, socket) = UnixStream::pair().unwrap();
+        let limit = Duration::from_millis(10);
+        let server = thread::spawn(move || serve(&socket, limit, |_| wire::frame(&7_u8)));
+        thread::sleep(20 * limit);
+        driver.write_all(&wire::frame(&())).unwrap();
+        assert_eq!(wire::receive(&driver).unwrap(), [7]);
+        let end = server.join().unwrap().unwrap_err();
+        assert_eq!(end.kind(), io::ErrorKind::WouldBlock);
+    }
 }
