@@ -7,5 +7,6 @@ pub mod frontend;
 pub mod library;
 pub mod llvm;
 pub mod server;
+mod space;
 
 pub use error::{Error, Result};

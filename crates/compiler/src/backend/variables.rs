@@ -1,8 +1,8 @@
 //! Finds a home for each variable outside private memory that a kernel still uses.
 
 use crate::Result;
-use crate::frontend::{self, space};
 use crate::llvm::{Module, Value};
+use crate::{frontend, space};
 use softgen_abi::kernel::{Home, Variable};
 use softgen_abi::program::DataSegment;
 use std::collections::HashMap;

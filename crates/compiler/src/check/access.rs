@@ -2,8 +2,8 @@
 
 use super::insert::Inserter;
 use super::{Instruments, Operands};
-use crate::frontend::space;
 use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, Type, TypeKind, Value};
+use crate::space;
 use softgen_abi::check::{Event, Touch};
 
 pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {

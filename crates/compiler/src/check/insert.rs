@@ -1,8 +1,9 @@
 //! Builds the few instructions that probes need.
 
-use crate::frontend::space;
-use crate::library::{CAST_PREFIX, call_before, declare, function_type};
+use crate::library::CAST_PREFIX;
+use crate::llvm::edit::{call_before, declare, function_type};
 use crate::llvm::{IntPredicate, Module, Opcode, Slot, Type, TypeKind, Value};
+use crate::space;
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBuilderRef;

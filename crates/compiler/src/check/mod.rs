@@ -145,6 +145,6 @@ fn link_poll(module: &Module) -> Result<()> {
          }}"
     );
     let poll = Module::parse_text(module.context(), &text)?;
-    crate::library::copy_target(module, &poll);
+    crate::llvm::edit::copy_target(module, &poll);
     module.link(poll)
 }

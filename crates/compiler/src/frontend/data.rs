@@ -1,9 +1,8 @@
 //! Lays out variables and works out their first contents.
 
 use super::calls::{closure, references};
-use super::space;
-use crate::Result;
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
+use crate::{Result, space};
 use softgen_abi::program::DataSegment;
 use std::collections::HashMap;
 

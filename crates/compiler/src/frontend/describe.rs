@@ -1,9 +1,9 @@
 //! Reads from a linked program what the driver must know about its kernels.
 
 use super::calls::{closure, references, source_name};
-use super::{data, space};
-use crate::Result;
+use super::data;
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
+use crate::{Result, space};
 use softgen_abi::program::{
     ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo, ProgramInfo, Space,
 };

@@ -18,15 +18,6 @@ use crate::Result;
 use crate::llvm::{Context, Module};
 use softgen_abi::wire::{Input, Outcome, Product};
 
-/// SPIR's numbers for the address spaces.
-pub mod space {
-    pub const PRIVATE: u32 = 0;
-    pub const GLOBAL: u32 = 1;
-    pub const CONSTANT: u32 = 2;
-    pub const LOCAL: u32 = 3;
-    pub const GENERIC: u32 = 4;
-}
-
 /// Serves `Request::Program`.
 pub fn build(input: &Input, executable: bool) -> Outcome {
     let context = Context::new();

@@ -1,9 +1,7 @@
 //! Prepares the blocks of OpenCL C 2.0.
 
-use super::edit;
-use crate::Result;
-use crate::frontend::space;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Module, Opcode, Value, edit};
+use crate::{Result, space};
 
 /// Removes the addresses of functions. A block literal holds that of its code, but clang resolves
 /// every call of a block, so nothing reads it. `enqueue_kernel` and its kin are given the kernel

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::signature::{Signature, Type, mangle};
 use super::text::{Function, Operand};
-use crate::frontend::space::LOCAL;
+use crate::space::LOCAL;
 
 /// One slot for each sub-group of 8 in a work-group of 8192, the largest that any driver reports.
 const SCRATCH_SLOTS: usize = 1024;

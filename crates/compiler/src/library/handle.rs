@@ -2,10 +2,10 @@
 //!
 //! Clang gives them `target("spirv.*")` types, which no instruction converts. `__sg_cast_*` does.
 
+use super::Generator;
 use super::signature::mangle;
 use super::text::{Function, Operand};
-use super::{Generator, edit};
-use crate::llvm::{Module, Opcode, Type, Value, ValueKind};
+use crate::llvm::{Module, Opcode, Type, Value, ValueKind, edit};
 
 /// Clang calls this to make a sampler of its bits. OpenCL C has no way to define it.
 const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";

@@ -14,7 +14,6 @@ mod adapt;
 mod atomic;
 mod block;
 mod convert;
-mod edit;
 mod group;
 mod handle;
 mod index;
@@ -26,7 +25,7 @@ mod signature;
 mod tests;
 mod text;
 
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{Linkage, Module, Value, edit};
 use crate::{Error, Result};
 use adapt::Adapter;
 use index::Symbol;
@@ -34,7 +33,6 @@ use signature::Signature;
 use std::collections::{BTreeMap, HashSet};
 use text::{Function, Text};
 
-pub(crate) use edit::{call_before, copy_target, declare, function_type};
 pub(crate) use handle::CAST_PREFIX;
 pub(crate) use signature::split_name;
 

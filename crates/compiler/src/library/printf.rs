@@ -1,10 +1,9 @@
 //! Turns each call of `printf` into one that packs its arguments and hands them to the driver.
 
-use super::edit;
 use super::signature::mangle;
 use super::text::{Function, Operand, Text};
 use crate::Result;
-use crate::llvm::{Module, Type, TypeKind, Value};
+use crate::llvm::{Module, Type, TypeKind, Value, edit};
 use softgen_abi::service::{self, PrintfArg, PrintfKind};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;

@@ -260,7 +260,7 @@ fn is_access(part: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frontend::space::LOCAL;
+    use crate::space::LOCAL;
 
     fn params(symbol: &str) -> Vec<Type> {
         Signature::demangle(symbol).expect("a valid symbol").params

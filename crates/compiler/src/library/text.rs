@@ -1,8 +1,7 @@
 //! Writes function bodies as LLVM's text form.
 
-use super::edit;
 use crate::Result;
-use crate::llvm::{Module, Value};
+use crate::llvm::{Module, Value, edit};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 

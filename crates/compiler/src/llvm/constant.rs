@@ -1,6 +1,6 @@
 //! Constants and global variables.
 
-use super::{Linkage, Type, TypeKind, Value, borrowed};
+use super::{Linkage, Type, TypeKind, Value, ValueKind, borrowed, take_message};
 use llvm_sys::core::*;
 
 impl<'m> Value<'m> {
@@ -32,6 +32,31 @@ impl<'m> Value<'m> {
     pub fn as_i64(self) -> Option<i64> {
         self.is_small_integer()
             .then(|| ffi!(LLVMConstIntGetSExtValue(self.raw())))
+    }
+
+    /// The 64-bit words of an integer constant of any width, lowest first.
+    pub fn as_words(self) -> Option<Vec<u64>> {
+        if self.kind() != ValueKind::LLVMConstantIntValueKind {
+            return None;
+        }
+        // The C API offers wide constants only as text.
+        let text = take_message(ffi!(LLVMPrintValueToString(self.raw())));
+        let digits = text.rsplit(' ').next()?;
+        let mut words = vec![0; self.ty().bits()?.div_ceil(64) as usize];
+        for digit in digits.trim_start_matches('-').chars() {
+            let mut carry = u128::from(digit.to_digit(10)?);
+            for word in &mut words {
+                carry += u128::from(*word) * 10;
+                (*word, carry) = (carry as u64, carry >> 64);
+            }
+        }
+        if digits.starts_with('-') {
+            let mut carry = true;
+            words
+                .iter_mut()
+                .for_each(|word| (*word, carry) = (!*word).overflowing_add(carry.into()));
+        }
+        Some(words)
     }
 
     /// The exact bits of an integer or floating-point constant.

@@ -3,7 +3,6 @@
 use super::{Opcode, Value};
 use llvm_sys::LLVMAtomicOrdering as Ordering;
 use llvm_sys::core::*;
-use llvm_sys::target::LLVMCopyStringRepOfTargetData;
 
 impl Value<'_> {
     fn instruction_opcode(self) -> Option<Opcode> {
@@ -90,31 +89,6 @@ impl Value<'_> {
         unsafe { std::slice::from_raw_parts(first, count as usize) }.to_vec()
     }
 
-    /// The 64-bit words of an integer constant of any width, lowest first.
-    pub fn as_words(self) -> Option<Vec<u64>> {
-        if self.kind() != super::ValueKind::LLVMConstantIntValueKind {
-            return None;
-        }
-        // The C API offers wide constants only as text.
-        let text = super::take_message(ffi!(LLVMPrintValueToString(self.raw())));
-        let digits = text.rsplit(' ').next()?;
-        let mut words = vec![0; self.ty().bits()?.div_ceil(64) as usize];
-        for digit in digits.trim_start_matches('-').chars() {
-            let mut carry = u128::from(digit.to_digit(10)?);
-            for word in &mut words {
-                carry += u128::from(*word) * 10;
-                (*word, carry) = (carry as u64, carry >> 64);
-            }
-        }
-        if digits.starts_with('-') {
-            let mut carry = true;
-            words
-                .iter_mut()
-                .for_each(|word| (*word, carry) = (!*word).overflowing_add(carry.into()));
-        }
-        Some(words)
-    }
-
     /// What a call says its pointer argument is aligned to.
     pub fn argument_alignment(self, argument: u32) -> u64 {
         assert_eq!(self.instruction_opcode(), Some(Opcode::LLVMCall));
@@ -125,11 +99,5 @@ impl Value<'_> {
         } else {
             ffi!(LLVMGetEnumAttributeValue(attribute))
         }
-    }
-}
-
-impl super::Layout<'_> {
-    pub fn text(self) -> String {
-        super::take_message(ffi!(LLVMCopyStringRepOfTargetData(self.raw())))
     }
 }

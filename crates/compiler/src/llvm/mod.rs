@@ -18,6 +18,7 @@ macro_rules! ffi {
 mod calls;
 pub mod clang;
 mod constant;
+pub mod edit;
 mod function;
 mod instruction;
 mod module;

@@ -104,6 +104,10 @@ impl Layout<'_> {
         self.0
     }
 
+    pub fn text(self) -> String {
+        take_message(ffi!(LLVMCopyStringRepOfTargetData(self.0)))
+    }
+
     pub fn pointer_bits(self) -> u32 {
         8 * ffi!(LLVMPointerSize(self.0))
     }

@@ -8,8 +8,8 @@
 
 use super::library_name;
 use crate::Result;
-use crate::frontend::space;
 use crate::llvm::{Module, Value};
+use crate::space;
 use std::collections::{HashMap, HashSet};
 
 /// Sizes of a kernel, in instructions, from which calls are shared: without private pointers, and any.

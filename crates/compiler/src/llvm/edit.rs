@@ -1,7 +1,7 @@
-//! The few changes to a module that linking cannot make.
+//! The few changes to a module that linking cannot make: new declarations, calls and strings.
 
-use crate::frontend::space;
-use crate::llvm::{Linkage, Module, Type, Value};
+use super::{Linkage, Module, Type, Value};
+use crate::space;
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
 use std::ffi::CString;
