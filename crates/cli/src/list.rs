@@ -8,6 +8,8 @@ use softgen::device::registry::{self, GENERATIONS, Overrides};
 use softgen::device::{Device, Driver, QUERIES, spec};
 use softgen_abi::program::KernelInfo;
 
+const KNOWN_GENERATIONS: &str = "7, 75, 8, 9, 11 or 12";
+
 #[derive(clap::Args)]
 pub struct List {
     /// Only devices whose spec, template or name has all these words
@@ -15,7 +17,7 @@ pub struct List {
     /// Only under this driver: beignet, beignet-1.4 or neo
     #[arg(long, value_parser = spec::parse_driver)]
     driver: Option<Driver>,
-    /// Only this generation: 7, 75, 8, 9, 11 or 12
+    #[arg(help = format!("Only this generation: {KNOWN_GENERATIONS}"))]
     #[arg(long = "gen", alias = "generation", value_name = "N", value_parser = generation)]
     generation: Option<u32>,
     /// Only one of each set that behaves alike: the default of `softgen matrix`
@@ -99,7 +101,7 @@ fn generation(text: &str) -> Result<u32, String> {
     let number = text.trim_start_matches("gen").replace('.', "").parse().ok();
     number
         .filter(|&number| registry::chips().any(|chip| chip.generation == number))
-        .ok_or_else(|| "`softgen list` shows the generations".into())
+        .ok_or_else(|| format!("expected {KNOWN_GENERATIONS}"))
 }
 
 fn all() -> impl Iterator<Item = Device> {

@@ -11,7 +11,7 @@ mod report;
 mod run;
 mod table;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use softgen::exec::host;
 use std::io::stdout;
@@ -91,8 +91,9 @@ impl Softgen {
                 clap_complete::generate(shell, &mut Self::command(), "softgen", &mut stdout());
             }
             Self::Man { folder } => {
-                std::fs::create_dir_all(&folder)?;
-                clap_mangen::generate_to(Self::command(), folder)?;
+                std::fs::create_dir_all(&folder)
+                    .and_then(|()| clap_mangen::generate_to(Self::command(), &folder))
+                    .with_context(|| format!("cannot write to {}", folder.display()))?;
             }
         }
         Ok(ExitCode::SUCCESS)

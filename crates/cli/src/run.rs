@@ -138,7 +138,8 @@ impl Run {
         fs::write(&log, "").with_context(|| format!("cannot write {}", log.display()))?;
         let status = wait_for(command.env(CHECK_LOG, &log));
         let findings = findings(&log);
-        fs::remove_file(&log)?;
+        fs::remove_file(&log)
+            .with_context(|| format!("the findings in {} are lost", log.display()))?;
         let status = match status {
             Ok(status) => status,
             Err(error) => return Ok(self.cannot_start(&error)),

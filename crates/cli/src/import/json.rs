@@ -84,7 +84,7 @@ pub fn clinfo(text: &str) -> Vec<Reading> {
 }
 
 pub fn viewer_report(text: &str) -> Result<Reading> {
-    let (report, is_whole) =
+    let (report, damage) =
         root_object(text).context("it is not a whole Capability Viewer report")?;
     let list = |part: &str, key: &str| report[part][key].as_array().into_iter().flatten();
     let mut reading = Reading::default();
@@ -111,12 +111,15 @@ pub fn viewer_report(text: &str) -> Result<Reading> {
     let mut formats: Vec<ImageFormat> = list("device", "imageformats")
         .filter_map(image_format)
         .collect();
+    let unread = list("device", "imageformats").count() - formats.len();
+    if unread > 0 {
+        let note = format!("ignored {unread} of the image formats, for lack of a number");
+        reading.notes.push(note);
+    }
     let mut seen = std::collections::BTreeSet::new();
     formats.retain(|f| seen.insert((f.image_type, f.order, f.channel_type)));
     reading.image_formats = (!formats.is_empty()).then_some(formats);
-    if !is_whole {
-        reading.notes.push("the report is cut short".into());
-    }
+    reading.notes.extend(damage);
     Ok(reading)
 }
 
@@ -133,8 +136,8 @@ fn image_format(entry: &Json) -> Option<ImageFormat> {
     })
 }
 
-/// The report within `text`, and whether it has its end.
-fn root_object(text: &str) -> Result<(Json, bool)> {
+/// The report within `text`, as far as it is sound, and a note if that is not to its end.
+fn root_object(text: &str) -> Result<(Json, Option<String>)> {
     let is_root = |&(start, _): &(usize, &str)| {
         let rest = text[start + 1..].trim_start();
         ["\"device\"", "\"environment\"", "\"platform\""]
@@ -146,15 +149,28 @@ fn root_object(text: &str) -> Result<(Json, bool)> {
         .find(is_root)
         .context("its beginning is missing")?;
     let text = &text[start..];
-    match first_value(text) {
-        Ok((report, _)) => Ok((report, true)),
-        Err(error) => {
-            // The text is one line, so the column says how much of it is sound.
-            let sound = text.floor_char_boundary(error.column());
-            let closed = serde_json::from_str(&close(&text[..sound])).map_err(|_| error)?;
-            Ok((closed, false))
-        }
-    }
+    let error = match first_value(text) {
+        Ok((report, _)) => return Ok((report, None)),
+        Err(error) => error,
+    };
+    let (sound, note) = if error.is_eof() {
+        (text, "the report is cut short".into())
+    } else {
+        // The text is one line, so the column says where it goes wrong, but not to the user.
+        let sound = &text[..text.floor_char_boundary(error.column().saturating_sub(1))];
+        let mut words: Vec<&str> = sound.split_whitespace().rev().take(5).collect();
+        words.reverse();
+        let place = words.join(" ");
+        let place = &place[place.floor_char_boundary(place.len().saturating_sub(60))..];
+        (
+            sound,
+            format!("the report is cut short or damaged after `{place}`"),
+        )
+    };
+    let report = serde_json::from_str(&close(sound))
+        .ok()
+        .context(note.clone())?;
+    Ok((report, Some(note)))
 }
 
 /// `start` up to its last complete object, with the brackets that are open there closed.

@@ -127,13 +127,17 @@ fn readings(text: &str) -> Result<Vec<Reading>> {
     } else {
         text::clinfo(text)
     };
-    let named = readings.iter().any(|reading| reading.name().is_some());
-    readings.retain(Reading::is_usable);
-    if readings.is_empty() {
-        ensure!(
-            !named,
-            "it names a device but has none of its limits; ask for the whole output of `clinfo`"
-        );
+    if !readings.iter().any(Reading::is_usable) {
+        if let Some(named) = readings.iter().find(|reading| reading.name().is_some()) {
+            let notes: String = named
+                .notes
+                .iter()
+                .map(|note| format!("\n- {note}"))
+                .collect();
+            bail!(
+                "it names a device but has none of its limits; ask for the whole output of `clinfo`{notes}"
+            );
+        }
         ensure!(
             !text.contains("Number of platforms") && !text.contains("PLATFORM"),
             "it lists no device: clinfo found none on that machine, or the text is cut short"
@@ -143,6 +147,7 @@ fn readings(text: &str) -> Result<Vec<Reading>> {
              --json) or a report of the OpenCL Hardware Capability Viewer"
         );
     }
+    readings.retain(Reading::is_usable);
     Ok(readings)
 }
 

@@ -82,9 +82,14 @@ impl Case {
 /// At the time-out or an interruption, ends the child with all that it started.
 fn wait(mut child: Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
     let start = Instant::now();
-    while start.elapsed() < timeout && INTERRUPTION.load(Relaxed) == 0 {
+    loop {
+        let is_over = start.elapsed() >= timeout || INTERRUPTION.load(Relaxed) != 0;
+        // The child may have ended in time while a shell had this process stopped.
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
+        }
+        if is_over {
+            break;
         }
         std::thread::sleep(Duration::from_millis(10));
     }

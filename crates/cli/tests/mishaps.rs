@@ -1,0 +1,67 @@
+//! What the command line says when a file is damaged or a signal comes. The driver's
+//! `tests/devices/` has its ordinary use.
+//!
+//! A test in this package also makes `cargo test` build the executable, which all the others need.
+
+use serde_json::Value;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+const FOLDER: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// The exit status, and all that was printed.
+fn softgen(arguments: &[&str]) -> (Option<i32>, String) {
+    let driver = env::current_exe().unwrap().with_file_name("libsoftgen.so");
+    let output = Command::new(env!("CARGO_BIN_EXE_softgen"))
+        .args(arguments)
+        .current_dir(FOLDER)
+        .env("SOFTGEN_DRIVER", driver)
+        .env("XDG_DATA_HOME", Path::new(FOLDER).join("data"))
+        .output()
+        .unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    (output.status.code(), printed)
+}
+
+fn matrix(timeout: &str, logs: &str, script: &str) -> (Option<i32>, String) {
+    let options = ["matrix", "-d", "gen7", "--timeout", timeout, "--logs", logs];
+    softgen(&[&options[..], &["--", "sh", "-c", script]].concat())
+}
+
+#[test]
+fn a_command_that_ends_while_the_matrix_is_stopped_has_not_timed_out() {
+    let script = "(sleep 6; kill -CONT $PPID) & kill -STOP $PPID";
+    let (status, printed) = matrix("5", "matrix-stopped", script);
+    assert_eq!(status, Some(0), "{printed}");
+}
+
+#[test]
+fn an_interrupted_matrix_gives_no_verdict() {
+    let outcome = matrix("600", "matrix-interrupted", "kill -TERM $PPID; sleep 600");
+    assert_eq!(outcome, (Some(128 + libc::SIGTERM), String::new()));
+}
+
+#[test]
+fn damage_in_a_viewer_report_is_named() {
+    let report = softgen(&["info", "--json", "gen8"]).1;
+    let import = |text: String| {
+        fs::write(Path::new(FOLDER).join("damaged-report.json"), text).unwrap();
+        softgen(&["import", "damaged-report.json"])
+    };
+    let early = report.replacen("\"enumvalue\": ", "\"enumvalue\": NaN", 1);
+    let comma = format!("{},}}", report.trim_end().strip_suffix('}').unwrap());
+    let mut no_order: Value = serde_json::from_str(&report).unwrap();
+    no_order["device"]["imageformats"][0]["channelorder"] = Value::Null;
+    for (text, status, words) in [
+        (early, 2, "damaged after `"),
+        (comma, 0, "damaged after `"),
+        (format!("{no_order:#}"), 0, "ignored 1 of the image formats"),
+    ] {
+        let (found, printed) = import(text);
+        assert!(
+            found == Some(status) && printed.contains(words),
+            "{printed}"
+        );
+    }
+}
