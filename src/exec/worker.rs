@@ -132,6 +132,11 @@ impl<'a> Worker<'a> {
             return;
         };
         let surfaces = workspace.table.surfaces();
+        let unwatched = self
+            .checker
+            .as_ref()
+            .map_or(&[][..], |checker| checker.unwatched())
+            .as_ptr();
         let mut services = Services {
             job,
             memory: Reach::new(job, surfaces),
@@ -152,6 +157,7 @@ impl<'a> Worker<'a> {
             transfer: transfer::transfer,
             host_call: services::host_call,
             driver: (&raw mut services).cast(),
+            unwatched,
         };
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
         // SAFETY: the frame is what the code's contract asks for, every surface covers memory that

@@ -48,6 +48,9 @@ pub struct Frame {
         unsafe extern "C" fn(frame: *mut Frame, service: u32, args: *const [u64; 6]) -> u64,
     /// The driver's own.
     pub driver: *mut c_void,
+    /// For `Variant::checked`, by surface: an aligned plain read of the bytes below this offset
+    /// cannot be at fault, and makes no probe.
+    pub unwatched: *const u64,
 }
 
 /// A buffer, image or variable, as a kernel may address it.

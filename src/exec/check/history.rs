@@ -4,6 +4,7 @@
 //! threads show when their histories are merged.
 
 use super::order::{Order, Rival, Stamp};
+use super::rules::Rules;
 use super::shadow::{Cell, Shadow};
 use super::watch::Lane;
 use crate::exec::job::Job;
@@ -50,7 +51,13 @@ fn touch_at(sites: &[Site], stamp: Stamp) -> Option<Touch> {
 
 impl History {
     /// Gives surfaces that overlap one shadow, and none to memory that no surface may write.
-    pub fn new(job: &Job, surfaces: &[Surface], order: Order, budget: usize) -> Self {
+    pub fn new(
+        job: &Job,
+        rules: &Rules,
+        surfaces: &[Surface],
+        order: Order,
+        budget: usize,
+    ) -> Self {
         let mut indices: Vec<_> = (FIRST_ARG_SURFACE as usize..surfaces.len()).collect();
         indices.retain(|&index| surfaces[index].size > 0);
         indices.sort_by_key(|&index| surfaces[index].host);
@@ -65,7 +72,16 @@ impl History {
                 _ => runs.push((start..start + size, vec![index])),
             }
         }
-        runs.retain(|(_, members)| members.iter().any(|&index| may_write(job, index)));
+        let is_read_only = |index| {
+            rules
+                .guard(index as u32)
+                .is_some_and(|guard| guard.read_only)
+        };
+        runs.retain(|(_, members)| {
+            members
+                .iter()
+                .any(|&index| may_write(job, index) && !is_read_only(index))
+        });
 
         let mut tracking = vec![None; surfaces.len()];
         for (shadow, (run, members)) in runs.iter().enumerate() {

@@ -7,14 +7,15 @@ mod history;
 mod order;
 mod report;
 mod reporter;
+mod rules;
 mod shadow;
 mod watch;
 
 pub use hang::{HangCheck, Watchdog, hang_limit};
 pub use report::Report;
+pub use rules::{Finished, Guard, Rules};
 pub use watch::Checker;
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 pub fn enabled() -> bool {
@@ -26,30 +27,6 @@ pub fn enabled() -> bool {
 
 /// A launch of fewer work-items stays on one thread.
 pub(super) const MIN_SHARED_ITEMS: u64 = 1 << 14;
-
-/// The history of the threads that have done their part of a launch.
-#[derive(Default)]
-pub struct Finished(parking_lot::Mutex<Option<history::History>>);
-
-/// What checking a launch needs besides the launch itself.
-pub struct Rules {
-    /// By argument; those at the end may be missing.
-    pub guards: Vec<Guard>,
-    /// The device's, whether or not the kernel uses sub-groups.
-    pub sub_group_size: u32,
-    /// Gives a line of the program's own text, counted from 1.
-    pub source_line: Box<dyn Fn(u32) -> Option<String> + Send + Sync>,
-    pub finished: Finished,
-}
-
-/// What a kernel may do with an argument's memory.
-#[derive(Default)]
-pub struct Guard {
-    pub read_only: bool,
-    pub write_only: bool,
-    /// The bytes that the host has mapped, and whether for writing.
-    pub mapped: Vec<(Range<usize>, bool)>,
-}
 
 /// Line `number` of `text`, counted from 1.
 pub fn line_of(text: &[u8], number: u32) -> Option<String> {

@@ -4,7 +4,7 @@ use super::history::{Finding, History};
 use super::order::{Order, Rival};
 use super::report::Report;
 use super::reporter::{Fault, Reporter};
-use super::{Guard, Rules};
+use super::rules::{Guard, Rules};
 use crate::exec::job::Job;
 use crate::exec::memory::Reach;
 use crate::exec::surfaces::address_space;
@@ -35,6 +35,7 @@ pub struct Checker<'a> {
     sites: &'a [Site],
     reporter: Reporter<'a>,
     history: History,
+    unwatched: Vec<u64>,
     /// In the group that is running.
     items: usize,
     /// The first work-item at the barrier that is not yet complete, and how many are there.
@@ -44,15 +45,27 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(job: &'a Job, rules: &'a Rules, surfaces: &[Surface]) -> Self {
         let order = Order::new(rules.sub_group_size.next_power_of_two() as usize);
+        let history = History::new(job, rules, surfaces, order, BUDGET / thread_count());
+        let unwatched = (0..).zip(surfaces).map(|(index, surface)| {
+            let is_watched = history.tracking(index).is_some()
+                || rules.guard(index).is_some_and(Guard::restricts_reads);
+            if is_watched { 0 } else { surface.size }
+        });
         Self {
+            unwatched: unwatched.collect(),
             job,
             rules,
             sites: &job.code().compiled.sites,
             reporter: Reporter::new(job, rules),
-            history: History::new(job, surfaces, order, BUDGET / thread_count()),
+            history,
             items: 0,
             waiting: None,
         }
+    }
+
+    /// For `Frame::unwatched`.
+    pub fn unwatched(&self) -> &[u64] {
+        &self.unwatched
     }
 
     pub fn start_group(&mut self, number: u64) {
@@ -128,6 +141,7 @@ impl<'a> Checker<'a> {
                 );
                 if !spread.is_sound
                     || self
+                        .rules
                         .guard(first.surface)
                         .is_some_and(|guard| guard.concerns(touch))
                 {
@@ -153,12 +167,6 @@ impl<'a> Checker<'a> {
             }
             Event::SubGroupFunction => self.sub_group_function(first, count),
         }
-    }
-
-    fn guard(&self, surface: u32) -> Option<&'a Guard> {
-        self.rules
-            .guards
-            .get(surface.wrapping_sub(FIRST_ARG_SURFACE) as usize)
     }
 
     /// An access that may be at fault by itself.
@@ -194,6 +202,7 @@ impl<'a> Checker<'a> {
                 });
         }
         if let Some((fault, state)) = self
+            .rules
             .guard(lane.surface)
             .and_then(|guard| guard.forbids(touch, lane.offset as usize))
         {
@@ -327,29 +336,6 @@ impl Spread {
                 && surfaces == 0
                 && low_bits & u64::from(touch.align.saturating_sub(1)) == 0,
             is_one_place: differences == 0,
-        }
-    }
-}
-
-impl Guard {
-    fn concerns(&self, touch: Touch) -> bool {
-        !self.mapped.is_empty() || self.forbids(touch, 0).is_some()
-    }
-
-    /// The fault, and the words for the state of the object.
-    fn forbids(&self, touch: Touch, offset: usize) -> Option<(Fault, &'static str)> {
-        let mut mapped = self
-            .mapped
-            .iter()
-            .filter(|(_, for_writing)| *for_writing || touch.writes);
-        if self.read_only && touch.writes {
-            Some((Fault::ReadOnly, "was created with CL_MEM_READ_ONLY"))
-        } else if self.write_only && touch.reads {
-            Some((Fault::WriteOnly, "was created with CL_MEM_WRITE_ONLY"))
-        } else {
-            let hit = mapped
-                .any(|(range, _)| range.start < offset + touch.size as usize && offset < range.end);
-            hit.then_some((Fault::Mapped, "the host has mapped"))
         }
     }
 }

@@ -102,7 +102,7 @@ pub fn compile(
     let vectorised = passes::vectorise(imported, &surfaces, variant, target)?;
     dump("ir", &|| vectorised.f.to_string().into());
 
-    let emitted = emit::emit(&vectorised, &surfaces, target);
+    let emitted = emit::emit(&vectorised, &surfaces, &sites, target);
     dump("vector.ll", &|| emitted.assembly.clone().into());
     let machine = machine_for(target)?;
     let vector_module = Module::parse_text(&context, &emitted.assembly)?;

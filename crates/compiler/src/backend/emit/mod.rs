@@ -21,6 +21,7 @@ use super::analysis::shapes::Shape;
 use super::ir::*;
 use super::passes::Vectorised;
 use super::surfaces::Surfaces;
+use softgen_abi::check;
 use softgen_abi::kernel::{Arch, ENTRY_SYMBOL, Target};
 use std::collections::{HashMap, HashSet};
 use syntax::{Reg, Type, int};
@@ -48,6 +49,7 @@ struct Emitter<'a> {
     f: &'a Function,
     lanes: u32,
     surfaces: &'a Surfaces<'a>,
+    probes: &'a [check::Site],
     target: &'a Target,
     homes: HashMap<Value, Home>,
     labels: HashMap<Block, Label>,
@@ -62,13 +64,19 @@ struct Emitter<'a> {
     scratch: Reg,
 }
 
-pub fn emit(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -> Emitted {
+pub fn emit(
+    kernel: &Vectorised,
+    surfaces: &Surfaces,
+    probes: &[check::Site],
+    target: &Target,
+) -> Emitted {
     let mut emitter = Emitter {
         w: Writer::new(),
         kernel,
         f: &kernel.f,
         lanes: kernel.lanes,
         surfaces,
+        probes,
         target,
         homes: HashMap::new(),
         labels: HashMap::new(),

@@ -3,7 +3,7 @@
 use super::frame::FRAME;
 use super::syntax::POINTER;
 use super::*;
-use softgen_abi::check::{DETAILS, PROBE};
+use softgen_abi::check::{DETAILS, Event, PROBE, Touch};
 use softgen_abi::frame::{Frame, Staging};
 use std::mem::offset_of;
 
@@ -12,11 +12,17 @@ impl Emitter<'_> {
         let &[_, site, active, surface, offset, detail, item] = &self.f[value].args[..] else {
             unreachable!("the verifier has counted the operands");
         };
+        let join = self.w.label();
         let (mask, active) = (self.mask(value), self.vector(active));
         let lanes = mask.map_or(active, |mask| self.w.bin("and", active, mask));
         let bits = self.mask_bits(Some(lanes));
-        let any = self.w.compare_const("ne", bits, 0);
-        let after = self.w.assume(any, Some(true));
+        let is_idle = match self.plain_read(site, surface) {
+            Some(touch) => self.is_unwatched(touch, surface, offset, lanes),
+            None => self.w.compare_const("eq", bits, 0),
+        };
+        let watched = self.w.assume(is_idle, None);
+        self.w.jump(join);
+        self.w.start(watched);
 
         for (operand, field, ty) in [
             (surface, offset_of!(Staging, surfaces), I32),
@@ -38,7 +44,52 @@ impl Emitter<'_> {
             I64,
             format_args!("call i64 {driver:#}({FRAME}, i32 {PROBE}, {words})"),
         );
-        self.w.jump(after);
-        self.w.start(after);
+        self.w.jump(join);
+        self.w.start(join);
+    }
+
+    /// The access of a probe, if the driver may have no interest in it.
+    fn plain_read(&self, site: Value, surface: Value) -> Option<Touch> {
+        let Event::Access(touch) = self.probes[self.f.as_const(site)? as usize].event else {
+            return None;
+        };
+        let is_local = self
+            .known_surface(surface)
+            .is_some_and(|id| self.surfaces.is_local(id));
+        (!touch.writes && !touch.atomic && self.is_uniform(surface) && !is_local).then_some(touch)
+    }
+
+    /// Whether all of `lanes` are aligned, and below the surface's `Frame::unwatched`.
+    fn is_unwatched(&mut self, touch: Touch, surface: Value, offset: Value, lanes: Reg) -> Reg {
+        let table = self.field(FRAME, offset_of!(Frame, unwatched), POINTER);
+        let size = match self.known_surface(surface) {
+            Some(known) => self.field(table, known as usize * size_of::<u64>(), I64),
+            None => {
+                let index = self.kept(surface);
+                let place = self.w.element(I64, table, index);
+                self.w.load(I64, place)
+            }
+        };
+        let last = int(I64, touch.size.saturating_sub(1).into());
+        let limit = self.w.intrinsic("usub.sat", I64, &[size, last]);
+        let mut limit = self.w.resize(limit, self.surfaces.pointer, false);
+        let offset = if self.is_uniform(offset) {
+            self.kept(offset)
+        } else {
+            limit = self.w.splat(limit, self.lanes);
+            self.vector(offset)
+        };
+        let outside = self.w.compare("uge", offset, limit);
+        let start = self.w.bin_const("sub", offset, touch.skew.into());
+        let excess = self
+            .w
+            .bin_const("and", start, touch.align.saturating_sub(1).into());
+        let misaligned = self.w.compare_const("ne", excess, 0);
+        let mut suspect = self.w.bin("or", outside, misaligned);
+        if suspect.ty.lanes.is_none() {
+            suspect = self.w.splat(suspect, self.lanes);
+        }
+        let suspect = self.w.bin("and", suspect, lanes);
+        self.w.none(suspect)
     }
 }
