@@ -3,10 +3,10 @@
 //! Each thread keeps the history of the groups that it runs. Races between the groups of different
 //! threads show when their histories are merged.
 
+use super::lanes::{Lane, Lanes};
 use super::order::{Order, Rival, Stamp};
 use super::rules::Rules;
 use super::shadow::{Cell, Shadow};
-use super::watch::Lane;
 use crate::exec::job::Job;
 use crate::exec::surfaces::address_space;
 use softgen_abi::check::{Event, Site, Touch};
@@ -108,6 +108,33 @@ impl History {
         *self.tracking.get(surface as usize)?
     }
 
+    /// Records those plain accesses in `mask` that are plainly ordered, and gives the mask of the rest.
+    /// Nearly all accesses of a correct kernel end here.
+    pub fn record_ordered(
+        &mut self,
+        tracking: Tracking,
+        touch: Touch,
+        lanes: Lanes,
+        mask: u64,
+    ) -> u64 {
+        let record = match (touch.writes, tracking.global) {
+            _ if touch.atomic => return mask,
+            (false, false) => record_ordered::<false, false>,
+            (false, true) => record_ordered::<false, true>,
+            (true, false) => record_ordered::<true, false>,
+            (true, true) => record_ordered::<true, true>,
+        };
+        let shadow = &mut self.shadows[tracking.shadow];
+        record(
+            &self.order,
+            shadow,
+            tracking.start,
+            touch.size as usize,
+            lanes,
+            mask,
+        )
+    }
+
     /// Records accesses that lie inside one surface, and gives the first fault among them.
     #[inline]
     pub fn record(
@@ -205,6 +232,34 @@ impl History {
         }
         self.order.absorb(&other.order);
     }
+}
+
+/// Stops at the first lane that needs a closer look, so that lanes are recorded in their order.
+fn record_ordered<const WRITES: bool, const GLOBAL: bool>(
+    order: &Order,
+    shadow: &mut Shadow,
+    start: usize,
+    size: usize,
+    lanes: Lanes,
+    mut mask: u64,
+) -> u64 {
+    while mask != 0 {
+        let lane = lanes.get(mask.trailing_zeros() as usize);
+        let is_ordered = |earlier| order.rival(earlier, lane.item, GLOBAL).is_none();
+        let now = order.stamp(lane.item, lane.site);
+        match shadow.whole_cell(start + lane.offset as usize, size) {
+            Some(cell) if !is_ordered(cell.write) => break,
+            Some(cell) if WRITES && is_ordered(cell.read) => {
+                (cell.write, cell.value) = (now, lane.detail)
+            }
+            Some(cell) if !WRITES && (GLOBAL || order.is_in_this_group(cell.write)) => {
+                cell.read = order.join_reads(cell.read, now, GLOBAL);
+            }
+            _ => break,
+        }
+        mask &= mask - 1;
+    }
+    mask
 }
 
 fn may_write(job: &Job, surface: usize) -> bool {

@@ -4,6 +4,7 @@
 
 mod hang;
 mod history;
+mod lanes;
 mod order;
 mod report;
 mod reporter;

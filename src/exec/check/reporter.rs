@@ -1,8 +1,8 @@
 //! Turns a fault of a launch into a report.
 
+use super::lanes::Lane;
 use super::order::{Rival, Stamp};
 use super::report::{Place, Report};
-use super::watch::Lane;
 use super::{Rules, line_of};
 use crate::exec::job::Job;
 use softgen_abi::check::{Event, MAIN_FILE, Site, Touch};

@@ -33,35 +33,28 @@ impl Shadow {
         Self(vec![Page::default(); size.div_ceil(1 << PAGE_BITS)])
     }
 
-    /// Calls `visit` for the cells of `size` bytes at `offset`. New cells are paid for from
-    /// `budget`, and once that is 0 none are made.
-    #[inline(always)]
-    pub fn visit(
-        &mut self,
-        offset: usize,
-        size: usize,
-        budget: &mut usize,
-        mut visit: impl FnMut(&mut Cell),
-    ) {
-        let page = &mut self.0[offset >> PAGE_BITS];
-        let is_one_cell = size == 1 << page.cell_bits && offset & (size - 1) == 0;
-        match page
-            .cells
-            .get_mut((offset % (1 << PAGE_BITS)) >> page.cell_bits)
-        {
-            Some(cell) if is_one_cell => visit(cell),
-            _ => self.visit_many(offset, size, budget, visit),
-        }
+    /// The cell of `size` bytes at `offset`, if there is one for just those.
+    #[inline]
+    pub fn whole_cell(&mut self, offset: usize, size: usize) -> Option<&mut Cell> {
+        let page = self.0.get_mut(offset >> PAGE_BITS)?;
+        let is_whole = size == 1 << page.cell_bits && offset & (size - 1) == 0;
+        let index = (offset % (1 << PAGE_BITS)) >> page.cell_bits;
+        page.cells.get_mut(index).filter(|_| is_whole)
     }
 
-    #[inline(always)]
-    fn visit_many(
+    /// Calls `visit` for the cells of `size` bytes at `offset`. New cells are paid for from
+    /// `budget`, and once that is 0 none are made.
+    #[inline]
+    pub fn visit(
         &mut self,
         mut offset: usize,
         size: usize,
         budget: &mut usize,
         mut visit: impl FnMut(&mut Cell),
     ) {
+        if let Some(cell) = self.whole_cell(offset, size) {
+            return visit(cell);
+        }
         let end = offset + size;
         let cell_bits = (offset | size | 1 << MAX_CELL_BITS).trailing_zeros();
         while offset < end {

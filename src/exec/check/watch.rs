@@ -1,6 +1,7 @@
 //! Follows the probes of one thread.
 
 use super::history::{Finding, History};
+use super::lanes::{Lane, Lanes, Spread};
 use super::order::{Order, Rival};
 use super::report::Report;
 use super::reporter::{Fault, Reporter};
@@ -9,25 +10,13 @@ use crate::exec::job::Job;
 use crate::exec::memory::Reach;
 use crate::exec::surfaces::address_space;
 use crate::exec::thread_count;
-use softgen_abi::check::{Axis, DETAILS, Event, Site, Touch};
-use softgen_abi::frame::{
-    FIRST_ARG_SURFACE, FLAT_SURFACE, MAX_LANES, PRIVATE_SURFACE, Staging, Surface,
-};
+use softgen_abi::check::{Axis, Event, Site, Touch};
+use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, PRIVATE_SURFACE, Staging, Surface};
 use softgen_abi::service::AddressSpace;
 use std::sync::atomic::Ordering;
 
 /// Bytes of history in one launch. Memory beyond that goes unwatched.
 const BUDGET: usize = 4 << 30;
-
-/// One work-item's part in a probe.
-#[derive(Clone, Copy)]
-pub struct Lane {
-    pub site: usize,
-    pub item: usize,
-    pub surface: u32,
-    pub offset: u64,
-    pub detail: u32,
-}
 
 pub struct Checker<'a> {
     job: &'a Job,
@@ -113,23 +102,14 @@ impl<'a> Checker<'a> {
 
     /// `mask` is not 0.
     pub fn probe(&mut self, memory: &mut Reach, staging: &Staging, site: usize, mask: u64) {
-        let (words, _) = staging.data.as_chunks();
         let last_item = self.items - 1;
-        let lane = |index: usize| Lane {
+        let lanes = Lanes {
+            staging,
             site,
-            item: (u32::from_le_bytes(words[index]) as usize).min(last_item),
-            surface: staging.surfaces[index],
-            offset: staging.offsets[index],
-            detail: u32::from_le_bytes(words[DETAILS / 4 + index]),
+            last_item,
         };
-        let (low, high) = (
-            mask.trailing_zeros() as usize % MAX_LANES,
-            mask.checked_ilog2().unwrap_or(0) as usize,
-        );
-        let lanes = (low..high + 1)
-            .filter(|index| mask >> index & 1 == 1)
-            .map(lane);
-        let (first, count) = (lane(low), mask.count_ones() as usize);
+        let (low, count) = (mask.trailing_zeros(), mask.count_ones() as usize);
+        let first = lanes.get(low as usize);
         match self.sites[site].event {
             Event::Access(touch) => {
                 let spread = Spread::of(
@@ -145,12 +125,15 @@ impl<'a> Checker<'a> {
                         .guard(first.surface)
                         .is_some_and(|guard| guard.concerns(touch))
                 {
-                    lanes.for_each(|lane| self.access(memory, lane, touch));
+                    lanes
+                        .among(mask)
+                        .for_each(|lane| self.access(memory, lane, touch));
                 } else if spread.is_one_place && !touch.writes && !touch.atomic {
                     // Two readers stand for any number, and these two are the furthest apart.
-                    self.record(first.surface, touch, [first, lane(high)].into_iter());
+                    let ends = 1 << low | 1 << mask.checked_ilog2().unwrap_or(0);
+                    self.record_lanes(first.surface, touch, lanes, ends);
                 } else {
-                    self.record(first.surface, touch, lanes);
+                    self.record_lanes(first.surface, touch, lanes, mask);
                 }
             }
             Event::PrivateOverrun { size, .. } => self.out_of_bounds(first, || {
@@ -159,7 +142,9 @@ impl<'a> Checker<'a> {
                     first.detail as i32
                 )
             }),
-            Event::Coordinate(axis) => lanes.for_each(|lane| self.coordinate(memory, lane, axis)),
+            Event::Coordinate(axis) => lanes
+                .among(mask)
+                .for_each(|lane| self.coordinate(memory, lane, axis)),
             Event::Barrier => self.barrier(first, count),
             Event::SubGroupBarrier => {
                 self.sub_group_function(first, count);
@@ -213,7 +198,15 @@ impl<'a> Checker<'a> {
         self.record(lane.surface, touch, [lane].into_iter());
     }
 
-    #[inline]
+    fn record_lanes(&mut self, surface: u32, touch: Touch, lanes: Lanes, mask: u64) {
+        if let Some(tracking) = self.history.tracking(surface)
+            && let rest @ 1.. = self.history.record_ordered(tracking, touch, lanes, mask)
+        {
+            self.record(surface, touch, lanes.among(rest));
+        }
+    }
+
+    #[inline(never)]
     fn record(&mut self, surface: u32, touch: Touch, lanes: impl Iterator<Item = Lane>) {
         let Some(tracking) = self.history.tracking(surface) else {
             return;
@@ -297,45 +290,6 @@ impl<'a> Checker<'a> {
             self.reporter.report(lane, Fault::Divergence, |_, _| {
                 format!("only {count} of the sub-group's {members} work-items reach a sub-group function")
             });
-        }
-    }
-}
-
-/// What holds for all the lanes of an access.
-struct Spread {
-    /// They are aligned, and inside the surface of the first.
-    is_sound: bool,
-    is_one_place: bool,
-}
-
-impl Spread {
-    /// Uses no comparison, so that the loop is vectorised with the driver's baseline instructions.
-    #[inline]
-    fn of(staging: &Staging, mask: u64, first: Lane, touch: Touch, size: u64) -> Self {
-        let last = size.wrapping_sub(touch.size.into());
-        let (mut signs, mut differences, mut surfaces) = (last, 0, 0);
-        let mut add = |offset: u64, surface: u32| {
-            signs |= last.wrapping_sub(offset) | offset;
-            differences |= offset ^ first.offset;
-            surfaces |= surface ^ first.surface;
-        };
-        let (skipped, count) = (mask.trailing_zeros() as usize, mask.count_ones() as usize);
-        let lanes = staging.offsets.iter().zip(&staging.surfaces);
-        if (mask >> skipped).trailing_ones() as usize == count {
-            lanes
-                .skip(skipped)
-                .take(count)
-                .for_each(|(&offset, &surface)| add(offset, surface));
-        } else {
-            let active = lanes.enumerate().filter(|(lane, _)| mask >> lane & 1 == 1);
-            active.for_each(|(_, (&offset, &surface))| add(offset, surface));
-        }
-        let low_bits = differences | first.offset.wrapping_sub(touch.skew.into());
-        Self {
-            is_sound: signs >> 63 == 0
-                && surfaces == 0
-                && low_bits & u64::from(touch.align.saturating_sub(1)) == 0,
-            is_one_place: differences == 0,
         }
     }
 }
