@@ -29,8 +29,13 @@ const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-bloc
 /// In a longer kernel this keeps too much alive, and is left to the code generator, which counts registers.
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
 const LONG_KERNEL: usize = 1500;
-/// They gain little, and take quadratic time.
-const SKIPPED_IF_LONG: [&str; 2] = ["lsr", "machine-sink"];
+/// These passes take quadratic time, and gain little in a kernel of over this length.
+const SKIPPED_PASSES: [(&str, usize); 3] = [
+    ("lsr", LONG_KERNEL),
+    ("machine-sink", LONG_KERNEL),
+    // It moves every constant out of the loop over vectors, to stay alive in every block.
+    ("machine-licm", 3 * LONG_KERNEL),
+];
 
 /// In scalar code a bounds check costs as much as its access. This runs the iterations that are
 /// sure to pass in a copy of the loop without it.
@@ -112,14 +117,15 @@ pub fn compile(
     }
     vector_module.run_passes(CLEAN_UP, Some(&machine))?;
     let length = vectorised.cfg.insts(&vectorised.f).count();
-    let is_long = length > LONG_KERNEL;
-    if !is_long {
+    if length <= LONG_KERNEL {
         vector_module.run_passes(HOIST, Some(&machine))?;
     }
     if vectorised.lanes == 1 && length <= LONGEST_TO_SPLIT {
         vector_module.run_passes(SPLIT_LOOPS, Some(&machine))?;
     }
-    llvm::tune(&SKIPPED_IF_LONG.map(|pass| format!("-disable-{pass}={is_long}")));
+    llvm::tune(
+        &SKIPPED_PASSES.map(|(pass, longest)| format!("-disable-{pass}={}", length > longest)),
+    );
     let object = machine.emit_object(&vector_module)?;
     dump("o", &|| object.clone());
 

@@ -11,8 +11,8 @@ pub const FRAME: Reg = Reg::parameter(POINTER, "frame");
 /// What the preamble has already read or computed.
 #[derive(Default)]
 pub struct LaunchCache {
-    fields: HashMap<(Reg, usize, Type), Reg>,
-    limits: HashMap<(u32, u32), Reg>,
+    fields: FxHashMap<(Reg, usize, Type), Reg>,
+    limits: FxHashMap<(u32, u32), Reg>,
     spill: Option<Reg>,
     transfers: bool,
 }

@@ -21,9 +21,9 @@ use super::analysis::shapes::Shape;
 use super::ir::*;
 use super::passes::Vectorised;
 use super::surfaces::Surfaces;
+use rustc_hash::{FxHashMap, FxHashSet};
 use softgen_abi::check;
 use softgen_abi::kernel::{Arch, ENTRY_SYMBOL, Target};
-use std::collections::{HashMap, HashSet};
 use syntax::{Reg, Type, int};
 use writer::{Label, Writer};
 
@@ -51,14 +51,14 @@ struct Emitter<'a> {
     surfaces: &'a Surfaces<'a>,
     probes: &'a [check::Site],
     target: &'a Target,
-    homes: HashMap<Value, Home>,
-    labels: HashMap<Block, Label>,
+    homes: FxHashMap<Value, Home>,
+    labels: FxHashMap<Block, Label>,
     /// The elements of each load.
-    loaded: HashMap<Value, Vec<Reg>>,
+    loaded: FxHashMap<Value, Vec<Reg>>,
     /// Copies on the stack of the vectors whose lanes are broadcast one by one.
-    broadcast_copies: HashMap<Value, Reg>,
+    broadcast_copies: FxHashMap<Value, Reg>,
     /// The values that something uses.
-    used: HashSet<Value>,
+    used: FxHashSet<Value>,
     launch: frame::LaunchCache,
     /// The scratch memory of the vector that is running.
     scratch: Reg,
@@ -78,10 +78,10 @@ pub fn emit(
         surfaces,
         probes,
         target,
-        homes: HashMap::new(),
-        labels: HashMap::new(),
-        loaded: HashMap::new(),
-        broadcast_copies: HashMap::new(),
+        homes: FxHashMap::default(),
+        labels: FxHashMap::default(),
+        loaded: FxHashMap::default(),
+        broadcast_copies: FxHashMap::default(),
         used: kernel
             .cfg
             .order

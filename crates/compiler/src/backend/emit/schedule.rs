@@ -39,7 +39,7 @@ struct Rounds {
     previous: Reg,
     seen: Reg,
     state_offset: u32,
-    saved_offsets: HashMap<Value, u32>,
+    saved_offsets: FxHashMap<Value, u32>,
 }
 
 impl Emitter<'_> {

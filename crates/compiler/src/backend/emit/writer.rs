@@ -5,7 +5,7 @@
 
 use super::syntax::{POINTER, Reg, Type, int};
 use crate::backend::ir::{BOOL, I32, I64, Ty};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::fmt::{self, Display, Formatter, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +33,7 @@ pub struct Writer {
     names: u32,
     current: Label,
     block_start: u32,
-    meetings: HashMap<Label, Meeting>,
+    meetings: FxHashMap<Label, Meeting>,
 }
 
 /// Metadata that [`Writer::assume`] refers to.
@@ -48,7 +48,7 @@ impl Writer {
             names: 0,
             current: Label(0),
             block_start: 0,
-            meetings: HashMap::new(),
+            meetings: FxHashMap::default(),
         }
     }
 

@@ -15,7 +15,7 @@ pub use builder::Builder;
 pub use cfg::{Cfg, Loop};
 pub use op::*;
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -154,7 +154,7 @@ impl BlockData {
 pub struct Function {
     values: Vec<Inst>,
     blocks: Vec<BlockData>,
-    constants: HashMap<(Op, Ty), Value>,
+    constants: FxHashMap<(Op, Ty), Value>,
 }
 
 impl Default for Function {
@@ -162,7 +162,7 @@ impl Default for Function {
         Self {
             values: Vec::new(),
             blocks: vec![BlockData::default()],
-            constants: HashMap::new(),
+            constants: FxHashMap::default(),
         }
     }
 }

@@ -27,8 +27,8 @@ impl FromStr for Function {
 #[derive(Default)]
 struct Parser {
     f: Function,
-    values: HashMap<String, Value>,
-    blocks: HashMap<String, Block>,
+    values: FxHashMap<String, Value>,
+    blocks: FxHashMap<String, Block>,
     current: Option<Block>,
 }
 

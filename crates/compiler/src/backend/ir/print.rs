@@ -115,7 +115,7 @@ impl Function {
     /// The names that the text form gives to values.
     pub fn namer(&self, cfg: &Cfg) -> impl Fn(Value) -> String {
         let defs = cfg.order.iter().flat_map(|&block| self[block].defs());
-        let numbers: HashMap<Value, usize> = defs
+        let numbers: FxHashMap<Value, usize> = defs
             .filter(|&value| self[value].ty != Ty::Void)
             .zip(0..)
             .collect();

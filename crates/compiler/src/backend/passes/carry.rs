@@ -10,7 +10,7 @@
 //! arithmetic, and LLVM does not share across a back edge.
 
 use crate::backend::ir::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub fn carry_repeated_values(f: &mut Function) {
     let cfg = Cfg::new(f);
@@ -28,7 +28,7 @@ pub fn carry_repeated_values(f: &mut Function) {
         let is_worthwhile = |value: &Value| {
             matches!(f[*value].op, Op::Bin(_) | Op::Math(_)) && f[*value].ty.is_float()
         };
-        let at_end: HashMap<Inst, Value> = f[each.latch]
+        let at_end: FxHashMap<Inst, Value> = f[each.latch]
             .insts
             .iter()
             .copied()

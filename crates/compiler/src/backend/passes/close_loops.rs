@@ -7,7 +7,7 @@
 //! left at different times. The parameter gives the second fact a value of its own.
 
 use crate::backend::ir::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub fn close_loops(f: &mut Function) {
     for each in Cfg::new(f).loops() {
@@ -20,9 +20,9 @@ pub fn close_loops(f: &mut Function) {
     let cfg = Cfg::new(f);
     let innermost = cfg.innermost_loops();
     let mut homes = cfg.homes(f);
-    let mut outside: HashMap<Value, Value> = HashMap::new();
+    let mut outside: FxHashMap<Value, Value> = FxHashMap::default();
     for &block in &cfg.order {
-        let mut renamed = HashMap::new();
+        let mut renamed = FxHashMap::default();
         for used in f.uses(block).collect::<Vec<_>>() {
             let mut value = used;
             while let Some(around) = homes[value.index()].and_then(|home| innermost[home.index()])

@@ -7,7 +7,7 @@
 //! last, never past an access that might overlap.
 
 use crate::backend::ir::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 const MOST_ELEMENTS: i64 = 16;
 
@@ -24,7 +24,7 @@ struct Key {
 
 pub fn merge_neighbours(f: &mut Function) {
     for block in Cfg::new(f).order {
-        let mut groups: HashMap<Key, Vec<Value>> = HashMap::new();
+        let mut groups: FxHashMap<Key, Vec<Value>> = FxHashMap::default();
         let mut epoch = 0;
         let mut last_store = None;
         for &value in &f[block].insts {
@@ -55,8 +55,8 @@ pub fn merge_neighbours(f: &mut Function) {
                 .push(value);
         }
 
-        let position: HashMap<Value, usize> = f[block].insts.iter().copied().zip(0..).collect();
-        let mut moved = HashMap::new();
+        let position: FxHashMap<Value, usize> = f[block].insts.iter().copied().zip(0..).collect();
+        let mut moved = FxHashMap::default();
         for mut group in groups.into_values().filter(|group| group.len() > 1) {
             group.sort_by_key(|&value| span(f, value));
             for mut run in runs(f, &group) {
@@ -116,7 +116,7 @@ fn runs(f: &Function, sorted: &[Value]) -> Vec<Vec<Value>> {
 }
 
 /// Records in `moved` which access now does the work of each in `run`, and from which element.
-fn merge(f: &mut Function, run: &[Value], moved: &mut HashMap<Value, (Value, u8)>) {
+fn merge(f: &mut Function, run: &[Value], moved: &mut FxHashMap<Value, (Value, u8)>) {
     let spans: Vec<(i64, i64)> = run.iter().map(|&value| span(f, value)).collect();
     let (start, end) = spans.iter().fold(spans[0], |(start, end), &(from, to)| {
         (start.min(from), end.max(to))

@@ -11,8 +11,8 @@
 use super::simplify::simplify;
 use crate::backend::ir::*;
 use crate::{Error, Result};
+use rustc_hash::FxHashMap;
 use softgen_abi::frame::PRIVATE_SURFACE;
-use std::collections::HashMap;
 
 /// Offsets into a vector's private memory have to fit 31 bits, with up to 64 lanes.
 const MOST_PRIVATE_BYTES: u64 = 1 << 25;
@@ -198,7 +198,7 @@ fn place(variables: &[PrivateVariable], usage: &[Usage]) -> Result<(Vec<u32>, Pr
 
 /// `slot_of` gives, for a surface and an element type, the slot and the unit in which it is accessed.
 fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(Slot, Ty)>) {
-    let mut loaded: HashMap<Value, Vec<Value>> = HashMap::new();
+    let mut loaded: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     for block in Cfg::new(f).order {
         f.rewrite(block, |b, value| {
             let Inst { op, args, ty, .. } = b.f[value].clone();

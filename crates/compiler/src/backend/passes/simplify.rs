@@ -6,7 +6,7 @@
 //! one possible value, and finding it is what turns an access into one comparison.
 
 use crate::backend::ir::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub fn simplify(f: &mut Function) {
     loop {
@@ -91,7 +91,7 @@ fn resolve(f: &Function, mut value: Value) -> Value {
 
 fn fold_instructions(f: &mut Function, cfg: &Cfg) -> bool {
     let innermost = cfg.innermost_loops();
-    let mut seen: HashMap<Inst, (Value, Block)> = HashMap::new();
+    let mut seen: FxHashMap<Inst, (Value, Block)> = FxHashMap::default();
     let mut changed = false;
     for &block in &cfg.order {
         // A value taken from a loop that has ended would count as varying.

@@ -8,14 +8,14 @@
 //! with one entry and one exit, like the whole function, and later passes need no other case.
 
 use crate::backend::ir::*;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// `end` is the block that returns. An endless loop gets an exit to it that is never taken.
 pub fn single_exit(f: &mut Function, end: Block) {
     // A round takes the loops with nothing left to do inside, as it changes those around them.
     loop {
         let cfg = Cfg::new(f);
-        let loops: Vec<(Block, HashSet<Block>)> = cfg
+        let loops: Vec<(Block, FxHashSet<Block>)> = cfg
             .order
             .iter()
             .filter_map(|&header| Some((header, natural_loop(&cfg, header)?)))
@@ -42,12 +42,13 @@ pub fn single_exit(f: &mut Function, end: Block) {
             }
             // With an exit into the enclosing loop last, the whole chain lies inside that loop.
             exits.sort_by_key(|edge| {
-                let stays_in = |around: &HashSet<Block>| {
+                let stays_in = |around: &FxHashSet<Block>| {
                     around.contains(header) && around.contains(&target(edge))
                 };
                 loops.iter().filter(|(_, around)| stays_in(around)).count()
             });
-            let inside: HashSet<Value> = blocks.iter().flat_map(|&block| f[block].defs()).collect();
+            let inside: FxHashSet<Value> =
+                blocks.iter().flat_map(|&block| f[block].defs()).collect();
             funnel(f, *header, &back, &exits, &inside, end);
             changed.push(*header);
         }
@@ -57,13 +58,13 @@ pub fn single_exit(f: &mut Function, end: Block) {
     }
 }
 
-fn natural_loop(cfg: &Cfg, header: Block) -> Option<HashSet<Block>> {
+fn natural_loop(cfg: &Cfg, header: Block) -> Option<FxHashSet<Block>> {
     cfg.loop_at(header)?;
     let preds = |block| cfg.preds(block).iter().map(|&(from, _)| from);
     let mut stack: Vec<Block> = preds(header)
         .filter(|&from| cfg.is_back_edge(from, header))
         .collect();
-    let mut body = HashSet::from([header]);
+    let mut body = FxHashSet::from_iter([header]);
     while let Some(block) = stack.pop() {
         if body.insert(block) {
             stack.extend(preds(block));
@@ -77,7 +78,7 @@ fn funnel(
     header: Block,
     back: &[(Block, usize)],
     exits: &[(Block, usize)],
-    inside: &HashSet<Value>,
+    inside: &FxHashSet<Value>,
     end: Block,
 ) {
     let (latch, after) = (f.add_block(), f.add_block());

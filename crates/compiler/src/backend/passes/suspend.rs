@@ -11,18 +11,18 @@
 //! vector whose work-items have all returned simply takes no more turns. Masks are saved like any
 //! other value.
 
-use crate::backend::analysis::liveness::live_in;
+use crate::backend::analysis::liveness::{follow_uses, live_in, uses};
 use crate::backend::ir::*;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// What happens at the end of one block that suspends.
 #[derive(Debug)]
 pub struct Suspension {
     pub block: Block,
-    /// The values that are needed afterwards.
-    pub restored: Vec<Value>,
-    /// Those of them that may have been defined since the vector last stopped.
+    /// The values that are needed afterwards, and may have been defined since the vector last stopped.
     pub saved: Vec<Value>,
+    /// The values that may be used, or saved again, before it next stops.
+    pub restored: Vec<Value>,
 }
 
 pub fn split_at_barriers(f: &mut Function) {
@@ -62,7 +62,7 @@ pub fn yield_when_polling(f: &mut Function) {
 
 fn polls(f: &Function, cfg: &Cfg, homes: &[Option<Block>], each: Loop) -> bool {
     let mut stack: Vec<Value> = f[each.latch].exit.condition().into_iter().collect();
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     while let Some(value) = stack.pop() {
         let Some(home) =
             homes[value.index()].filter(|&home| cfg.contains(each, home) && seen.insert(value))
@@ -101,11 +101,13 @@ pub fn suspensions(f: &Function, cfg: &Cfg) -> Vec<Suspension> {
         return Vec::new();
     }
     let homes = cfg.homes(f);
-    let live = live_in(f, cfg, |value| {
+    let is_per_vector = |value: Value| {
         homes[value.index()] != Some(Block::ENTRY) && !matches!(f[value].op, Op::Id(..))
-    });
-    let describe = |block: Block| {
-        let mut since_last = HashSet::from([block]);
+    };
+    let live = live_in(f, cfg, is_per_vector);
+    let resumption = |block: Block| f[block].exit.edges()[0].to.index();
+    let saved_at = |block: Block| {
+        let mut since_last = FxHashSet::from_iter([block]);
         let mut stack = vec![block];
         while let Some(later) = stack.pop() {
             stack.extend(
@@ -115,19 +117,28 @@ pub fn suspensions(f: &Function, cfg: &Cfg) -> Vec<Suspension> {
                     .filter(|&from| !suspends(from) && since_last.insert(from)),
             );
         }
-        let restored = live[f[block].exit.edges()[0].to.index()].clone();
         let is_new =
             |value: &Value| homes[value.index()].is_some_and(|home| since_last.contains(&home));
-        Suspension {
-            block,
-            saved: restored.iter().copied().filter(is_new).collect(),
-            restored,
-        }
+        live[resumption(block)]
+            .iter()
+            .copied()
+            .filter(is_new)
+            .collect()
     };
-    cfg.order
-        .iter()
-        .copied()
-        .filter(|&block| suspends(block))
-        .map(describe)
-        .collect()
+    let stops = cfg.order.iter().copied().filter(|&block| suspends(block));
+    let saves: Vec<(Block, Vec<Value>)> = stops.map(|block| (block, saved_at(block))).collect();
+
+    // A value that only passes through stays in scratch memory, or the code would grow with the
+    // product of barriers and live values.
+    let mut uses = uses(f, cfg, is_per_vector);
+    for (block, saved) in &saves {
+        uses.extend(saved.iter().map(|&value| (value, *block)));
+    }
+    let needed = follow_uses(f, cfg, uses, |block| !suspends(block));
+    let describe = |(block, saved)| Suspension {
+        block,
+        saved,
+        restored: needed[resumption(block)].clone(),
+    };
+    saves.into_iter().map(describe).collect()
 }

@@ -9,9 +9,9 @@ use crate::backend::analysis::liveness::live_in;
 use crate::backend::analysis::shapes::{Shape, Shapes};
 use crate::backend::grouping::Grouping;
 use crate::backend::ir::*;
+use rustc_hash::FxHashSet;
 use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{Arch, Target};
-use std::collections::HashSet;
 
 /// Vector instructions, at one register each, that widening may bring a kernel to.
 const CODE_BUDGET: usize = 1200;
@@ -111,7 +111,7 @@ fn register_pressure(f: &Function, cfg: &Cfg, shapes: &Shapes) -> u32 {
     let mut most = 0;
     for region in regions {
         // A value that only passes through a loop can wait in memory.
-        let used: HashSet<Value> = region
+        let used: FxHashSet<Value> = region
             .iter()
             .flat_map(|&block| f.uses(block))
             .filter(|&value| counts(value))
@@ -122,7 +122,7 @@ fn register_pressure(f: &Function, cfg: &Cfg, shapes: &Shapes) -> u32 {
                 .edges()
                 .iter()
                 .flat_map(|edge| live[edge.to.index()].iter().copied());
-            let mut now: HashSet<Value> = later
+            let mut now: FxHashSet<Value> = later
                 .chain(f[block].exit.uses())
                 .filter(|value| used.contains(value))
                 .collect();

@@ -7,13 +7,13 @@
 
 use crate::backend::analysis::shapes::Shapes;
 use crate::backend::ir::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub fn move_as_words(f: &mut Function, cfg: &Cfg, shapes: &Shapes) {
     // For each narrow element that was loaded: its word, and which part of it.
-    let mut sources: HashMap<Value, (Value, usize)> = HashMap::new();
-    let mut narrowed: HashMap<Value, Ty> = HashMap::new();
-    let mut words: HashMap<(Value, usize), Value> = HashMap::new();
+    let mut sources: FxHashMap<Value, (Value, usize)> = FxHashMap::default();
+    let mut narrowed: FxHashMap<Value, Ty> = FxHashMap::default();
+    let mut words: FxHashMap<(Value, usize), Value> = FxHashMap::default();
     for &block in &cfg.order {
         f.rewrite(block, |b, value| {
             let inst = b.f[value].clone();
