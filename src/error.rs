@@ -1,8 +1,9 @@
 //! An OpenCL error code together with its cause.
 
-use opencl_sys::cl_int;
+use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
 use std::borrow::Cow;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -38,6 +39,13 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Runs `body`, and turns a panic into an error before it can reach the host program.
+#[inline]
+pub(crate) fn catch_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(body))
+        .unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_RESOURCES, "the driver has a bug")))
+}
 
 /// Returns an [`Error`] from a code and a format string.
 macro_rules! bail {

@@ -46,3 +46,10 @@ pub fn init() {
             .try_init();
     });
 }
+
+/// Writes a line to stderr, whatever the log level.
+pub fn warn_user(message: std::fmt::Arguments) {
+    // One write keeps the line whole. The host may have closed its stderr, which would make
+    // `eprintln!` panic.
+    let _ = io::stderr().write_all(format!("softgen: {message}\n").as_bytes());
+}

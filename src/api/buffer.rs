@@ -6,10 +6,10 @@ use super::memory::{
 };
 use super::prelude::*;
 use super::transfer::{self, host_rect, host_span, triple};
-use crate::device::{Device, Version};
+use crate::device::Version;
 use crate::runtime::command::Work;
 use crate::runtime::memory::region::{Extent, Pitches, Region, Transfer};
-use crate::runtime::memory::{Description, Kind, at_least};
+use crate::runtime::memory::{Description, Kind, at_least, check_origin};
 
 fn create(
     context: Arc<Context>,
@@ -49,16 +49,6 @@ pub(super) fn check_size(size: usize, limit: u64) -> Result<()> {
         size as u64 <= limit,
         CL_INVALID_BUFFER_SIZE,
         "size {size} is over this device's {limit}"
-    );
-    Ok(())
-}
-
-fn check_origin(device: &Device, origin: usize) -> Result<()> {
-    let align = (device.info.mem_base_addr_align as usize / 8).max(1);
-    ensure!(
-        origin.is_multiple_of(align),
-        CL_MISALIGNED_SUB_BUFFER_OFFSET,
-        "origin {origin} is no multiple of this device's {align}"
     );
     Ok(())
 }

@@ -3,10 +3,10 @@
 use super::info::Info;
 use super::object::{Handle, Object};
 use super::pointer::Out;
-use crate::{Error, Result};
-use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
+use crate::Result;
+use crate::error::catch_panic;
+use opencl_sys::{CL_SUCCESS, cl_int};
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub struct EntryPoint {
@@ -54,9 +54,7 @@ pub type Address = Result<*mut c_void>;
 pub fn guard<T>(name: &str, body: impl FnOnce() -> Result<T>) -> Result<T, cl_int> {
     crate::logging::init();
     log::trace!("{name}");
-    let result = catch_unwind(AssertUnwindSafe(body))
-        .unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_RESOURCES, "the driver has a bug")));
-    result.map_err(|error| {
+    catch_panic(body).map_err(|error| {
         log::warn!("{name}: {error}");
         error.code
     })

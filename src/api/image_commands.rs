@@ -18,11 +18,7 @@ fn check_image<'a>(queue: &Queue, memory: &'a Memory) -> Result<&'a Image> {
     // With one device, creation has made sure of the rest.
     if queue.context().devices().len() > 1 {
         let device = queue.device();
-        ensure!(
-            device.info.image_support,
-            CL_INVALID_OPERATION,
-            "this device has no images"
-        );
+        queue.require("images", |device| device.info.image_support)?;
         image.check_size(device)?;
         image.check_format(device, memory.flags)?;
     }

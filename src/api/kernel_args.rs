@@ -3,8 +3,7 @@
 use super::prelude::*;
 use crate::device::Device;
 use crate::runtime::kernel::Kernel;
-use crate::runtime::kernel_args::Argument;
-use crate::runtime::launch::{blame, shared_block};
+use crate::runtime::kernel_args::{Argument, blame};
 use crate::runtime::sampler::Sampler;
 use softgen_abi::program::{ArgInfo, ArgKind, Space};
 
@@ -47,7 +46,6 @@ entry_points!(
         value: In<u8>,
     ) -> Status {
         let context = kernel.context();
-        let has_usm = |device: &Device| device.has_extension("cl_intel_unified_shared_memory");
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
                 context.require("SVM", Device::supports_svm)?;
@@ -63,13 +61,13 @@ entry_points!(
                 Ok(())
             }
             CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-                context.require("USM", has_usm)?;
+                context.require("USM", Device::supports_usm)?;
                 check_pointers(context, size, value)
             }
             CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
-                context.require("USM", has_usm)?;
+                context.require("USM", Device::supports_usm)?;
                 flag(size, value).map(drop)
             }
             _ => bail!(
@@ -163,7 +161,7 @@ fn shared_pointer(context: &Context, arg: &ArgInfo, pointer: *const c_void) -> R
 }
 
 fn check_shared(context: &Context, address: usize, code: cl_int) -> Status {
-    let known = address == 0 || shared_block(context, address).is_some();
+    let known = address == 0 || context.shared_memory().pointed_to(address).is_some();
     ensure!(
         known,
         code,

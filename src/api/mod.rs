@@ -25,6 +25,7 @@ mod native;
 mod pipe;
 mod platform;
 mod program;
+mod program_info;
 mod queue;
 mod sampler;
 mod sharing;
@@ -49,6 +50,7 @@ const ENTRY_POINTS: &[&[entry::EntryPoint]] = &[
     pipe::ENTRY_POINTS,
     platform::ENTRY_POINTS,
     program::ENTRY_POINTS,
+    program_info::ENTRY_POINTS,
     queue::ENTRY_POINTS,
     sampler::ENTRY_POINTS,
     sharing::ENTRY_POINTS,

@@ -52,12 +52,9 @@ entry_points!(
         );
         let handles = handles.list(count, "mem_list", CL_INVALID_VALUE)?;
         let places = places.list(count, "args_mem_loc", CL_INVALID_VALUE)?;
-        let capable = queue.device().info.execution_capabilities & CL_EXEC_NATIVE_KERNEL != 0;
-        ensure!(
-            capable,
-            CL_INVALID_OPERATION,
-            "this device runs no native kernels"
-        );
+        queue.require("native kernels", |device| {
+            device.info.execution_capabilities & CL_EXEC_NATIVE_KERNEL != 0
+        })?;
 
         let mut buffers = Vec::new();
         for (&handle, place) in handles.iter().zip(places.iter()) {

@@ -11,15 +11,6 @@ use crate::runtime::memory::SharedKind;
 
 type FreeFn = unsafe extern "C" fn(Handle, cl_uint, *mut UserData, *mut c_void);
 
-fn check_support(queue: &Queue) -> Result<()> {
-    ensure!(
-        queue.device().supports_svm(),
-        CL_INVALID_OPERATION,
-        "this device has no SVM"
-    );
-    Ok(())
-}
-
 pub(super) fn copy(
     queue: Arc<Queue>,
     command_type: cl_command_type,
@@ -70,17 +61,13 @@ entry_points!(
         };
         let fine =
             flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 && has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
-        let allowed = KERNEL_ACCESS
-            | if fine {
-                CL_MEM_SVM_FINE_GRAIN_BUFFER
-            } else {
-                0
-            }
-            | if fine && has(CL_DEVICE_SVM_ATOMICS) {
-                CL_MEM_SVM_ATOMICS
-            } else {
-                0
-            };
+        let mut allowed = KERNEL_ACCESS;
+        if fine {
+            allowed |= CL_MEM_SVM_FINE_GRAIN_BUFFER;
+        }
+        if fine && has(CL_DEVICE_SVM_ATOMICS) {
+            allowed |= CL_MEM_SVM_ATOMICS;
+        }
         let valid = flags & !allowed == 0 && (flags & KERNEL_ACCESS).count_ones() <= 1;
         ensure!(
             valid,
@@ -116,7 +103,7 @@ entry_points!(
         callback: Option<FreeFn>,
         data: UserData,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("SVM", Device::supports_svm)?;
         let pointers = pointers
             .list(count, "svm_pointers", CL_INVALID_VALUE)?
             .into_owned();
@@ -150,7 +137,7 @@ entry_points!(
         src: *mut u8,
         size: usize,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("SVM", Device::supports_svm)?;
         Ok(copy(queue, CL_COMMAND_SVM_MEMCPY, dst, src, size)?.blocking(blocking))
     }
 
@@ -161,7 +148,7 @@ entry_points!(
         pattern_size: usize,
         size: usize,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("SVM", Device::supports_svm)?;
         fill(
             queue,
             CL_COMMAND_SVM_MEMFILL,
@@ -179,7 +166,7 @@ entry_points!(
         pointer: *mut u8,
         size: usize,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("SVM", Device::supports_svm)?;
         host_span(queue.context(), pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
@@ -187,7 +174,7 @@ entry_points!(
     }
 
     fn clEnqueueSVMUnmap(queue: Arc<Queue>, pointer: *mut u8) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("SVM", Device::supports_svm)?;
         ensure!(!pointer.is_null(), CL_INVALID_VALUE, "svm_ptr is null");
         Ok(Submission::new(queue, CL_COMMAND_SVM_UNMAP, Nothing))
     }
@@ -200,7 +187,7 @@ entry_points!(
         flags: cl_mem_migration_flags,
     ) -> Enqueued {
         require_version(queue.context(), Version::V2_1)?;
-        check_support(&queue)?;
+        queue.require("SVM", Device::supports_svm)?;
         let sizes = sizes.slice(count as usize);
         for (index, pointer) in pointers
             .non_empty(count, "svm_pointers")?

@@ -12,15 +12,6 @@ use crate::runtime::memory::{ALIGN, SharedKind, Usm};
 
 type Properties = In<cl_mem_properties_intel>;
 
-fn check_support(queue: &Queue) -> Result<()> {
-    ensure!(
-        queue.device().supports_usm(),
-        CL_INVALID_OPERATION,
-        "this device has no USM"
-    );
-    Ok(())
-}
-
 fn read_flags(
     list: Properties,
     memory_type: cl_unified_shared_memory_type_intel,
@@ -184,7 +175,7 @@ entry_points!(
         pattern_size: usize,
         size: usize,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("USM", Device::supports_usm)?;
         svm::fill(
             queue,
             CL_COMMAND_MEMFILL_INTEL,
@@ -201,7 +192,7 @@ entry_points!(
         value: cl_int,
         size: usize,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("USM", Device::supports_usm)?;
         let work = Fill::new(host_span(queue.context(), dst, size)?, &[value as u8]);
         Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
     }
@@ -213,7 +204,7 @@ entry_points!(
         src: *mut u8,
         size: usize,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("USM", Device::supports_usm)?;
         Ok(svm::copy(queue, CL_COMMAND_MEMCPY_INTEL, dst, src, size)?.blocking(blocking))
     }
 
@@ -223,7 +214,7 @@ entry_points!(
         size: usize,
         flags: cl_mem_migration_flags,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("USM", Device::supports_usm)?;
         host_span(queue.context(), pointer, size)?;
         migrate(queue, CL_COMMAND_MIGRATEMEM_INTEL, flags)
     }
@@ -234,7 +225,7 @@ entry_points!(
         size: usize,
         advice: cl_mem_advice_intel,
     ) -> Enqueued {
-        check_support(&queue)?;
+        queue.require("USM", Device::supports_usm)?;
         host_span(queue.context(), pointer, size)?;
         // The extension reserves values for advice, but defines none apart from the default.
         ensure!(

@@ -5,8 +5,8 @@ use super::{Device, Driver, Value, Version, beignet, spec, withheld};
 use crate::Result;
 use crate::error::ensure;
 use crate::handle::Identity;
+use crate::logging::warn_user;
 use opencl_sys::*;
-use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 /// How a driver presents itself.
@@ -136,9 +136,7 @@ pub fn platforms() -> &'static [Arc<Platform>] {
     PLATFORMS.get_or_init(|| match spec::parse(&spec::from_environment()) {
         Ok(devices) => Platform::group(devices).into_iter().map(Arc::new).collect(),
         Err(error) => {
-            // The host may have closed its stderr, and `eprintln!` would panic then.
-            let line = format!("softgen: {}: {error}\n", spec::VARIABLE);
-            let _ = std::io::stderr().write_all(line.as_bytes());
+            warn_user(format_args!("{}: {error}", spec::VARIABLE));
             let mut info = beignet::platform(Driver::Beignet13);
             info.extensions.retain(|name| !withheld::contains(name));
             vec![Arc::new(Platform::empty(Driver::Beignet13, info))]

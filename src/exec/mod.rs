@@ -26,6 +26,7 @@ mod worker;
 
 pub use children::{CallerMemory, Enqueuer, Inheritance};
 pub use job::{Binding, Job};
+pub use mapping::MAX_PAGE;
 pub use memory::{Allocation, SharedMemory};
 pub use pool::for_each_chunk;
 pub use range::NdRange;
@@ -33,8 +34,7 @@ pub use state::{KernelState, ProgramState, Specialisation};
 pub use surfaces::LOW_SHARED_WINDOW;
 pub use threads::{PerProcess, fork_generation, spawn_thread, thread_count};
 
-use std::fmt;
-use std::io::Write;
+use crate::logging::warn_user;
 
 /// Why a kernel could not be loaded or run.
 #[derive(Clone, Debug)]
@@ -46,12 +46,6 @@ impl From<Error> for crate::Error {
     fn from(error: Error) -> Self {
         Self::new(opencl_sys::CL_OUT_OF_RESOURCES, error.0)
     }
-}
-
-/// Writes a line to stderr, whatever the log level.
-fn warn_user(message: fmt::Arguments) {
-    // One write keeps the line whole, and there is nobody to tell if it fails.
-    let _ = std::io::stderr().write_all(format!("softgen: {message}\n").as_bytes());
 }
 
 /// The number in an environment variable. A bad one is reported and ignored.

@@ -11,7 +11,6 @@ use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{ArgConstant, CompiledKernel, GroupShape, Variant};
 use softgen_abi::program::{KernelInfo, ProgramInfo};
 use std::collections::HashSet;
-
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
@@ -37,7 +36,6 @@ impl ProgramState {
                     pointer_bits,
                     globals: globals.clone(),
                     versions: RwLock::default(),
-
                     warned: false.into(),
                 })
             }));

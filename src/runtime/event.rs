@@ -7,13 +7,12 @@ use super::command::Work;
 use super::context::Context;
 use super::queue::Queue;
 use super::scheduler::{self, Scheduler};
-use crate::error::ensure;
+use crate::error::{catch_panic, ensure};
 use crate::exec::fork_generation;
 use crate::handle::Identity;
 use crate::{Error, Result};
 use opencl_sys::*;
 use parking_lot::Mutex;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
@@ -299,9 +298,7 @@ impl Event {
             self.advance(&mut self.state.lock(), CL_RUNNING);
             work.run()
         };
-        let result = catch_unwind(AssertUnwindSafe(execute))
-            .unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_RESOURCES, "the driver has a bug")));
-        match result {
+        match catch_panic(execute) {
             Ok(()) => self.end(CL_COMPLETE),
             Err(error) => {
                 let status = error.code;

@@ -2,10 +2,10 @@
 
 use super::memory::{Kind, Memory};
 use super::queue::Queue;
-use crate::Result;
 use crate::error::{bail, ensure};
+use crate::{Error, Result};
 use opencl_sys::*;
-use softgen_abi::program::{ArgKind, ImageAccess, ImageKind};
+use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo};
 use std::sync::{Arc, Weak};
 
 /// The specification forbids a kernel to keep its arguments alive; a launch does.
@@ -56,6 +56,18 @@ impl Argument {
         }
         Ok(Self::Memory(Arc::downgrade(memory)))
     }
+}
+
+/// Puts an argument's name before the cause of its error.
+pub fn blame(kernel: &KernelInfo, index: usize, error: Error) -> Error {
+    let ArgInfo {
+        type_name, name, ..
+    } = &kernel.args[index];
+    let (kernel, cause) = (&kernel.name, error.message);
+    Error::new(
+        error.code,
+        format!("argument {index} (`{type_name} {name}`) of kernel `{kernel}`: {cause}"),
+    )
 }
 
 /// The type of image that an argument takes, and whether that must be a depth image.

@@ -99,6 +99,16 @@ impl Queue {
         self.options.flags & flag != 0
     }
 
+    /// The error is `CL_INVALID_OPERATION` unless the device has the feature.
+    pub fn require(&self, feature: &str, has: impl Fn(&Device) -> bool) -> Result<()> {
+        ensure!(
+            has(&self.device),
+            CL_INVALID_OPERATION,
+            "this device has no {feature}"
+        );
+        Ok(())
+    }
+
     pub fn check_on_host(&self) -> Result<()> {
         ensure!(
             !self.has(CL_QUEUE_ON_DEVICE),

@@ -1,7 +1,7 @@
 //! Gets zeroed memory from the host, and counts it against a device's global memory.
 
 use crate::device::{self, Device};
-use crate::exec::LOW_SHARED_WINDOW;
+use crate::exec::{LOW_SHARED_WINDOW, MAX_PAGE};
 use crate::{Error, Result};
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use std::alloc::Layout;
@@ -14,8 +14,6 @@ pub const ALIGN: usize = 128;
 /// From this size on, memory is mapped and asks for huge pages. Below it the heap is faster, as it
 /// reuses pages instead of faulting each one in again.
 const HUGE_PAGE: usize = 2 << 20;
-/// The largest page size of the hosts that are supported.
-const PAGE: usize = 64 << 10;
 
 /// Bytes at a fixed address. No reference to them is ever made, as kernels and the application
 /// write them at any time.
@@ -89,7 +87,7 @@ impl Block {
     /// At an address that a 32-bit kernel can hold.
     pub fn low(size: usize, align: usize) -> Result<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(LOW_SHARED_WINDOW.start);
-        let step = align.max(PAGE) as u64;
+        let step = align.max(MAX_PAGE) as u64;
         let places = |from: u64| {
             let last = LOW_SHARED_WINDOW.end.saturating_sub(size as u64);
             (from.next_multiple_of(step)..=last).step_by(step as usize)

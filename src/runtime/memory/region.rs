@@ -3,8 +3,8 @@
 use super::Memory;
 use crate::Result;
 use crate::exec::for_each_chunk;
+use crate::handle::AnyObject;
 use crate::runtime::command::Work;
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,7 +18,6 @@ const PIECE: usize = 256 << 10;
 pub type Extent = [usize; 3];
 /// Bytes from one row to the next, and from one slice to the next.
 pub type Pitches = [usize; 2];
-pub type Owner = Arc<dyn Any + Send + Sync>;
 
 /// Memory that stays valid for as long as a command may use it.
 #[derive(Clone)]
@@ -26,7 +25,7 @@ pub struct Region {
     start: *mut u8,
     extent: Extent,
     pitches: Pitches,
-    owner: Option<Owner>,
+    owner: Option<Arc<AnyObject>>,
 }
 
 // SAFETY: the memory is not tied to a thread, and the application orders the commands that use it.
@@ -69,7 +68,7 @@ impl Region {
         start: *mut u8,
         extent: Extent,
         pitches: Pitches,
-        owner: Option<Owner>,
+        owner: Option<Arc<AnyObject>>,
     ) -> Self {
         Self {
             start,

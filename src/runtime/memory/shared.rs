@@ -83,6 +83,12 @@ impl SharedAllocations {
         let (start, block) = blocks.range(..=address).next_back()?;
         (address - start < block.size).then(|| block.clone())
     }
+
+    /// The allocation that `address` points into or just past, as a kernel's pointer may.
+    pub fn pointed_to(&self, address: usize) -> Option<Arc<SharedBlock>> {
+        let before = address.checked_sub(1)?;
+        self.containing(address).or_else(|| self.containing(before))
+    }
 }
 
 impl SharedMemory for SharedAllocations {
