@@ -10,6 +10,16 @@ pub const CHILD: &str = "SOFTGEN_TEST_CHILD";
 /// A child's exit status once its body has returned. A child that ran no test would exit with 0.
 const FINISHED: i32 = 42;
 
+/// Settings that a developer's shell may have, and that would change what the tests see.
+const OVERRIDES: [&str; 6] = [
+    "OCL_ICD_FILENAMES",
+    "SOFTGEN_CHECK",
+    "SOFTGEN_CHECK_LOG",
+    "SOFTGEN_COMPILER",
+    "SOFTGEN_HANG_AFTER",
+    "SOFTGEN_LOG_FILE",
+];
+
 #[used]
 #[unsafe(link_section = ".init_array")]
 static BEFORE_MAIN: extern "C" fn() = point_the_loader_at_the_driver;
@@ -25,8 +35,9 @@ extern "C" fn point_the_loader_at_the_driver() {
         env::set_var("OCL_ICD_PLATFORM_SORT", "none");
         env::set_var("SOFTGEN_DEVICE", super::DEVICES.join("+"));
         env::set_var("SOFTGEN_CACHE_DIR", cache);
-        env::remove_var("SOFTGEN_COMPILER");
-        env::remove_var("SOFTGEN_CHECK");
+        for name in OVERRIDES {
+            env::remove_var(name);
+        }
     }
 }
 
@@ -101,8 +112,30 @@ pub fn child_output(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<O
     let test = thread.name().expect("called on the test's own thread");
     let mut child = Command::new(env::current_exe().unwrap());
     child.args([test, "--exact", "--nocapture", "--quiet"]);
-    child.env(CHILD, call).envs(variables.iter().copied());
+    // Tests compare what a child prints.
+    child.env(CHILD, call).env_remove("SOFTGEN_LOG");
+    child.envs(variables.iter().copied());
     Some(child.output().unwrap())
+}
+
+/// For each of this process's threads whose name starts with `prefix`, whether it blocks the signals
+/// that a host commonly handles. A thread names itself only once it runs.
+pub fn threads_block_signals(prefix: &str) -> Vec<bool> {
+    let inspect = |task: std::io::Result<fs::DirEntry>| {
+        // A thread may end between the listing and the reading.
+        let status = fs::read_to_string(task.ok()?.path().join("status")).ok()?;
+        let field = |name| status.lines().find_map(|line| line.strip_prefix(name));
+        field("Name:\t").filter(|name| name.starts_with(prefix))?;
+        let blocked = u64::from_str_radix(field("SigBlk:\t")?, 16).unwrap();
+        let signals = [libc::SIGINT, libc::SIGALRM, libc::SIGCHLD, libc::SIGUSR1];
+        Some(
+            signals
+                .iter()
+                .all(|signal| blocked >> (signal - 1) & 1 == 1),
+        )
+    };
+    let tasks = fs::read_dir("/proc/self/task").unwrap();
+    tasks.filter_map(inspect).collect()
 }
 
 /// Runs a command that must succeed.

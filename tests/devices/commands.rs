@@ -23,7 +23,10 @@ fn run_shows_only_the_chosen_devices() {
 #[test]
 fn run_passes_on_the_exit_status() {
     for options in [&["run"][..], &["run", "--check"]] {
-        let status = |command: &[&str]| outcome(softgen(options).args(command)).0;
+        // A folder in the path that cannot be searched would turn 127 into 126.
+        let status = |command: &[&str]| {
+            outcome(softgen(options).args(command).env("PATH", "/usr/bin:/bin")).0
+        };
         assert_eq!(status(&["true"]), Some(0));
         assert_eq!(status(&["sh", "-c", "exit 7"]), Some(7));
         assert_eq!(status(&["no-such-program"]), Some(127));

@@ -53,7 +53,7 @@ const ELSEWHERE: &[(&str, &str, &str)] = &[
     ("cl_khr_throttle_hints cl_khr_create_command_queue", "runtime/events", "a_throttled_queue_works_and_remembers_its_properties"),
     ("cl_intel_driver_diagnostics", "runtime/buffers", "a_context_gets_the_hints_that_it_asks_for"),
     ("cl_intel_mem_force_host_memory", "runtime/buffers", "only_a_discrete_device_needs_map_and_unmap"),
-    ("cl_intel_unified_shared_memory", "runtime/shared", "usm_is_allocated_described_filled_and_freed"),
+    ("cl_intel_unified_shared_memory", "runtime/shared", "a_kernel_makes_atomic_accesses_to_each_type_of_usm"),
     ("cl_intel_accelerator cl_intel_motion_estimation", "runtime/motion", "known_shifts_are_recovered"),
     ("cl_khr_image2d_from_buffer", "runtime/images", "an_image_from_a_buffer_shares_its_bytes"),
     ("cl_khr_spir", "programs/binaries", "spir_of_the_device_s_width_runs"),
@@ -201,34 +201,4 @@ fn the_timers_bracket_a_profiled_command() {
         end
     };
     assert!(end > device_time && end - device_time < after - before);
-}
-
-/// NEO lists these formats without the extension that defines them.
-#[test]
-fn depth_is_read_past_the_stencil() {
-    const DEPTH_STENCIL: cl_uint = 0x10be;
-    const UNORM_INT24: cl_uint = 0x10df;
-    const SOURCE: &str = "kernel void k(global float *out, read_only image2d_depth_t image) {
-        *out = read_imagef(image, (int2)(1, 0));
-    }";
-    let gpu = Gpu::new(TGL);
-    let (kernel, out) = (gpu.kernel(SOURCE, "-cl-std=CL3.0"), gpu.zeroed::<f32>(1));
-    for (channel_type, mut words, depth) in [
-        (UNORM_INT24, [0, 0x77ff_ffff, 0, 0], 1.0),
-        (CL_FLOAT, [0, 0x77, 0.25f32.to_bits(), 0x77], 0.25),
-    ] {
-        let mut format = cl_image_format {
-            image_channel_order: DEPTH_STENCIL,
-            image_channel_data_type: channel_type,
-        };
-        let (flags, host) = (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, words.as_mut_ptr());
-        // SAFETY: `words` holds two pixels of either format.
-        let image = created(|e| unsafe {
-            clCreateImage2D(gpu.context, flags, &mut format, 2, 1, 0, host.cast(), e)
-        });
-        kernel.run(&[&out, &image.unwrap()], &[1], None);
-        assert_eq!(out.read(), [depth]);
-        // SAFETY: this is the test's own reference.
-        ok(unsafe { clReleaseMemObject(image.unwrap()) });
-    }
 }

@@ -1,7 +1,7 @@
 //! Each reported count and size works at its value, and is refused one beyond it.
 //!
-//! The limits of a launch's range, of local memory and of `printf` are in `tests/launch/`, and those
-//! of allocations in `tests/runtime/`.
+//! The limits of a launch's range, of local memory and of `printf` are in `tests/launch/`, those of
+//! allocations in `tests/runtime/`, and that of a kernel's events in `tests/builtins/enqueue.rs`.
 
 use crate::common::*;
 use std::ptr::{null, null_mut};
@@ -215,6 +215,51 @@ fn kernels_reach_the_end_of_the_largest_buffers() {
             assert_eq!(refused, Err(CL_OUT_OF_RESOURCES));
         }
     }
+}
+
+#[test]
+fn a_kernel_reaches_the_end_of_the_largest_allocation() {
+    const SOURCE: &str = "kernel void k(global uchar *bytes, ulong last, global uint *out) {
+        *out = bytes[last]++;
+    }";
+    // All contexts share a device's memory, of which other tests need their part.
+    in_child(&[], || {
+        for spec in [IVB, SKL, DG1] {
+            let gpu = Gpu::new(spec);
+            let (kernel, out) = (gpu.kernel(SOURCE, ""), gpu.zeroed::<u32>(1));
+            let size = gpu.info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+            let largest = untouched_buffer(&gpu, size as usize);
+            for count in 0..2 {
+                kernel.run(&[&largest.0, &(size - 1), &out], &[1], None);
+                assert_eq!(out.read(), [count], "{spec}");
+            }
+        }
+    });
+}
+
+#[test]
+fn arguments_can_fill_the_parameter_size() {
+    const SOURCE: &str = "typedef struct { uchar bytes[SIZE]; } Rest;
+        kernel void k(global uint *out, Rest rest) { *out = rest.bytes[SIZE - 1]; }";
+    fn check<const SIZE: usize>(spec: &str) {
+        let gpu = Gpu::new(spec);
+        let pointer = gpu.info::<u32>(CL_DEVICE_ADDRESS_BITS) as usize / 8;
+        assert_eq!(
+            pointer + SIZE,
+            gpu.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)
+        );
+        let (mut rest, out) = ([0u8; SIZE], gpu.zeroed::<u32>(1));
+        rest[SIZE - 1] = 6;
+        gpu.kernel(SOURCE, &format!("-DSIZE={SIZE}"))
+            .run(&[&out, &rest], &[1], None);
+        assert_eq!(out.read(), [6], "{spec}");
+        let refused = gpu
+            .program(SOURCE)
+            .try_build(&format!("-DSIZE={}", SIZE + 1));
+        assert_eq!(refused, Err(CL_BUILD_PROGRAM_FAILURE), "{spec}");
+    }
+    check::<1020>(IVB);
+    check::<2040>(SKL_NEO);
 }
 
 #[test]

@@ -116,11 +116,16 @@ fn output_stays_text_in_xml_and_json() {
 fn a_time_out_ends_all_that_the_command_started() {
     let folder = fresh_folder("matrix-time-out");
     let script = "sleep 600 & echo $! > pid; wait";
-    let (status, printed) = outcome(&mut matrix(&folder, "-d gen7 --timeout 1", script));
-    assert_eq!(status, Some(1));
-    assert!(printed.stdout.contains("timed out"), "{printed:?}");
-
-    let pid = fs::read_to_string(folder.join("pid")).unwrap();
+    // On a busy machine the time may be up before the shell has started anything.
+    let pid = [1, 5, 25].into_iter().find_map(|seconds| {
+        let options = format!("-d gen7 --timeout {seconds}");
+        let (status, printed) = outcome(&mut matrix(&folder, &options, script));
+        assert_eq!(status, Some(1));
+        assert!(printed.stdout.contains("timed out"), "{printed:?}");
+        let pid = fs::read_to_string(folder.join("pid")).ok();
+        pid.filter(|pid| pid.ends_with('\n'))
+    });
+    let pid = pid.unwrap();
     let is_alive =
         || fs::read(format!("/proc/{}/cmdline", pid.trim())).is_ok_and(|c| !c.is_empty());
     let start = Instant::now();

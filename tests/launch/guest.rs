@@ -2,6 +2,7 @@
 
 use crate::common::*;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 const SQUARES: &str =
     "kernel void k(global uint *out) { uint i = get_global_id(0); out[i] = i * i; }";
@@ -150,34 +151,16 @@ fn a_forked_child_runs_kernels() {
 #[test]
 fn workers_start_late_and_block_signals() {
     in_child(&[("SOFTGEN_THREADS", "3")], || {
-        let workers = || {
-            let tasks = std::fs::read_dir("/proc/self/task").unwrap();
-            // The threads of a build may end between the listing and the reading.
-            tasks
-                .filter_map(|task| std::fs::read_to_string(task.ok()?.path().join("status")).ok())
-                .filter(|status| status.contains("softgen-worker"))
-                .collect::<Vec<_>>()
-        };
+        let workers = || threads_block_signals("softgen-worker");
         let gpu = Gpu::new(SKL_NEO);
         let kernel = gpu.kernel(SQUARES, "");
         kernel.run(&[&gpu.zeroed::<u32>(1)], &[1], None);
         assert_eq!(workers().len(), 0);
-        // A thread names itself once it runs.
-        while workers().len() < 2 {
+        let start = Instant::now();
+        while workers().len() < 2 && start.elapsed() < Duration::from_secs(60) {
             check_squares(&kernel);
         }
-        for status in workers() {
-            let blocked = status
-                .lines()
-                .find_map(|line| line.strip_prefix("SigBlk:\t"))
-                .unwrap();
-            let blocked = u64::from_str_radix(blocked, 16).unwrap();
-            assert!(
-                [libc::SIGINT, libc::SIGALRM, libc::SIGCHLD]
-                    .iter()
-                    .all(|signal| blocked >> (signal - 1) & 1 == 1)
-            );
-        }
+        assert_eq!(workers(), [true; 2]);
     });
 }
 

@@ -9,7 +9,8 @@ use std::sync::Mutex;
 fn creation_checks_flags_size_and_pointer() {
     let gpu = Gpu::new(IVB);
     let limit = gpu.info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) as usize;
-    let host = [0u8; 4].as_mut_ptr().cast();
+    let mut bytes = [0u8; 4];
+    let host = bytes.as_mut_ptr().cast();
     for (flags, size, host, expected) in [
         (
             CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
@@ -60,41 +61,44 @@ fn all_contexts_share_the_global_memory() {
 
 #[test]
 fn a_sub_buffer_narrows_access_and_keeps_its_parent() {
-    let gpu = Gpu::new(BDW);
-    let flags = CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_COPY_HOST_PTR;
-    let mut bytes: Vec<u8> = (0..=255).collect();
-    let parent = create!(clCreateBuffer(
-        gpu.context,
-        flags,
-        256,
-        bytes.as_mut_ptr().cast()
-    ))
-    .unwrap();
-    for (flags, origin, size, expected) in [
-        (CL_MEM_READ_WRITE, 0, 4, CL_INVALID_VALUE),
-        (CL_MEM_HOST_WRITE_ONLY, 0, 4, CL_INVALID_VALUE),
-        (0, 128, 129, CL_INVALID_VALUE),
-        (0, 128, usize::MAX, CL_INVALID_VALUE),
-        (0, 128, 0, CL_INVALID_BUFFER_SIZE),
-        (0, 64, 4, CL_MISALIGNED_SUB_BUFFER_OFFSET),
-    ] {
+    // Beside other tests, the released handle may become one of theirs.
+    in_child(&[], || {
+        let gpu = Gpu::new(BDW);
+        let flags = CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+        let mut bytes: Vec<u8> = (0..=255).collect();
+        let parent = create!(clCreateBuffer(
+            gpu.context,
+            flags,
+            256,
+            bytes.as_mut_ptr().cast()
+        ))
+        .unwrap();
+        for (flags, origin, size, expected) in [
+            (CL_MEM_READ_WRITE, 0, 4, CL_INVALID_VALUE),
+            (CL_MEM_HOST_WRITE_ONLY, 0, 4, CL_INVALID_VALUE),
+            (0, 128, 129, CL_INVALID_VALUE),
+            (0, 128, usize::MAX, CL_INVALID_VALUE),
+            (0, 128, 0, CL_INVALID_BUFFER_SIZE),
+            (0, 64, 4, CL_MISALIGNED_SUB_BUFFER_OFFSET),
+        ] {
+            assert_eq!(
+                sub_buffer(parent, flags, origin, size),
+                Err(expected),
+                "{flags:#x} {origin} {size}"
+            );
+        }
+        let sub = sub_buffer(parent, 0, 128, 2).unwrap();
+        release(parent);
+        assert_eq!(info::<u64>(clGetMemObjectInfo, sub, CL_MEM_FLAGS), flags);
+        assert_eq!(info::<usize>(clGetMemObjectInfo, parent, CL_MEM_SIZE), 256);
+        assert_eq!(read(gpu.queue, sub, 2).unwrap(), [128, 129]);
         assert_eq!(
-            sub_buffer(parent, flags, origin, size),
-            Err(expected),
-            "{flags:#x} {origin} {size}"
+            map(&gpu, sub, CL_MAP_WRITE, 0, 1),
+            Err(CL_INVALID_OPERATION)
         );
-    }
-    let sub = sub_buffer(parent, 0, 128, 2).unwrap();
-    release(parent);
-    assert_eq!(info::<u64>(clGetMemObjectInfo, sub, CL_MEM_FLAGS), flags);
-    assert_eq!(info::<usize>(clGetMemObjectInfo, parent, CL_MEM_SIZE), 256);
-    assert_eq!(read(gpu.queue, sub, 2).unwrap(), [128, 129]);
-    assert_eq!(
-        map(&gpu, sub, CL_MAP_WRITE, 0, 1),
-        Err(CL_INVALID_OPERATION)
-    );
-    release(sub);
-    assert_eq!(call!(clRetainMemObject(parent)), CL_INVALID_MEM_OBJECT);
+        release(sub);
+        assert_eq!(call!(clRetainMemObject(parent)), CL_INVALID_MEM_OBJECT);
+    });
 }
 
 #[test]

@@ -257,19 +257,22 @@ fn profiling_brackets_the_work() {
 
 #[test]
 fn a_wait_list_holds_live_events_of_the_same_context() {
-    let (gpu, other) = (Gpu::new(BDW), Gpu::new(BDW));
-    let (foreign, released) = (Event::user(&other), Event::user(&gpu).0);
-    for (handle, expected) in [
-        (foreign.0, CL_INVALID_CONTEXT),
-        (released, CL_INVALID_EVENT_WAIT_LIST),
-        (gpu.context, CL_INVALID_EVENT_WAIT_LIST),
-        (null_mut(), CL_INVALID_EVENT_WAIT_LIST),
-        (std::ptr::dangling_mut(), CL_INVALID_EVENT_WAIT_LIST),
-        (foreign.0.wrapping_byte_add(8), CL_INVALID_EVENT_WAIT_LIST),
-    ] {
-        assert_eq!(
-            enqueue!(clEnqueueMarkerWithWaitList(gpu.queue), &[handle]).unwrap_err(),
-            expected
-        );
-    }
+    // Beside other tests, the released handle may become one of theirs.
+    in_child(&[], || {
+        let (gpu, other) = (Gpu::new(BDW), Gpu::new(BDW));
+        let (foreign, released) = (Event::user(&other), Event::user(&gpu).0);
+        for (handle, expected) in [
+            (foreign.0, CL_INVALID_CONTEXT),
+            (released, CL_INVALID_EVENT_WAIT_LIST),
+            (gpu.context, CL_INVALID_EVENT_WAIT_LIST),
+            (null_mut(), CL_INVALID_EVENT_WAIT_LIST),
+            (std::ptr::dangling_mut(), CL_INVALID_EVENT_WAIT_LIST),
+            (foreign.0.wrapping_byte_add(8), CL_INVALID_EVENT_WAIT_LIST),
+        ] {
+            assert_eq!(
+                enqueue!(clEnqueueMarkerWithWaitList(gpu.queue), &[handle]).unwrap_err(),
+                expected
+            );
+        }
+    });
 }

@@ -42,24 +42,43 @@ fn a_forked_child_works_and_leaves_running_commands_to_its_parent() {
 }
 
 #[test]
-fn exit_waits_briefly_for_a_running_command_and_starts_no_other() {
-    for (nap, printed) in [("50", "ended\n"), ("1000000", "")] {
+fn exit_waits_briefly_for_a_running_command() {
+    static EXITING: AtomicBool = AtomicBool::new(false);
+    extern "C" fn announce() {
+        EXITING.store(true, Ordering::SeqCst);
+    }
+    for (nap, printed) in [("20", "ended\n"), ("1000000", "")] {
         let output = in_child(&[("NAP", nap)], || {
-            let gpu = Gpu::new(BDW);
-            let running = native(gpu.queue, &[], move || {
+            let running = native(Gpu::new(BDW).queue, &[], move || {
+                while !EXITING.load(Ordering::SeqCst) {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
                 std::thread::sleep(Duration::from_millis(nap.parse().unwrap()));
                 eprintln!("ended");
             });
-            native(gpu.queue, &[], || eprintln!("started"));
             running.watch(CL_RUNNING).recv().unwrap();
+            // SAFETY: the function lives as long as the process.
+            unsafe { libc::atexit(announce) };
         });
-        output.inspect(|output| {
-            assert!(
-                output.stderr.starts_with(printed)
-                    && output.stderr.is_empty() == printed.is_empty()
-            )
-        });
+        output.inspect(|output| assert_eq!(output.stderr, printed));
     }
+}
+
+#[test]
+fn exit_starts_no_command_that_nobody_waits_for() {
+    // Registered before the driver's own handler, so it runs after that.
+    extern "C" fn last_words() {
+        let gpu = Gpu::new(BDW);
+        native(gpu.queue, &[], || eprintln!("started"));
+        std::thread::sleep(Duration::from_millis(50));
+        eprintln!("done");
+    }
+    let output = in_child(&[], || {
+        // SAFETY: the function lives as long as the process.
+        unsafe { libc::atexit(last_words) };
+        assert!(runs_in_the_background(&Gpu::new(BDW)));
+    });
+    output.inspect(|output| assert_eq!(output.stderr, "done\n"));
 }
 
 #[test]
@@ -81,25 +100,7 @@ fn a_destructor_at_exit_can_still_wait_for_work() {
 fn our_threads_take_none_of_the_hosts_signals() {
     in_child(&[], || {
         assert!(runs_in_the_background(&Gpu::new(BDW)));
-        let mut ours = 0;
-        for task in std::fs::read_dir("/proc/self/task").unwrap() {
-            let status = std::fs::read_to_string(task.unwrap().path().join("status")).unwrap();
-            let field = |name| {
-                status
-                    .lines()
-                    .find_map(|line| line.strip_prefix(name))
-                    .unwrap()
-                    .trim()
-            };
-            if field("Name:").starts_with("softgen-") {
-                let blocked = u64::from_str_radix(field("SigBlk:"), 16).unwrap();
-                for signal in [libc::SIGINT, libc::SIGALRM, libc::SIGCHLD, libc::SIGUSR1] {
-                    assert_ne!(blocked & 1 << (signal - 1), 0);
-                }
-                ours += 1;
-            }
-        }
-        assert_eq!(ours, 2);
+        assert_eq!(threads_block_signals("softgen-"), [true; 2]);
     });
 }
 
@@ -143,6 +144,9 @@ fn memory_stays_flat() {
         text.split(' ').nth(1).unwrap().parse::<usize>().unwrap()
     };
     in_child(&[], || {
+        // With huge pages, one more thread's stack or a merge by the kernel would add 2 MiB at once.
+        // SAFETY: the call takes only numbers.
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1usize, 0usize, 0usize, 0usize) };
         let lasting = Gpu::new(SKL_NEO);
         let out_of_order = queue(&lasting, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
         let cycles = |count| {

@@ -318,3 +318,47 @@ fn a_fill_neither_uses_nor_changes_the_callers_floating_point_mode() {
         );
     });
 }
+
+/// NEO lists these formats without the extension that defines them.
+#[test]
+fn depth_is_read_past_the_stencil() {
+    const DEPTH_STENCIL: cl_uint = 0x10be;
+    const UNORM_INT24: cl_uint = 0x10df;
+    const SOURCE: &str = "
+        constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+        kernel void k(global float4 *out, image2d_depth_t flat, image2d_array_depth_t layers) {
+            *out = (float4)(read_imagef(flat, (int2)(1, 0)), read_imagef(flat, linear, (float2)(1, 0.5f)),
+                            read_imagef(layers, (int4)(0, 0, 1, 0)), read_imagef(layers, (int4)0));
+        }";
+    let gpu = Gpu::new(TGL);
+    let (kernel, out) = (gpu.kernel(SOURCE, "-cl-std=CL3.0"), gpu.zeroed::<f32>(4));
+    // Two pixels with a stencil of 0x77, of which the first has depth 0.
+    for (channel_type, mut words, depth) in [
+        (UNORM_INT24, [0x7700_0000, 0x77ff_ffff, 0, 0], 1.0),
+        (CL_FLOAT, [0, 0x77, 0.25f32.to_bits(), 0x77], 0.25),
+    ] {
+        let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+        let (format, host) = ([DEPTH_STENCIL, channel_type], words.as_mut_ptr().cast());
+        let [flat, layers] = [
+            Shape::new(CL_MEM_OBJECT_IMAGE2D, [2, 1, 1]),
+            Shape::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, [1, 1, 2]),
+        ]
+        .map(|shape| shape.create(&gpu, flags, format, host).unwrap());
+        kernel.run(&[&out, &flat, &layers], &[1], None);
+        assert_eq!(out.read(), [depth, depth / 2.0, depth, 0.0]);
+
+        let (colour, origin, region) = ((&raw const depth).cast(), [0; 3], [1; 3]);
+        enqueue!(clEnqueueFillImage(
+            gpu.queue,
+            layers,
+            colour,
+            origin.as_ptr(),
+            region.as_ptr()
+        ))
+        .unwrap();
+        kernel.run(&[], &[1], None);
+        assert_eq!(out.read()[3], depth);
+        release(flat);
+        release(layers);
+    }
+}

@@ -245,3 +245,23 @@ fn misuse_gets_the_extensions_errors() {
         );
     }
 }
+
+#[test]
+fn an_accelerator_is_described_and_counted() {
+    use opencl_sys::{CL_ACCELERATOR_DESCRIPTOR_INTEL, CL_INVALID_ACCELERATOR_INTEL};
+    let gpu = Gpu::new(SKL_NEO);
+    let describe: InfoCall = extension(&gpu, c"clGetAcceleratorInfoINTEL");
+    let [retain, release]: [unsafe extern "C" fn(P) -> i32; 2] =
+        [c"clRetainAcceleratorINTEL", c"clReleaseAcceleratorINTEL"]
+            .map(|name| extension(&gpu, name));
+    let descriptor = [1, HALF, HAAR, RADIUS_4];
+    let engine = accelerator(&gpu, descriptor).unwrap();
+    ok(call!(retain(engine)));
+    ok(call!(release(engine)));
+    assert_eq!(
+        info::<[u32; 4]>(describe, engine, CL_ACCELERATOR_DESCRIPTOR_INTEL),
+        descriptor
+    );
+    assert_eq!(call!(release(gpu.context)), CL_INVALID_ACCELERATOR_INTEL);
+    ok(call!(release(engine)));
+}

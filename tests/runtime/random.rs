@@ -268,27 +268,30 @@ impl Monkey {
 
 #[test]
 fn wrong_calls_get_an_error_code_and_break_nothing() {
-    for seed in seeds() {
-        let gpu = Gpu::new([BDW, SKL_NEO, DG1][seed as usize % 3]);
-        let handles = vec![null_mut(), gpu.context, gpu.queue, gpu.device];
-        let mut monkey = Monkey {
-            gpu,
-            rng: Rng::with_seed(seed),
-            handles,
-            host: vec![0; 1 << 20],
-        };
-        let results: Vec<_> = (0..8000).map(|_| monkey.step()).collect();
-        // That is what a panic inside the driver turns into.
-        assert!(!results.contains(&Err(CL_OUT_OF_RESOURCES)), "seed {seed}");
-        assert!(
-            results.iter().filter(|result| result.is_ok()).count() > 400,
-            "seed {seed}"
-        );
-        monkey.gpu.finish();
-        assert_eq!(monkey.gpu.buffer(&[seed]).read(), [seed]);
-        monkey
-            .handles
-            .iter()
-            .for_each(|&handle| _ = call!(clReleaseMemObject(handle)));
-    }
+    // Beside other tests, a released handle may become one of theirs, and be released again.
+    in_child(&[], || {
+        for seed in seeds() {
+            let gpu = Gpu::new([BDW, SKL_NEO, DG1][seed as usize % 3]);
+            let handles = vec![null_mut(), gpu.context, gpu.queue, gpu.device];
+            let mut monkey = Monkey {
+                gpu,
+                rng: Rng::with_seed(seed),
+                handles,
+                host: vec![0; 1 << 20],
+            };
+            let results: Vec<_> = (0..8000).map(|_| monkey.step()).collect();
+            // That is what a panic inside the driver turns into.
+            assert!(!results.contains(&Err(CL_OUT_OF_RESOURCES)), "seed {seed}");
+            assert!(
+                results.iter().filter(|result| result.is_ok()).count() > 400,
+                "seed {seed}"
+            );
+            monkey.gpu.finish();
+            assert_eq!(monkey.gpu.buffer(&[seed]).read(), [seed]);
+            monkey
+                .handles
+                .iter()
+                .for_each(|&handle| _ = call!(clReleaseMemObject(handle)));
+        }
+    });
 }

@@ -2,6 +2,8 @@
 
 use crate::calls::*;
 
+type P = *mut c_void;
+
 #[test]
 fn svm_needs_opencl_2_and_fits_the_kernels_pointers() {
     let allocate =
@@ -66,8 +68,99 @@ fn svm_commands_stay_inside_their_allocation_and_keep_it_alive() {
 }
 
 #[test]
+fn mapped_svm_reaches_a_kernel_and_a_command_frees_it() {
+    for (spec, options) in [(SKL, "-cl-std=CL2.0"), (BXT_NEO, ""), (DG1, "")] {
+        let gpu = Gpu::new(spec);
+        let kernel = gpu.kernel("kernel void k(global uint *p) { *p *= 3; }", options);
+        let mut svm = call!(clSVMAlloc(gpu.context, 0, 4, 0));
+        let exchange = |value: u32| {
+            enqueue!(clEnqueueSVMMap(
+                gpu.queue,
+                CL_TRUE,
+                CL_MAP_READ | CL_MAP_WRITE,
+                svm,
+                4
+            ))
+            .unwrap();
+            // SAFETY: the allocation has four bytes, and they are mapped.
+            let old = unsafe { svm.cast::<u32>().replace(value) };
+            enqueue!(clEnqueueSVMUnmap(gpu.queue, svm)).unwrap();
+            old
+        };
+        exchange(5);
+        ok(call!(clSetKernelArgSVMPointer(kernel.raw, 0, svm)));
+        kernel.run(&[], &[1], None);
+        assert_eq!(exchange(0), 15, "{spec}");
+
+        let list = (&raw mut svm).cast();
+        ok(
+            enqueue!(clEnqueueSVMFree(gpu.queue, 1, list, None, null_mut()))
+                .unwrap()
+                .wait(),
+        );
+        let stale = call!(clSetKernelArgSVMPointer(kernel.raw, 0, svm));
+        assert_eq!(stale, CL_INVALID_ARG_VALUE);
+    }
+}
+
+#[test]
+fn a_kernel_makes_atomic_accesses_to_each_type_of_usm() {
+    type OnDevice = unsafe extern "C" fn(P, P, *const u64, usize, u32, *mut i32) -> P;
+    for spec in [SKL_NEO, DG1] {
+        let gpu = Gpu::new(spec);
+        let on_host: unsafe extern "C" fn(P, *const u64, usize, u32, *mut i32) -> P =
+            extension(&gpu, c"clHostMemAllocINTEL");
+        let on_device: OnDevice = extension(&gpu, c"clDeviceMemAllocINTEL");
+        let on_both: OnDevice = extension(&gpu, c"clSharedMemAllocINTEL");
+        let set: unsafe extern "C" fn(P, u32, P) -> i32 =
+            extension(&gpu, c"clSetKernelArgMemPointerINTEL");
+        let fill: unsafe extern "C" fn(
+            P,
+            P,
+            *const u32,
+            usize,
+            usize,
+            u32,
+            *const P,
+            *mut P,
+        ) -> i32 = extension(&gpu, c"clEnqueueMemFillINTEL");
+        let migrate: unsafe extern "C" fn(P, P, usize, u64, u32, *const P, *mut P) -> i32 =
+            extension(&gpu, c"clEnqueueMigrateMemINTEL");
+        let advise: unsafe extern "C" fn(P, P, usize, u32, u32, *const P, *mut P) -> i32 =
+            extension(&gpu, c"clEnqueueMemAdviseINTEL");
+        let memcpy: unsafe extern "C" fn(P, u32, P, P, usize, u32, *const P, *mut P) -> i32 =
+            extension(&gpu, c"clEnqueueMemcpyINTEL");
+        let free: unsafe extern "C" fn(P, P) -> i32 = extension(&gpu, c"clMemFreeINTEL");
+
+        let kernel = gpu.kernel("kernel void k(global uint *p) { atomic_inc(p); }", "");
+        let shared = create!(on_both(gpu.context, gpu.device, null(), 8, 0)).unwrap();
+        enqueue!(migrate(gpu.queue, shared, 8, CL_MIGRATE_MEM_OBJECT_HOST)).unwrap();
+        enqueue!(advise(gpu.queue, shared, 8, 0)).unwrap();
+        for usm in [
+            create!(on_host(gpu.context, null(), 8, 0)).unwrap(),
+            create!(on_device(gpu.context, gpu.device, null(), 8, 0)).unwrap(),
+            shared,
+        ] {
+            enqueue!(fill(gpu.queue, usm, &7, 4, 8)).unwrap();
+            ok(call!(set(kernel.raw, 0, usm.wrapping_byte_add(4))));
+            kernel.run(&[], &[1000], None);
+            let mut words = [0u32; 2];
+            enqueue!(memcpy(
+                gpu.queue,
+                CL_TRUE,
+                words.as_mut_ptr().cast(),
+                usm,
+                8
+            ))
+            .unwrap();
+            assert_eq!(words, [7, 1007], "{spec}");
+            ok(call!(free(gpu.context, usm)));
+        }
+    }
+}
+
+#[test]
 fn usm_is_allocated_described_filled_and_freed() {
-    type P = *mut c_void;
     const ALLOC_TYPE: u32 = 0x419a;
     const ALLOC_BASE: u32 = 0x419b;
     const TYPE_UNKNOWN: u32 = 0x4196;
