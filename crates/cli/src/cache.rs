@@ -20,15 +20,15 @@ enum Action {
 impl Cache {
     pub fn execute(self) -> Result<()> {
         let Some(usage) = cache::usage() else {
-            println!("{OFF}");
+            say!("{OFF}");
             return Ok(());
         };
         match self.action {
-            Action::Show => println!("{}", describe(&usage)),
+            Action::Show => say!("{}", describe(&usage)),
             Action::Clear => {
                 let folder = usage.folder.display();
                 cache::clear().with_context(|| format!("cannot clear {folder}"))?;
-                println!("removed {} entries from {folder}", usage.entries);
+                say!("removed {} entries from {folder}", usage.entries);
             }
         }
         Ok(())

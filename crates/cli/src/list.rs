@@ -49,7 +49,7 @@ impl List {
         let wanted = devices.into_iter().filter(|device| self.wants(device));
         let rows: Vec<Row> = wanted.map(Row::from).collect();
         if self.json {
-            println!("{}", serde_json::to_string_pretty(&rows)?);
+            say!("{}", serde_json::to_string_pretty(&rows)?);
             return Ok(());
         }
         ensure!(!rows.is_empty(), "no device matches");

@@ -1,5 +1,8 @@
 //! `softgen`: the command line, and the compiler that the driver starts.
 
+#[macro_use]
+mod stdout;
+
 mod cache;
 mod doctor;
 mod import;
@@ -14,7 +17,7 @@ mod table;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use softgen::exec::host;
-use std::io::stdout;
+
 use std::process::ExitCode;
 
 /// The exit status for a failure of softgen's own, as for a bad option.
@@ -79,16 +82,18 @@ impl Softgen {
             Self::Matrix(matrix) => return matrix.execute(),
             Self::Import(import) => import.execute()?,
             Self::Host { json: true } => {
-                println!("{}", serde_json::to_string_pretty(host::detect())?)
+                say!("{}", serde_json::to_string_pretty(host::detect())?)
             }
-            Self::Host { json: false } => println!("{}", host::detect()),
+            Self::Host { json: false } => say!("{}", host::detect()),
             Self::Doctor => return Ok(doctor::execute()),
             Self::Cache(cache) => cache.execute()?,
             Self::Env(env) => env.execute()?,
             Self::Register(registration) => registration.add()?,
             Self::Unregister(registration) => registration.remove()?,
             Self::Completions { shell } => {
-                clap_complete::generate(shell, &mut Self::command(), "softgen", &mut stdout());
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "softgen", &mut script);
+                stdout::write(String::from_utf8_lossy(&script));
             }
             Self::Man { folder } => {
                 std::fs::create_dir_all(&folder)

@@ -29,16 +29,16 @@ impl Registration {
             )?)
         };
         write().with_context(|| self.failure("register"))?;
-        println!("{} names {}", file.display(), installation.driver.display());
+        say!("{} names {}", file.display(), installation.driver.display());
         Ok(())
     }
 
     pub fn remove(self) -> Result<()> {
         let file = self.folder.join(ICD_FILE);
         match fs::remove_file(&file) {
-            Ok(()) => println!("removed {}", file.display()),
+            Ok(()) => say!("removed {}", file.display()),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                println!("softgen is not registered in {}", self.folder.display());
+                say!("softgen is not registered in {}", self.folder.display());
             }
             Err(error) => return Err(error).with_context(|| self.failure("unregister")),
         }

@@ -117,9 +117,9 @@ impl Env {
             let value = value
                 .to_str()
                 .with_context(|| format!("{name} is not UTF-8"))?;
-            println!("export {name}={}", shlex::try_quote(value)?);
+            say!("export {name}={}", shlex::try_quote(value)?);
         }
-        println!("unset {EXTRA_DRIVERS}");
+        say!("unset {EXTRA_DRIVERS}");
         Ok(())
     }
 }

@@ -10,13 +10,13 @@ pub fn print<const N: usize>(rows: &[[String; N]]) {
             .map(|(cell, width)| format!("{cell:width$}  "))
             .collect();
         line += &row[N - 1];
-        println!("{}", line.trim_end());
+        say!("{}", line.trim_end());
     }
 }
 
 /// Prints the words of `text` in lines that fit a terminal.
 pub fn print_wrapped(indent: &str, text: &str) {
-    println!("{}", wrap(indent, text));
+    say!("{}", wrap(indent, text));
 }
 
 pub fn wrap(indent: &str, text: &str) -> String {

@@ -65,3 +65,18 @@ fn damage_in_a_viewer_report_is_named() {
         );
     }
 }
+
+#[test]
+fn a_full_disk_is_named() {
+    for arguments in [&["list"][..], &["host", "--json"], &["completions", "bash"]] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_softgen"));
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        let output = command.args(arguments).stdout(full).output().unwrap();
+        let printed = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(2), "{printed}");
+        assert!(
+            printed.starts_with("softgen: cannot write the output: No space"),
+            "{printed}"
+        );
+    }
+}

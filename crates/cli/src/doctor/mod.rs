@@ -91,11 +91,11 @@ impl Doctor {
     ) -> Option<T> {
         match attempt() {
             Ok((finding, value)) => {
-                println!("ok      {name:13} {finding}");
+                say!("ok      {name:13} {finding}");
                 Some(value)
             }
             Err(error) => {
-                println!(
+                say!(
                     "FAILED  {name:13} {error:#}\n{:21} To mend it, {advice}.",
                     ""
                 );

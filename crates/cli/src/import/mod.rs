@@ -47,7 +47,7 @@ impl Import {
             Some(path) => {
                 fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?
             }
-            None => print!("{text}"),
+            None => crate::stdout::write(text),
         }
         eprintln!(
             "Imported {}, based on {}",

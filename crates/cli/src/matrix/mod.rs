@@ -78,7 +78,7 @@ impl Matrix {
 
         self.write_junit(&outcomes)?;
         match self.json {
-            true => println!("{:#}", output::json(&outcomes)),
+            true => say!("{:#}", output::json(&outcomes)),
             false => output::print_table(&outcomes, &self.logs),
         }
         Ok(u8::from(!outcomes.iter().all(Outcome::passed)).into())

@@ -21,7 +21,7 @@ pub fn print_table(outcomes: &[Outcome], logs: &Path) {
     }));
     table::print(&rows);
     let (all, logs) = (outcomes.len(), logs.display());
-    println!(
+    say!(
         "\n{} of {all} passed; the logs are in {logs}",
         all - failures(outcomes)
     );

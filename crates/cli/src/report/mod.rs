@@ -32,21 +32,21 @@ impl Info {
     pub fn execute(self) -> Result<()> {
         let device = one_device(&self.spec.unwrap_or_else(spec::from_environment))?;
         if self.json {
-            println!("{:#}", viewer::report(device));
+            say!("{:#}", viewer::report(device));
             return Ok(());
         }
-        println!("{}\n", full_name(&device));
+        say!("{}\n", full_name(&device));
         table::print(&facts(&device));
         for (title, names, version) in lists(&device) {
-            println!("\n{title}");
+            say!("\n{title}");
             let rows = names
                 .iter()
                 .map(|name| [format!("  {name}"), format!("{version}.0")]);
             table::print(&rows.collect::<Vec<_>>());
         }
-        println!("\nImage formats");
+        say!("\nImage formats");
         for set in FormatSet::group(&device.image_formats) {
-            println!("  {}: {}", set.image_types, set.access);
+            say!("  {}: {}", set.image_types, set.access);
             table::print_wrapped("    ", &set.formats);
         }
         Ok(())
@@ -76,12 +76,12 @@ impl Diff {
             let own = own_items(one, other);
             if !own.is_empty() {
                 differ = true;
-                println!("\nOnly {spec} has");
+                say!("\nOnly {spec} has");
                 own.iter().for_each(|item| table::print_wrapped("  ", item));
             }
         }
         if !differ {
-            println!("{} and {} report the same", self.a, self.b);
+            say!("{} and {} report the same", self.a, self.b);
         }
         Ok(())
     }
