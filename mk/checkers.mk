@@ -5,11 +5,13 @@
 
 HOST := $(shell rustc --print host-tuple 2>/dev/null)
 RUNTIME_TESTS := test --locked --package softgen --test runtime
+# Some tests run in a process of their own. The compiler is not followed.
+VALGRIND := valgrind --quiet --error-exitcode=1 --trace-children=yes --trace-children-skip=*/softgen
 RACECHECK := $(TARGET)/racecheck
 
 memcheck: build
 	@scripts/need-packages valgrind
-	$(CARGO) --config 'target.$(HOST).runner="valgrind --quiet --error-exitcode=1"' \
+	$(CARGO) --config 'target.$(HOST).runner="$(VALGRIND)"' \
 		$(RUNTIME_TESTS) --release -- --skip guest::
 
 # ThreadSanitizer must see the standard library's locks, so this needs `rustup component add rust-src`.

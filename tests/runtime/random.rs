@@ -1,11 +1,11 @@
-//! Seeded random sequences of calls. `SEEDS=N` runs more of them than the default.
+//! Seeded random sequences of calls. `SEQUENCES=N` runs more of them than the default.
 
 use crate::calls::*;
 use crate::images::Shape;
 use fastrand::Rng;
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SEEDS").map_or(6, |count| count.parse().unwrap())
+    0..std::env::var("SEQUENCES").map_or(6, |count| count.parse().unwrap())
 }
 
 const SIZE: usize = 96 << 10;
