@@ -4,9 +4,10 @@
 //! Leaves: `slot_load` and `slot_store` for every access whose variable is known.
 //!
 //! A variable that is only loaded and stored is interleaved: an element of one lane lies beside the
-//! same element of the next, so that a uniform index is one vector access. A variable whose address
-//! is used otherwise joins the private surface, where each work-item's bytes are contiguous and the
-//! driver can find them. Indices are clamped to their slot, which contains a stray access.
+//! same element of the next, so that a uniform index is one vector access. Variables among which
+//! pointers only choose share one such slot. A variable whose address is used otherwise joins the
+//! private surface, where each work-item's bytes are contiguous and the driver can find them.
+//! Indices are clamped to their slot, which contains a stray access.
 
 use super::simplify::simplify;
 use crate::backend::ir::*;
@@ -40,6 +41,7 @@ enum Usage {
 }
 
 pub fn lay_out_private(f: &mut Function, variables: &[PrivateVariable]) -> Result<PrivateLayout> {
+    let variables = &join_alternatives(f, variables);
     let cfg = Cfg::new(f);
     let usage = find_usage(f, &cfg, variables.len());
     let (starts, layout) = place(variables, &usage)?;
@@ -52,32 +54,13 @@ pub fn lay_out_private(f: &mut Function, variables: &[PrivateVariable]) -> Resul
     }
 
     let private_surface = f.constant(I32, PRIVATE_SURFACE.into());
-    let escaping: Vec<Value> = (0..)
-        .zip(&usage)
-        .filter(|(_, usage)| **usage == Usage::Escapes)
-        .map(|(number, _)| f.variable(number))
-        .collect();
-    for &block in &cfg.order {
-        f.map_uses(block, |value| {
-            if escaping.contains(&value) {
-                private_surface
-            } else {
-                value
-            }
-        });
+    relocate(f, &usage, &starts, private_surface);
+    // The others start their slots.
+    for block in Cfg::new(f).order {
         f.rewrite(block, |b, value| {
-            let Op::VariableStart(number) = b.f[value].op else {
-                return None;
-            };
-            let start = if usage[number as usize] == Usage::Escapes {
-                starts[number as usize]
-            } else {
-                0
-            };
-            Some(b.f.constant(b.ty(value), start.into()))
+            matches!(b.f[value].op, Op::VariableStart(_)).then(|| b.f.constant(b.ty(value), 0))
         });
     }
-    // A choice between two escaping variables now has a known surface too.
     simplify(f);
 
     lower_accesses(f, |surface, element| match surface {
@@ -112,6 +95,57 @@ pub fn lay_out_private(f: &mut Function, variables: &[PrivateVariable]) -> Resul
         vary_unknown_surfaces(f);
     }
     Ok(layout)
+}
+
+/// Makes one variable of all that seem to escape, if that shows that pointers only choose among
+/// them, as when two arrays swap roles in a loop. Gives the variables that there then are.
+fn join_alternatives(f: &mut Function, variables: &[PrivateVariable]) -> Vec<PrivateVariable> {
+    let mut variables = variables.to_vec();
+    let usage = find_usage(f, &Cfg::new(f), variables.len());
+    if usage
+        .iter()
+        .filter(|&&usage| usage == Usage::Escapes)
+        .count()
+        > 1
+        && let Ok((starts, layout)) = place(&variables, &usage)
+    {
+        let (mut joined, number) = (f.clone(), variables.len());
+        let surface = joined.variable(number as u32);
+        relocate(&mut joined, &usage, &starts, surface);
+        simplify(&mut joined);
+        if find_usage(&joined, &Cfg::new(&joined), number + 1)[number] != Usage::Escapes {
+            *f = joined;
+            variables.push(PrivateVariable {
+                size: layout.addressable.into(),
+                align: 1,
+            });
+        }
+    }
+    variables
+}
+
+/// Moves the variables that escape to their starts in `surface`.
+fn relocate(f: &mut Function, usage: &[Usage], starts: &[u32], surface: Value) {
+    let escapes = |number: u32| usage[number as usize] == Usage::Escapes;
+    let escaping: Vec<Value> = (0..usage.len() as u32)
+        .filter(|&number| escapes(number))
+        .map(|number| f.variable(number))
+        .collect();
+    for block in Cfg::new(f).order {
+        f.map_uses(block, |value| {
+            if escaping.contains(&value) {
+                surface
+            } else {
+                value
+            }
+        });
+        f.rewrite(block, |b, value| match b.f[value].op {
+            Op::VariableStart(number) if escapes(number) => {
+                Some(b.f.constant(b.ty(value), starts[number as usize].into()))
+            }
+            _ => None,
+        });
+    }
 }
 
 /// Every work-item sees its private surface at the same address, so an access that may end up there
