@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod rows;
 
 use common::*;
 
@@ -312,4 +313,31 @@ fn exchanges_at_one_place_lose_nothing() {
     all.sort_unstable();
     assert!(all.into_iter().eq(0..=ITEMS));
     assert_eq!(cell[1], 3 * ITEMS);
+}
+
+#[test]
+fn private_arrays_may_swap_roles() {
+    let source = "kernel void k(global uint *out, int n) {
+        uint id = get_global_id(0), a[9], b[9], *old = a, *new = b;
+        for (int i = 0; i < n; i++) old[i] = id + i;
+        for (uint round = 0; round < id % 5; round++) {
+            for (int i = 0; i < n; i++) new[i] = old[(i + 1) % n] * 3 + old[i];
+            uint *spare = old; old = new; new = spare;
+        }
+        out[id] = old[id % n];
+    }";
+    let expected = |id: u32| {
+        let next = |old: [u32; 9], _| std::array::from_fn(|i| old[(i + 1) % 9] * 3 + old[i]);
+        (0..id % 5).fold(std::array::from_fn(|i| id + i as u32), next)[id as usize % 9]
+    };
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        let out = gpu.zeroed::<u32>(100);
+        gpu.kernel(source, "").run(&[&out, &9], &[100], None);
+        assert_eq!(
+            out.read(),
+            (0..100).map(expected).collect::<Vec<_>>(),
+            "{spec}"
+        );
+    }
 }

@@ -31,7 +31,7 @@ impl Emitter<'_> {
             return self.load_as_staged(&site, progression);
         }
 
-        let join = self.w.label();
+        let (join, rows) = (self.w.label(), self.row_cache(value));
         let dense = progression.and_then(|progression| {
             Some((progression, self.load_dense(&site, progression, join)?))
         });
@@ -43,7 +43,13 @@ impl Emitter<'_> {
                 },
                 _,
             )) => false,
-            _ => self.is_direct(&site) && self.load_scattered(&site, join),
+            _ if !self.is_direct(&site) => false,
+            _ => {
+                if let Some(cache) = &rows {
+                    self.load_from_rows(cache, &site, join);
+                }
+                self.load_scattered(&site, join)
+            }
         };
         if !is_settled {
             self.transfer(&site, AccessKind::Read);

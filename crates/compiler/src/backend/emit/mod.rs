@@ -10,6 +10,7 @@ mod lanes;
 mod loads;
 mod private;
 mod probes;
+mod rows;
 mod schedule;
 mod site;
 mod stores;
@@ -60,6 +61,7 @@ struct Emitter<'a> {
     /// The values that something uses.
     used: FxHashSet<Value>,
     launch: frame::LaunchCache,
+    reads_rows: bool,
     /// The scratch memory of the vector that is running.
     scratch: Reg,
 }
@@ -89,11 +91,12 @@ pub fn emit(
             .flat_map(|&block| kernel.f.uses(block))
             .collect(),
         launch: frame::LaunchCache::default(),
+        reads_rows: false,
         scratch: syntax::POINTER.poison(),
     };
     emitter.reserve_broadcast_copies();
     let vector_scratch = emitter.groups();
-    let support = emitter.transfer_function();
+    let support = emitter.transfer_function() + &emitter.rows_function();
     let bits = target.vector_bits;
     let assembly = format!(
         r#"define void @{ENTRY_SYMBOL}(ptr %frame, i64 %first, i64 %end) #0 {{

@@ -76,7 +76,7 @@ impl Emitter<'_> {
             found,
             ahead: args
                 .get(operand::DATA)
-                .filter(|_| matches!(op, Op::Load(_)))
+                .filter(|_| matches!(op, Op::Load(_)) && access.row_step.is_none())
                 .map(|&ahead| self.kept(ahead)),
             start: self.w.bin_const("add", base, access.displacement as u64),
         }
@@ -237,15 +237,15 @@ impl Emitter<'_> {
         Some((self.w.offset(host, first), mask, tests.into()))
     }
 
-    fn none_active(&mut self, site: &Site, lanes: Reg) -> Reg {
+    pub fn none_active(&mut self, site: &Site, lanes: Reg) -> Reg {
         let active = site
             .mask
             .map_or(lanes, |mask| self.w.bin("and", lanes, mask));
         self.w.none(active)
     }
 
-    /// The 32-bit offset of each lane, and the tests that the active ones are inside the surface.
-    pub fn lane_offsets(&mut self, site: &Site) -> (Reg, Vec<Reg>) {
+    /// The low 32 bits of each lane's offset.
+    pub fn narrow_offsets(&mut self, site: &Site) -> Reg {
         let index = self.vector(site.index);
         let narrow_index = self.w.resize(index, I32, site.access.signed_index);
         let scaled = self
@@ -253,7 +253,12 @@ impl Emitter<'_> {
             .bin_const("mul", narrow_index, site.access.scale as u64);
         let start = self.w.resize(site.start, I32, false);
         let starts = self.w.splat(start, self.lanes);
-        let offsets = self.w.bin("add", scaled, starts);
+        self.w.bin("add", scaled, starts)
+    }
+
+    /// [`Self::narrow_offsets`], and the tests that the active lanes are inside the surface.
+    pub fn lane_offsets(&mut self, site: &Site) -> (Reg, Vec<Reg>) {
+        let (index, offsets) = (self.vector(site.index), self.narrow_offsets(site));
         if site.access.proven {
             return (offsets, Vec::new());
         }

@@ -56,6 +56,29 @@ impl Writer {
             .collect()
     }
 
+    /// Transposes a square by swapping ever larger blocks, which every processor has one shuffle for.
+    pub fn transpose(&mut self, mut rows: Vec<Reg>) -> Vec<Reg> {
+        let side = rows.len() as u32;
+        for block in (0..side.ilog2()).map(|level| 1 << level) {
+            for upper in (0..side).filter(|row| row & block == 0) {
+                let pair = [upper, upper + block].map(|row| row as usize);
+                let [a, b] = pair.map(|row| rows[row]);
+                for (row, ahead) in pair.into_iter().zip([0, block]) {
+                    let pick = |lane: u32| {
+                        ahead
+                            + if lane & block == 0 {
+                                lane
+                            } else {
+                                side + lane - block
+                            }
+                    };
+                    rows[row] = self.shuffle(a, b, side, pick);
+                }
+            }
+        }
+        rows
+    }
+
     pub fn reverse(&mut self, vector: Reg) -> Reg {
         let lanes = vector.ty.count();
         self.permute(vector, lanes, |lane| lanes - 1 - lane)

@@ -164,6 +164,8 @@ pub struct Access {
     pub part_size: Option<u8>,
     /// Every lane, active or not, is known to stay inside the surface.
     pub proven: bool,
+    /// Each lane probably moves on by this many bytes in an iteration of a loop that changes no memory.
+    pub row_step: Option<u8>,
 }
 
 impl Access {
@@ -177,6 +179,7 @@ impl Access {
             signed_index: false,
             part_size: None,
             proven: false,
+            row_step: None,
         }
     }
 }
@@ -238,7 +241,8 @@ pub enum Op {
     Math(Math),
     /// `[condition, if true, if false]`
     Select,
-    /// Its elements are read with [`Op::Element`]. Its data, if any, is a distance to prefetch at.
+    /// Its elements are read with [`Op::Element`]. Its data, if any, is the iteration that
+    /// goes with [`Access::row_step`], or else a distance to prefetch at.
     Load(Access),
     /// `[load]`, which is in the same block.
     Element(u8),

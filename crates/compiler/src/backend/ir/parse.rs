@@ -203,6 +203,7 @@ fn parse_access(words: &mut Words) -> Option<Access> {
             "signed" => access.signed_index = value == "1",
             "parts" => access.part_size = Some(value.parse().ok()?),
             "proven" => access.proven = value == "1",
+            "row" => access.row_step = Some(value.parse().ok()?),
             _ => return None,
         }
     }

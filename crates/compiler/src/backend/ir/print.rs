@@ -35,6 +35,7 @@ impl Display for Access {
             ("signed", self.signed_index.into(), 0),
             ("parts", self.part_size.unwrap_or(0).into(), 0),
             ("proven", self.proven.into(), 0),
+            ("row", self.row_step.unwrap_or(0).into(), 0),
         ];
         let mut unusual = attributes
             .into_iter()

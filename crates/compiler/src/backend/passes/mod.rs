@@ -11,8 +11,10 @@ mod linearise;
 mod neighbours;
 mod prefetch;
 mod private;
+mod rows;
 mod simplify;
 mod single_exit;
+mod steps;
 mod suspend;
 #[cfg(test)]
 mod tests;
@@ -30,6 +32,9 @@ use super::ir::{Block, Cfg, Function};
 use super::surfaces::Surfaces;
 use crate::{Error, Result};
 use softgen_abi::kernel::{Target, Variant};
+
+/// A smaller tile is not worth transposing.
+const FEWEST_ROW_LANES: u32 = 4;
 
 /// A kernel whose branches are all uniform, with all that emission needs to know about it.
 pub struct Vectorised {
@@ -78,14 +83,13 @@ pub fn vectorise(
     close_loops::close_loops(&mut f);
     hoist::split_entry(&mut f);
     let cfg = Cfg::new(&f);
-    let lanes = width::choose_lanes(
-        &f,
-        &cfg,
-        &Shapes::new(&f, &cfg),
-        grouping,
-        target,
-        |surface| surfaces.is_local(surface),
-    );
+    let shapes = Shapes::new(&f, &cfg);
+    let lanes = width::choose_lanes(&f, &cfg, &shapes, grouping, target, |surface| {
+        surfaces.is_local(surface)
+    });
+    if lanes >= FEWEST_ROW_LANES {
+        rows::mark_rows(&mut f, &cfg, &shapes);
+    }
     let whole = ids::work_item_mask(&mut f, Block::ENTRY, grouping, lanes);
     let shapes = Shapes::for_lanes(&f, &cfg, lanes);
     prefetch::prefetch_leaps(&mut f, &cfg, &shapes, lanes, |surface| {

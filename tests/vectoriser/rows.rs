@@ -1,0 +1,122 @@
+//! Loops in which each work-item reads a row of its own.
+
+use crate::WIDTHS;
+use crate::common::*;
+
+const ITEMS: usize = 150;
+
+fn mix(hash: u32, bytes: &[u8]) -> u32 {
+    let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    bytes.iter().fold(hash, step)
+}
+
+#[test]
+fn rows_of_any_type_and_length_are_read_in_order_and_give_zeros_past_the_end() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let data: Vec<u8> = (0..4096).map(|_| random.u8(..)).collect();
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        let types = [
+            ("uchar", 1, 1),
+            ("uchar", 1, 2),
+            ("ushort", 2, 1),
+            ("float", 4, 1),
+            ("uint", 4, 4),
+            ("uchar4", 4, 1),
+            ("ulong", 8, 1),
+            ("short8", 16, 1),
+            ("long2", 16, 1),
+        ];
+        for (ty, size, step) in types {
+            // Without the rounds the loop would be run one work-item at a time.
+            let source = format!(
+                "kernel void k(global const {ty} *data, global const int2 *rows, global uint *out, int least) {{
+                    int2 row = rows[get_global_id(0)];
+                    uint hash = 0;
+                    for (int k = 0; k < least + row.y; k++) {{
+                        union {{ {ty} value; uchar bytes[{size}]; }} element = {{ data[row.x + k * {step}] }};
+                        for (int b = 0; b < {size}; b++) hash = hash * 31 + element.bytes[b];
+                        for (int round = 0; round < 8; round++) hash = rotate(hash, 5u) ^ round;
+                    }}
+                    out[get_global_id(0)] = hash;
+                }}"
+            );
+            let kernel = gpu.kernel(source, "");
+            let elements = (data.len() / size) as i32;
+            for (least, spread, reach) in [
+                (70, 1, elements / 8),
+                (1, 40, elements / 4),
+                (2, 1, elements),
+                (20, 60, elements),
+            ] {
+                let rows: Vec<[i32; 2]> = (0..ITEMS)
+                    .map(|_| [random.i32(0..reach), random.i32(0..spread)])
+                    .collect();
+                let expected = |&[start, extra]: &[i32; 2]| {
+                    (0..least + extra).fold(0, |hash, k| {
+                        let at = (start + k * step) as usize * size;
+                        let hash = mix(hash, data.get(at..at + size).unwrap_or(&[0; 16][..size]));
+                        (0..8).fold(hash, |hash, round| hash.rotate_left(5) ^ round)
+                    })
+                };
+                let out = gpu.zeroed::<u32>(ITEMS);
+                kernel.run(
+                    &[
+                        &gpu.buffer(&data),
+                        &gpu.buffer(rows.as_flattened()),
+                        &out,
+                        &least,
+                    ],
+                    &[ITEMS],
+                    None,
+                );
+                assert_eq!(
+                    out.read(),
+                    rows.iter().map(expected).collect::<Vec<_>>(),
+                    "{spec} {ty} {step} {least}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_row_that_changes_between_walks_or_wraps_is_not_read_from_an_old_copy() {
+    const LENGTH: usize = 300;
+    let source = "kernel void k(global uint *data, global uint *out, int n, uchar first) {
+        global uint *row = data + get_global_id(0) * n;
+        uint hash = 0;
+        for (int round = 0; round < 3; round++) {
+            uchar at = first;
+            for (int k = 0; k < n / 10; k++) hash = rotate(hash, 3u) * 31 + row[at++];
+            for (int k = 0; k < n / 30; k++) hash = rotate(hash, 3u) * 31 + row[k];
+            row[first + 1] = row[1] = hash;
+        }
+        out[get_global_id(0)] = hash;
+    }";
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        let mut data: Vec<u32> = (0..(ITEMS * LENGTH) as u32).collect();
+        let (out, first) = (gpu.zeroed::<u32>(ITEMS), 250_u8);
+        gpu.kernel(source, "").run(
+            &[&gpu.buffer(&data), &out, &(LENGTH as i32), &first],
+            &[ITEMS],
+            None,
+        );
+        let expected = |row: &mut [u32]| {
+            (0..3).fold(0_u32, |hash, _| {
+                let places = (0..30).map(|k| first.wrapping_add(k).into()).chain(0..10);
+                let hash = places.fold(hash, |hash, at: usize| {
+                    hash.rotate_left(3).wrapping_mul(31).wrapping_add(row[at])
+                });
+                (row[usize::from(first) + 1], row[1]) = (hash, hash);
+                hash
+            })
+        };
+        assert_eq!(
+            out.read(),
+            data.chunks_mut(LENGTH).map(expected).collect::<Vec<_>>(),
+            "{spec}"
+        );
+    }
+}
