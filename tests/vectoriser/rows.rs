@@ -120,3 +120,44 @@ fn a_row_that_changes_between_walks_or_wraps_is_not_read_from_an_old_copy() {
         );
     }
 }
+
+/// Such a loop does little but chase indices, and is run one work-item at a time.
+#[test]
+fn a_counted_loop_reads_zeros_beyond_either_end_of_its_buffer() {
+    const LENGTH: i32 = 9;
+    let table: Vec<i32> = (0..16).map(|at| at * at + 1).collect();
+    let places: Vec<i32> = (1..=LENGTH).collect();
+    let bounds = -3..LENGTH + 4;
+    let ranges: Vec<[i32; 2]> = bounds
+        .clone()
+        .flat_map(|start| bounds.clone().map(move |end| [start, end]))
+        .collect();
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        for (place, shift) in [("k", 0), ("k + shift", -2), ("k + shift", 3), ("k + 1", 1)] {
+            let source = format!(
+                "kernel void k(global const int2 *ranges, global const int *places, global const int *table, global int *out, int shift) {{
+                    int2 range = ranges[get_global_id(0)];
+                    int sum = 0, k = range.x;
+                    do sum += table[places[{place}]]; while (++k < range.y);
+                    out[get_global_id(0)] = sum;
+                }}"
+            );
+            let out = gpu.zeroed::<i32>(ranges.len());
+            let inputs = [ranges.as_flattened(), &places, &table].map(|values| gpu.buffer(values));
+            gpu.kernel(source, "").run(
+                &[&inputs[0], &inputs[1], &inputs[2], &out, &shift],
+                &[ranges.len()],
+                None,
+            );
+            let term = |k: i32| table[*places.get((k + shift) as usize).unwrap_or(&0) as usize];
+            let expected =
+                |&[start, end]: &[i32; 2]| (start..end.max(start + 1)).map(term).sum::<i32>();
+            assert_eq!(
+                out.read(),
+                ranges.iter().map(expected).collect::<Vec<_>>(),
+                "{spec} {place} {shift}"
+            );
+        }
+    }
+}

@@ -37,11 +37,6 @@ const SKIPPED_PASSES: [(&str, usize); 3] = [
     ("machine-licm", 3 * LONG_KERNEL),
 ];
 
-/// In scalar code a bounds check costs as much as its access. This runs the iterations that are
-/// sure to pass in a copy of the loop without it.
-const SPLIT_LOOPS: &str = "function(irce,simplifycfg<no-speculate-blocks>,early-cse)";
-const LONGEST_TO_SPLIT: usize = 200;
-
 const TUNING: [&str; 3] = [
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
     "-unroll-threshold=600",
@@ -119,9 +114,6 @@ pub fn compile(
     let length = vectorised.cfg.insts(&vectorised.f).count();
     if length <= LONG_KERNEL {
         vector_module.run_passes(HOIST, Some(&machine))?;
-    }
-    if vectorised.lanes == 1 && length <= LONGEST_TO_SPLIT {
-        vector_module.run_passes(SPLIT_LOOPS, Some(&machine))?;
     }
     llvm::tune(
         &SKIPPED_PASSES.map(|(pass, longest)| format!("-disable-{pass}={}", length > longest)),

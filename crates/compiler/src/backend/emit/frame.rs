@@ -88,6 +88,7 @@ impl Emitter<'_> {
     pub fn surface_field(&mut self, surface: Value, field: Field, ty: Ty) -> Reg {
         let offset = match field {
             Field::Base => offset_of!(Surface, base),
+            Field::Size => offset_of!(Surface, size),
             Field::Image(word) => offset_of!(Surface, image) + 4 * usize::from(word),
         };
         self.surface_entry(surface, offset, ty.into())

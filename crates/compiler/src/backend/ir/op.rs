@@ -146,6 +146,7 @@ named! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     Base,
+    Size,
     /// A word of `ImageLayout`.
     Image(u8),
 }

@@ -61,9 +61,10 @@ impl Display for Slot {
 }
 
 /// The operations that have no attributes.
-pub(super) const PLAIN_OPS: [(Op, &str); 14] = [
+pub(super) const PLAIN_OPS: [(Op, &str); 15] = [
     (Op::Copy, "copy"),
     (Op::Surface(Field::Base), "surface_base"),
+    (Op::Surface(Field::Size), "surface_size"),
     (Op::Select, "select"),
     (Op::Vary, "vary"),
     (Op::Fence { sequential: false }, "fence"),

@@ -58,7 +58,7 @@ pub fn prove_bounds(
             .plus(Range::exactly(access.displacement.into()));
         let length = u32::from(access.count) * f.element_type(value).bytes();
         if let Some(access) = f[value].op.access_mut() {
-            access.proven = offset.within(Range::new(0, i128::from(size) - i128::from(length)));
+            access.proven |= offset.within(Range::new(0, i128::from(size) - i128::from(length)));
         }
     }
 }

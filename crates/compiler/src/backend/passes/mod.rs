@@ -5,6 +5,7 @@ mod bounds;
 mod carry;
 mod close_loops;
 mod cost;
+mod counted;
 mod hoist;
 mod ids;
 mod linearise;
@@ -97,6 +98,9 @@ pub fn vectorise(
     });
     linearise::linearise(&mut f, &cfg, &shapes, whole);
     simplify::simplify(&mut f);
+    if lanes == 1 {
+        counted::check_counted_loops_once(&mut f);
+    }
     hoist::hoist_group_invariants(&mut f);
 
     // These analyses want loops in their usual form, and the passes after them add no values.

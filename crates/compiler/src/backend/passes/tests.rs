@@ -49,6 +49,7 @@ fn step(name: &str, f: &mut Function) -> String {
         "carry" => carry::carry_repeated_values(f),
         "prefetch" => prefetch::prefetch_leaps(f, &cfg, &Shapes::new(f, &cfg), LANES, |_| true),
         "rows" => rows::mark_rows(f, &cfg, &Shapes::new(f, &cfg)),
+        "counted" => counted::check_counted_loops_once(f),
         "words" => words::move_as_words(f, &cfg, &Shapes::new(f, &cfg)),
         "walks" => walks::split_walking_pointers(f, &cfg, &Shapes::new(f, &cfg)),
         "addresses" => addresses::split_addresses(f, &cfg, &Shapes::new(f, &cfg)),
