@@ -1,4 +1,4 @@
-/* Kernels from twelve fields: data, host reference and launches for each file in kernels/. */
+/* Kernels from other fields: data, host reference and launches for each file in kernels/. */
 #include "bench.h"
 
 #include <complex.h>
@@ -380,6 +380,23 @@ static void search(void)
                I32(level), I32(n));
 }
 
+static void cluster(void)
+{
+    int n = quick ? 300 : 50021, count = 8, features = 34;
+    float *centres = random_floats(count * features, -1, 1);
+    float *points = random_floats(n * features, -0.1f, 0.1f);
+    uint32_t *want = NEW(uint32_t, n);
+    /* The centres lie far apart, so rounding cannot change which is nearest. */
+    for (int i = 0; i < n; i++) {
+        want[i] = random_below(count);
+        for (int f = 0; f < features; f++)
+            points[i * features + f] += centres[want[i] * features + f];
+    }
+    LAUNCH("cluster", RANGE1(n, 128), MEM(float_input(points, n * features)),
+           MEM(float_input(centres, count * features)), MEM(int_output(want, n)), I32(n), I32(count),
+           I32(features));
+}
+
 const Case cases[] = {
     CASE(lattice),
     CASE(seismic),
@@ -393,5 +410,6 @@ const Case cases[] = {
     CASE(motion),
     CASE(tomography),
     CASE(search),
+    CASE(cluster),
     {0},
 };
