@@ -111,7 +111,9 @@ struct Runner {
 
 impl Runner {
     fn build() -> Self {
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("aarch64-runner");
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        std::fs::create_dir_all(folder).unwrap();
+        let path = folder.join("aarch64-runner");
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/aarch64/runner.c");
         let flags = "--target=aarch64-linux-gnu -O1 -Wall -Werror -ffreestanding -nostdlib -static -fuse-ld=lld -o";
         let status = Command::new("clang-19")
