@@ -9,10 +9,11 @@ RUNTIME_TESTS := test --locked --package softgen --test runtime
 VALGRIND := valgrind --quiet --error-exitcode=1 --trace-children=yes --trace-children-skip=*/softgen
 RACECHECK := $(TARGET)/racecheck
 
+# Valgrind keeps no floating-point exception flags, which one test sets.
 memcheck: build
 	@scripts/need-packages valgrind
 	$(CARGO) --config 'target.$(HOST).runner="$(VALGRIND)"' \
-		$(RUNTIME_TESTS) --release -- --skip guest::
+		$(RUNTIME_TESTS) --release -- --skip guest:: --skip floating_point_mode
 
 # ThreadSanitizer must see the standard library's locks, so this needs `rustup component add rust-src`.
 # The driver is loaded at run time, and finds the sanitizer among the test's exported symbols.
