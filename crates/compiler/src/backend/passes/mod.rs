@@ -93,9 +93,7 @@ pub fn vectorise(
     }
     let whole = ids::work_item_mask(&mut f, Block::ENTRY, grouping, lanes);
     let shapes = Shapes::for_lanes(&f, &cfg, lanes);
-    prefetch::prefetch_leaps(&mut f, &cfg, &shapes, lanes, |surface| {
-        surfaces.is_buffer(surface)
-    });
+    prefetch::prefetch_leaps(&mut f, &cfg, &shapes, |surface| surfaces.is_buffer(surface));
     linearise::linearise(&mut f, &cfg, &shapes, whole);
     simplify::simplify(&mut f);
     if lanes == 1 {

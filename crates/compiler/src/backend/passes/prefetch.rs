@@ -15,15 +15,13 @@ const ITERATIONS_AHEAD: u64 = 6;
 const MOST_LOADS: usize = 4;
 /// The processor follows shorter steps.
 const SHORTEST_STEP: i64 = 2048;
-/// Scalar code that chases indices has too many other misses for the processor to keep its streams ahead.
-const STREAM_DISTANCE: u64 = 1024;
 
 /// `is_global` tells which surfaces can be larger than the caches.
 pub fn prefetch_leaps(
     f: &mut Function,
     cfg: &Cfg,
     shapes: &Shapes,
-    lanes: u32,
+
     is_global: impl Fn(u32) -> bool,
 ) {
     let (homes, innermost) = (cfg.homes(f), cfg.innermost_loops());
@@ -47,14 +45,14 @@ pub fn prefetch_leaps(
             let Some(step) = step_in_bytes(f, cfg, shapes, &homes, of, load) else {
                 continue;
             };
-            let (ty, mut b) = (f[step].ty, f.at(cfg.idom(of.header)));
-            let distance = match b.f.as_signed(step) {
-                Some(bytes @ 1..SHORTEST_STEP) if lanes == 1 && bytes <= 16 => {
-                    b.f.constant(ty, STREAM_DISTANCE)
-                }
-                Some(bytes) if bytes.saturating_abs() < SHORTEST_STEP => continue,
-                _ => b.bin_const(Bin::Mul, step, ITERATIONS_AHEAD),
-            };
+            let mut b = f.at(cfg.idom(of.header));
+            if b.f
+                .as_signed(step)
+                .is_some_and(|bytes| bytes.saturating_abs() < SHORTEST_STEP)
+            {
+                continue;
+            }
+            let distance = b.bin_const(Bin::Mul, step, ITERATIONS_AHEAD);
             f[load].args.push(distance);
         }
     }

@@ -47,7 +47,7 @@ fn step(name: &str, f: &mut Function) -> String {
             return format!("{:?}\n", private::lay_out_private(f, &variables).unwrap());
         }
         "carry" => carry::carry_repeated_values(f),
-        "prefetch" => prefetch::prefetch_leaps(f, &cfg, &Shapes::new(f, &cfg), LANES, |_| true),
+        "prefetch" => prefetch::prefetch_leaps(f, &cfg, &Shapes::new(f, &cfg), |_| true),
         "rows" => rows::mark_rows(f, &cfg, &Shapes::new(f, &cfg)),
         "counted" => counted::check_counted_loops_once(f),
         "words" => words::move_as_words(f, &cfg, &Shapes::new(f, &cfg)),
