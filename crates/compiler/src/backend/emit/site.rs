@@ -151,7 +151,6 @@ impl Emitter<'_> {
             && site.start.as_constant() == Some(0)
             && scale.is_power_of_two()
             && scale <= 8
-            && !site.access.proven
         {
             return self.indexed(site, index, span);
         }
@@ -198,10 +197,12 @@ impl Emitter<'_> {
             .intrinsic("umin", I64, &[count, int(I64, i32::MAX as u64)]);
         let count = self.w.resize(count, index.ty.scalar(), false);
         let is_inside = self.w.compare("ult", index, count);
-        let index = self.w.cast("zext", index, I64);
+        // Either extension will do for such an index, and the call of the driver has this one.
+        let index = self.w.resize(index, I64, site.access.signed_index);
         let address = self.w.element(Ty::int(scale as u32 * 8), host, index);
         self.prefetch(site, address, span);
-        (address, vec![is_inside])
+        let tests = (!site.access.proven).then_some(is_inside);
+        (address, tests.into_iter().collect())
     }
 
     /// For contiguous lanes that overhang a small surface: the address of the first lane, and the tests
