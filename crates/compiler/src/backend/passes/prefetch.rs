@@ -21,7 +21,6 @@ pub fn prefetch_leaps(
     f: &mut Function,
     cfg: &Cfg,
     shapes: &Shapes,
-
     is_global: impl Fn(u32) -> bool,
 ) {
     let (homes, innermost) = (cfg.homes(f), cfg.innermost_loops());
