@@ -1,7 +1,7 @@
 //! An OpenCL driver that presents an Intel GPU and runs its kernels on the CPU.
 
 mod api;
-pub mod build;
+pub mod compile;
 pub mod device;
 pub mod error;
 pub mod exec;

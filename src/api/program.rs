@@ -2,7 +2,7 @@
 
 use super::entry::{guard, status};
 use super::prelude::*;
-use crate::build::{self, Binary};
+use crate::compile::{self, Binary};
 use crate::device::{Device, Platform};
 use crate::runtime::program::{Origin, Program};
 use std::borrow::Cow;
@@ -243,12 +243,12 @@ entry_points!(
     }
 
     fn clUnloadPlatformCompiler(_platform: Arc<Platform>) -> Status {
-        build::unload();
+        compile::unload();
         Ok(())
     }
 
     fn clUnloadCompiler() -> Status {
-        build::unload();
+        compile::unload();
         Ok(())
     }
 );

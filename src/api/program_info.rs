@@ -1,7 +1,7 @@
 //! Queries about a program and its builds.
 
 use super::prelude::*;
-use crate::build::Kind;
+use crate::compile::Kind;
 use crate::device::{Device, Version};
 use crate::runtime::program::{Attempt, Program};
 

@@ -7,7 +7,7 @@
 use super::job::{Binding, Job};
 use super::segment::BASE_ALIGN;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface};
-use softgen_abi::kernel::Home;
+use softgen_abi::kernel::Storage;
 use softgen_abi::service::AddressSpace;
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
@@ -78,8 +78,8 @@ pub fn local_size(job: &Job) -> u64 {
         .compiled
         .variables
         .iter()
-        .map(|variable| match variable.home {
-            Home::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
+        .map(|variable| match variable.storage {
+            Storage::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
             _ => 0,
         });
     args.chain(variables).sum()
@@ -154,16 +154,13 @@ impl Table {
                 Binding::Local { size } => local_surface(size, LOCAL_ALIGN),
             });
         }
-        self.surfaces.extend(
-            code.compiled
-                .variables
-                .iter()
-                .map(|variable| match variable.home {
-                    Home::Local { align } => local_surface(variable.size, align),
-                    Home::Constants(offset) => code.constants.surface(offset, variable.size),
-                    Home::Globals(offset) => kernel.globals.surface(offset, variable.size),
-                }),
-        );
+        self.surfaces.extend(code.compiled.variables.iter().map(
+            |variable| match variable.storage {
+                Storage::Local { align } => local_surface(variable.size, align),
+                Storage::Constants(offset) => code.constants.surface(offset, variable.size),
+                Storage::Globals(offset) => kernel.globals.surface(offset, variable.size),
+            },
+        ));
         self.surfaces
             .extend([&code.constants, &kernel.globals].map(|all| all.surface(0, u64::MAX)));
         self.place_low(code.constants.next_base(), job.shared.is_some());

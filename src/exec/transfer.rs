@@ -3,7 +3,7 @@
 
 use super::memory::Window;
 use super::services::{Services, parts};
-use softgen_abi::frame::{Access, AccessKind, Addressing, Frame, MAX_LANES, Staging};
+use softgen_abi::frame::{Addressing, Frame, MAX_LANES, Staging, Transfer, TransferKind};
 use std::sync::atomic::Ordering;
 
 /// # Safety
@@ -18,7 +18,7 @@ pub unsafe extern "C" fn transfer(
 ) {
     // SAFETY: the kernel passes its own frame, and waits.
     let (services, staging) = unsafe { parts(frame) };
-    let access = Access::from_bits(access);
+    let access = Transfer::from_bits(access);
     match access.element_size {
         1 => services.transfer::<1>(staging, access, surface, offset, mask),
         2 => services.transfer::<2>(staging, access, surface, offset, mask),
@@ -32,7 +32,7 @@ impl Services<'_, '_> {
     fn transfer<const SIZE: usize>(
         &mut self,
         staging: &mut Staging,
-        access: Access,
+        access: Transfer,
         surface: u32,
         offset: u64,
         mask: u64,
@@ -64,7 +64,7 @@ impl Services<'_, '_> {
             // Neighbouring lanes of a dense access move in one piece.
             let run = (rest >> lane).trailing_ones() as usize;
             if is_dense
-                && access.kind != AccessKind::Locate
+                && access.kind != TransferKind::Locate
                 && let Some(host) = window.locate(surface, offset, (run * SIZE) as u64)
             {
                 // SAFETY: a window covers only memory that the launch keeps valid.
@@ -74,7 +74,7 @@ impl Services<'_, '_> {
             }
             rest &= rest - 1;
 
-            if access.kind == AccessKind::Locate {
+            if access.kind == TransferKind::Locate {
                 let aligned = whole.filter(|host| host.addr().is_multiple_of(SIZE));
                 staging.offsets[lane] = aligned.unwrap_or_else(|| {
                     self.report(access.kind, surface, offset);
@@ -102,7 +102,7 @@ impl Services<'_, '_> {
     /// Moves those parts of one element that lie inside the surface.
     fn transfer_parts(
         &mut self,
-        access: Access,
+        access: Transfer,
         surface: u32,
         mut offset: u64,
         private: *mut u8,
@@ -116,7 +116,7 @@ impl Services<'_, '_> {
                 // SAFETY: `locate` gives only memory that the launch keeps valid.
                 Some(host) => unsafe { exchange(access.kind, host, part) },
                 None => {
-                    if access.kind == AccessKind::Read {
+                    if access.kind == TransferKind::Read {
                         part.fill(0);
                     }
                     self.report(access.kind, surface, offset);
@@ -128,13 +128,13 @@ impl Services<'_, '_> {
 
     /// Tells the user about a kernel's first access outside a surface.
     #[inline]
-    fn report(&self, kind: AccessKind, surface: u32, offset: u64) {
+    fn report(&self, kind: TransferKind, surface: u32, offset: u64) {
         let warned = &self.job.kernel.warned;
         if !warned.load(Ordering::Relaxed) && !warned.swap(true, Ordering::Relaxed) {
             let (action, outcome) = match kind {
-                AccessKind::Read => ("reads", "such reads give 0"),
-                AccessKind::Write => ("writes", "such writes are dropped"),
-                AccessKind::Locate => (
+                TransferKind::Read => ("reads", "such reads give 0"),
+                TransferKind::Write => ("writes", "such writes are dropped"),
+                TransferKind::Locate => (
                     "makes a stray or misaligned atomic access",
                     "it has no effect",
                 ),
@@ -156,11 +156,11 @@ impl Services<'_, '_> {
 ///
 /// `host` must be valid for as many bytes, which are not those of `staged`.
 #[inline(always)]
-unsafe fn exchange(kind: AccessKind, host: *mut u8, staged: &mut [u8]) {
+unsafe fn exchange(kind: TransferKind, host: *mut u8, staged: &mut [u8]) {
     // SAFETY: the caller's promise.
     unsafe {
         match kind {
-            AccessKind::Read => host.copy_to_nonoverlapping(staged.as_mut_ptr(), staged.len()),
+            TransferKind::Read => host.copy_to_nonoverlapping(staged.as_mut_ptr(), staged.len()),
             _ => host.copy_from_nonoverlapping(staged.as_ptr(), staged.len()),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::motion;
-use crate::build::{self, Binary, Executable, Header, Kind, Options, Outcome, Product, Stage};
+use crate::compile::{self, Binary, Executable, Header, Kind, Options, Outcome, Product, Stage};
 use crate::device::Device;
 use crate::error::{bail, ensure};
 use crate::exec::ProgramState;
@@ -109,7 +109,7 @@ impl Program {
         let program = Self::new(context, devices, Origin::BuiltIn);
         let declare = |index: usize, options: &Options| {
             let text = motion::DECLARATION.as_bytes();
-            build::compile(
+            compile::compile(
                 &program.devices[index],
                 text,
                 &[],
@@ -205,8 +205,8 @@ impl Program {
         self.run(BUILD, devices, options, |index, options| {
             let device = &self.devices[index];
             match self.origin.binary(index) {
-                Some(binary) => build::reload(device, binary, options),
-                None => build::compile(
+                Some(binary) => compile::reload(device, binary, options),
+                None => compile::compile(
                     device,
                     self.source().unwrap_or_default(),
                     &[],
@@ -233,9 +233,9 @@ impl Program {
             let device = &self.devices[index];
             match self.origin.binary(index) {
                 Some(spir) => {
-                    build::link(device, std::slice::from_ref(spir), options, Kind::Object)
+                    compile::link(device, std::slice::from_ref(spir), options, Kind::Object)
                 }
-                None => build::compile(
+                None => compile::compile(
                     device,
                     self.source().unwrap_or_default(),
                     headers,
@@ -275,7 +275,7 @@ impl Program {
             } else {
                 Kind::Executable
             };
-            build::link(&program.devices[index], &objects[index], options, kind)
+            compile::link(&program.devices[index], &objects[index], options, kind)
         });
         match result {
             Err(error) if error.code != LINK.failure => Err(error),
@@ -301,7 +301,7 @@ impl Program {
         for index in positions {
             let outcome = match &options {
                 Ok(options) => work(index, options),
-                Err(cause) => Err(build::error_line(cause.clone())),
+                Err(cause) => Err(compile::error_line(cause.clone())),
             };
             if let Err(log) = &outcome {
                 let code = if options.is_ok() {

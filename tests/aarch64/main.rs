@@ -13,10 +13,10 @@ mod print;
 
 use ast::{Outputs, Program};
 use object::{Object as _, ObjectSymbol};
-use softgen::build::{self, Executable, Kind, Options};
+use softgen::compile::{self, Executable, Kind, Options};
 use softgen::exec::loader::Object;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Frame, PRIVATE_SURFACE, Staging, Surface};
-use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Home, Target, Variant};
+use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Storage, Target, Variant};
 use std::io::Write;
 use std::mem::offset_of;
 use std::ops::Range;
@@ -29,7 +29,7 @@ const PRIVATE_BASE: u64 = 0x1000_0000;
 
 fn executable(device: &str, source: &str) -> Executable {
     let device = softgen::device::spec::real_device(device).unwrap();
-    let product = build::compile(
+    let product = compile::compile(
         &device,
         source.as_bytes(),
         &[],
@@ -184,10 +184,15 @@ impl Runner {
                 .iter()
                 .map(|arg| at(args + u64::from(arg.offset), arg.size.into())),
         );
-        surfaces.extend(kernel.variables.iter().map(|variable| match variable.home {
-            Home::Constants(offset) => at(constants + offset, variable.size),
-            _ => image.add_zeros(variable.size),
-        }));
+        surfaces.extend(
+            kernel
+                .variables
+                .iter()
+                .map(|variable| match variable.storage {
+                    Storage::Constants(offset) => at(constants + offset, variable.size),
+                    _ => image.add_zeros(variable.size),
+                }),
+        );
         let table = image.add_zeros(size_of::<Surface>() as u64 * surfaces.len() as u64);
         for (address, surface) in table.clone().step_by(size_of::<Surface>()).zip(&surfaces) {
             image.set(

@@ -9,27 +9,27 @@ use serde::{Deserialize, Serialize};
 /// `(site, mask)`: `site` is an index into `CompiledKernel::sites`.
 pub const PROBE: u32 = 1 << 16;
 
-/// Where in `Staging::data` the `u32` of each lane is that an [`Event`] calls its detail.
+/// Where in `Staging::data` the `u32` of each lane is that an [`ProbeEvent`] calls its detail.
 pub const DETAILS: usize = 4 * crate::frame::MAX_LANES;
 
-/// What [`Site::file`] calls the program's own text.
+/// What [`ProbeSite::file`] calls the program's own text.
 pub const MAIN_FILE: &str = "<source>";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Site {
-    pub event: Event,
+pub struct ProbeSite {
+    pub event: ProbeEvent,
     pub file: String,
     /// 0 if it is not known.
     pub line: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Event {
+pub enum ProbeEvent {
     /// An access through the pointer. The detail of a write is a hash of its value.
-    Access(Touch),
+    Access(ProbedAccess),
     /// An access that leaves a private variable of `size` bytes. The detail is its offset.
     PrivateOverrun {
-        touch: Touch,
+        touch: ProbedAccess,
         size: u64,
     },
     /// The pointer is an image, and the detail a coordinate that must lie inside it.
@@ -41,7 +41,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Touch {
+pub struct ProbedAccess {
     pub size: u32,
     /// The access starts `skew` bytes after what must be a multiple of `align`.
     pub align: u32,

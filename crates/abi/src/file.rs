@@ -43,7 +43,7 @@ pub fn find(path: &Path) -> Option<Found> {
 
 /// One answer of [`find`]. A miss matters too: a new file there would hide the one that was used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct FileDependency {
     /// As the source and the options spelled it, so possibly relative to the current folder.
     #[serde(with = "serde_bytes")]
     path: Vec<u8>,
@@ -57,7 +57,7 @@ enum Content {
     File([u8; 32]),
 }
 
-impl Sighting {
+impl FileDependency {
     pub fn new(path: &Path, found: Option<&Found>) -> Self {
         let content = match found.map(|found| &found.text) {
             None => Content::Missing,

@@ -39,7 +39,7 @@ pub struct Frame {
     /// `CompiledKernel::scratch_size` bytes at a multiple of 128, with any contents.
     pub scratch: *mut u8,
     pub staging: *mut Staging,
-    /// Makes the access that `access` (an [`Access`]) and the staging area describe, for the lanes
+    /// Makes the access that `access` (an [`Transfer`]) and the staging area describe, for the lanes
     /// whose bit is set in `mask`. Each element that lies outside its surface reads as 0 or is dropped.
     pub transfer:
         unsafe extern "C" fn(frame: *mut Frame, access: u64, surface: u32, offset: u64, mask: u64),
@@ -97,8 +97,8 @@ pub struct Staging {
 
 /// What [`Frame::transfer`] is asked to do: each lane touches `elements` neighbouring elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Access {
-    pub kind: AccessKind,
+pub struct Transfer {
+    pub kind: TransferKind,
     /// 1, 2, 4 or 8.
     pub element_size: u8,
     /// The size of the source's own elements, of which one here may pack several. An element that
@@ -110,7 +110,7 @@ pub struct Access {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessKind {
+pub enum TransferKind {
     /// Into `Staging::data`.
     Read,
     /// From `Staging::data`, in the order of the lanes.
@@ -131,7 +131,7 @@ pub enum Addressing {
     Pointers,
 }
 
-impl Access {
+impl Transfer {
     pub fn to_bits(self) -> u64 {
         let (mode, stride) = match self.addressing {
             Addressing::Strided(stride) => (0, stride),
@@ -160,9 +160,9 @@ impl Access {
             _ => Addressing::Pointers,
         };
         let kind = match kind & 0xf {
-            0 => AccessKind::Read,
-            1 => AccessKind::Write,
-            _ => AccessKind::Locate,
+            0 => TransferKind::Read,
+            1 => TransferKind::Write,
+            _ => TransferKind::Locate,
         };
         Self {
             kind,

@@ -1,6 +1,6 @@
 //! A request for one kernel's machine code, and the answer.
 
-use crate::check::Site;
+use crate::check::ProbeSite;
 use crate::program::DataSegment;
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +91,7 @@ pub struct CompiledKernel {
     /// Vectors are suspended at barriers, so each in the group needs scratch memory of its own.
     pub suspends: bool,
     /// What the probes of a checked variant stand for.
-    pub sites: Vec<Site>,
+    pub sites: Vec<ProbeSite>,
 }
 
 impl CompiledKernel {
@@ -119,12 +119,12 @@ impl GroupShape {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
-    pub home: Home,
+    pub storage: Storage,
     pub size: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Home {
+pub enum Storage {
     /// Local memory, which the driver places at a multiple of `align`.
     Local { align: u64 },
     /// This offset into `CompiledKernel::constants`.

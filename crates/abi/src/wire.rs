@@ -3,7 +3,7 @@
 //! The driver starts `softgen SUBCOMMAND FINGERPRINT` with a socket as its standard input. It sends
 //! a [`Call`] and gets a [`Reply`], any number of times. Each message follows its 32-bit length.
 
-use crate::file::Sighting;
+use crate::file::FileDependency;
 use crate::kernel::{Target, Variant};
 use crate::program::ProgramInfo;
 use serde::{Deserialize, Serialize};
@@ -54,7 +54,7 @@ pub struct Call<'a> {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Request<'a> {
-    /// Answered with an [`Outcome`].
+    /// Answered with an [`BuildOutput`].
     Program {
         #[serde(borrow)]
         input: Input<'a>,
@@ -104,11 +104,11 @@ pub struct Dialect {
 
 /// What building a program came to. The same input and files give the same outcome.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct BuildOutput {
     /// `None` if the program has errors.
     pub product: Option<Product>,
     pub log: String,
-    pub files: Vec<Sighting>,
+    pub files: Vec<FileDependency>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! `softgen cache`.
 
 use anyhow::{Context, Result};
-use softgen::build::cache::{self, Usage};
+use softgen::compile::cache::{self, Usage};
 
 #[derive(clap::Args)]
 pub struct Cache {

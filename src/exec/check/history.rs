@@ -9,9 +9,9 @@ use super::rules::Rules;
 use super::shadow::{Cell, Shadow};
 use crate::exec::job::Job;
 use crate::exec::surfaces::address_space;
-use softgen_abi::check::{Event, Site, Touch};
+use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Surface};
-use softgen_abi::kernel::Home;
+use softgen_abi::kernel::Storage;
 use softgen_abi::program::{ArgKind, ImageAccess, Space};
 use softgen_abi::service::AddressSpace;
 use std::ops::Range;
@@ -42,9 +42,9 @@ pub struct History {
     pub budget: usize,
 }
 
-fn touch_at(sites: &[Site], stamp: Stamp) -> Option<Touch> {
+fn touch_at(sites: &[ProbeSite], stamp: Stamp) -> Option<ProbedAccess> {
     match sites.get(usize::from(stamp.site))?.event {
-        Event::Access(touch) if stamp.time != 0 => Some(touch),
+        ProbeEvent::Access(touch) if stamp.time != 0 => Some(touch),
         _ => None,
     }
 }
@@ -113,7 +113,7 @@ impl History {
     pub fn record_ordered(
         &mut self,
         tracking: Tracking,
-        touch: Touch,
+        touch: ProbedAccess,
         lanes: Lanes,
         mask: u64,
     ) -> u64 {
@@ -139,13 +139,13 @@ impl History {
     #[inline]
     pub fn record(
         &mut self,
-        sites: &[Site],
+        sites: &[ProbeSite],
         Tracking {
             shadow,
             start,
             global,
         }: Tracking,
-        touch: Touch,
+        touch: ProbedAccess,
         lanes: impl Iterator<Item = Lane>,
     ) -> Option<(Lane, Finding)> {
         let (order, shadow) = (&mut self.order, &mut self.shadows[shadow]);
@@ -195,7 +195,7 @@ impl History {
     pub fn absorb(
         &mut self,
         mut other: Self,
-        sites: &[Site],
+        sites: &[ProbeSite],
         mut race: impl FnMut(u32, u64, Stamp, Stamp),
     ) {
         let synchronised = self.order.has_global_atomics() && other.order.has_global_atomics();
@@ -283,14 +283,15 @@ fn may_write(job: &Job, surface: usize) -> bool {
                 .variables
                 .get(surface - FIRST_ARG_SURFACE as usize - job.bindings.len());
             variable.is_some_and(|variable| {
-                !matches!(variable.home, Home::Constants(_)) && variable.name != LIBRARY_VARIABLE
+                !matches!(variable.storage, Storage::Constants(_))
+                    && variable.name != LIBRARY_VARIABLE
             })
         }
     }
 }
 
 /// Whether two accesses of one byte, of which one writes, need an order.
-fn conflict(earlier: Touch, later: Touch, global: bool, same_value: bool) -> bool {
+fn conflict(earlier: ProbedAccess, later: ProbedAccess, global: bool, same_value: bool) -> bool {
     let both_write = earlier.writes && later.writes;
     match (earlier.atomic, later.atomic) {
         (true, true) => false,

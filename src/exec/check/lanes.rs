@@ -1,6 +1,6 @@
 //! Reads the operands of a probe from the staging area.
 
-use softgen_abi::check::{DETAILS, Touch};
+use softgen_abi::check::{DETAILS, ProbedAccess};
 use softgen_abi::frame::{MAX_LANES, Staging};
 
 /// One work-item's part in a probe.
@@ -54,7 +54,7 @@ pub struct Spread {
 impl Spread {
     /// Uses no comparison, so that the loop is vectorised with the driver's baseline instructions.
     #[inline]
-    pub fn of(staging: &Staging, mask: u64, first: Lane, touch: Touch, size: u64) -> Self {
+    pub fn of(staging: &Staging, mask: u64, first: Lane, touch: ProbedAccess, size: u64) -> Self {
         let last = size.wrapping_sub(touch.size.into());
         let (mut signs, mut differences, mut surfaces) = (last, 0, 0);
         let mut add = |offset: u64, surface: u32| {

@@ -5,7 +5,7 @@ use super::order::{Rival, Stamp};
 use super::report::{Place, Report};
 use super::{Rules, line_of};
 use crate::exec::job::Job;
-use softgen_abi::check::{Event, MAIN_FILE, Site, Touch};
+use softgen_abi::check::{MAIN_FILE, ProbeEvent, ProbeSite, ProbedAccess};
 
 #[derive(Clone, Copy)]
 pub enum Fault {
@@ -34,7 +34,7 @@ const KINDS: [&str; 8] = [
 pub struct Reporter<'a> {
     job: &'a Job,
     rules: &'a Rules,
-    sites: &'a [Site],
+    sites: &'a [ProbeSite],
     /// By site: a bit for each fault that has been reported.
     reported: Vec<u8>,
     /// The global id of the current group's first work-item, and that group's size.
@@ -121,12 +121,12 @@ impl<'a> Reporter<'a> {
         };
         let remark = match (rival, &self.sites[lane.site].event) {
             (Rival::OtherGroup, _) => "",
-            (Rival::Neighbour, Event::Access(Touch { writes: false, .. })) => {
+            (Rival::Neighbour, ProbeEvent::Access(ProbedAccess { writes: false, .. })) => {
                 "; only a sub-group that runs in lock step hides this"
             }
             _ => "; no barrier lies between them",
         };
-        let other @ Site { file, line, .. } = &self.sites[usize::from(earlier.site)];
+        let other @ ProbeSite { file, line, .. } = &self.sites[usize::from(earlier.site)];
         self.report(lane, Fault::Race, |own, name| {
             let (offset, other) = (lane.offset, action(other));
             format!("{own} at byte {offset} of {name} races with the {other} by {who} at {file}:{line}{remark}")
@@ -134,13 +134,13 @@ impl<'a> Reporter<'a> {
     }
 }
 
-fn action(site: &Site) -> String {
-    let (Event::Access(touch) | Event::PrivateOverrun { touch, .. }) = site.event else {
+fn action(site: &ProbeSite) -> String {
+    let (ProbeEvent::Access(touch) | ProbeEvent::PrivateOverrun { touch, .. }) = site.event else {
         return String::new();
     };
     let kind = match touch {
-        Touch { atomic: true, .. } => "atomic access",
-        Touch { writes: true, .. } => "write",
+        ProbedAccess { atomic: true, .. } => "atomic access",
+        ProbedAccess { writes: true, .. } => "write",
         _ => "read",
     };
     format!("{}-byte {kind}", touch.size)

@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::reporter::Fault;
-use softgen_abi::check::Touch;
+use softgen_abi::check::ProbedAccess;
 use softgen_abi::frame::FIRST_ARG_SURFACE;
 use std::ops::Range;
 
@@ -42,12 +42,16 @@ impl Guard {
         self.write_only || !self.mapped.is_empty()
     }
 
-    pub(super) fn concerns(&self, touch: Touch) -> bool {
+    pub(super) fn concerns(&self, touch: ProbedAccess) -> bool {
         !self.mapped.is_empty() || self.forbids(touch, 0).is_some()
     }
 
     /// The fault, and the words for the state of the object.
-    pub(super) fn forbids(&self, touch: Touch, offset: usize) -> Option<(Fault, &'static str)> {
+    pub(super) fn forbids(
+        &self,
+        touch: ProbedAccess,
+        offset: usize,
+    ) -> Option<(Fault, &'static str)> {
         let mut mapped = self
             .mapped
             .iter()

@@ -10,7 +10,7 @@ use crate::exec::job::Job;
 use crate::exec::memory::Reach;
 use crate::exec::surfaces::address_space;
 use crate::exec::thread_count;
-use softgen_abi::check::{Axis, Event, Site, Touch};
+use softgen_abi::check::{Axis, ProbeEvent, ProbeSite, ProbedAccess};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, PRIVATE_SURFACE, Staging, Surface};
 use softgen_abi::service::AddressSpace;
 use std::sync::atomic::Ordering;
@@ -21,7 +21,7 @@ const BUDGET: usize = 4 << 30;
 pub struct Checker<'a> {
     job: &'a Job,
     rules: &'a Rules,
-    sites: &'a [Site],
+    sites: &'a [ProbeSite],
     reporter: Reporter<'a>,
     history: History,
     unwatched: Vec<u64>,
@@ -111,7 +111,7 @@ impl<'a> Checker<'a> {
         let (low, count) = (mask.trailing_zeros(), mask.count_ones() as usize);
         let first = lanes.get(low as usize);
         match self.sites[site].event {
-            Event::Access(touch) => {
+            ProbeEvent::Access(touch) => {
                 let spread = Spread::of(
                     staging,
                     mask,
@@ -136,26 +136,26 @@ impl<'a> Checker<'a> {
                     self.record_lanes(first.surface, touch, lanes, mask);
                 }
             }
-            Event::PrivateOverrun { size, .. } => self.out_of_bounds(first, || {
+            ProbeEvent::PrivateOverrun { size, .. } => self.out_of_bounds(first, || {
                 format!(
                     "at byte {} of a private variable of {size} bytes",
                     first.detail as i32
                 )
             }),
-            Event::Coordinate(axis) => lanes
+            ProbeEvent::Coordinate(axis) => lanes
                 .among(mask)
                 .for_each(|lane| self.coordinate(memory, lane, axis)),
-            Event::Barrier => self.barrier(first, count),
-            Event::SubGroupBarrier => {
+            ProbeEvent::Barrier => self.barrier(first, count),
+            ProbeEvent::SubGroupBarrier => {
                 self.sub_group_function(first, count);
                 self.history.order.pass_sub_group_barrier(first.item);
             }
-            Event::SubGroupFunction => self.sub_group_function(first, count),
+            ProbeEvent::SubGroupFunction => self.sub_group_function(first, count),
         }
     }
 
     /// An access that may be at fault by itself.
-    fn access(&mut self, memory: &mut Reach, mut lane: Lane, touch: Touch) {
+    fn access(&mut self, memory: &mut Reach, mut lane: Lane, touch: ProbedAccess) {
         let job = self.job;
         if lane.surface == PRIVATE_SURFACE {
             return;
@@ -198,7 +198,7 @@ impl<'a> Checker<'a> {
         self.record(lane.surface, touch, [lane].into_iter());
     }
 
-    fn record_lanes(&mut self, surface: u32, touch: Touch, lanes: Lanes, mask: u64) {
+    fn record_lanes(&mut self, surface: u32, touch: ProbedAccess, lanes: Lanes, mask: u64) {
         if let Some(tracking) = self.history.tracking(surface)
             && let rest @ 1.. = self.history.record_ordered(tracking, touch, lanes, mask)
         {
@@ -207,7 +207,7 @@ impl<'a> Checker<'a> {
     }
 
     #[inline(never)]
-    fn record(&mut self, surface: u32, touch: Touch, lanes: impl Iterator<Item = Lane>) {
+    fn record(&mut self, surface: u32, touch: ProbedAccess, lanes: impl Iterator<Item = Lane>) {
         let Some(tracking) = self.history.tracking(surface) else {
             return;
         };

@@ -107,7 +107,7 @@ impl Doctor {
 }
 
 fn try_cache() -> Result<(String, ())> {
-    let Some(usage) = softgen::build::cache::usage() else {
+    let Some(usage) = softgen::compile::cache::usage() else {
         return Ok((cache::OFF.into(), ()));
     };
     let probe = usage.folder.join(format!("doctor-{}", std::process::id()));

@@ -1,9 +1,9 @@
-//! Finds a home for each variable outside private memory that a kernel still uses.
+//! Finds a storage for each variable outside private memory that a kernel still uses.
 
 use crate::Result;
 use crate::llvm::{Module, Value};
 use crate::{frontend, space};
-use softgen_abi::kernel::{Home, Variable};
+use softgen_abi::kernel::{Storage, Variable};
 use softgen_abi::program::DataSegment;
 use std::collections::HashMap;
 
@@ -48,10 +48,10 @@ impl SharedGlobals {
         let describe = |global: &Value| Variable {
             name: global.name().to_owned(),
             size: layout.size(global.value_type()),
-            home: match (offsets.get(global), self.0.get(global.name())) {
-                (Some(&offset), _) => Home::Constants(offset),
-                (_, Some(&offset)) => Home::Globals(offset),
-                _ => Home::Local {
+            storage: match (offsets.get(global), self.0.get(global.name())) {
+                (Some(&offset), _) => Storage::Constants(offset),
+                (_, Some(&offset)) => Storage::Globals(offset),
+                _ => Storage::Local {
                     align: global.alignment().max(layout.align(global.value_type())),
                 },
             },

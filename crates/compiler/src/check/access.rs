@@ -4,7 +4,7 @@ use super::insert::Inserter;
 use super::{Instruments, Operands};
 use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, Type, TypeKind, Value};
 use crate::space;
-use softgen_abi::check::{Event, Touch};
+use softgen_abi::check::{ProbeEvent, ProbedAccess};
 
 pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {
     let mut prober = Prober {
@@ -13,7 +13,7 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction:
         at: Inserter::before(module, instruction),
     };
     let operand = |index| instruction.operand(index);
-    let touch = |value: Value, reads, writes, atomic| Touch {
+    let touch = |value: Value, reads, writes, atomic| ProbedAccess {
         size: module.layout().store_size(value.ty()) as u32,
         align: instruction.alignment() as u32,
         skew: 0,
@@ -101,13 +101,13 @@ impl<'m> Prober<'_, 'm> {
         if name.contains("__sg_barrier") {
             return self
                 .instruments
-                .probe(&self.at, Event::Barrier, Operands::default());
+                .probe(&self.at, ProbeEvent::Barrier, Operands::default());
         }
         let copies = name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove");
         if (copies || name.starts_with("llvm.memset"))
             && let Some(size @ 1..) = call.operand(2).as_u64()
         {
-            let touch = |writes: bool| Touch {
+            let touch = |writes: bool| ProbedAccess {
                 size: size as u32,
                 align: 1,
                 skew: 0,
@@ -126,13 +126,13 @@ impl<'m> Prober<'_, 'm> {
     fn component(
         &mut self,
         pointer: Value<'m>,
-        whole: Touch,
+        whole: ProbedAccess,
         ty: Type,
         index: u64,
         stored: Option<Value<'m>>,
     ) {
         let size = self.module.layout().size(ty);
-        let touch = Touch {
+        let touch = ProbedAccess {
             size: size as u32,
             skew: (index * size) as u32,
             ..whole
@@ -140,7 +140,7 @@ impl<'m> Prober<'_, 'm> {
         self.access(self.at.advance(pointer, index * size), touch, stored);
     }
 
-    fn access(&mut self, pointer: Value<'m>, touch: Touch, stored: Option<Value<'m>>) {
+    fn access(&mut self, pointer: Value<'m>, touch: ProbedAccess, stored: Option<Value<'m>>) {
         let (root, steps) = origin(pointer);
         if root.opcode() == Some(Opcode::LLVMAlloca) {
             self.private(root, &steps, touch);
@@ -152,12 +152,12 @@ impl<'m> Prober<'_, 'm> {
                 active: None,
             };
             self.instruments
-                .probe(&self.at, Event::Access(touch), operands);
+                .probe(&self.at, ProbeEvent::Access(touch), operands);
         }
     }
 
     /// Checks the offset here, since handing out the pointer would force the variable into memory.
-    fn private(&mut self, variable: Value<'m>, steps: &[Value<'m>], touch: Touch) {
+    fn private(&mut self, variable: Value<'m>, steps: &[Value<'m>], touch: ProbedAccess) {
         let (at, layout) = (&self.at, self.module.layout());
         let mut offset = at.int(64, 0);
         for step in steps {
@@ -198,7 +198,7 @@ impl<'m> Prober<'_, 'm> {
                 pointer: None,
             };
             self.instruments
-                .probe(at, Event::PrivateOverrun { touch, size }, operands);
+                .probe(at, ProbeEvent::PrivateOverrun { touch, size }, operands);
         }
     }
 

@@ -3,7 +3,7 @@
 use super::insert::Inserter;
 use super::{Instruments, Operands};
 use crate::llvm::{Module, Value};
-use softgen_abi::check::{Axis, Event};
+use softgen_abi::check::{Axis, ProbeEvent};
 
 /// The beginnings of the names of functions that a whole sub-group must call.
 const COLLECTIVE: &[&str] = &[
@@ -34,11 +34,11 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, call: Value<
     };
     let at = &Inserter::before(module, call);
     if name == "sub_group_barrier" {
-        instruments.probe(at, Event::SubGroupBarrier, Operands::default());
+        instruments.probe(at, ProbeEvent::SubGroupBarrier, Operands::default());
     } else if COLLECTIVE.iter().any(|prefix| name.starts_with(prefix))
         || name.ends_with("sub_group_broadcast")
     {
-        instruments.probe(at, Event::SubGroupFunction, Operands::default());
+        instruments.probe(at, ProbeEvent::SubGroupFunction, Operands::default());
     } else if name.starts_with("write_image")
         || (name.starts_with("read_image") && !params.contains("sampler"))
     {
@@ -54,7 +54,7 @@ pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, call: Value<
                 detail: Some(coordinate),
                 active: None,
             };
-            instruments.probe(at, Event::Coordinate(axis), operands);
+            instruments.probe(at, ProbeEvent::Coordinate(axis), operands);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::library::CAST_PREFIX;
 use crate::llvm::edit::{call_before, declare, function_type};
-use crate::llvm::{IntPredicate, Module, Opcode, Slot, Type, TypeKind, Value};
+use crate::llvm::{AttributeIndex, IntPredicate, Module, Opcode, Type, TypeKind, Value};
 use crate::space;
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
@@ -61,8 +61,8 @@ impl<'m> Inserter<'m> {
                 unsafe { Type::from_raw(LLVMVoidTypeInContext(self.module.context().raw())) };
             let callee = declare(self.module, name, function_type(void, args));
             // The work-items that reach a probe together must make it together.
-            callee.add_attribute(Slot::Function, "convergent");
-            callee.add_attribute(Slot::Function, "nounwind");
+            callee.add_attribute(AttributeIndex::Function, "convergent");
+            callee.add_attribute(AttributeIndex::Function, "nounwind");
             callee
         });
         let mut args: Vec<_> = args.iter().map(|arg| arg.raw()).collect();

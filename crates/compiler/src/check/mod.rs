@@ -14,7 +14,7 @@ mod insert;
 use crate::Result;
 use crate::llvm::{Block, Module, Value};
 use insert::Inserter;
-use softgen_abi::check::{Event, Site};
+use softgen_abi::check::{ProbeEvent, ProbeSite};
 use softgen_abi::frame::STOP_SURFACE;
 use softgen_abi::kernel::Variant;
 use std::collections::HashMap;
@@ -28,7 +28,7 @@ const STOP: &str = "__sg_stop";
 pub struct Instruments {
     checked: bool,
     interruptible: bool,
-    sites: Vec<Site>,
+    sites: Vec<ProbeSite>,
 }
 
 impl Instruments {
@@ -64,7 +64,7 @@ impl Instruments {
     }
 
     /// Every function but `kernel` must be marked for inlining.
-    pub fn after_linking(mut self, module: &Module, kernel: &str) -> Result<Vec<Site>> {
+    pub fn after_linking(mut self, module: &Module, kernel: &str) -> Result<Vec<ProbeSite>> {
         // Unlike `sroa`, this keeps an access that is certain to miss its variable.
         module.run_passes(
             "function(mem2reg),always-inline,globaldce,function(mem2reg)",
@@ -96,11 +96,11 @@ impl Instruments {
     }
 
     /// Inserts a probe, which by default is always made, with a null pointer and no detail.
-    fn probe<'m>(&mut self, at: &Inserter<'m>, event: Event, operands: Operands<'m>) {
+    fn probe<'m>(&mut self, at: &Inserter<'m>, event: ProbeEvent, operands: Operands<'m>) {
         let place = at.instruction().location();
         let (file, line) = place.map_or(("", 0), |place| (place.file, place.line));
         let site = at.int(32, self.sites.len() as u64);
-        self.sites.push(Site {
+        self.sites.push(ProbeSite {
             event,
             file: file.into(),
             line,

@@ -1,7 +1,7 @@
 //! The files that clang sees: those held in memory, laid over the host's current folder.
 
 use crate::llvm::clang::Node;
-use softgen_abi::file::{self, Sighting};
+use softgen_abi::file::{self, FileDependency};
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
@@ -12,7 +12,7 @@ pub struct Files {
     embedded: HashMap<PathBuf, Node>,
     /// Each path is read once, so that clang and the sighting agree if the file changes meanwhile.
     seen: HashMap<PathBuf, Option<Node>>,
-    sightings: Vec<Sighting>,
+    sightings: Vec<FileDependency>,
     ids: HashMap<Identity, u64>,
 }
 
@@ -44,7 +44,8 @@ impl Files {
             return node.clone();
         }
         let found = file::find(path);
-        self.sightings.push(Sighting::new(path, found.as_ref()));
+        self.sightings
+            .push(FileDependency::new(path, found.as_ref()));
         let node = found.map(|found| {
             let identity = Identity::Inode(found.metadata.dev(), found.metadata.ino());
             self.node(identity, found.text.as_deref())
@@ -53,7 +54,7 @@ impl Files {
         node
     }
 
-    pub fn into_sightings(self) -> Vec<Sighting> {
+    pub fn into_sightings(self) -> Vec<FileDependency> {
         self.sightings
     }
 

@@ -16,12 +16,12 @@ pub use testing::compile_source;
 
 use crate::Result;
 use crate::llvm::{Context, Module};
-use softgen_abi::wire::{Input, Outcome, Product};
+use softgen_abi::wire::{BuildOutput, Input, Product};
 
 /// Serves `Request::Program`.
-pub fn build(input: &Input, executable: bool) -> Outcome {
+pub fn build(input: &Input, executable: bool) -> BuildOutput {
     let context = Context::new();
-    let mut outcome = Outcome::default();
+    let mut outcome = BuildOutput::default();
     let module = match input {
         Input::Source(source) => {
             let compiled = source::compile(&context, source);

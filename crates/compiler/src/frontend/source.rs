@@ -4,7 +4,7 @@ use super::files::Files;
 use crate::library;
 use crate::llvm::{Context, Module, clang};
 use softgen_abi::check::MAIN_FILE;
-use softgen_abi::file::Sighting;
+use softgen_abi::file::FileDependency;
 use softgen_abi::wire::Source;
 
 const PRELUDE: &str = "<prelude>";
@@ -54,7 +54,7 @@ const LENIENCE: &[&str] = &[
 pub struct Compiled {
     pub module: Option<Module>,
     pub log: String,
-    pub files: Vec<Sighting>,
+    pub files: Vec<FileDependency>,
 }
 
 pub fn compile(context: &Context, source: &Source) -> Compiled {

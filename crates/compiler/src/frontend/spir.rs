@@ -3,7 +3,7 @@
 //! LLVM's reader upgrades the instructions, and the built-in library knows SPIR's mangled names and
 //! its handle types. What is left is how kernels are described, and `inline` functions.
 
-use crate::llvm::{Linkage, Module, Slot, Value};
+use crate::llvm::{AttributeIndex, Linkage, Module, Value};
 
 /// Changes nothing in a module that is up to date.
 pub fn upgrade(module: &Module) {
@@ -28,7 +28,8 @@ pub fn upgrade(module: &Module) {
         let functions = module
             .functions()
             .filter(|function| !function.name().starts_with("llvm."));
-        functions.for_each(|function| function.add_attribute(Slot::Function, "convergent"));
+        functions
+            .for_each(|function| function.add_attribute(AttributeIndex::Function, "convergent"));
     }
     // As with source, the body of an `inline` function counts as its definition.
     for function in module.functions() {

@@ -9,12 +9,12 @@ pub struct Block<'m>(LLVMBasicBlockRef, PhantomData<&'m ()>);
 
 /// What an attribute belongs to.
 #[derive(Clone, Copy, Debug)]
-pub enum Slot {
+pub enum AttributeIndex {
     Function,
     Param(u32),
 }
 
-impl Slot {
+impl AttributeIndex {
     fn index(self) -> u32 {
         match self {
             Self::Function => LLVMAttributeFunctionIndex,
@@ -66,7 +66,7 @@ impl<'m> Value<'m> {
     }
 
     /// `name` is as the text form spells it, without quotes.
-    fn attribute(self, slot: Slot, name: &str) -> Option<LLVMAttributeRef> {
+    fn attribute(self, slot: AttributeIndex, name: &str) -> Option<LLVMAttributeRef> {
         let (function, index) = (self.function(), slot.index());
         let (text, length) = (name.as_ptr().cast(), name.len() as u32);
         let attribute = match attribute_kind(name) {
@@ -78,7 +78,7 @@ impl<'m> Value<'m> {
 
     /// The value of `"name"="value"` on a function.
     pub fn string_attribute(self, name: &str) -> Option<&'m str> {
-        let attribute = self.attribute(Slot::Function, name)?;
+        let attribute = self.attribute(AttributeIndex::Function, name)?;
         (attribute_kind(name) == 0).then(|| {
             let mut length = 0;
             let value = ffi!(LLVMGetStringAttributeValue(attribute, &mut length));
@@ -88,18 +88,18 @@ impl<'m> Value<'m> {
 
     /// The type of the aggregate that a function's parameter passes by value.
     pub fn byval_type(self, param: u32) -> Option<Type<'m>> {
-        let attribute = self.attribute(Slot::Param(param), "byval")?;
+        let attribute = self.attribute(AttributeIndex::Param(param), "byval")?;
         Some(Type::new(ffi!(LLVMGetTypeAttributeValue(attribute))))
     }
 
     /// What a function's parameter is said to be aligned to.
     pub fn param_alignment(self, param: u32) -> Option<u64> {
-        let attribute = self.attribute(Slot::Param(param), "align")?;
+        let attribute = self.attribute(AttributeIndex::Param(param), "align")?;
         Some(ffi!(LLVMGetEnumAttributeValue(attribute)))
     }
 
     /// Adds one of LLVM's own attributes that has no value, such as `alwaysinline`.
-    pub fn add_attribute(self, slot: Slot, name: &str) {
+    pub fn add_attribute(self, slot: AttributeIndex, name: &str) {
         let kind = attribute_kind(name);
         assert!(kind != 0, "LLVM has no attribute {name}");
         let attribute = ffi!(LLVMCreateEnumAttribute(self.context(), kind, 0));
@@ -111,7 +111,7 @@ impl<'m> Value<'m> {
     }
 
     /// From a function or a call.
-    pub fn remove_attribute(self, slot: Slot, name: &str) {
+    pub fn remove_attribute(self, slot: AttributeIndex, name: &str) {
         let (raw, index) = (self.raw(), slot.index());
         let (text, length) = (name.as_ptr().cast(), name.len() as u32);
         match (self.is(LLVMIsACallInst), attribute_kind(name)) {

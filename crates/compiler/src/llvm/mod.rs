@@ -27,7 +27,7 @@ mod tuning;
 mod types;
 mod value;
 
-pub use function::{Block, Slot};
+pub use function::{AttributeIndex, Block};
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicOp, LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage,
     LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate, LLVMTypeKind as TypeKind,

@@ -5,7 +5,7 @@
 use super::site::{Progression, Site};
 use super::syntax::POINTER;
 use super::*;
-use softgen_abi::frame::{AccessKind, Staging};
+use softgen_abi::frame::{Staging, TransferKind};
 use std::mem::offset_of;
 
 impl Emitter<'_> {
@@ -81,7 +81,7 @@ impl Emitter<'_> {
                 vec![start, this.w.cast("zext", offsets, I64)]
             });
         }
-        self.transfer(site, AccessKind::Locate);
+        self.transfer(site, TransferKind::Locate);
         let place = self.staging(offset_of!(Staging, offsets));
         let addresses = self.w.load(ty, place);
         self.w.arrive(join, vec![POINTER.constant(0), addresses]);

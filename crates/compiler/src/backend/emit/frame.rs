@@ -173,7 +173,7 @@ impl Emitter<'_> {
         self.w.offset_by(area, offset_of!(Staging, surfaces) as u64)
     }
 
-    pub fn call_transfer(&mut self, access: frame::Access, surface: Reg, offset: Reg, mask: Reg) {
+    pub fn call_transfer(&mut self, access: frame::Transfer, surface: Reg, offset: Reg, mask: Reg) {
         self.launch.transfers = true;
         let (convention, attribute) = self.keeps_registers();
         let access = int(I64, access.to_bits());

@@ -4,7 +4,7 @@
 
 use super::site::{Progression, Run, Site};
 use super::*;
-use softgen_abi::frame::AccessKind;
+use softgen_abi::frame::TransferKind;
 
 /// How many elements apart the lanes of `run` are, if whole vectors are worth moving for it.
 pub fn pitch(run: Run, stride: i64) -> Option<u32> {
@@ -52,7 +52,7 @@ impl Emitter<'_> {
             }
         };
         if !is_settled {
-            self.transfer(&site, AccessKind::Read);
+            self.transfer(&site, TransferKind::Read);
             let ty = self.kept_type(value);
             let elements = self
                 .staged_elements(&site)
@@ -84,7 +84,7 @@ impl Emitter<'_> {
                     vec![staged]
                 });
             }
-            self.transfer(site, AccessKind::Read);
+            self.transfer(site, TransferKind::Read);
             self.w.arrive(join, vec![staged]);
         }
         let address = self.w.meet(join)[0];

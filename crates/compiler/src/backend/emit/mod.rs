@@ -50,7 +50,7 @@ struct Emitter<'a> {
     f: &'a Function,
     lanes: u32,
     surfaces: &'a Surfaces<'a>,
-    probes: &'a [check::Site],
+    probes: &'a [check::ProbeSite],
     target: &'a Target,
     homes: FxHashMap<Value, Home>,
     labels: FxHashMap<Block, Label>,
@@ -69,7 +69,7 @@ struct Emitter<'a> {
 pub fn emit(
     kernel: &Vectorised,
     surfaces: &Surfaces,
-    probes: &[check::Site],
+    probes: &[check::ProbeSite],
     target: &Target,
 ) -> Emitted {
     let mut emitter = Emitter {

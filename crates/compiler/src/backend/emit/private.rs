@@ -4,7 +4,7 @@ use super::*;
 use crate::backend::analysis::ranges::Range;
 
 impl Emitter<'_> {
-    pub fn slot_load(&mut self, value: Value, slot: Slot) -> Reg {
+    pub fn slot_load(&mut self, value: Value, slot: PrivateSlot) -> Reg {
         let ty = self.f[value].ty;
         let (start, offsets) = self.slot_address(slot, self.f[value].args[1], ty);
         let loaded = match offsets {
@@ -14,7 +14,7 @@ impl Emitter<'_> {
         self.w.inst(loaded.ty, format_args!("freeze {loaded}"))
     }
 
-    pub fn slot_store(&mut self, value: Value, slot: Slot) {
+    pub fn slot_store(&mut self, value: Value, slot: PrivateSlot) {
         let args = &self.f[value].args;
         let (mask, data) = (self.mask(value), self.vector(args[2]));
         match (self.slot_address(slot, args[1], data.ty.scalar()), mask) {
@@ -25,7 +25,7 @@ impl Emitter<'_> {
     }
 
     /// An address, and each lane's offset from it unless the lanes are neighbours.
-    fn slot_address(&mut self, slot: Slot, offset: Value, ty: Ty) -> (Reg, Option<Reg>) {
+    fn slot_address(&mut self, slot: PrivateSlot, offset: Value, ty: Ty) -> (Reg, Option<Reg>) {
         let start = self.w.offset_by(self.scratch, slot.start * self.lanes);
         let is_contiguous = (slot.interleaved || self.lanes == 1) && self.is_uniform(offset);
         let last = slot.size - ty.bytes();

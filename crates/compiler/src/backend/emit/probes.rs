@@ -3,7 +3,7 @@
 use super::frame::FRAME;
 use super::syntax::POINTER;
 use super::*;
-use softgen_abi::check::{DETAILS, Event, PROBE, Touch};
+use softgen_abi::check::{DETAILS, PROBE, ProbeEvent, ProbedAccess};
 use softgen_abi::frame::{Frame, Staging};
 use std::mem::offset_of;
 
@@ -49,8 +49,8 @@ impl Emitter<'_> {
     }
 
     /// The access of a probe, if the driver may have no interest in it.
-    fn plain_read(&self, site: Value, surface: Value) -> Option<Touch> {
-        let Event::Access(touch) = self.probes[self.f.as_const(site)? as usize].event else {
+    fn plain_read(&self, site: Value, surface: Value) -> Option<ProbedAccess> {
+        let ProbeEvent::Access(touch) = self.probes[self.f.as_const(site)? as usize].event else {
             return None;
         };
         let is_local = self
@@ -60,7 +60,13 @@ impl Emitter<'_> {
     }
 
     /// Whether all of `lanes` are aligned, and below the surface's `Frame::unwatched`.
-    fn is_unwatched(&mut self, touch: Touch, surface: Value, offset: Value, lanes: Reg) -> Reg {
+    fn is_unwatched(
+        &mut self,
+        touch: ProbedAccess,
+        surface: Value,
+        offset: Value,
+        lanes: Reg,
+    ) -> Reg {
         let table = self.field(FRAME, offset_of!(Frame, unwatched), POINTER);
         let size = match self.known_surface(surface) {
             Some(known) => self.field(table, known as usize * size_of::<u64>(), I64),

@@ -6,7 +6,7 @@
 
 use super::frame::Found;
 use super::*;
-use softgen_abi::frame::{self, AccessKind, Addressing, Staging};
+use softgen_abi::frame::{self, Addressing, Staging, TransferKind};
 use std::mem::offset_of;
 
 /// `count` neighbouring elements.
@@ -335,7 +335,7 @@ impl Emitter<'_> {
     }
 
     /// Hands the access to the driver.
-    pub fn transfer(&mut self, site: &Site, kind: AccessKind) {
+    pub fn transfer(&mut self, site: &Site, kind: TransferKind) {
         if let Some(found) = site.found {
             let start = self.w.bin("add", site.start, found.base);
             self.transfer(
@@ -386,7 +386,7 @@ impl Emitter<'_> {
         }
         let (element_size, elements) = (site.run.ty.bytes() as u8, site.run.count as u8);
         self.call_transfer(
-            frame::Access {
+            frame::Transfer {
                 kind,
                 element_size,
                 part_size: site.access.part_size.unwrap_or(element_size),

@@ -4,7 +4,7 @@ use super::loads::pitch;
 use super::site::{Progression, Site};
 use super::writer::list;
 use super::*;
-use softgen_abi::frame::AccessKind;
+use softgen_abi::frame::TransferKind;
 
 impl Emitter<'_> {
     pub fn store(&mut self, value: Value) {
@@ -27,7 +27,7 @@ impl Emitter<'_> {
             for (place, &element) in self.staged_elements(&site).into_iter().zip(&data) {
                 self.w.store(element, place);
             }
-            self.transfer(&site, AccessKind::Write);
+            self.transfer(&site, TransferKind::Write);
             self.w.arrive(join, Vec::new());
         }
         self.w.meet(join);

@@ -206,7 +206,7 @@ pub enum Atomic {
 
 /// A stretch of each work-item's private memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Slot {
+pub struct PrivateSlot {
     pub start: u32,
     pub size: u32,
     /// Each element is stored beside the same element of the other lanes.
@@ -251,9 +251,9 @@ pub enum Op {
     /// Gives the value that was in memory before.
     Atomic(Atomic, Access),
     /// `[mask, offset]`
-    SlotLoad(Slot),
+    SlotLoad(PrivateSlot),
     /// `[mask, offset, value]`
-    SlotStore(Slot),
+    SlotStore(PrivateSlot),
     /// Orders accesses as other groups see them; a sequential one also orders stores before loads.
     Fence {
         sequential: bool,

@@ -149,7 +149,7 @@ fn number<T: FromStr>(words: &mut Words) -> Option<T> {
 
 fn parse_op(name: &str, words: &mut Words) -> Option<Op> {
     let slot = |words: &mut Words| {
-        Some(Slot {
+        Some(PrivateSlot {
             start: number(words)?,
             size: number(words)?,
             interleaved: words.next()? == "interleaved",

@@ -44,7 +44,7 @@ impl Display for Access {
     }
 }
 
-impl Display for Slot {
+impl Display for PrivateSlot {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(
             out,

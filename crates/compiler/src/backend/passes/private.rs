@@ -65,7 +65,7 @@ pub fn lay_out_private(f: &mut Function, variables: &[PrivateVariable]) -> Resul
 
     lower_accesses(f, |surface, element| match surface {
         Op::Const(id) if id == PRIVATE_SURFACE.into() => Some((
-            Slot {
+            PrivateSlot {
                 start: 0,
                 size: layout.addressable,
                 interleaved: false,
@@ -81,7 +81,7 @@ pub fn lay_out_private(f: &mut Function, variables: &[PrivateVariable]) -> Resul
                 .max(1)
                 .next_multiple_of(unit.into()) as u32;
             Some((
-                Slot {
+                PrivateSlot {
                     start: starts[number as usize],
                     size,
                     interleaved: true,
@@ -231,7 +231,7 @@ fn place(variables: &[PrivateVariable], usage: &[Usage]) -> Result<(Vec<u32>, Pr
 }
 
 /// `slot_of` gives, for a surface and an element type, the slot and the unit in which it is accessed.
-fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(Slot, Ty)>) {
+fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(PrivateSlot, Ty)>) {
     let mut loaded: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     for block in Cfg::new(f).order {
         f.rewrite(block, |b, value| {

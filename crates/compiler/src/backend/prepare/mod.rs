@@ -7,9 +7,9 @@ mod specialise;
 pub use prelude::{ID_FUNCTION, IDS, KERNEL};
 
 use crate::check::Instruments;
-use crate::llvm::{self, Linkage, Module, Slot};
+use crate::llvm::{self, AttributeIndex, Linkage, Module};
 use crate::{Result, library};
-use softgen_abi::check::Site;
+use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::{Target, Variant};
 use softgen_abi::program::KernelInfo;
 
@@ -31,7 +31,7 @@ pub fn prepare(
     kernel: &KernelInfo,
     variant: &Variant,
     target: &Target,
-) -> Result<Vec<Site>> {
+) -> Result<Vec<ProbeSite>> {
     let mut instruments = Instruments::new(variant);
     if instruments.is_none() {
         module.strip_debug_info();
@@ -59,8 +59,9 @@ pub fn prepare(
         allow_inlining(function);
         if kernel.observes_groups {
             // `restrict` would tell LLVM that a barrier cannot change the memory.
-            (0..function.params().len() as u32)
-                .for_each(|param| function.remove_attribute(Slot::Param(param), "noalias"));
+            (0..function.params().len() as u32).for_each(|param| {
+                function.remove_attribute(AttributeIndex::Param(param), "noalias")
+            });
         }
     }
     keep_only(module, KERNEL)?;
@@ -90,13 +91,13 @@ fn keep_only(module: &Module, root: &str) -> Result<()> {
 
 fn allow_inlining(function: llvm::Value) {
     for attribute in ["optnone", "noinline"] {
-        function.remove_attribute(Slot::Function, attribute);
+        function.remove_attribute(AttributeIndex::Function, attribute);
         function
             .users()
             .filter(|user| user.callee().is_some())
-            .for_each(|call| call.remove_attribute(Slot::Function, attribute));
+            .for_each(|call| call.remove_attribute(AttributeIndex::Function, attribute));
     }
-    function.add_attribute(Slot::Function, "alwaysinline");
+    function.add_attribute(AttributeIndex::Function, "alwaysinline");
 }
 
 /// `barrier` for the symbol of `__sg_barrier`.

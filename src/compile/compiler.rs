@@ -4,10 +4,10 @@ use super::{cache, locate, process};
 use blake3::{Hash, Hasher};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use softgen_abi::file::Sighting;
+use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::ProgramInfo;
-use softgen_abi::wire::{self, Bytes, Call, Input, Outcome, Product, Reply, Request};
+use softgen_abi::wire::{self, BuildOutput, Bytes, Call, Input, Product, Reply, Request};
 use std::env;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -32,9 +32,10 @@ impl Compiler {
         })
     }
 
-    pub fn program(&self, input: Input, executable: bool) -> Result<Outcome, String> {
+    pub fn program(&self, input: Input, executable: bool) -> Result<BuildOutput, String> {
         let request = Request::Program { input, executable };
-        let is_fresh = |outcome: &Outcome| outcome.files.iter().all(Sighting::still_holds);
+        let is_fresh =
+            |outcome: &BuildOutput| outcome.files.iter().all(FileDependency::still_holds);
         self.ask(self.key(&request), request, is_fresh)
     }
 
@@ -50,7 +51,7 @@ impl Compiler {
                 bitcode: Vec::new(),
                 info: Some(info.clone()),
             });
-            let outcome = Outcome {
+            let outcome = BuildOutput {
                 product,
                 log: String::new(),
                 files: Vec::new(),
