@@ -39,7 +39,7 @@ impl Submission {
             work,
             blocking,
         } = self.command;
-        if check::enabled() && work.defies_mapping() {
+        if check::enabled() && work.uses_mapped_bytes() {
             let message = "a read, write, copy or fill was enqueued on bytes that are still mapped";
             Report::new("mapped", message.into()).emit();
         }

@@ -21,6 +21,15 @@ pub struct Allocation {
     pub owner: Arc<dyn Any + Send + Sync>,
 }
 
+impl Allocation {
+    /// # Safety
+    ///
+    /// The `size` bytes at `host` must be valid for reads and writes for as long as `owner` lives.
+    pub unsafe fn new(host: *mut u8, size: u64, owner: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { host, size, owner }
+    }
+}
+
 // SAFETY: `owner` keeps the memory valid on any thread, and using `host` is itself unsafe.
 unsafe impl Send for Allocation {}
 // SAFETY: as above.

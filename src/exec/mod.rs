@@ -32,6 +32,7 @@ pub use pool::for_each_chunk;
 pub use range::NdRange;
 pub use state::{KernelState, ProgramState, Specialisation};
 pub use surfaces::LOW_SHARED_WINDOW;
+pub use threads::fork_generation as fork_count;
 pub use threads::{PerProcess, fork_generation, spawn_thread, thread_count};
 
 use crate::logging::warn_user;

@@ -13,7 +13,13 @@ pub trait Work: Send {
     /// It takes no longer than handing it to another thread would, so the enqueue call may run it.
     fn is_quick(&self) -> bool;
 
-    /// For checking mode: it moves bytes of an object that the host has mapped and still owns.
+    /// Returns whether the command uses bytes of a memory object in a way that a current mapping
+    /// forbids. Only checking mode asks.
+    fn uses_mapped_bytes(&self) -> bool {
+        self.defies_mapping()
+    }
+
+    /// The former name of `uses_mapped_bytes`.
     fn defies_mapping(&self) -> bool {
         false
     }

@@ -1,5 +1,6 @@
 //! Contexts.
 
+pub use super::destructors::Destructors;
 use super::memory::SharedAllocations;
 use super::queue::Queues;
 use crate::device::{Device, Version};
@@ -7,8 +8,6 @@ use crate::error::ensure;
 use crate::handle::Identity;
 use crate::{Error, Result};
 use opencl_sys::*;
-use parking_lot::Mutex;
-use std::ffi::c_void;
 use std::sync::Arc;
 
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -126,24 +125,5 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.destructors.run(&self.identity);
-    }
-}
-
-type Destructor = Box<dyn FnOnce(*mut c_void) + Send>;
-
-/// What the application wants called, with an object's handle, when that object is deleted.
-#[derive(Default)]
-pub struct Destructors(Mutex<Vec<Destructor>>);
-
-impl Destructors {
-    pub fn push(&self, destructor: Destructor) {
-        self.0.lock().push(destructor);
-    }
-
-    /// The last registered runs first.
-    pub fn run(&mut self, identity: &Identity) {
-        for destructor in self.0.get_mut().drain(..).rev() {
-            destructor(identity.handle());
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod context;
+pub mod destructors;
 pub mod event;
 mod family;
 pub mod kernel;
