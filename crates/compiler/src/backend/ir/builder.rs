@@ -5,12 +5,15 @@ use super::*;
 pub struct Builder<'f> {
     pub f: &'f mut Function,
     pub block: Block,
+    /// The source location that new instructions get.
+    pub location: Option<Location>,
 }
 
 impl Builder<'_> {
     pub fn inst(&mut self, mut inst: Inst) -> Value {
         self.fold(&mut inst).unwrap_or_else(|| {
             let value = self.f.add_value(inst);
+            self.f.set_location(value, self.location);
             self.f[self.block].insts.push(value);
             value
         })
@@ -110,5 +113,6 @@ impl Builder<'_> {
 
     pub fn finish(&mut self, exit: Exit) {
         self.f[self.block].exit = exit;
+        self.f[self.block].exit_location = self.location;
     }
 }

@@ -6,14 +6,18 @@
 mod builder;
 mod cfg;
 mod fold;
+mod location;
 mod op;
+mod operands;
 mod parse;
 mod print;
 mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, Loop};
+pub use location::{FileId, FunctionId, Location, LocationData, SourceFunction, SourceMap};
 pub use op::*;
+pub use operands::{AccessOperands, LoadHint};
 
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -139,6 +143,7 @@ pub struct BlockData {
     pub params: Vec<Value>,
     pub insts: Vec<Value>,
     pub exit: Exit,
+    pub exit_location: Option<Location>,
     /// The source says that work-items seldom get here.
     pub is_rare: bool,
 }
@@ -155,6 +160,9 @@ pub struct Function {
     values: Vec<Inst>,
     blocks: Vec<BlockData>,
     constants: FxHashMap<(Op, Ty), Value>,
+    /// The source location of each value, by its index.
+    locations: Vec<Option<Location>>,
+    pub source: SourceMap,
 }
 
 impl Default for Function {
@@ -163,6 +171,8 @@ impl Default for Function {
             values: Vec::new(),
             blocks: vec![BlockData::default()],
             constants: FxHashMap::default(),
+            locations: Vec::new(),
+            source: SourceMap::default(),
         }
     }
 }
@@ -188,6 +198,7 @@ impl Function {
     /// Makes a value that is not yet in a block.
     pub fn add_value(&mut self, inst: Inst) -> Value {
         self.values.push(inst);
+        self.locations.push(None);
         Value(self.values.len() as u32 - 1)
     }
 
@@ -272,7 +283,35 @@ impl Function {
 
     /// A builder that appends to `block`.
     pub fn at(&mut self, block: Block) -> Builder<'_> {
-        Builder { f: self, block }
+        let last = self[block].insts.last();
+        let location = self[block]
+            .exit_location
+            .or_else(|| self.location(*last?))
+            .or(self.source.kernel_location());
+        Builder {
+            f: self,
+            block,
+            location,
+        }
+    }
+
+    /// A builder that appends to `block` the instructions that do the work of `original`.
+    pub fn in_place_of(&mut self, block: Block, original: Value) -> Builder<'_> {
+        Builder {
+            location: self.location(original),
+            f: self,
+            block,
+        }
+    }
+
+    /// Where the instruction `value` came from. Every instruction has a location unless the source
+    /// map is empty; parameters and literals need none.
+    pub fn location(&self, value: Value) -> Option<Location> {
+        self.locations[value.index()]
+    }
+
+    pub fn set_location(&mut self, value: Value, location: Option<Location>) {
+        self.locations[value.index()] = location;
     }
 
     /// Passes each instruction of `block` to `rewrite`, which may insert others before it. If it
@@ -283,7 +322,7 @@ impl Function {
         mut rewrite: impl FnMut(&mut Builder, Value) -> Option<Value>,
     ) {
         for value in std::mem::take(&mut self[block].insts) {
-            if let Some(replacement) = rewrite(&mut self.at(block), value) {
+            if let Some(replacement) = rewrite(&mut self.in_place_of(block, value), value) {
                 self[value] = Inst::new(Op::Copy, self[replacement].ty, &[replacement]);
             }
             self[block].insts.push(value);

@@ -1,0 +1,122 @@
+//! Named operands of the masked operations.
+//!
+//! An [`Inst`] keeps its operands in one list, so that a pass can visit or replace them without
+//! knowing the operation. Code that does care reads and writes them through this file, which is the
+//! only one that knows their positions.
+
+use super::*;
+
+/// A load, store or atomic with its operands.
+#[derive(Clone, Copy, Debug)]
+pub struct AccessOperands<'f> {
+    pub access: Access,
+    /// The type of the elements that it moves.
+    pub element: Ty,
+    pub mask: Value,
+    pub surface: Value,
+    pub base: Value,
+    pub index: Value,
+    /// The elements of a store, or the operands of an atomic. A load has none.
+    pub data: &'f [Value],
+    pub hint: Option<LoadHint>,
+}
+
+/// What a load in a loop knows about its later iterations. A hint never changes the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoadHint {
+    /// Each lane probably moves on by `step` bytes in each iteration of a loop that changes no
+    /// memory. `iteration` is an `i32` that counts the loop's iterations from 0.
+    Tile { step: u8, iteration: Value },
+    /// The memory `distance` bytes further on will probably be read soon. The distance is uniform
+    /// and has the type of an offset.
+    Prefetch { distance: Value },
+}
+
+impl AccessOperands<'_> {
+    /// The number of bytes that one lane moves.
+    pub fn bytes(&self) -> u32 {
+        u32::from(self.access.count) * self.element.bytes()
+    }
+}
+
+impl Function {
+    /// The operands of `value`, if it is a load, store or atomic.
+    pub fn access(&self, value: Value) -> Option<AccessOperands<'_>> {
+        let Inst { op, ty, args, .. } = &self[value];
+        let access = op.access()?;
+        let ([mask, surface, base, index], rest) = args.split_first_chunk()?;
+        let (data, hint) = match (op, rest, access.row_step) {
+            (Op::Load(_), &[iteration], Some(step)) => {
+                (&[][..], Some(LoadHint::Tile { step, iteration }))
+            }
+            (Op::Load(_), &[distance], None) => (&[][..], Some(LoadHint::Prefetch { distance })),
+            _ => (rest, None),
+        };
+        let element = match op {
+            Op::Store(_) => self[*data.first()?].ty,
+            _ => *ty,
+        };
+        Some(AccessOperands {
+            access,
+            element,
+            mask: *mask,
+            surface: *surface,
+            base: *base,
+            index: *index,
+            data,
+            hint,
+        })
+    }
+
+    /// The number of the surface that a load, store or atomic goes to, if that is a constant.
+    pub fn known_surface(&self, access: Value) -> Option<u32> {
+        Some(self.as_const(self.access(access)?.surface)? as u32)
+    }
+
+    /// The lanes that take part in `value`, if it is a masked operation.
+    pub fn mask(&self, value: Value) -> Option<Value> {
+        let inst = &self[value];
+        inst.op.is_masked().then(|| inst.args[operand::MASK])
+    }
+
+    pub fn set_mask(&mut self, value: Value, mask: Value) {
+        debug_assert!(self[value].op.is_masked());
+        self[value].args[operand::MASK] = mask;
+    }
+
+    pub fn set_surface(&mut self, access: Value, surface: Value) {
+        self.attributes_mut(access);
+        self[access].args[operand::SURFACE] = surface;
+    }
+
+    pub fn set_address(&mut self, access: Value, base: Value, index: Value) {
+        self.attributes_mut(access);
+        self[access].args[operand::BASE] = base;
+        self[access].args[operand::INDEX] = index;
+    }
+
+    /// Replaces the elements that `store` writes.
+    pub fn set_data(&mut self, store: Value, data: Vec<Value>) {
+        debug_assert!(matches!(self[store].op, Op::Store(_)));
+        self.attributes_mut(store).count = data.len() as u8;
+        self[store].args.splice(operand::DATA.., data);
+    }
+
+    pub fn set_hint(&mut self, load: Value, hint: LoadHint) {
+        debug_assert!(matches!(self[load].op, Op::Load(_)));
+        let (row_step, operand) = match hint {
+            LoadHint::Tile { step, iteration } => (Some(step), iteration),
+            LoadHint::Prefetch { distance } => (None, distance),
+        };
+        self.attributes_mut(load).row_step = row_step;
+        self[load].args.splice(operand::DATA.., [operand]);
+    }
+
+    /// The attributes of `access`, which must be a load, store or atomic.
+    pub fn attributes_mut(&mut self, access: Value) -> &mut Access {
+        match &mut self[access].op {
+            Op::Load(attributes) | Op::Store(attributes) | Op::Atomic(_, attributes) => attributes,
+            other => panic!("`{other}` is not a memory access"),
+        }
+    }
+}
