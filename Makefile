@@ -1,5 +1,5 @@
 # `make demo` builds softgen and runs a kernel; `make test` runs the tests.
-# The files in mk/ add the other targets.
+# The files in mk/ add the other targets, and docs/internals/testing.md describes them all.
 
 CARGO ?= cargo
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -8,11 +8,11 @@ SOFTGEN := $(RELEASE)/softgen
 
 BUILD_PACKAGES := g++ clang-19 llvm-19-dev libclang-19-dev zlib1g-dev libzstd-dev
 CLIENT_PACKAGES := ocl-icd-opencl-dev clinfo
-# A file in mk/ may add to these two, and make its own checks prerequisites of `test`.
+# A file in mk/ may add to these two lists, and may make its own checks prerequisites of `test`.
 TEST_PACKAGES :=
 PYTHON_PACKAGES :=
 
-.PHONY: build packages demo test test-packages cargo-test lint
+.PHONY: build packages demo test test-packages cargo-test script-test lint
 .NOTPARALLEL:
 
 build: packages
@@ -29,13 +29,20 @@ demo: build $(TARGET)/saxpy
 	$(SOFTGEN) run --device gen7 -- $(TARGET)/saxpy
 	$(SOFTGEN) run --device 0x9a49 -- $(TARGET)/saxpy
 
-test: cargo-test
+test: cargo-test script-test
 
 test-packages:
 	@scripts/need-packages $(TEST_PACKAGES)
 
 cargo-test: build test-packages
 	$(CARGO) test --release --locked --no-fail-fast
+
+# The folders of Python scripts that import each other or have tests.
+SCRIPT_FOLDERS := tests/suites
+
+script-test:
+	@scripts/need-packages python3
+	for folder in $(SCRIPT_FOLDERS); do python3 -B -m unittest discover -s $$folder || exit; done
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 LINTERS := $(TARGET)/linters

@@ -1,5 +1,6 @@
-/* How build time grows with a kernel's length: each kind of kernel is built and run once with STEPS
- * statements and once with ten times as many. Usage: scaling [STEPS [KIND]], with the cache off. */
+/* Measures how build time grows with a kernel's length. Each kind of kernel is built and run with
+ * STEPS statements, and then with ten times as many. Run it with the cache off.
+ * Usage: scaling [STEPS [KIND]] */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 
 enum { ROUNDS = 3, GROUP = 64, ELEMENTS = 1 << 20 };
 
-/* Each statement is a format that takes its own number. */
+/* Each statement is a printf format, whose argument is the statement's number. */
 static const struct { const char *name, *statement; } KINDS[] = {
     {"arithmetic", "a = a * b + %1$d.5f; b = fmin(b - a, c); c = c * a + b;"},
     {"memory", "a += in[i + %1$d * n] * b; out[i + %1$d * n] = a;"},

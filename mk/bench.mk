@@ -1,7 +1,7 @@
 # `make bench` compares softgen with PoCL and Intel's CPU runtime; see bench/README.md.
-# DEVICE picks the device, SET another set of cases, and ARGS goes to compare.py.
+# DEVICE picks the device, SET names the folder of a set of cases, and ARGS goes to compare.py.
 
-BENCH_BUILD := $(abspath $(TARGET))/bench/$(notdir $(or $(SET),default))
+BENCH_BUILD := $(abspath $(TARGET))/bench/$(notdir $(abspath $(or $(SET),default)))
 PEERS ?= $(shell bench/peers.sh)
 
 .PHONY: bench
@@ -11,8 +11,15 @@ bench: build
 	SOFTGEN_DEVICE=$(or $(DEVICE),0x1912@neo) bench/compare.py --build $(BENCH_BUILD) $(ARGS) \
 		softgen=$(BENCH_BUILD)/softgen.icd $(PEERS)
 
-# How build time grows with the length of a kernel.
+# Measures how build time grows with the length of a kernel.
 .PHONY: bench-scaling
 bench-scaling: build
 	$(CC) -O2 -Wall -Wextra -o $(TARGET)/scaling bench/scaling.c -lOpenCL
 	SOFTGEN_CACHE_DIR=off $(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling
+
+# Times checking mode beside Oclgrind and beside a normal run.
+.PHONY: check-speed
+check-speed: build
+	@scripts/need-packages oclgrind
+	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/default
+	bench/check_speed.py $(SOFTGEN) $(TARGET)/bench/default/bench

@@ -1,4 +1,4 @@
-# Installing and packaging. Neither registers the driver: `softgen register` does.
+# The targets that install and package softgen. None registers the driver: `softgen register` does.
 
 PREFIX ?= /usr/local
 DESTDIR ?=
@@ -7,12 +7,14 @@ ROOT = $(DESTDIR)$(PREFIX)
 
 .PHONY: install uninstall dist
 
-# Under sudo there is usually no cargo; the last build is installed then.
+# Under sudo, cargo is usually not on the PATH. The last build is then installed as it is.
 install: $(if $(shell command -v $(CARGO)),build)
 	install -D -s -m 755 $(SOFTGEN) "$(ROOT)/bin/softgen"
 	install -D -s -m 644 $(RELEASE)/libsoftgen.so "$(ROOT)/lib/libsoftgen.so"
-	install -D -m 644 -t "$(ROOT)/share/doc/softgen" $(wildcard README.md) LICENSE-*
-	install -D -m 644 -t "$(ROOT)/share/doc/softgen/docs" docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/softgen" README.md LICENSE-*
+	for page in $(wildcard docs/*.md docs/*/*.md); do \
+		install -D -m 644 $$page "$(ROOT)/share/doc/softgen/$$page" || exit; \
+	done
 	install -d "$(ROOT)/share/softgen" "$(ROOT)/share/bash-completion/completions" \
 		"$(ROOT)/share/zsh/site-functions" "$(ROOT)/share/fish/vendor_completions.d"
 	sed 's|@LIBDIR@|$(PREFIX)/lib|' icd/softgen.icd.in > "$(ROOT)/share/softgen/softgen.icd"
@@ -30,4 +32,4 @@ dist: build
 	@scripts/need-packages python3
 	rm -rf $(TARGET)/stage
 	$(MAKE) -o build install DESTDIR=$(TARGET)/stage PREFIX=/usr
-	scripts/package.py $(TARGET)/stage $(DIST)
+	packaging/package.py $(TARGET)/stage $(DIST)

@@ -1,0 +1,18 @@
+# The outside test suites: the Khronos conformance suite (CTS) and piglit.
+
+TEST_PACKAGES += piglit
+
+.PHONY: conformance piglit piglit-sample
+
+# Usage: make conformance CTS=DIR [DEVICE=SPEC] [SUITES='api basic:hostptr'] [RESUME=1]
+conformance: build
+	$(if $(CTS),,$(error name a built copy of the Khronos suite: make conformance CTS=DIR))
+	$(SOFTGEN) run --device '$(or $(DEVICE),0x1616)' -- tests/suites/conformance.py '$(CTS)' \
+		--logs $(TARGET)/conformance $(if $(RESUME),--resume) $(foreach suite,$(SUITES),'$(suite)')
+
+piglit: build test-packages
+	$(SOFTGEN) run --device $(or $(DEVICE),0x1616) -- tests/suites/piglit.py $(PIGLIT_FLAGS)
+
+test: piglit-sample
+piglit-sample: build test-packages
+	$(SOFTGEN) run --device 0x1616 -- tests/suites/piglit.py --every 40

@@ -1,0 +1,218 @@
+"""Run real OpenCL programs on emulated devices, and check that their kernels ran there.
+
+Each client checks its own numbers. Several fall back to the CPU in silence, so this script also
+reads from the driver's log which kernels were launched.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+OPENCL_1_2 = ("0x0412", "0x1616")
+LOADED = re.compile(r"softgen: debug: loaded `(\w+)`(.*)")
+TIMEOUT_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    command: list[str]
+    devices: tuple[str, ...]
+    #: Patterns that must each match a launched kernel.
+    kernels: tuple[str, ...] = (".*",)
+    #: The same, for kernels that use sub-groups.
+    sub_group_kernels: tuple[str, ...] = ()
+    #: Output that means failure, from a program that exits with 0 regardless.
+    complaint: str | None = None
+
+
+def script(name: str, *args: str) -> list[str]:
+    return [sys.executable, str(HERE / f"check_{name}.py"), *args]
+
+
+def clients(work: Path) -> list[Client]:
+    pytest = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-v",
+        "--capture=no",
+        "--durations=10",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "pyopencl_excuses",
+    ]
+    neo = ("0x1912@neo", "0x9a49")
+    convolution = ("convolution_gpu.*",)
+    return [
+        # clpeak sizes its work by the device, and takes many minutes on one of full size.
+        Client(
+            "clpeak",
+            ["clpeak"],
+            ("0x1912@neo,eus=2,mem=256M",),
+            ("global_bandwidth.*", "compute_sp.*"),
+            complaint=r"Tests skipped",
+        ),
+        Client(
+            "pyopencl",
+            script("pyopencl"),
+            ("0x0166", *OPENCL_1_2, "0x1912"),
+            ("reduce_kernel.*", "scan.*"),
+        ),
+        Client(
+            "pyopencl-suite", [*pytest, str(work / "pyopencl-tests")], (*OPENCL_1_2, "0x1912@neo")
+        ),
+        *(
+            Client(
+                f"clblast-{routine}",
+                [f"clblast_test_x{routine}", "-q"],
+                OPENCL_1_2,
+                (f"X{routine}.*",),
+            )
+            for routine in ("axpy", "dot", "gemv", "gemm")
+        ),
+        Client(
+            "clblast-shuffle",
+            script("clblast"),
+            ("0x1616", "0x1912@neo"),
+            sub_group_kernels=("Xgemm",),
+        ),
+        Client("clfft", script("clfft"), OPENCL_1_2, ("fft_fwd", "fft_back")),
+        Client(
+            "ffmpeg",
+            script("ffmpeg"),
+            OPENCL_1_2,
+            (
+                "avgblur_horiz",
+                "sobel_global",
+                "erosion_global",
+                "transpose",
+                "unsharp_local",
+                "unsharp_global",
+            ),
+        ),
+        Client("tinygrad", script("tinygrad"), OPENCL_1_2, ("r_.*", "E_.*")),
+        Client(
+            "opencv-umat",
+            script("opencv", "umat"),
+            OPENCL_1_2,
+            ("RGB2Gray", "resize.*", "warpAffine", "calculate_histogram", "medianFilter.*"),
+        ),
+        Client(
+            "opencv-gemm",
+            script("opencv", "gemm"),
+            ("0x1616", "0x1912@neo"),
+            sub_group_kernels=("intelblas_gemm.*",),
+        ),
+        Client(
+            "opencv-dnn",
+            script("opencv", "dnn"),
+            ("0x1616", "0x1912@neo"),
+            sub_group_kernels=("IDLF.*|U_GEMM_LIKE.*",),
+        ),
+        Client(
+            "openvino", script("openvino", "small"), (*neo, "0x4905"), sub_group_kernels=convolution
+        ),
+        Client(
+            "openvino-resnet",
+            script("openvino", "resnet"),
+            ("0x9a49",),
+            sub_group_kernels=convolution,
+        ),
+        Client(
+            "openvino-int8",
+            script("openvino", "int8"),
+            ("0x9a49",),
+            sub_group_kernels=("convolution_gpu.*imad.*",),
+        ),
+    ]
+
+
+def fault(client: Client, output: str) -> str | None:
+    """What is wrong with the output of a client that reported success."""
+    if client.complaint and re.search(client.complaint, output):
+        return f"it printed '{client.complaint}'"
+    if failure := re.search("softgen: cannot generate code.*", output):
+        return failure[0]
+    loaded = LOADED.findall(output)
+    everything = [name for name, _ in loaded]
+    with_sub_groups = [name for name, rest in loaded if "sub_group_size: Some" in rest]
+    for patterns, names, kind in (
+        (client.kernels, everything, "kernel"),
+        (client.sub_group_kernels, with_sub_groups, "sub-group kernel"),
+    ):
+        for pattern in patterns:
+            if not any(re.fullmatch(pattern, name) for name in names):
+                return f"no {kind} like '{pattern}' ran"
+    return None
+
+
+def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
+    log = work / "logs" / f"{client.name}-{device}.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    environment = os.environ | {
+        "SOFTGEN_LOG": "warn,softgen::exec::code=debug,softgen::build=debug",
+        "PYOPENCL_TEST": "0",
+        "PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parent)]),
+        "XDG_CACHE_HOME": str(work / "cache"),
+        "PYTHONPYCACHEPREFIX": str(work / "bytecode"),
+    }
+    command = [str(softgen), "run", "--device", device, "--", *client.command]
+    start = time.monotonic()
+    problem: str | None
+    with log.open("wb") as file:
+        try:
+            subprocess.run(
+                command,
+                stdout=file,
+                stderr=file,
+                env=environment,
+                cwd=work,
+                timeout=TIMEOUT_SECONDS,
+                check=True,
+            )
+            problem = fault(client, log.read_text(errors="replace"))
+        except subprocess.CalledProcessError as error:
+            problem = f"it ended with status {error.returncode}"
+        except subprocess.TimeoutExpired:
+            problem = "it timed out"
+    kernels = len(LOADED.findall(log.read_text(errors="replace")))
+    verdict = f"FAILED: {problem}; see {log}" if problem else "ok"
+    print(
+        f"{client.name:16} {device:11} {kernels:5} kernels {time.monotonic() - start:6.0f} s  {verdict}",
+        flush=True,
+    )
+    return problem is None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--softgen", type=Path, required=True, help="the executable")
+    parser.add_argument(
+        "--work", type=Path, required=True, help="the folder that `make clients` fills"
+    )
+    parser.add_argument("--device", action="append", help="instead of each client's own devices")
+    parser.add_argument("names", nargs="*", help="clients to run; by default all")
+    args = parser.parse_args()
+    work = args.work.resolve()
+    known = {client.name: client for client in clients(work)}
+    if unknown := set(args.names) - set(known):
+        parser.error(f"no client {', '.join(sorted(unknown))}; there are {', '.join(known)}")
+    results = [
+        run(known[name], device, args.softgen.resolve(), work)
+        for name in args.names or known
+        for device in args.device or known[name].devices
+    ]
+    print(f"{sum(results)} passed, {results.count(False)} failed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
