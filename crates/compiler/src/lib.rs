@@ -1,5 +1,6 @@
 //! The OpenCL C compiler. It runs in a child process of the driver.
 
+pub mod assembly;
 pub mod backend;
 mod check;
 mod error;

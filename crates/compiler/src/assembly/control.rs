@@ -1,0 +1,159 @@
+//! Branches, loops and returns.
+
+use super::opcodes::{BinaryOp, Flag, Predicate};
+use super::operand::Operand;
+use super::types::Type;
+use super::writer::{Label, Writer};
+
+/// The metadata that branches refer to. Every module has it, as its first nodes.
+pub(super) const BRANCH_METADATA: [&str; 4] = [
+    r#"!{!"branch_weights", i32 100000, i32 1}"#,
+    r#"!{!"branch_weights", i32 1, i32 1000}"#,
+    r#"!{!"llvm.loop.unroll.disable"}"#,
+    "distinct !{!3, !2}",
+];
+const LIKELY: &str = ", !prof !0";
+const UNLIKELY: &str = ", !prof !1";
+const NEVER_UNROLLED: &str = ", !llvm.loop !3";
+
+/// How often a condition holds. LLVM moves the rare side of a branch out of the way, and prefers to
+/// spill registers there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likelihood {
+    Likely,
+    Unlikely,
+    Unknown,
+}
+
+/// A loop that [`Writer::begin_loop`] has opened and [`Writer::end_loop`] has yet to close.
+pub struct CountedLoop {
+    /// The counter's value in the current iteration.
+    pub index: Operand,
+    variable: Operand,
+    head: Label,
+}
+
+impl Writer {
+    pub fn jump(&mut self, to: Label) {
+        self.statement(format_args!("br {to}"));
+    }
+
+    /// Jumps to a block that [`Self::start_join`] starts, with an argument for each parameter.
+    pub fn jump_with(&mut self, to: Label, args: Vec<Operand>) {
+        self.pass(to, args);
+        self.jump(to);
+    }
+
+    /// Ends the current block and starts one that it falls into, such as the head of a loop.
+    pub fn fall_through(&mut self) -> Label {
+        let next = self.label();
+        self.jump(next);
+        self.start(next);
+        next
+    }
+
+    pub fn branch(&mut self, condition: Operand, yes: Label, no: Label) {
+        self.statement(format_args!("br {condition}, {yes}, {no}"));
+    }
+
+    /// Branches to `target` if `condition` holds. What is written next runs if it does not.
+    pub fn branch_if(&mut self, condition: Operand, target: Label) {
+        let next = self.label();
+        self.branch(condition, target, next);
+        self.start(next);
+    }
+
+    /// Branches to a new block unless `condition` holds, and returns that block's label for the
+    /// caller to start later. What is written next runs if the condition holds.
+    pub fn branch_unless(&mut self, condition: Operand, holds: Likelihood) -> Label {
+        let [yes, no] = [self.label(), self.label()];
+        let weights = match holds {
+            Likelihood::Likely => LIKELY,
+            Likelihood::Unlikely => UNLIKELY,
+            Likelihood::Unknown => "",
+        };
+        self.statement(format_args!("br {condition}, {yes}, {no}{weights}"));
+        self.start(yes);
+        no
+    }
+
+    /// Writes `if (!condition) body()`.
+    pub fn unless(&mut self, condition: Operand, body: impl FnOnce(&mut Self)) {
+        let after = self.label();
+        self.branch_if(condition, after);
+        body(self);
+        self.jump(after);
+        self.start(after);
+    }
+
+    pub fn switch(
+        &mut self,
+        value: Operand,
+        default: Label,
+        cases: impl IntoIterator<Item = (u64, Label)>,
+    ) {
+        let case = |(key, label)| format!(" {}, {label}", value.ty.constant(key));
+        let cases: String = cases.into_iter().map(case).collect();
+        self.statement(format_args!("switch {value}, {default} [{cases} ]"));
+    }
+
+    /// Returns `value` from the function, or nothing if its type is `void`.
+    pub fn ret(&mut self, value: Operand) {
+        match value.ty {
+            Type::VOID => self.ret_void(),
+            _ => self.statement(format_args!("ret {value}")),
+        }
+    }
+
+    pub fn ret_void(&mut self) {
+        self.statement(format_args!("ret void"));
+    }
+
+    pub fn unreachable(&mut self) {
+        self.statement(format_args!("unreachable"));
+    }
+
+    /// Opens a loop that counts up from `first` and runs at least once.
+    pub fn begin_loop(&mut self, first: Operand) -> CountedLoop {
+        let variable = self.variable(first.ty);
+        self.store(first, variable);
+        let head = self.fall_through();
+        CountedLoop {
+            index: self.load(first.ty, variable),
+            variable,
+            head,
+        }
+    }
+
+    /// Adds `step` to the counter, and repeats the loop while that is below `end`, unsigned.
+    pub fn end_loop(&mut self, open: CountedLoop, step: u32, end: Operand) {
+        let step = end.ty.constant(step.into());
+        let next = self.binary_with(BinaryOp::Add, Flag::NoUnsignedWrap, open.index, step);
+        self.store(next, open.variable);
+        let has_more = self.compare(Predicate::Ult, next, end);
+        self.branch_if(has_more, open.head);
+    }
+
+    /// Writes `for (i = first; i < end; i += step) body(i)`, unsigned, and forbids LLVM to unroll it.
+    pub fn rolled_loop(
+        &mut self,
+        first: Operand,
+        end: Operand,
+        step: Operand,
+        body: impl FnOnce(&mut Self, Operand),
+    ) {
+        let [head, after] = [self.label(), self.label()];
+        let has_any = self.compare(Predicate::Ult, first, end);
+        self.pass(head, vec![first]);
+        self.branch(has_any, head, after);
+        let index = self.start_join(head)[0];
+        body(self, index);
+        let next = self.binary_with(BinaryOp::Add, Flag::NoUnsignedWrap, index, step);
+        let has_more = self.compare(Predicate::Ult, next, end);
+        self.pass(head, vec![next]);
+        self.statement(format_args!(
+            "br {has_more}, {head}, {after}{NEVER_UNROLLED}"
+        ));
+        self.start(after);
+    }
+}

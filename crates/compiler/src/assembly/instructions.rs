@@ -1,0 +1,292 @@
+//! Arithmetic, conversions, memory accesses, atomics and calls.
+
+use super::opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Flag, Intrinsic, Predicate};
+use super::operand::{Name, Operand};
+use super::signature::{Attribute, Signature};
+use super::types::{Type, list};
+use super::writer::Writer;
+use std::ops::Range;
+
+/// Arithmetic and conversions. Each works on scalars and on vectors.
+impl Writer {
+    /// Writes nothing if a constant operand makes the result equal to one of the operands. Address
+    /// computations are full of such steps, and the emitted code does not go through `instcombine`.
+    pub fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+        use BinaryOp::{AShr, Add, LShr, Mul, Shl, Sub};
+        match (op, a.as_constant(), b.as_constant()) {
+            (Add | Sub | Shl | LShr | AShr, _, Some(0)) | (Mul, _, Some(1)) | (Mul, Some(0), _) => {
+                a
+            }
+            (Add, Some(0), _) => b,
+            _ => self.instruction(a.ty, format_args!("{op} {a}, {b:#}")),
+        }
+    }
+
+    pub fn binary_const(&mut self, op: BinaryOp, a: Operand, bits: u64) -> Operand {
+        self.binary(op, a, a.ty.constant(bits))
+    }
+
+    pub fn binary_with(&mut self, op: BinaryOp, flag: Flag, a: Operand, b: Operand) -> Operand {
+        self.instruction(a.ty, format_args!("{op} {flag} {a}, {b:#}"))
+    }
+
+    pub fn negate_float(&mut self, value: Operand) -> Operand {
+        self.instruction(value.ty, format_args!("fneg {value}"))
+    }
+
+    pub fn compare(&mut self, predicate: Predicate, a: Operand, b: Operand) -> Operand {
+        let ty = a.ty.with_element(Type::BOOL);
+        self.instruction(ty, format_args!("{predicate} {a}, {b:#}"))
+    }
+
+    pub fn compare_const(&mut self, predicate: Predicate, a: Operand, bits: u64) -> Operand {
+        self.compare(predicate, a, a.ty.constant(bits))
+    }
+
+    pub fn select(&mut self, condition: Operand, yes: Operand, no: Operand) -> Operand {
+        self.instruction(yes.ty, format_args!("select {condition}, {yes}, {no}"))
+    }
+
+    /// Replaces poison and undefined elements with arbitrary fixed ones, which are safe to use.
+    pub fn freeze(&mut self, value: Operand) -> Operand {
+        self.instruction(value.ty, format_args!("freeze {value}"))
+    }
+
+    /// Converts each element to the type `element`, unless it has that type.
+    pub fn cast(&mut self, op: CastOp, value: Operand, element: Type) -> Operand {
+        self.convert(op, value, value.ty.with_element(element))
+    }
+
+    /// Reads the bits of the whole value as the type `ty`, which may have another length.
+    pub fn reinterpret(&mut self, value: Operand, ty: Type) -> Operand {
+        self.convert(CastOp::Bitcast, value, ty)
+    }
+
+    /// Truncates or extends each integer to the type `element`.
+    pub fn resize(&mut self, value: Operand, element: Type, is_signed: bool) -> Operand {
+        let op = match is_signed {
+            _ if value.ty.element_bits() > element.element_bits() => CastOp::Trunc,
+            true => CastOp::SExt,
+            false => CastOp::ZExt,
+        };
+        self.cast(op, value, element)
+    }
+
+    fn convert(&mut self, op: CastOp, value: Operand, ty: Type) -> Operand {
+        if value.ty == ty {
+            return value;
+        }
+        self.instruction(ty, format_args!("{op} {value} to {ty}"))
+    }
+}
+
+/// Memory and addresses.
+impl Writer {
+    /// Reserves a variable on the stack. LLVM keeps it in a register if it is only ever loaded and
+    /// stored whole.
+    pub fn variable(&mut self, ty: Type) -> Operand {
+        self.in_preamble(|w| w.instruction(Type::POINTER, format_args!("alloca {ty}")))
+    }
+
+    pub fn aligned_variable(&mut self, ty: Type, align: u32) -> Operand {
+        self.in_preamble(|w| {
+            w.instruction(Type::POINTER, format_args!("alloca {ty}, align {align}"))
+        })
+    }
+
+    /// Reserves a variable that is set to `value`, a constant, once in each call of the function.
+    pub fn initialised_variable(&mut self, value: Operand) -> Operand {
+        let variable = self.variable(value.ty);
+        self.in_preamble(|w| w.store(value, variable));
+        variable
+    }
+
+    /// Returns the address of an uninitialised variable that belongs to the whole module.
+    pub fn module_variable(
+        &mut self,
+        name: &'static str,
+        ty: Type,
+        address_space: u32,
+        align: u32,
+    ) -> Operand {
+        self.declare(name, || {
+            format!(
+                "@{name} = internal addrspace({address_space}) global {ty} undef, align {align}"
+            )
+        });
+        Operand {
+            ty: Type::pointer(address_space),
+            name: Name::Global(name),
+        }
+    }
+
+    /// Loads from an address of any alignment.
+    pub fn load(&mut self, ty: Type, address: Operand) -> Operand {
+        self.load_aligned(ty, address, 1)
+    }
+
+    pub fn load_aligned(&mut self, ty: Type, address: Operand, align: u32) -> Operand {
+        self.instruction(ty, format_args!("load {ty}, {address}, align {align}"))
+    }
+
+    /// Writes a load that LLVM must keep, even if it knows the value. The address must be aligned.
+    pub fn load_volatile(&mut self, ty: Type, address: Operand) -> Operand {
+        self.instruction(ty, format_args!("load volatile {ty}, {address}"))
+    }
+
+    /// Stores to an address of any alignment.
+    pub fn store(&mut self, value: Operand, address: Operand) {
+        self.store_aligned(value, address, 1);
+    }
+
+    pub fn store_aligned(&mut self, value: Operand, address: Operand, align: u32) {
+        self.statement(format_args!("store {value}, {address}, align {align}"));
+    }
+
+    /// Adds a signed number of bytes to `pointer`. A vector of numbers gives a vector of pointers.
+    pub fn offset(&mut self, pointer: Operand, bytes: Operand) -> Operand {
+        if bytes.as_constant() == Some(0) && !bytes.ty.is_vector() {
+            return pointer;
+        }
+        let ty = pointer.ty.with_lanes(bytes.ty.lanes);
+        self.instruction(ty, format_args!("getelementptr i8, {pointer}, {bytes}"))
+    }
+
+    pub fn offset_by(&mut self, pointer: Operand, bytes: impl Into<u64>) -> Operand {
+        self.offset(pointer, Type::I64.constant(bytes.into()))
+    }
+
+    /// Returns `&array[index]`, for elements of type `ty`.
+    pub fn element_address(&mut self, ty: Type, array: Operand, index: Operand) -> Operand {
+        self.instruction(
+            array.ty,
+            format_args!("getelementptr {ty}, {array}, {index}"),
+        )
+    }
+
+    /// Like [`Self::element_address`], but promises LLVM that the result is inside the array.
+    pub fn inbounds_element_address(
+        &mut self,
+        ty: Type,
+        array: Operand,
+        index: Operand,
+    ) -> Operand {
+        self.instruction(
+            array.ty,
+            format_args!("getelementptr inbounds {ty}, {array}, {index}"),
+        )
+    }
+}
+
+/// Atomics. Their addresses must be aligned to the size of the value.
+impl Writer {
+    pub fn load_atomic(&mut self, ty: Type, address: Operand, order: AtomicOrdering) -> Operand {
+        let align = ty.bytes();
+        self.instruction(
+            ty,
+            format_args!("load atomic {ty}, {address} {order}, align {align}"),
+        )
+    }
+
+    pub fn store_atomic(&mut self, value: Operand, address: Operand, order: AtomicOrdering) {
+        let align = value.ty.bytes();
+        self.statement(format_args!(
+            "store atomic {value}, {address} {order}, align {align}"
+        ));
+    }
+
+    /// Updates memory with sequential consistency, and returns the old value.
+    pub fn atomic_update(&mut self, op: AtomicOp, address: Operand, value: Operand) -> Operand {
+        let align = value.ty.bytes();
+        self.instruction(
+            value.ty,
+            format_args!("atomicrmw {op} {address}, {value} seq_cst, align {align}"),
+        )
+    }
+
+    /// Stores `new` if memory holds `expected`, with sequential consistency. Returns the old value.
+    pub fn compare_exchange(
+        &mut self,
+        address: Operand,
+        expected: Operand,
+        new: Operand,
+    ) -> Operand {
+        let align = new.ty.bytes();
+        let old_and_success = self.instruction(
+            Type::structure(&[new.ty, Type::BOOL]),
+            format_args!("cmpxchg {address}, {expected}, {new} seq_cst seq_cst, align {align}"),
+        );
+        self.instruction(new.ty, format_args!("extractvalue {old_and_success}, 0"))
+    }
+
+    pub fn fence(&mut self, order: AtomicOrdering) {
+        self.statement(format_args!("fence {order}"));
+    }
+}
+
+/// Calls. The result of a `void` function is a placeholder, which only [`Writer::ret`] accepts.
+impl Writer {
+    /// Calls `callee`, which the module then declares unless it defines it.
+    pub fn call(&mut self, callee: &Signature, args: &[Operand]) -> Operand {
+        self.call_with_result_attribute(callee, args, "")
+    }
+
+    /// Like [`Self::call`], but promises LLVM that the result, an integer, lies in `range`.
+    pub fn call_in_range(
+        &mut self,
+        callee: &Signature,
+        args: &[Operand],
+        range: Range<u64>,
+    ) -> Operand {
+        let attribute = format!("range({} {}, {}) ", callee.result, range.start, range.end);
+        self.call_with_result_attribute(callee, args, &attribute)
+    }
+
+    fn call_with_result_attribute(
+        &mut self,
+        callee: &Signature,
+        args: &[Operand],
+        result_attribute: &str,
+    ) -> Operand {
+        let Signature {
+            name,
+            result,
+            convention,
+            ..
+        } = callee;
+        self.declare(name, || format!("declare {}", callee.head()));
+        // This attribute changes the calling convention, so the call must have it too.
+        let saves = Attribute::NoCallerSavedRegisters;
+        let attribute = match callee.attributes.contains(&saves) {
+            true => format!(" {saves}"),
+            false => String::new(),
+        };
+        let args = callee.arguments(args);
+        self.instruction(
+            *result,
+            format_args!("call {convention}{result_attribute}{result} @{name}({args}){attribute}"),
+        )
+    }
+
+    /// Calls the C function that `function` points to.
+    pub fn call_pointer(&mut self, function: Operand, result: Type, args: &[Operand]) -> Operand {
+        let args = list(args);
+        self.instruction(result, format_args!("call {result} {function:#}({args})"))
+    }
+
+    /// Calls an intrinsic whose result has the type of its first operand.
+    pub fn intrinsic(&mut self, name: Intrinsic, args: &[Operand]) -> Operand {
+        self.typed_intrinsic(name, args[0].ty, args)
+    }
+
+    pub fn intrinsic_with(&mut self, name: Intrinsic, flag: Flag, args: &[Operand]) -> Operand {
+        let ty = args[0].ty;
+        let args = list(args);
+        self.instruction(ty, format_args!("call {flag} {ty} @llvm.{name}({args})"))
+    }
+
+    pub fn typed_intrinsic(&mut self, name: Intrinsic, result: Type, args: &[Operand]) -> Operand {
+        let args = list(args);
+        self.instruction(result, format_args!("call {result} @llvm.{name}({args})"))
+    }
+}
