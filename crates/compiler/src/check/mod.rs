@@ -91,7 +91,6 @@ impl Instruments {
             }
             stop.erase();
         }
-        module.strip_debug_info();
         Ok(self.sites)
     }
 

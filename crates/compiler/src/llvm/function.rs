@@ -40,7 +40,7 @@ impl<'m> Value<'m> {
         self.expect(LLVMIsAFunction)
     }
 
-    fn context(self) -> LLVMContextRef {
+    pub(super) fn context(self) -> LLVMContextRef {
         ffi!(LLVMGetTypeContext(self.ty().raw()))
     }
 
@@ -161,7 +161,7 @@ impl<'m> Value<'m> {
         ));
     }
 
-    fn metadata_kind(self, name: &str) -> u32 {
+    pub(super) fn metadata_kind(self, name: &str) -> u32 {
         let (text, length) = (name.as_ptr().cast(), name.len() as u32);
         ffi!(LLVMGetMDKindIDInContext(self.context(), text, length))
     }

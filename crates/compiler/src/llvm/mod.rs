@@ -18,6 +18,7 @@ macro_rules! ffi {
 mod calls;
 pub mod clang;
 mod constant;
+mod debug;
 pub mod edit;
 mod function;
 mod instruction;
@@ -27,6 +28,7 @@ mod tuning;
 mod types;
 mod value;
 
+pub use debug::{DebugLocation, SourceFunction};
 pub use function::{AttributeIndex, Block};
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicOp, LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage,

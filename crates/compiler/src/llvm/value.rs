@@ -94,6 +94,12 @@ impl<'m> Value<'m> {
         Self::nullable(ffi!(LLVMGetOperand(self.0, index))).expect("the operand is set")
     }
 
+    pub(super) fn optional_operand(self, index: u32) -> Option<Value<'m>> {
+        (index < self.operand_count())
+            .then(|| Self::nullable(ffi!(LLVMGetOperand(self.0, index))))
+            .flatten()
+    }
+
     /// Leaves out the null operands that metadata nodes may have.
     pub fn operands(self) -> impl Iterator<Item = Value<'m>> {
         (0..self.operand_count())

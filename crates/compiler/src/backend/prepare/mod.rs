@@ -33,15 +33,13 @@ pub fn prepare(
     target: &Target,
 ) -> Result<Vec<ProbeSite>> {
     let mut instruments = Instruments::new(variant);
-    if instruments.is_none() {
-        module.strip_debug_info();
-    }
     let body = module
         .function(&kernel.name)
         .ok_or("the kernel has no function")?;
     body.set_name(prelude::BODY);
     body.set_linkage(Linkage::LLVMExternalLinkage);
     keep_only(module, prelude::BODY)?;
+    module.forget_loop_locations();
 
     if let Some(instruments) = &mut instruments {
         instruments.before_linking(module)?;
