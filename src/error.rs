@@ -1,17 +1,22 @@
 //! An OpenCL error code together with its cause.
 
+use crate::logging::records;
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
+use softgen_abi::record::{Failure, Record};
 use std::borrow::Cow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The code goes to the caller. The message goes to the log, and names the argument and the limit.
+/// The code goes to the caller. The message names the argument and the limit, and goes to the log
+/// and the records.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub code: cl_int,
     pub message: Cow<'static, str>,
+    /// The line that stands for a message of several lines, if the first one does not.
+    summary: Option<Box<str>>,
 }
 
 impl Error {
@@ -20,21 +25,50 @@ impl Error {
         Self {
             code,
             message: message.into(),
+            summary: None,
         }
     }
 
-    /// The same cause under another code, for a call whose specification names its own.
+    /// Returns the same cause under another code, for a call whose specification names its own.
     pub fn with_code(self, code: cl_int) -> Self {
         Self { code, ..self }
+    }
+
+    /// Sets the line that records give in place of the whole message.
+    pub fn with_summary(self, summary: Option<&str>) -> Self {
+        Self {
+            summary: summary.map(Box::from),
+            ..self
+        }
+    }
+
+    /// Returns this error as records hold it.
+    pub fn to_failure(&self) -> Failure {
+        let line = self.summary.as_deref().or(self.message.lines().next());
+        Failure {
+            code: self.code,
+            error: self.name().into(),
+            message: line.unwrap_or_default().into(),
+        }
+    }
+
+    /// Records that the OpenCL function `call` has failed with this error.
+    #[cold]
+    pub fn record_for(&self, call: &str) {
+        records::emit(|| Record::ApiError {
+            call: call.into(),
+            failure: self.to_failure(),
+        });
+    }
+
+    fn name(&self) -> Cow<'static, str> {
+        code_name(self.code).map_or_else(|| format!("error {}", self.code).into(), Cow::from)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match code_name(self.code) {
-            Some(name) => write!(f, "{name}: {}", self.message),
-            None => write!(f, "error {}: {}", self.code, self.message),
-        }
+        write!(f, "{}: {}", self.name(), self.message)
     }
 }
 

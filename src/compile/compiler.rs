@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::ProgramInfo;
+use softgen_abi::settings;
 use softgen_abi::wire::{self, BuildOutput, Bytes, Call, Input, Product, Reply, Request};
 use std::env;
 use std::os::unix::ffi::OsStrExt;
@@ -74,11 +75,9 @@ impl Compiler {
             variant: variant.clone(),
             target: target.clone(),
         };
-        self.ask(
-            self.key(&request(digest.as_bytes())),
-            request(bitcode),
-            |_| true,
-        )
+        let settings: Vec<_> = settings::for_kernel_key().collect();
+        let key = self.key(&(request(digest.as_bytes()), settings));
+        self.ask(key, request(bitcode), |_| true)
     }
 
     fn key(&self, request: &impl Serialize) -> Hash {

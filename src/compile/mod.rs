@@ -15,10 +15,13 @@ pub use locate::compiler_path;
 pub use options::{Flags, Options, Stage};
 pub use process::unload;
 
+use crate::Error;
 use crate::device::Device;
+use crate::logging::records;
 use binary::Family;
 use compiler::Compiler;
-use opencl_sys::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+use opencl_sys::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, cl_int};
+use softgen_abi::record::Record;
 use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Source};
 use std::sync::Arc;
 
@@ -29,8 +32,9 @@ pub struct Product {
     pub log: String,
 }
 
-/// The error is the build log.
-pub type Outcome = Result<Product, String>;
+/// The result of one step. The error is the build log.
+pub type BuildResult = Result<Product, String>;
+pub use BuildResult as Outcome;
 
 /// An embedded header: its include name and its text.
 pub type Header<'a> = (&'a str, &'a [u8]);
@@ -42,7 +46,7 @@ pub fn compile(
     headers: &[Header],
     options: &Options,
     kind: Kind,
-) -> Outcome {
+) -> BuildResult {
     let size = text.len() + headers.iter().map(|(_, text)| text.len()).sum::<usize>();
     if size > MAX_SOURCE_SIZE {
         return Err(error_line(format!(
@@ -78,7 +82,7 @@ pub fn compile(
 }
 
 /// Makes one binary of `kind` from objects and libraries.
-pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Kind) -> Outcome {
+pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Kind) -> BuildResult {
     // The floating-point mode is that of the whole launch, so all the code must permit flushing.
     let flags = Flags {
         denorms_are_zero: options.flags.denorms_are_zero
@@ -94,7 +98,7 @@ pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Ki
 }
 
 /// Makes an executable from a binary that the application has loaded.
-pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Outcome {
+pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> BuildResult {
     if binary.kind != Kind::Executable {
         return link(
             device,
@@ -111,7 +115,7 @@ pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Outco
     )
 }
 
-fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> Outcome {
+fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult {
     let compiler = Compiler::find().map_err(error_line)?;
     let outcome = compiler
         .program(input.clone(), kind == Kind::Executable)
@@ -149,4 +153,15 @@ fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> Outcome {
 /// A line of a build log.
 pub fn error_line(cause: String) -> String {
     format!("error: {cause}\n")
+}
+
+/// Records that a step has failed on `device`, and returns the error for the call that asked for it.
+pub fn report_failure(device: &Device, code: cl_int, log: &str) -> Error {
+    records::emit(|| Record::BuildFailed {
+        device: device.spec.to_string(),
+        log: log.into(),
+    });
+    // A build log is text in clang's format, and may start with warnings.
+    let first_error = log.lines().find(|line| line.contains("error: "));
+    Error::new(code, format!("on {}:\n{}", device.spec, log.trim_end())).with_summary(first_error)
 }

@@ -3,7 +3,10 @@
 //! A compiler detaches itself and ends when its socket closes, so the driver never signals one
 //! and the host never finds it among its children.
 
+use crate::logging::records;
 use parking_lot::Mutex;
+use softgen_abi::record::Record;
+use softgen_abi::settings;
 use softgen_abi::wire::{self, FINGERPRINT};
 use std::cell::Cell;
 use std::fs::File;
@@ -92,15 +95,21 @@ impl Connection {
             ours = ours.try_clone()?;
         }
         ours.set_nonblocking(true)?;
-        let verbose = log::log_enabled!(log::Level::Warn);
+        let shows_stderr = log::log_enabled!(log::Level::Warn) || *settings::TIME_PASSES.get();
+        records::emit(|| Record::CompilerStarted);
         log::debug!("starting the compiler {}", executable.display());
         // With these settings the standard library uses `posix_spawn`.
         let mut child = Command::new(executable)
             .args([wire::SUBCOMMAND, &FINGERPRINT.to_string()])
             .env_remove("LD_PRELOAD")
+            .envs(settings::for_compiler())
             .stdin(OwnedFd::from(theirs))
             .stdout(nowhere())
-            .stderr(if verbose { Stdio::inherit() } else { nowhere() })
+            .stderr(if shows_stderr {
+                Stdio::inherit()
+            } else {
+                nowhere()
+            })
             // A Ctrl-C that the host survives must not end its compiler.
             .process_group(0)
             .spawn()?;

@@ -1,11 +1,15 @@
-//! What the driver, the compiler process and compiled kernels exchange.
+//! What the driver, the compiler process, compiled kernels and the command line share.
 //!
-//! None of this is stored by users: driver and compiler always come from one build.
+//! Driver and compiler always come from one build, so their messages may change freely. Users do
+//! see the [`settings`] and the findings in [`record`], and these may only grow.
 
 pub mod check;
 pub mod file;
 pub mod frame;
 pub mod kernel;
 pub mod program;
+pub mod record;
 pub mod service;
+pub mod settings;
+pub mod stderr;
 pub mod wire;

@@ -1,0 +1,124 @@
+//! The table of settings: every `SOFTGEN_*` environment variable, declared once.
+//!
+//! To add a setting, add an entry below and run `UPDATE_DOCS=1 cargo test -p softgen-abi`, which
+//! rewrites the table in `docs/reference/variables.md`. The entry's doc comment is its help text,
+//! and its [`Role`] decides whether the compiler receives it and whether it keys the kernel cache.
+
+mod setting;
+mod syntax;
+
+pub use setting::{AnySetting, Assignment, Declaration, Fallback, Role, Setting};
+
+use Fallback::{Parsed, Unset};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Declares one static for each entry, whose variable is its name after `SOFTGEN_`, and [`ALL`].
+macro_rules! settings {
+    ($(
+        $(#[doc = $help:literal])+
+        $name:ident: $type:ty = ($syntax:ident, $default:expr, $role:ident);
+    )+) => {
+        $(
+            $(#[doc = $help])+
+            pub static $name: Setting<$type> = Setting::new(
+                Declaration {
+                    name: concat!("SOFTGEN_", stringify!($name)),
+                    help: concat!($($help),+).trim_ascii_start(),
+                    expected: syntax::$syntax.expected,
+                    default: $default,
+                    role: Role::$role,
+                },
+                syntax::$syntax.parse,
+            );
+        )+
+
+        /// Every setting, in the order of the reference page.
+        pub static ALL: &[&dyn AnySetting] = &[$(&$name),+];
+    };
+}
+
+settings! {
+    /// The devices to present, as a device spec.
+    DEVICE: String = (TEXT, Parsed("0x1912"), Driver);
+
+    /// Which messages the driver logs, as an `env_logger` filter. With `warn`, every API error
+    /// names its call, argument and limit.
+    LOG: String = (TEXT, Parsed("error"), Driver);
+
+    /// A file to append the log to.
+    LOG_FILE: Option<PathBuf> = (PATH, Unset("stderr"), Driver);
+
+    /// A file to append records to: a line of JSON for each API error, finding, loaded kernel and
+    /// similar event.
+    RECORDS: Option<PathBuf> = (PATH, Unset("none"), Driver);
+
+    /// Turns checking mode on.
+    CHECK: bool = (FLAG, Parsed("0"), Variant);
+
+    /// A file to append each finding to, as a line of JSON.
+    CHECK_LOG: Option<PathBuf> = (PATH, Unset("none"), Driver);
+
+    /// How long a launch may run before it is ended with a failed event.
+    HANG_AFTER: Option<Duration> = (SECONDS, Unset("no limit"), Variant);
+
+    /// How many threads work on one launch.
+    THREADS: Option<usize> =
+        (THREAD_COUNT, Unset("the CPUs that the affinity mask and the cgroup allow"), Driver);
+
+    /// The folder of the cache of compiled programs. The value `off` turns the cache off.
+    CACHE_DIR: Option<PathBuf> =
+        (PATH, Unset("`$XDG_CACHE_HOME/softgen`, or else `~/.cache/softgen`"), Driver);
+
+    /// The size limit of the cache.
+    CACHE_SIZE: u64 = (MEBIBYTES, Parsed("1024"), Driver);
+
+    /// The `softgen` executable that the driver starts as its compiler.
+    COMPILER: Option<PathBuf> = (PATH, Unset("found from the driver's own path"), Driver);
+
+    /// The `libsoftgen.so` that the command line uses.
+    DRIVER: Option<PathBuf> = (PATH, Unset("found from the executable's own path"), CommandLine);
+
+    /// The highest level of the instruction set that kernels may use: `sse2`, `sse4.2`, `avx2` or
+    /// `avx512` on x86-64, and `armv8`, `armv8.2` or `sve` on AArch64.
+    HOST_CPU: Option<String> = (OPTIONAL_TEXT, Unset("all that the host has"), Variant);
+
+    /// Writes the names of kernels to `/tmp/perf-PID.map`, where `perf` finds them.
+    PERF_MAP: bool = (LENIENT_FLAG, Parsed("0"), Driver);
+
+    /// For work on the compiler: forces the number of SIMD lanes.
+    LANES: Option<u32> = (LANE_COUNT, Unset("chosen for each kernel"), Variant);
+
+    /// For work on the compiler: the optional passes to leave out.
+    SKIP_PASSES: Vec<String> = (NAMES, Unset("none"), CodeGeneration);
+
+    /// For work on the compiler, with the cache off: a folder for each kernel's intermediate forms
+    /// and object file.
+    DUMP_DIR: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Compiler);
+
+    /// For work on the compiler, with the cache off: verifies the IR after each pass, and the
+    /// emitted LLVM module.
+    VERIFY: bool = (FLAG, Parsed("0"), Compiler);
+
+    /// For work on the compiler, with the cache off: prints the time of each pass to stderr.
+    TIME_PASSES: bool = (FLAG, Parsed("0"), Compiler);
+}
+
+/// Returns this process's values of the settings that the compiler reads.
+///
+/// The driver starts each compiler with these. A bad value has been replaced by the default, so
+/// only the driver warns about it.
+pub fn for_compiler() -> impl Iterator<Item = Assignment> {
+    values_of(Role::is_read_by_compiler)
+}
+
+/// Returns the values that belong in a kernel's cache key, beside the request for the kernel.
+pub fn for_kernel_key() -> impl Iterator<Item = Assignment> {
+    values_of(|role| role == Role::CodeGeneration)
+}
+
+fn values_of(is_wanted: fn(Role) -> bool) -> impl Iterator<Item = Assignment> {
+    ALL.iter()
+        .filter(move |setting| is_wanted(setting.declaration().role))
+        .map(|setting| setting.current())
+}

@@ -1,0 +1,39 @@
+//! Appends records and findings, as lines of JSON, to the files that the settings name.
+
+use serde::Serialize;
+use softgen_abi::record::{Finding, Record};
+use softgen_abi::settings::{self, Setting};
+use softgen_abi::stderr::warn_user;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// Appends a record to the file of `SOFTGEN_RECORDS`. Without that setting, `record` is not called.
+#[inline]
+pub fn emit(record: impl FnOnce() -> Record) {
+    append_if_set(&settings::RECORDS, record);
+}
+
+/// Delivers a finding to stderr, to the file of `SOFTGEN_CHECK_LOG` and to the records.
+pub fn emit_finding(finding: &Finding) {
+    warn_user(format_args!("{finding}"));
+    append_if_set(&settings::CHECK_LOG, || finding);
+    emit(|| Record::Finding(finding.clone()));
+}
+
+fn append_if_set<T: Serialize>(file: &Setting<Option<PathBuf>>, value: impl FnOnce() -> T) {
+    if let Some(path) = file.get()
+        && let Err(error) = append(path, &value())
+    {
+        warn_user(format_args!("cannot write {}: {error}", path.display()));
+    }
+}
+
+/// Writes the line in one call, which keeps the lines of different processes apart. The file is
+/// opened each time, because a host may close descriptors that it does not own.
+fn append(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    let mut file = File::options().append(true).create(true).open(path)?;
+    file.write_all(&line)
+}
