@@ -2,6 +2,7 @@
 
 pub mod assembly;
 pub mod backend;
+pub mod builtin;
 mod check;
 mod error;
 pub mod frontend;

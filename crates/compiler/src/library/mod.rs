@@ -20,11 +20,11 @@ mod index;
 mod memory;
 mod printf;
 mod shuffle;
-mod signature;
 #[cfg(test)]
 mod tests;
 mod text;
 
+use crate::builtin::signature;
 use crate::llvm::{Linkage, Module, Value, edit};
 use crate::{Error, Result};
 use adapt::Adapter;

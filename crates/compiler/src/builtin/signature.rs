@@ -1,28 +1,35 @@
-//! Reads the name and parameter types of a built-in from its Itanium-mangled symbol.
+//! The demangler. It reads a function's name and parameter types from its Itanium-mangled symbol.
 
+use softgen_abi::check::Axis;
+use softgen_abi::program::ImageKind;
 use std::fmt;
 
+/// One overload of a function. A symbol does not give the type of the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature<'s> {
     pub name: &'s str,
     pub params: Vec<Type>,
 }
 
-/// `const`, `volatile` and `_Atomic` are dropped, since no two overloads differ in them alone.
+/// The type of a parameter in OpenCL C. `const`, `volatile`, `_Atomic` and an image's access
+/// qualifier are dropped, since overloads that differ in them alone can share a body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     Void,
     Bool,
-    /// A scalar has one element.
+    /// A vector with this many elements, or a scalar if the count is 1.
     Number(Scalar, u32),
     Pointer(Box<Type>, AddressSpace),
-    /// An enumeration or an opaque type. The name of an image type has neither underscores nor
-    /// an access qualifier, which is also how SPIR 1.2 spells it.
+    Image(ImageKind),
+    Sampler,
+    /// An enumeration, a struct or another opaque type.
     Named(String),
 }
 
+/// One of the numbers in `crate::space`.
 pub type AddressSpace = u32;
 
+/// A scalar number type of OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalar {
     pub class: Class,
@@ -36,7 +43,7 @@ pub enum Class {
     Float,
 }
 
-/// The name in OpenCL C, the mangled name, and the type.
+/// Each row has the name in OpenCL C, the mangled name and the type.
 const SCALARS: [(&str, &str, Scalar); 11] = [
     ("char", "c", Scalar::new(Class::Signed, 8)),
     ("uchar", "h", Scalar::new(Class::Unsigned, 8)),
@@ -49,6 +56,19 @@ const SCALARS: [(&str, &str, Scalar); 11] = [
     ("half", "Dh", Scalar::HALF),
     ("float", "f", Scalar::FLOAT),
     ("double", "d", Scalar::new(Class::Float, 64)),
+];
+
+/// What follows `ocl_image` in the mangled name of each image type, as SPIR 1.2 spells it. Clang's
+/// names have further underscores and end with the access qualifier, as in `ocl_image2d_array_ro`.
+const IMAGES: [(&str, ImageKind); 8] = [
+    ("1d", ImageKind::D1),
+    ("1darray", ImageKind::D1Array),
+    ("1dbuffer", ImageKind::D1Buffer),
+    ("2d", ImageKind::D2),
+    ("2darray", ImageKind::D2Array),
+    ("2ddepth", ImageKind::D2Depth),
+    ("2darraydepth", ImageKind::D2ArrayDepth),
+    ("3d", ImageKind::D3),
 ];
 
 impl Scalar {
@@ -75,7 +95,7 @@ impl Scalar {
         }
     }
 
-    /// The mangled name of `elements` of these.
+    /// Returns the mangled name of the type that has `elements` elements of this type.
     pub fn mangle(self, elements: u32) -> String {
         let code = SCALARS
             .iter()
@@ -101,7 +121,7 @@ impl fmt::Display for Scalar {
 }
 
 impl Type {
-    /// The element type and count of what a pointer to numbers points to.
+    /// Returns the element type and the element count of what a pointer to numbers points to.
     pub fn pointee(&self) -> Option<(Scalar, u32)> {
         match self {
             Self::Pointer(to, _) => match **to {
@@ -113,18 +133,26 @@ impl Type {
     }
 }
 
-/// The symbol of the function `name` whose parameters are mangled as `params`.
+/// Returns the symbol of the function `name` whose parameters are mangled as `params`.
 pub fn mangle(name: &str, params: &str) -> String {
     format!("_Z{}{name}{params}", name.len())
 }
 
-/// The name in a mangled symbol, and what follows it.
+/// Splits a mangled symbol into the function's name and its mangled parameters.
 pub fn split_name(symbol: &str) -> Option<(&str, &str)> {
     let mut parser = Parser::new(symbol.strip_prefix("_Z")?);
     Some((parser.name()?, parser.rest))
 }
 
-/// Splits the vector width off the end of a name such as `vload4`. A name without one has 1.
+/// Returns the name that a function has in the source, whether or not its symbol is mangled.
+pub fn source_name(symbol: &str) -> &str {
+    // An `L` marks a static function, which is never a built-in.
+    let of_static = || Parser::new(symbol.strip_prefix("_ZL")?).name();
+    let of_external = || Some(split_name(symbol)?.0);
+    of_static().or_else(of_external).unwrap_or(symbol)
+}
+
+/// Splits the vector width off the end of a name such as `vload4`. It is 1 if the name has none.
 pub fn split_width(name: &str) -> Option<(&str, u32)> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     match &name[stem.len()..] {
@@ -135,8 +163,9 @@ pub fn split_width(name: &str) -> Option<(&str, u32)> {
 }
 
 impl<'s> Signature<'s> {
+    /// Returns `None` if the symbol is not mangled, or has a type that no built-in takes.
     pub fn demangle(symbol: &'s str) -> Option<Self> {
-        // Far above any built-in; it bounds the recursion.
+        // No built-in comes near this length. The limit bounds the parser's recursion.
         const MAX_LENGTH: usize = 256;
         let (name, rest) = split_name(symbol).filter(|_| symbol.len() <= MAX_LENGTH)?;
         let mut parser = Parser::new(rest);
@@ -147,20 +176,35 @@ impl<'s> Signature<'s> {
         params.retain(|param| *param != Type::Void);
         Some(Self { name, params })
     }
+
+    /// For a function that accesses a pixel, returns the axis of each coordinate in the second
+    /// argument. There are none if it takes a sampler, which gives a meaning to coordinates outside
+    /// the image.
+    pub fn unsampled_axes(&self) -> &'static [Axis] {
+        use ImageKind::*;
+        match self.params[..] {
+            [_, Type::Sampler, ..] => &[],
+            [Type::Image(D1 | D1Buffer), ..] => &[Axis::X],
+            [Type::Image(D1Array), ..] => &[Axis::X, Axis::Layer],
+            [Type::Image(D2 | D2Depth), ..] => &[Axis::X, Axis::Y],
+            [Type::Image(D2Array | D2ArrayDepth), ..] => &[Axis::X, Axis::Y, Axis::Layer],
+            [Type::Image(D3), ..] => &[Axis::X, Axis::Y, Axis::Z],
+            _ => &[],
+        }
+    }
 }
 
 struct Parser<'s> {
     rest: &'s str,
-    /// What `S_`, `S0_` and so on stand for.
+    /// The earlier types, which the symbol may refer to as `S_`, `S0_` and so on.
     substitutions: Vec<Type>,
 }
 
 impl<'s> Parser<'s> {
     fn new(rest: &'s str) -> Self {
-        let substitutions = Vec::new();
         Self {
             rest,
-            substitutions,
+            substitutions: Vec::new(),
         }
     }
 
@@ -210,11 +254,12 @@ impl<'s> Parser<'s> {
             self.ty()?
         } else {
             let name = self.name()?;
-            // SPIR 1.2, whose images have no access qualifier, does not count them.
-            if name.starts_with("ocl_image") && !name.split('_').any(is_access) {
-                return Some(Type::Named(canonical_name(name)));
+            let ty = named_type(name);
+            // In SPIR 1.2, whose images have no access qualifier, no substitution stands for one.
+            if matches!(ty, Type::Image(_)) && !name.split('_').any(is_access) {
+                return Some(ty);
             }
-            Type::Named(canonical_name(name))
+            ty
         };
         self.substitutions.push(ty.clone());
         Some(ty)
@@ -240,17 +285,24 @@ impl<'s> Parser<'s> {
             }
         }
         let to = self.ty()?;
-        // The qualified type counts even if it is only `private`, which is not written.
+        // The qualified type has a substitution even if its only qualifier is `private`, which
+        // the symbol leaves out.
         self.substitutions.push(to.clone());
         Some(Type::Pointer(Box::new(to), space))
     }
 }
 
-fn canonical_name(name: &str) -> String {
-    if !name.starts_with("ocl_image") {
-        return name.to_owned();
+fn named_type(name: &str) -> Type {
+    let image = || {
+        let parts = name.strip_prefix("ocl_image")?.split('_');
+        let shape: String = parts.filter(|part| !is_access(part)).collect();
+        let &(_, kind) = IMAGES.iter().find(|row| row.0 == shape)?;
+        Some(Type::Image(kind))
+    };
+    match name {
+        "ocl_sampler" => Type::Sampler,
+        _ => image().unwrap_or_else(|| Type::Named(name.to_owned())),
     }
-    name.split('_').filter(|part| !is_access(part)).collect()
 }
 
 fn is_access(part: &str) -> bool {
@@ -292,6 +344,24 @@ mod tests {
             params("_Z1f16ocl_image2darrayDv4_iS_"),
             params("_Z1f20ocl_image2d_array_woDv4_iS0_")
         );
+    }
+
+    #[test]
+    fn only_an_access_without_a_sampler_has_axes_to_check() {
+        let axes = |symbol| Signature::demangle(symbol).unwrap().unsampled_axes();
+        let write = "_Z12write_imagef20ocl_image1d_array_woDv2_iDv4_f";
+        assert_eq!(axes(write), [Axis::X, Axis::Layer]);
+        assert_eq!(
+            axes("_Z11read_imagef14ocl_image2d_ro11ocl_samplerDv2_i"),
+            []
+        );
+    }
+
+    #[test]
+    fn source_names_have_no_mangling() {
+        for symbol in ["scale", "_Z5scalef", "_ZL5scaleP4Pair"] {
+            assert_eq!(source_name(symbol), "scale");
+        }
     }
 
     #[test]

@@ -1,0 +1,85 @@
+//! Says what a built-in function is. Every stage of the compiler asks here, and none looks at names.
+//!
+//! A [`Builtin`] is a function that programs call, such as `sin` or `barrier`, with all its
+//! overloads. Its [`Properties`] come from its row in `table.rs`. A [`Primitive`] is one of the few
+//! operations that the bodies of built-ins are made of, and that the back end implements. A module
+//! calls built-ins until `library::link` has given them their bodies, and primitives after that.
+
+mod operand;
+mod pattern;
+mod primitive;
+mod properties;
+pub mod signature;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use operand::{IdQuery, ImageField, LaneOperation};
+pub use primitive::Primitive;
+pub use properties::{
+    AtomicOperation, AtomicUpdate, Barrier, Body, Declaration, Properties, Role, Storage,
+};
+pub use signature::{Signature, source_name};
+
+use crate::llvm::Value;
+use rustc_hash::FxHashMap;
+use std::fmt;
+use std::sync::LazyLock;
+
+/// The properties of every built-in, by its name.
+static BY_NAME: LazyLock<FxHashMap<String, &Properties>> = LazyLock::new(|| {
+    let rows = table::ROWS.iter().flat_map(|(patterns, properties)| {
+        pattern::expand(patterns).map(move |name| (name, properties))
+    });
+    rows.collect()
+});
+
+/// Identifies a built-in function, whatever its overload.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Builtin {
+    name: &'static str,
+    properties: &'static Properties,
+}
+
+impl Builtin {
+    /// Returns the built-in with exactly this name, which is not mangled.
+    pub fn named(name: &str) -> Option<Self> {
+        let (name, properties) = BY_NAME.get_key_value(name)?;
+        Some(Self { name, properties })
+    }
+
+    /// Returns the built-in that a symbol names.
+    pub fn of_symbol(symbol: &str) -> Option<Self> {
+        let mangled_name = signature::split_name(symbol).map(|(name, _)| name);
+        let builtin = Self::named(mangled_name.unwrap_or(symbol))?;
+        let is_mangled = builtin.properties.declaration != Declaration::Unmangled;
+        (is_mangled == mangled_name.is_some()).then_some(builtin)
+    }
+
+    /// Returns the built-in that `function` declares. A function with a body is the program's own,
+    /// whatever its name.
+    pub fn declared_by(function: Value) -> Option<Self> {
+        let is_declaration = function.is_function() && function.is_declaration();
+        is_declaration.then(|| Self::of_symbol(function.name()))?
+    }
+
+    /// Returns the built-in that `instruction` calls.
+    pub fn called_by(instruction: Value) -> Option<Self> {
+        Self::declared_by(instruction.callee()?)
+    }
+
+    /// Returns the name without mangling.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    pub fn properties(self) -> &'static Properties {
+        self.properties
+    }
+}
+
+impl fmt::Debug for Builtin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

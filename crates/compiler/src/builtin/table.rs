@@ -1,0 +1,185 @@
+//! The table of built-in functions. Each row gives names, as patterns, and what they have in common.
+//!
+//! To add a built-in, put its name in a row that has its properties. The library's tests compare
+//! the table with clang's declarations and with what each body does.
+
+use super::properties::AtomicOperation::{self, *};
+use super::properties::AtomicUpdate::*;
+use super::properties::{Barrier, Body, Declaration, Properties, Role, Storage};
+
+/// A function that concerns only the work-item that calls it.
+const WORK_ITEM: Properties = Properties {
+    observes_work_group: false,
+    uses_sub_groups: false,
+    barrier: Barrier::None,
+    role: Role::None,
+    declaration: Declaration::Clang,
+    body: Body::Compiled,
+};
+
+/// A function that depends on the work-group, but does not wait for it.
+const WORK_GROUP: Properties = Properties {
+    observes_work_group: true,
+    ..WORK_ITEM
+};
+
+/// A function that any of the work-items of a sub-group may call.
+const SUB_GROUP: Properties = Properties {
+    uses_sub_groups: true,
+    ..WORK_GROUP
+};
+
+const SUB_GROUP_COLLECTIVE: Properties = SUB_GROUP.role(Role::SubGroupCollective);
+
+#[rustfmt::skip]
+pub static ROWS: &[(&str, Properties)] = &[
+    // Work-item functions and synchronisation.
+    ("get_work_dim get_global_{id,linear_id,offset,size}", WORK_ITEM),
+    ("get_local_{id,linear_id,size} get_enqueued_local_size get_group_id get_num_groups", WORK_GROUP),
+    ("{,read_,write_}mem_fence atomic_work_item_fence", WORK_ITEM),
+    ("barrier work_group_barrier", WORK_GROUP.barrier(Barrier::Explicit)),
+    ("intel_work_group_barrier_{arrive,wait}", WORK_GROUP.barrier(Barrier::Explicit).in_header()),
+
+    // Math functions.
+    ("{,a}{cos,sin,tan}{,h,pi} atan2{,pi} sincos exp{,2,10,m1} log{,2,10,1p,b} pow{,n,r} rootn
+      {,r}sqrt cbrt hypot erf{,c} lgamma{,_r} tgamma ceil floor rint round trunc fract modf
+      copysign fabs fdim fma mad fmax fmin maxmag minmag fmod remainder remquo
+      frexp ilogb ldexp nan nextafter
+      {half,native}_{cos,sin,tan,divide,recip,exp,exp2,exp10,log,log2,log10,powr,sqrt,rsqrt}", WORK_ITEM),
+    // Integer functions.
+    ("abs{,_diff} {add,sub,mad}_sat {,r}hadd {mul,mad}{_hi,24} clz ctz popcount rotate upsample", WORK_ITEM),
+    // Common functions.
+    ("clamp max min mix sign step smoothstep degrees radians", WORK_ITEM),
+    // Geometric functions.
+    ("cross dot {,fast_}{distance,length,normalize}", WORK_ITEM),
+    // Relational functions.
+    ("is{equal,notequal,greater,greaterequal,less,lessequal,lessgreater,ordered,unordered}
+      is{finite,inf,nan,normal} signbit all any select bitselect", WORK_ITEM),
+
+    // Conversions, and functions that move the elements of vectors.
+    ("convert_{,u}{char,short,int,long}{,2,3,4,8,16}{,_sat}{,_rte,_rtz,_rtp,_rtn}
+      convert_{half,float,double}{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::Conversion)),
+    ("vload{,2,3,4,8,16}", generated(Body::VectorLoad(Storage::Packed))),
+    ("vload_half{,2,3,4,8,16}", generated(Body::VectorLoad(Storage::PackedHalf))),
+    ("vloada_half{,2,3,4,8,16}", generated(Body::VectorLoad(Storage::AlignedHalf))),
+    ("vstore{,2,3,4,8,16}", generated(Body::VectorStore(Storage::Packed))),
+    ("vstore_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::VectorStore(Storage::PackedHalf))),
+    ("vstorea_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::VectorStore(Storage::AlignedHalf))),
+    ("shuffle", generated(Body::Shuffle { sources: 1 })),
+    ("shuffle2", generated(Body::Shuffle { sources: 2 })),
+
+    // Asynchronous copies.
+    ("async_work_group_copy", WORK_GROUP.body(Body::AsyncCopy { strided: false })),
+    ("async_work_group_strided_copy", WORK_GROUP.body(Body::AsyncCopy { strided: true })),
+    ("wait_group_events", WORK_GROUP.barrier(Barrier::Internal)),
+    ("prefetch", generated(Body::Prefetch)),
+
+    // Atomic functions.
+    ("{atom,atomic}_add atomic_fetch_add{,_explicit}", atomic(Update(Add))),
+    ("{atom,atomic}_sub atomic_fetch_sub{,_explicit}", atomic(Update(Sub))),
+    ("{atom,atomic}_and atomic_fetch_and{,_explicit}", atomic(Update(And))),
+    ("{atom,atomic}_or atomic_fetch_or{,_explicit}", atomic(Update(Or))),
+    ("{atom,atomic}_xor atomic_fetch_xor{,_explicit}", atomic(Update(Xor))),
+    ("{atom,atomic}_min atomic_fetch_min{,_explicit}", atomic(Update(Min))),
+    ("{atom,atomic}_max atomic_fetch_max{,_explicit}", atomic(Update(Max))),
+    ("{atom,atomic}_xchg atomic_exchange{,_explicit}", atomic(Update(Exchange))),
+    ("{atom,atomic}_inc", atomic(UpdateByOne(Add))),
+    ("{atom,atomic}_dec", atomic(UpdateByOne(Sub))),
+    ("{atom,atomic}_cmpxchg", atomic(CompareExchange)),
+    ("atomic_compare_exchange_{strong,weak}{,_explicit}", atomic(CompareExchangeC11)),
+    ("atomic_load{,_explicit}", atomic(Load)),
+    ("atomic_store{,_explicit} atomic_init", atomic(Store)),
+    ("atomic_flag_clear{,_explicit}", atomic(Clear)),
+    ("atomic_flag_test_and_set{,_explicit}", atomic(TestAndSet)),
+
+    // Images.
+    ("{read,write}_image{f,h,i,ui}", WORK_ITEM.role(Role::PixelAccess)),
+    ("get_image_{width,height,depth,dim,array_size,channel_order,channel_data_type}", WORK_ITEM),
+    ("__translate_sampler_initializer", generated(Body::Cast).unmangled()),
+
+    // Work-group functions. The library computes them a sub-group at a time.
+    ("work_group_{all,any,broadcast} work_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
+        SUB_GROUP.barrier(Barrier::Explicit)),
+
+    // Sub-group functions of Khronos's extensions.
+    ("get_sub_group_{id,local_id,size} get_max_sub_group_size get_{,enqueued_}num_sub_groups", SUB_GROUP),
+    ("sub_group_barrier", SUB_GROUP.role(Role::SubGroupBarrier)),
+    ("sub_group_{all,any,broadcast} sub_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
+        SUB_GROUP_COLLECTIVE),
+    ("sub_group_{elect,broadcast_first,inverse_ballot} sub_group_shuffle{,_xor,_up,_down}
+      sub_group_ballot{,_bit_count,_bit_extract,_inclusive_scan,_exclusive_scan,_find_lsb,_find_msb}
+      get_sub_group_{eq,ge,gt,le,lt}_mask sub_group_non_uniform_{all,any,all_equal,broadcast}
+      sub_group_{non_uniform,clustered}_reduce_{add,mul,min,max}
+      sub_group_{non_uniform,clustered}_reduce_{,logical_}{and,or,xor}
+      sub_group_non_uniform_scan_{in,ex}clusive_{add,mul,min,max}
+      sub_group_non_uniform_scan_{in,ex}clusive_{,logical_}{and,or,xor}", SUB_GROUP),
+
+    // Sub-group functions of Intel's extensions.
+    ("intel_sub_group_shuffle{,_xor,_up,_down}", SUB_GROUP.in_header()),
+    ("intel_sub_group_broadcast intel_sub_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}
+      intel_sub_group_block_{read,write}{,_ul}{,2,4,8}
+      intel_sub_group_{,media_}block_{read,write}_ui{,2,4,8}
+      intel_sub_group_{,media_}block_{read,write}_{uc,us}{,2,4,8,16}", SUB_GROUP_COLLECTIVE.in_header()),
+
+    // Address space qualifier functions.
+    ("get_fence", WORK_ITEM),
+    ("__to_{global,local,private}", WORK_ITEM.unmangled()),
+
+    // Pipes.
+    ("is_valid_reserve_id", WORK_ITEM),
+    ("__{read,write}_pipe_{2,4} __{reserve,commit}_{read,write}_pipe __get_pipe_{max,num}_packets_{ro,wo}",
+        WORK_ITEM.unmangled()),
+    ("__work_group_{reserve,commit}_{read,write}_pipe", WORK_GROUP.barrier(Barrier::Internal).unmangled()),
+    ("__sub_group_{reserve,commit}_{read,write}_pipe", SUB_GROUP.unmangled()),
+
+    // Device-side enqueue.
+    ("get_default_queue enqueue_marker ndrange_{1,2,3}D {create_user,retain,release,is_valid}_event
+      set_user_event_status capture_event_profiling_info", WORK_ITEM),
+    ("__enqueue_kernel_{basic,basic_events,varargs,events_varargs}
+      __get_kernel_{work_group_size,preferred_work_group_size_multiple}_impl", WORK_ITEM.unmangled()),
+
+    ("printf", generated(Body::Printf).unmangled()),
+
+    // The functions that one file of the library provides for another.
+    ("__softgen_sum_to_odd", WORK_ITEM.for_library()),
+    ("__local_linear_size", WORK_GROUP.for_library()),
+    ("__work_group_scratch", WORK_GROUP.body(Body::WorkGroupScratch).for_library()),
+];
+
+const fn generated(body: Body) -> Properties {
+    WORK_ITEM.body(body)
+}
+
+const fn atomic(operation: AtomicOperation) -> Properties {
+    generated(Body::Atomic(operation))
+}
+
+/// Each of these returns a copy with one property changed, which keeps a row short.
+impl Properties {
+    const fn barrier(self, barrier: Barrier) -> Self {
+        Self { barrier, ..self }
+    }
+
+    const fn role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    const fn body(self, body: Body) -> Self {
+        Self { body, ..self }
+    }
+
+    const fn in_header(mut self) -> Self {
+        self.declaration = Declaration::Header;
+        self
+    }
+
+    const fn unmangled(mut self) -> Self {
+        self.declaration = Declaration::Unmangled;
+        self
+    }
+
+    const fn for_library(mut self) -> Self {
+        self.declaration = Declaration::Library;
+        self
+    }
+}
