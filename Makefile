@@ -37,8 +37,8 @@ test-packages:
 cargo-test: build test-packages
 	$(CARGO) test --release --locked --no-fail-fast
 
-# The folders of Python scripts that import each other or have tests.
-SCRIPT_FOLDERS := tests/suites
+# These folders hold Python scripts that have tests of their own.
+SCRIPT_FOLDERS := bench scripts tests/suites
 
 script-test:
 	@scripts/need-packages python3
@@ -53,6 +53,7 @@ $(LINTERS)/bin/mypy:
 	$(LINTERS)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 $(PYTHON_PACKAGES)
 
 lint: packages $(LINTERS)/bin/mypy
+	scripts/check_links.py
 	$(CARGO) fmt --all --check
 	$(CARGO) check --locked --all-targets
 	$(CARGO) clippy --locked --all-targets -- -D warnings

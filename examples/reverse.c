@@ -1,5 +1,6 @@
-/* Reverses 512 numbers in one work-group. It has two faults, for `softgen matrix` and
- * `softgen run --check` to find: not every GPU has groups that large, and a barrier is missing. */
+/* Reverses 512 numbers in one work-group. The program has two deliberate bugs. `softgen matrix`
+ * shows that not every GPU allows a group that large, and `softgen run --check` shows that a barrier
+ * is missing. docs/guide/find-faults.md goes through both. */
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

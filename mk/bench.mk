@@ -11,6 +11,13 @@ bench: build
 	SOFTGEN_DEVICE=$(or $(DEVICE),0x1912@neo) bench/compare.py --build $(BENCH_BUILD) $(ARGS) \
 		softgen=$(BENCH_BUILD)/softgen.icd $(PEERS)
 
+# Measures again all the tables that compare.py keeps in docs/reference/performance.md.
+.PHONY: bench-page
+bench-page:
+	$(MAKE) bench DEVICE=0x1912@neo ARGS='--write-tables neo'
+	$(MAKE) bench DEVICE=0x1912@beignet-1.4 ARGS='--write-tables beignet'
+	$(MAKE) bench DEVICE=0x1912@neo SET=bench/sets/fields ARGS='--only kernels --write-tables fields'
+
 # Measures how build time grows with the length of a kernel.
 .PHONY: bench-scaling
 bench-scaling: build

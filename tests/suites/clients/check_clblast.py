@@ -1,4 +1,4 @@
-"""CLBlast's matrix product with the tuning that uses Intel's sub-group shuffles."""
+"""Check CLBlast's matrix product, tuned to use Intel's sub-group shuffles, against NumPy."""
 
 import ctypes
 from ctypes import byref, c_char_p, c_float, c_size_t, c_void_p
@@ -8,7 +8,10 @@ import pyopencl as cl
 from pyopencl import array
 from reference import expect
 
-SINGLE, ROW_MAJOR, PLAIN = 32, 101, 111
+# These three are the values of CLBlast's enumerations.
+SINGLE = 32
+ROW_MAJOR = 101
+NO_TRANSPOSE = 111
 SHUFFLE_TUNING = {
     "GEMMK": 1, "KREG": 4, "KWG": 1, "KWI": 1, "MDIMA": 8, "MDIMC": 8, "MWG": 64, "NDIMB": 8,
     "NDIMC": 8, "NWG": 64, "SA": 0, "SB": 0, "STRM": 0, "STRN": 0, "VWM": 4, "VWN": 4,
@@ -33,7 +36,8 @@ def tune(device: cl.Device, kernel: str, values: dict[str, int]) -> None:
 
 
 def product(queue: cl.CommandQueue, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    (m, k), n = a.shape, b.shape[1]
+    m, k = a.shape
+    n = b.shape[1]
     matrices = [array.to_device(queue, x) for x in (a, b, np.zeros((m, n), np.float32))]
     left, right, result = (
         (c_void_p(x.data.int_ptr), c_size_t(0), c_size_t(x.shape[1])) for x in matrices
@@ -42,8 +46,8 @@ def product(queue: cl.CommandQueue, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     check(
         clblast.CLBlastSgemm(
             ROW_MAJOR,
-            PLAIN,
-            PLAIN,
+            NO_TRANSPOSE,
+            NO_TRANSPOSE,
             *shape,
             c_float(1),
             *left,

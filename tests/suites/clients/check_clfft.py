@@ -1,4 +1,4 @@
-"""clFFT's complex transforms against NumPy's."""
+"""Check clFFT's complex transforms against NumPy's."""
 
 import ctypes
 from ctypes import byref, c_size_t, c_uint, c_void_p
@@ -9,7 +9,7 @@ from pyopencl import array
 from reference import expect
 
 FORWARD, BACKWARD = -1, 1
-# Powers of two, every other radix, a length that takes several kernels, and 2D and 3D.
+# These cover powers of two, the other radices, a length that needs several kernels, 2D and 3D.
 SHAPES = [(64,), (1024,), (3 * 5 * 7,), (11 * 13,), (16384,), (32, 48), (8, 16, 20)]
 
 clfft = ctypes.CDLL("libclFFT.so.2")
@@ -32,7 +32,8 @@ def main() -> None:
         )
         data = array.to_device(queue, signal)
         buffers = byref(c_void_p(data.data.int_ptr))
-        plan, lengths = c_size_t(), (c_size_t * len(shape))(*reversed(shape))
+        plan = c_size_t()
+        lengths = (c_size_t * len(shape))(*reversed(shape))
         call("clfftCreateDefaultPlan", byref(plan), c_void_p(context.int_ptr), len(shape), lengths)
         call("clfftBakePlan", plan, 1, queues, None, None)
         for direction, reference in (

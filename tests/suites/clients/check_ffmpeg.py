@@ -1,15 +1,16 @@
-"""FFmpeg's OpenCL filters against its CPU filters of the same names, and unsharp against NumPy."""
+"""Check FFmpeg's OpenCL filters against its CPU filters, and unsharp against NumPy."""
 
 import subprocess
 
 import numpy as np
 from reference import expect
 
-SIDE, FRAMES = 192, 3
-# The two kinds of filter treat the edge of the picture differently.
+SIDE = 192
+FRAMES = 3
+# This many pixels at the picture's edge are not compared: the two kinds of filter differ there.
 MARGIN = 9
 SHARPEN = "0 -1 0 -1 5 -1 0 -1 0"
-#: Each filter's arguments, and the difference in grey levels that rounding explains.
+#: Each filter has its arguments, and the difference in grey levels that rounding explains.
 FILTERS = {
     "avgblur": ("sizeX=2", 2),
     "convolution": (f"0m={SHARPEN}", 1),
@@ -19,7 +20,7 @@ FILTERS = {
     "sobel": ("scale=1", 1),
     "transpose": ("dir=clock", 0),
 }
-#: Width, height and amount of unsharp masks. Up to 17 pixels the kernel works in local memory.
+#: Each unsharp mask has a width, a height and an amount. Masks of up to 17 pixels use local memory.
 MASKS = [(5, 5, 1.0), (13, 3, -0.75), (19, 7, 1.5)]
 
 
@@ -33,7 +34,7 @@ def luma(filters: str) -> np.ndarray:
 
 
 def blur(frames: np.ndarray, size: int, axis: int) -> np.ndarray:
-    """The OpenCL filter's Gaussian has a variance of size²/32. The CPU filter's blur is binomial."""
+    """Blur with a Gaussian of variance size²/32, as the OpenCL filter does, unlike the CPU's."""
     weights = np.exp(-((np.arange(size) - size // 2) ** 2) / (2 * size**2 / 32))
     return np.apply_along_axis(np.convolve, axis, frames, weights / weights.sum(), "same")
 

@@ -1,4 +1,4 @@
-"""OpenCV's OpenCL paths against its CPU paths: `umat`, `gemm` or `dnn`."""
+"""Check OpenCV's OpenCL paths against its CPU paths. The argument is `umat`, `gemm` or `dnn`."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ def real(image: Any) -> Any:
     return cv2.multiply(grey(image), 1 / 255, dtype=cv2.CV_32F)
 
 
-#: Each with its tolerance; the two paths may round a pixel differently.
+#: Each operation has a tolerance, because the two paths may round a pixel differently.
 OPERATIONS: dict[str, tuple[Callable[[Any], Any], float]] = {
     "add": (lambda x: cv2.add(x, cv2.flip(x, 1)), 0),
     "addWeighted": (lambda x: cv2.addWeighted(x, 0.3, cv2.flip(x, 0), 0.6, 5), 0.005),
@@ -72,7 +72,7 @@ def gemm() -> None:
 
 
 def write_network(folder: Path) -> tuple[str, str]:
-    """A small classifier in Darknet's format, which is plain text and raw floats."""
+    """Write a small classifier in Darknet's format, which is plain text and raw floats."""
     text = "[net]\nwidth=32\nheight=32\nchannels=3\n"
     weights = [np.array([0, 2, 0, 0, 0], np.int32).tobytes()]
     channels = 3

@@ -1,4 +1,4 @@
-"""OpenVINO's GPU plugin against its CPU plugin: `small`, `resnet` or `int8`."""
+"""Check OpenVINO's GPU plugin against its CPU plugin. The argument is `small`, `resnet` or `int8`."""
 
 import sys
 import tempfile
@@ -31,7 +31,8 @@ def convolution(
 ) -> ov.Node:
     kernel = weights(filters, x.shape[1], size, size)
     if int8:
-        x, kernel = quantised(x, 0, 5.1, 256), quantised(kernel, -1.27, 1.27, 255)
+        x = quantised(x, 0, 5.1, 256)
+        kernel = quantised(kernel, -1.27, 1.27, 255)
     padding = [size // 2] * 2
     x = ops.convolution(x, kernel, [stride] * 2, padding, padding, [1, 1])
     return ops.add(x, weights(1, filters, 1, 1))
@@ -56,7 +57,7 @@ def small_net(int8: bool) -> ov.Model:
 
 
 def resnet_18() -> ov.Model:
-    """Its layers and sizes, with random weights."""
+    """Return a network with the layers and sizes of ResNet-18, and random weights."""
     image = ops.parameter([1, 3, 224, 224], np.float32)
     x = pool(ops.relu(convolution(image, 64, 7, 2)))
     for filters in (64, 64, 128, 128, 256, 256, 512, 512):

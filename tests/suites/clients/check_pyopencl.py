@@ -1,4 +1,4 @@
-"""PyOpenCL's arrays, reductions and scans against NumPy."""
+"""Check PyOpenCL's arrays, reductions and scans against NumPy."""
 
 import warnings
 

@@ -1,4 +1,4 @@
-"""tinygrad, which runs kernels only from program binaries, against NumPy."""
+"""Check tinygrad, which runs kernels only from program binaries, against NumPy."""
 
 import os
 

@@ -1,7 +1,7 @@
 """Run real OpenCL programs on emulated devices, and check that their kernels ran there.
 
 Each client checks its own numbers. Several fall back to the CPU in silence, so this script also
-reads from the driver's log which kernels were launched.
+reads from the driver's records which kernels were launched.
 """
 
 import argparse
@@ -13,23 +13,26 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import records
+
 HERE = Path(__file__).resolve().parent
 OPENCL_1_2 = ("0x0412", "0x1616")
-LOADED = re.compile(r"softgen: debug: loaded `(\w+)`(.*)")
 TIMEOUT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
 class Client:
+    """A program to run, the devices to run it on, and the kernels that it must launch."""
+
     name: str
     command: list[str]
     devices: tuple[str, ...]
-    #: Patterns that must each match a launched kernel.
+    #: Each of these regular expressions must match the name of a launched kernel.
     kernels: tuple[str, ...] = (".*",)
-    #: The same, for kernels that use sub-groups.
+    #: Each of these must match the name of a launched kernel that uses sub-groups.
     sub_group_kernels: tuple[str, ...] = ()
-    #: Output that means failure, from a program that exits with 0 regardless.
-    complaint: str | None = None
+    #: This text in the output means failure, for a program that always exits with status 0.
+    failure_text: str | None = None
 
 
 def script(name: str, *args: str) -> list[str]:
@@ -58,7 +61,7 @@ def clients(work: Path) -> list[Client]:
             ["clpeak"],
             ("0x1912@neo,eus=2,mem=256M",),
             ("global_bandwidth.*", "compute_sp.*"),
-            complaint=r"Tests skipped",
+            failure_text="Tests skipped",
         ),
         Client(
             "pyopencl",
@@ -135,15 +138,15 @@ def clients(work: Path) -> list[Client]:
     ]
 
 
-def fault(client: Client, output: str) -> str | None:
-    """What is wrong with the output of a client that reported success."""
-    if client.complaint and re.search(client.complaint, output):
-        return f"it printed '{client.complaint}'"
-    if failure := re.search("softgen: cannot generate code.*", output):
-        return failure[0]
-    loaded = LOADED.findall(output)
-    everything = [name for name, _ in loaded]
-    with_sub_groups = [name for name, rest in loaded if "sub_group_size: Some" in rest]
+def find_problem(client: Client, log: Path, record_file: Path) -> str | None:
+    """Return what went wrong, if anything, in a client that exited with status 0."""
+    if client.failure_text and client.failure_text in log.read_text(errors="replace"):
+        return f"it printed '{client.failure_text}'"
+    if failures := records.read_records(record_file, "code-generation-failed"):
+        return f"kernel {failures[0]['kernel']} got no code: {failures[0]['message']}"
+    loaded = records.read_records(record_file, "kernel-loaded")
+    everything = [record["kernel"] for record in loaded]
+    with_sub_groups = [record["kernel"] for record in loaded if record["sub_group_size"]]
     for patterns, names, kind in (
         (client.kernels, everything, "kernel"),
         (client.sub_group_kernels, with_sub_groups, "sub-group kernel"),
@@ -155,10 +158,14 @@ def fault(client: Client, output: str) -> str | None:
 
 
 def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
+    """Run a client on one device, print a line about it, and return whether it passed."""
     log = work / "logs" / f"{client.name}-{device}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
+    record_file = log.with_name(f"{log.stem}.jsonl")
+    record_file.write_text("")
     environment = os.environ | {
-        "SOFTGEN_LOG": "warn,softgen::exec::code=debug,softgen::build=debug",
+        records.VARIABLE: str(record_file),
+        "SOFTGEN_LOG": "warn",
         "PYOPENCL_TEST": "0",
         "PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parent)]),
         "XDG_CACHE_HOME": str(work / "cache"),
@@ -178,12 +185,12 @@ def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
                 timeout=TIMEOUT_SECONDS,
                 check=True,
             )
-            problem = fault(client, log.read_text(errors="replace"))
+            problem = find_problem(client, log, record_file)
         except subprocess.CalledProcessError as error:
             problem = f"it ended with status {error.returncode}"
         except subprocess.TimeoutExpired:
             problem = "it timed out"
-    kernels = len(LOADED.findall(log.read_text(errors="replace")))
+    kernels = len(records.read_records(record_file, "kernel-loaded"))
     verdict = f"FAILED: {problem}; see {log}" if problem else "ok"
     print(
         f"{client.name:16} {device:11} {kernels:5} kernels {time.monotonic() - start:6.0f} s  {verdict}",
@@ -198,7 +205,7 @@ def main() -> int:
     parser.add_argument(
         "--work", type=Path, required=True, help="the folder that `make clients` fills"
     )
-    parser.add_argument("--device", action="append", help="instead of each client's own devices")
+    parser.add_argument("--device", action="append", help="use this in place of each client's own")
     parser.add_argument("names", nargs="*", help="clients to run; by default all")
     args = parser.parse_args()
     work = args.work.resolve()

@@ -1,6 +1,7 @@
 """Eight processes build and run programs on one small cache, while some are killed at random.
 
-Passes if no result is wrong, the cache keeps to its size, and it serves a later process.
+The test passes if no result is wrong, the cache stays within its limit, and the cache still works
+for a later process.
 """
 
 import argparse
@@ -15,8 +16,11 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+import records
 
-WORKERS, PROGRAMS, CACHE_MIB = 8, 400, 2
+WORKERS = 8
+PROGRAMS = 400
+CACHE_MIB = 2
 SOURCE = """kernel void k(global uint *out) {
     uint x = get_global_id(0);
     for (int i = 0; i < 4; i++) x = x * FACTOR + i;
@@ -25,7 +29,7 @@ SOURCE = """kernel void k(global uint *out) {
 
 
 def work(factors: list[int]) -> None:
-    """Print a dot for each right result."""
+    """Build and run one program for each factor, and print a dot for each right result."""
     context = cl.Context(dev_type=cl.device_type.GPU)
     queue = cl.CommandQueue(context)
     found = np.empty(64, np.uint32)
@@ -44,7 +48,9 @@ def work(factors: list[int]) -> None:
         print(end=".", flush=True)
 
 
-def soak(seconds: float, cache: Path, dots: Path) -> None:
+def soak(seconds: float, folder: Path) -> None:
+    cache = folder / "cache"
+    dots = folder / "dots"
     choices = random.Random(7)
     environment = os.environ | {
         "SOFTGEN_CACHE_DIR": str(cache),
@@ -58,7 +64,8 @@ def soak(seconds: float, cache: Path, dots: Path) -> None:
         with dots.open("ab") as file:
             return subprocess.Popen(command + factors, env=environment, stdout=file)
 
-    workers, kills = [start() for _ in range(WORKERS)], 0
+    workers = [start() for _ in range(WORKERS)]
+    kills = 0
     try:
         end = time.monotonic() + seconds
         while time.monotonic() < end:
@@ -80,27 +87,28 @@ def soak(seconds: float, cache: Path, dots: Path) -> None:
     print(f"{dots.stat().st_size} right results, {kills} kills, {size} bytes in the cache")
     if size > CACHE_MIB << 20:
         raise SystemExit("the cache is over its limit")
-    logged = environment | {"SOFTGEN_LOG": "debug"}
-    first, second = (
-        subprocess.run(
-            [*command, str(PROGRAMS + 1)], env=logged, capture_output=True, text=True, check=True
-        ).stderr
-        for _ in range(2)
-    )
-    if "starting the compiler" not in first or "starting the compiler" in second:
-        raise SystemExit("the cache no longer serves")
+
+    def starts_compiler(record_file: Path) -> bool:
+        """Build a program that the workers never built, and return whether a compiler started."""
+        record_file.touch()
+        recorded = environment | {records.VARIABLE: str(record_file)}
+        subprocess.run([*command, str(PROGRAMS + 1)], env=recorded, capture_output=True, check=True)
+        return bool(records.read_records(record_file, "compiler-started"))
+
+    if not starts_compiler(folder / "cold.jsonl") or starts_compiler(folder / "warm.jsonl"):
+        raise SystemExit("the cache does not serve a later process")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=600)
-    parser.add_argument("--factors", type=int, nargs="+", help="be a worker")
+    parser.add_argument("--seconds", type=float, default=600, help="how long the test runs")
+    parser.add_argument("--factors", type=int, nargs="+", help="act as one of the eight processes")
     args = parser.parse_args()
     if args.factors:
         work(args.factors)
     else:
         with tempfile.TemporaryDirectory() as folder:
-            soak(args.seconds, Path(folder, "cache"), Path(folder, "dots"))
+            soak(args.seconds, Path(folder))
 
 
 if __name__ == "__main__":
