@@ -1,6 +1,12 @@
 //! An OpenCL driver that presents an Intel GPU and runs its kernels on the CPU.
+//!
+//! Calls go down through the layers. `api` validates the arguments of the C entry points, `runtime`
+//! holds the objects behind the handles, [`compile`] turns programs into machine code, and [`exec`]
+//! runs that code. [`device`] describes the GPUs. `check` is checking mode: the API and the runtime
+//! tell it what happens, and it observes kernels through an interface of [`exec`].
 
 mod api;
+mod check;
 pub mod compile;
 pub mod device;
 pub mod error;

@@ -1,14 +1,15 @@
 //! What all `clEnqueue*` calls share: the wait list, the event, and the queue family's limits.
 
 use super::prelude::*;
-use crate::exec::check::{self, Report};
+use crate::check::CommandFacts;
 use crate::runtime::command::Work;
 use crate::runtime::queue::Command;
 
-/// The C function also takes `num_events_in_wait_list`, `event_wait_list` and `event`.
+/// The result of an entry point that enqueues a command. Its C function also takes
+/// `num_events_in_wait_list`, `event_wait_list` and `event`, which go to [`Submission::submit`].
 pub type Enqueued = Result<Submission>;
 
-/// A command whose own arguments have been checked.
+/// A command whose own arguments have been validated.
 pub struct Submission {
     queue: Arc<Queue>,
     command: Command,
@@ -39,20 +40,21 @@ impl Submission {
             work,
             blocking,
         } = self.command;
-        if check::enabled() && work.uses_mapped_bytes() {
-            let message = "a read, write, copy or fill was enqueued on bytes that are still mapped";
-            Report::new("mapped", message.into()).emit();
+        if let Some(checker) = self.queue.context().checker() {
+            checker.command_enqueued(&CommandFacts {
+                uses_mapped_bytes: work.uses_mapped_bytes(),
+            });
         }
         Admission::new(&self.queue, command_type, count, list, event)?.submit(work, blocking)
     }
 }
 
-/// A queue's consent to a command. It is separate for calls that change something before they
-/// enqueue, and so must first know that enqueuing cannot fail.
+/// The proof that a queue will accept a command of some type with some wait list. Calls that change
+/// something before they enqueue get this first, so that they cannot fail afterwards.
 pub struct Admission<'a> {
     queue: &'a Arc<Queue>,
     command_type: cl_command_type,
-    after: Vec<Arc<Event>>,
+    wait_list: Vec<Arc<Event>>,
     event: Out<Handle>,
 }
 
@@ -66,14 +68,14 @@ impl<'a> Admission<'a> {
     ) -> Result<Self> {
         queue.check_on_host()?;
         let handles = list.list(count, "event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
-        let after = Event::from_handles(&handles)
+        let wait_list = Event::from_handles(&handles)
             .map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
-        for earlier in &after {
+        for earlier in &wait_list {
             queue.context().check_same(earlier.context(), "event")?;
-            check_crossing(queue, earlier)?;
+            check_cross_queue_event(queue, earlier)?;
         }
         ensure!(
-            allows(queue, capability(command_type)),
+            has_capability(queue, required_capability(command_type)),
             CL_INVALID_OPERATION,
             "queue family {} does not run commands of type {command_type:#x}",
             queue.options.family
@@ -81,7 +83,7 @@ impl<'a> Admission<'a> {
         Ok(Self {
             queue,
             command_type,
-            after,
+            wait_list,
             event,
         })
     }
@@ -92,7 +94,7 @@ impl<'a> Admission<'a> {
             work,
             blocking,
         };
-        self.queue.submit(command, &self.after, |event| {
+        self.queue.submit(command, &self.wait_list, |event| {
             if !self.event.is_null() {
                 self.event.set(event.retain());
             }
@@ -100,23 +102,24 @@ impl<'a> Admission<'a> {
     }
 }
 
-/// Whether the queue's family has one of `capabilities`.
-fn allows(queue: &Queue, capabilities: cl_command_queue_capabilities_intel) -> bool {
-    let family = queue
+/// Returns whether the queue's queue family has at least one of `capabilities`.
+fn has_capability(queue: &Queue, capabilities: cl_command_queue_capabilities_intel) -> bool {
+    let queue_family = queue
         .device()
         .queue_families
         .get(queue.options.family as usize);
-    family.is_none_or(|family| {
-        family.capabilities == CL_QUEUE_DEFAULT_CAPABILITIES_INTEL
-            || family.capabilities & capabilities != 0
+    queue_family.is_none_or(|queue_family| {
+        queue_family.capabilities == CL_QUEUE_DEFAULT_CAPABILITIES_INTEL
+            || queue_family.capabilities & capabilities != 0
     })
 }
 
-fn check_crossing(queue: &Arc<Queue>, earlier: &Event) -> Result<()> {
+/// Checks that a command in `queue` may wait for `earlier`, which may come from another queue.
+fn check_cross_queue_event(queue: &Arc<Queue>, earlier: &Event) -> Result<()> {
     let source = earlier.queue().filter(|source| !Arc::ptr_eq(source, queue));
     let allowed = source.is_none_or(|source| {
-        allows(source, CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL)
-            && allows(queue, CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL)
+        has_capability(source, CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL)
+            && has_capability(queue, CL_QUEUE_CAPABILITY_CROSS_QUEUE_EVENT_WAIT_LIST_INTEL)
     });
     ensure!(
         allowed,
@@ -126,8 +129,9 @@ fn check_crossing(queue: &Arc<Queue>, earlier: &Event) -> Result<()> {
     Ok(())
 }
 
-/// As `cl_intel_command_queue_families` has it. Any other command needs a default family.
-fn capability(command_type: cl_command_type) -> cl_command_queue_capabilities_intel {
+/// Returns the capability of `cl_intel_command_queue_families` that a command needs. A command
+/// that has none runs only in a queue family with the default capabilities.
+fn required_capability(command_type: cl_command_type) -> cl_command_queue_capabilities_intel {
     match command_type {
         CL_COMMAND_READ_BUFFER | CL_COMMAND_WRITE_BUFFER | CL_COMMAND_COPY_BUFFER => {
             CL_QUEUE_CAPABILITY_TRANSFER_BUFFER_INTEL

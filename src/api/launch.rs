@@ -1,8 +1,8 @@
-//! Enqueues kernels.
+//! The entry points that launch a kernel, or ask what local size a launch would get.
 
 use super::prelude::*;
 use crate::runtime::kernel::Kernel;
-use crate::runtime::launch;
+use crate::runtime::launch::{self, Launch};
 use crate::runtime::launch_range::Sizes;
 use crate::runtime::motion::Search;
 
@@ -15,7 +15,7 @@ entry_points!(
         global: In<usize>,
         local: In<usize>,
     ) -> Enqueued {
-        let sizes = sizes(dims, offset, global, Some(local))?;
+        let sizes = read_sizes(dims, offset, global, Some(local))?;
         enqueue(queue, &kernel, CL_COMMAND_NDRANGE_KERNEL, &sizes)
     }
 
@@ -31,7 +31,12 @@ entry_points!(
         global: In<usize>,
         local: Out<usize>,
     ) -> Status {
-        suggest(&queue, &kernel, sizes(dims, offset, global, None)?, local)
+        suggest(
+            &queue,
+            &kernel,
+            read_sizes(dims, offset, global, None)?,
+            local,
+        )
     }
 
     fn clGetKernelSuggestedLocalWorkSizeINTEL(
@@ -42,7 +47,12 @@ entry_points!(
         global: In<usize>,
         local: Out<usize>,
     ) -> Status {
-        suggest(&queue, &kernel, sizes(dims, offset, global, None)?, local)
+        suggest(
+            &queue,
+            &kernel,
+            read_sizes(dims, offset, global, None)?,
+            local,
+        )
     }
 );
 
@@ -56,12 +66,13 @@ fn enqueue(
         let work = Search::new(&queue, kernel, sizes)?;
         return Ok(Submission::new(queue, command_type, work));
     }
-    let work = launch::prepare(&queue, kernel, sizes)?;
+    let work = Launch::new(&queue, kernel, sizes)?;
     Ok(Submission::new(queue, command_type, work))
 }
 
-/// A null global size is an empty one.
-fn sizes(
+/// Reads the application's arrays, and pads them to three dimensions. A null global size counts as
+/// an empty range.
+fn read_sizes(
     dims: cl_uint,
     offset: In<usize>,
     global: In<usize>,

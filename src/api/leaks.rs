@@ -1,7 +1,8 @@
-//! In checking mode, warns of the objects that the application never released.
+//! Tells the checker, when the process exits, of the objects that the application never released.
 
 use super::prelude::*;
-use crate::exec::check::{self, Report};
+use crate::check::Checker;
+use crate::exec::fork_count;
 use crate::handle::{AnyObject, Slot};
 use crate::runtime::{kernel::Kernel, program::Program, sampler::Sampler};
 
@@ -9,15 +10,19 @@ use crate::runtime::{kernel::Kernel, program::Program, sampler::Sampler};
 /// release the last objects.
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = report;
+static AT_EXIT: extern "C" fn() = count_leaks;
 
-extern "C" fn report() {
+extern "C" fn count_leaks() {
+    // Leaks concern the whole process, and its contexts may all be gone, so this has its own checker.
+    let Some(checker) = Checker::from_settings() else {
+        return;
+    };
     // A forked child holds copies of objects that its parent will release.
-    if !check::enabled() || crate::exec::fork_generation() > 0 {
+    if fork_count() > 0 {
         return;
     }
     let objects: Vec<_> = Slot::referenced_objects().collect();
-    let counts = [
+    checker.process_exiting(&[
         count::<Context>(&objects),
         count::<Queue>(&objects),
         count::<Memory>(&objects),
@@ -25,17 +30,11 @@ extern "C" fn report() {
         count::<Program>(&objects),
         count::<Kernel>(&objects),
         count::<Event>(&objects),
-    ];
-    let leaks: Vec<_> = counts.into_iter().flatten().collect();
-    if !leaks.is_empty() {
-        Report::warning("leak", format!("never released: {}", leaks.join(", "))).emit();
-    }
+    ]);
 }
 
-fn count<T: Object>(objects: &[Arc<AnyObject>]) -> Option<String> {
-    match objects.iter().filter(|object| object.is::<T>()).count() {
-        0 => None,
-        1 => Some(format!("1 {}", T::NAME)),
-        count => Some(format!("{count} {}s", T::NAME)),
-    }
+/// Returns the name of a type, and how many of `objects` have it.
+fn count<T: Object>(objects: &[Arc<AnyObject>]) -> (&'static str, usize) {
+    let count = objects.iter().filter(|object| object.is::<T>()).count();
+    (T::NAME, count)
 }

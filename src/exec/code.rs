@@ -1,34 +1,37 @@
-//! One version of a kernel, ready to run.
+//! Loads the machine code of one variant of a kernel.
 
-use super::Result;
+use super::error::Result;
 use super::loader::LoadedObject;
 use super::segment::Segment;
-use super::state::KernelState;
 use softgen_abi::kernel::{CompiledKernel, Variant};
+use softgen_abi::settings;
 use std::io::Write;
 
+/// A variant that is ready to run.
 pub struct Code {
-    /// Without its object and its constants, which follow.
+    /// The compiler's answer. Its object and its constants have been moved to the fields below.
     pub(super) compiled: CompiledKernel,
     pub(super) object: LoadedObject,
     pub(super) constants: Segment,
 }
 
 impl Code {
+    /// `pointer_bits` and `low_base` decide the address of the constants, as in [`Segment::new`].
     pub(super) fn load(
-        kernel: &KernelState,
+        name: &str,
         variant: &Variant,
         mut compiled: CompiledKernel,
+        pointer_bits: u32,
+        low_base: u64,
     ) -> Result<Self> {
         let object = LoadedObject::new(&std::mem::take(&mut compiled.object))?;
         let constants = std::mem::take(&mut compiled.constants);
-        let constants = Segment::new(&constants, kernel.pointer_bits, kernel.globals.next_base())?;
-        let name = &kernel.info.name;
+        let constants = Segment::new(&constants, pointer_bits, low_base)?;
         log::debug!(
             "loaded `{name}` with {} lanes for {variant:?}",
             compiled.lanes
         );
-        tell_profiler(name, &object);
+        write_perf_map(name, &object);
         Ok(Self {
             compiled,
             object,
@@ -38,8 +41,8 @@ impl Code {
 }
 
 /// With `SOFTGEN_PERF_MAP` set, names the code in the file that `perf` looks for.
-fn tell_profiler(name: &str, object: &LoadedObject) {
-    if std::env::var_os("SOFTGEN_PERF_MAP").is_none() {
+fn write_perf_map(name: &str, object: &LoadedObject) {
+    if !settings::PERF_MAP.get() {
         return;
     }
     let (start, size) = object.extent();

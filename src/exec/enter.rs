@@ -1,4 +1,4 @@
-//! Calls a kernel on a stack of ours and in a floating-point mode of ours.
+//! Calls a kernel on the driver's own stack, and in the driver's own floating-point mode.
 //!
 //! The host's thread may have a small stack, unusual rounding or unmasked exceptions, and must
 //! find its mode and its exception flags unchanged afterwards.
@@ -7,6 +7,8 @@ use softgen_abi::frame::{Entry, Frame};
 use std::arch::asm;
 use std::ops::Range;
 
+/// Calls `entry` for `groups`.
+///
 /// # Safety
 ///
 /// `entry` must be safe to call with `frame` and `groups`, and `stack` must be the top of a large
@@ -19,8 +21,10 @@ pub unsafe fn call(
     stack: *mut u8,
     flush_denormals: bool,
 ) {
+    // These bits of MXCSR mask all exceptions, and flush denormal results and operands to zero.
     const ALL_MASKED: u32 = 0x1f80;
     const FLUSH: u32 = 0x8040;
+    // The first word is the kernel's mode, and the second receives the host's.
     let modes = &mut [ALL_MASKED | if flush_denormals { FLUSH } else { 0 }, 0];
     // SAFETY: the caller vouches for the call. The stack pointer and the mode are restored through
     // registers that the callee preserves.
@@ -45,9 +49,11 @@ pub unsafe fn call(
     }
 }
 
+/// Calls `entry` for `groups`.
+///
 /// # Safety
 ///
-/// As on x86-64.
+/// The conditions are the same as on x86-64.
 #[cfg(target_arch = "aarch64")]
 pub unsafe fn call(
     entry: Entry,
@@ -56,6 +62,7 @@ pub unsafe fn call(
     stack: *mut u8,
     flush_denormals: bool,
 ) {
+    // This is the flush-to-zero bit of FPCR.
     const FLUSH: u64 = 1 << 24;
     // SAFETY: the caller vouches for the call. The stack pointer and the mode are restored from
     // registers that the callee preserves.

@@ -1,60 +1,52 @@
 //! Runs compiled kernels on the host.
 //!
-//! A [`ProgramState`] keeps the versions of each kernel's code. A [`Job`] is one with a range and
-//! arguments; running it gives each thread a table of surfaces and hands out the work-groups.
+//! A [`ProgramState`] holds the machine code of each variant of each kernel. A [`Job`] is one
+//! variant with a range and arguments. [`run`] gives each thread a table of surfaces and hands out
+//! the work-groups.
+//!
+//! This module knows nothing of OpenCL objects or of checking mode. It reaches the layers above it
+//! through three interfaces: [`SharedMemory`], [`Enqueuer`] and [`Observer`].
 
-pub mod check;
-mod children;
+mod addresses;
 mod code;
+mod enqueuer;
 mod enter;
+mod error;
 pub mod host;
+mod inherited;
 mod job;
 pub mod loader;
-mod mapping;
-mod memory;
+mod observer;
+mod pages;
 mod pool;
 mod printf;
 mod range;
+mod resolver;
+mod schedule;
 mod segment;
 mod services;
+mod shared;
 mod state;
 mod surfaces;
 mod threads;
+mod time_limit;
 mod transfer;
-mod version;
+mod variant;
 mod worker;
 
-pub use children::{CallerMemory, Enqueuer, Inheritance};
+pub use addresses::{LOW_SHARED_WINDOW, address_space};
+pub use enqueuer::{CallerMemory, Enqueuer};
+pub use error::{Error, Result};
+pub use inherited::InheritedMemory;
 pub use job::{Binding, Job};
-pub use mapping::MAX_PAGE;
-pub use memory::{Allocation, SharedMemory};
+pub use observer::{Observer, ThreadObserver};
+pub use pages::MAX_PAGE;
 pub use pool::for_each_chunk;
 pub use range::NdRange;
+pub use resolver::Resolver;
+pub use schedule::run;
+pub use shared::{Allocation, SharedMemory};
 pub use state::{KernelState, ProgramState, Specialisation};
-pub use surfaces::LOW_SHARED_WINDOW;
-pub use threads::fork_generation as fork_count;
-pub use threads::{PerProcess, fork_generation, spawn_thread, thread_count};
-
-use crate::logging::warn_user;
-
-/// Why a kernel could not be loaded or run.
-#[derive(Clone, Debug)]
-pub struct Error(pub String);
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl From<Error> for crate::Error {
-    fn from(error: Error) -> Self {
-        Self::new(opencl_sys::CL_OUT_OF_RESOURCES, error.0)
-    }
-}
-
-/// The number in an environment variable. A bad one is reported and ignored.
-fn number_from_env(name: &str, valid: impl Fn(&usize) -> bool, expected: &str) -> Option<usize> {
-    let text = std::env::var(name).ok().filter(|text| !text.is_empty())?;
-    let number = text.trim().parse().ok().filter(valid);
-    if number.is_none() {
-        warn_user(format_args!("ignoring {name}={text}: expected {expected}"));
-    }
-    number
-}
+pub use threads::fork_count as fork_generation;
+pub use threads::{PerProcess, fork_count, spawn_thread, thread_count};
+pub use time_limit::TimeLimit;

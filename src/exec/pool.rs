@@ -1,9 +1,10 @@
-//! Shares a range of work between the calling thread and the workers.
+//! Shares a range of work between the calling thread and a pool of worker threads.
 //!
-//! The range is cut into one slice for each thread, so that a thread meets the same data in one
-//! launch after another. A thread takes shrinking chunks from the front of its own slice, then
-//! from the others'. The caller goes through the slices in order, so the lowest unfinished index
-//! always runs: kernels whose groups wait for earlier groups make progress.
+//! The range is cut into one partition for each thread, so that a thread meets the same data in one
+//! launch after another. A thread takes shrinking chunks from the front of its own partition, and
+//! then from those of the others. The caller goes through the partitions in order, so the lowest
+//! unfinished index is always running. A kernel whose groups wait for earlier groups therefore
+//! makes progress.
 
 use super::threads::{PerProcess, spawn_thread, thread_count};
 use std::ops::Range;
@@ -12,9 +13,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How long a thread polls before it sleeps: a few times what it costs to wake one.
+/// A thread polls for this long before it sleeps. It is a few times the cost of waking a thread.
 const SPIN: Duration = Duration::from_micros(50);
-/// A chunk is this fraction of what is left of its slice.
+/// A chunk is what is left of its partition, divided by this.
 const CHUNK_DIVISOR: u64 = 8;
 
 /// Runs `body` on chunks that together cover `0..count`, on all threads.
@@ -23,43 +24,48 @@ pub fn for_each_chunk(count: u64, body: &(dyn Fn(Range<u64>) + Sync)) {
     share(0..count, run, &run);
 }
 
-/// Runs `own` on this thread, which must exhaust its chunks, and `help` on any worker that is
-/// free, which need not.
-pub fn share(range: Range<u64>, own: impl FnOnce(Chunks), help: &(dyn Fn(Chunks) + Sync)) {
+/// Shares out `range`. `on_caller` runs on this thread, and must take chunks until none is left.
+/// `on_worker` runs on each worker that is free, and may stop early.
+pub fn share(
+    range: Range<u64>,
+    on_caller: impl FnOnce(Chunks),
+    on_worker: &(dyn Fn(Chunks) + Sync),
+) {
     let count = range.end - range.start;
     let parts = count.clamp(1, thread_count() as u64);
     let bound =
         |part| range.start + (u128::from(count) * u128::from(part) / u128::from(parts)) as u64;
-    let slices: Vec<_> = (0..parts)
-        .map(|part| Slice {
+    let partitions: Vec<_> = (0..parts)
+        .map(|part| Partition {
             next: bound(part).into(),
             end: bound(part + 1),
         })
         .collect();
     let task = Task {
-        slices: &slices,
-        help,
-        wanted: true.into(),
-        helpers: 0.into(),
+        partitions: &partitions,
+        on_worker,
+        needs_workers: true.into(),
+        active_workers: 0.into(),
         panicked: false.into(),
     };
-    let posting = (parts > 1).then(|| POOL.get().post(&task));
-    own(task.chunks(0));
+    // SAFETY: the posting is dropped below, or by unwinding.
+    let posting = (parts > 1).then(|| unsafe { POOL.get().post(&task) });
+    on_caller(task.chunks(0));
     drop(posting);
     assert!(!task.panicked.into_inner(), "a worker panicked");
 }
 
-/// Each has its own cache line.
+/// The indices that one thread starts with. Each partition has a cache line of its own.
 #[repr(align(128))]
-struct Slice {
+struct Partition {
     next: AtomicU64,
     end: u64,
 }
 
 /// The chunks that one thread claims.
 pub struct Chunks<'a> {
-    slices: &'a [Slice],
-    /// Indices of the slices that may have work left, modulo their number.
+    partitions: &'a [Partition],
+    /// The indices, modulo their number, of the partitions that may have work left.
     unvisited: Range<usize>,
 }
 
@@ -68,10 +74,10 @@ impl Iterator for Chunks<'_> {
 
     fn next(&mut self) -> Option<Range<u64>> {
         while !self.unvisited.is_empty() {
-            let slice = &self.slices[self.unvisited.start % self.slices.len()];
-            let after = |start: u64| start + (slice.end - start).div_ceil(CHUNK_DIVISOR);
-            let claim = |start| (start < slice.end).then(|| after(start));
-            match slice
+            let partition = &self.partitions[self.unvisited.start % self.partitions.len()];
+            let after = |start: u64| start + (partition.end - start).div_ceil(CHUNK_DIVISOR);
+            let claim = |start| (start < partition.end).then(|| after(start));
+            match partition
                 .next
                 .fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim)
             {
@@ -83,34 +89,35 @@ impl Iterator for Chunks<'_> {
     }
 }
 
+/// One call of [`share`].
 struct Task<'a> {
-    slices: &'a [Slice],
-    help: &'a (dyn Fn(Chunks) + Sync),
-    /// No worker has yet come back from it.
-    wanted: AtomicBool,
-    /// Workers that are inside it; changed only under the pool's lock.
-    helpers: AtomicUsize,
+    partitions: &'a [Partition],
+    on_worker: &'a (dyn Fn(Chunks) + Sync),
+    /// This is true until a worker returns from the task, which shows that no chunk is left for more.
+    needs_workers: AtomicBool,
+    /// The number of workers that are running the task. It changes only under the pool's lock.
+    active_workers: AtomicUsize,
     panicked: AtomicBool,
 }
 
 impl Task<'_> {
     fn chunks(&self, thread: usize) -> Chunks<'_> {
         Chunks {
-            slices: self.slices,
-            unvisited: thread..thread + self.slices.len(),
+            partitions: self.partitions,
+            unvisited: thread..thread + self.partitions.len(),
         }
     }
 }
 
-/// The locks are the standard library's because they keep no global table that a fork could
-/// leave locked.
+/// The worker threads and their tasks. The locks are the standard library's, because those keep no
+/// global table that a `fork` could leave locked.
 #[derive(Default)]
 struct Pool {
     state: Mutex<State>,
     /// Counts the tasks ever posted, for workers to poll.
     posted: AtomicU64,
     work_arrived: Condvar,
-    helper_left: Condvar,
+    worker_left: Condvar,
 }
 
 static POOL: PerProcess<Pool> = PerProcess::new();
@@ -134,12 +141,17 @@ impl Pool {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn post<'a>(&'static self, task: &'a Task<'a>) -> Posting<'a> {
+    /// Offers a task to the workers, and starts more of them if it can use more.
+    ///
+    /// # Safety
+    ///
+    /// The result must be dropped, not leaked, because the workers use the task until then.
+    unsafe fn post<'a>(&'static self, task: &'a Task<'a>) -> Posting<'a> {
         let mut state = self.lock();
-        // SAFETY: the posting's destructor, which `share` always runs, ends every use of the task.
+        // SAFETY: the caller drops the posting, whose destructor ends every use of the task.
         let erased = unsafe { std::mem::transmute::<&Task<'a>, &'static Task<'static>>(task) };
         state.tasks.push(erased);
-        while state.workers + 1 < task.slices.len() {
+        while state.workers + 1 < task.partitions.len() {
             let number = state.workers + 1;
             if let Err(error) = spawn_thread("softgen-worker", move || self.work(number)) {
                 log::warn!("cannot start a worker: {error}");
@@ -156,28 +168,30 @@ impl Pool {
         Posting { pool: self, task }
     }
 
+    /// Is the body of a worker thread. Workers are numbered from 1, since the caller is thread 0.
     fn work(&self, number: usize) {
         let mut state = self.lock();
         loop {
             let mut tasks = state.tasks.iter();
-            let Some(&task) = tasks.find(|task| task.wanted.load(Ordering::Relaxed)) else {
+            let Some(&task) = tasks.find(|task| task.needs_workers.load(Ordering::Relaxed)) else {
                 state = self.await_posting(state);
                 continue;
             };
-            task.helpers.fetch_add(1, Ordering::Relaxed);
+            task.active_workers.fetch_add(1, Ordering::Relaxed);
             drop(state);
-            if catch_unwind(AssertUnwindSafe(|| (task.help)(task.chunks(number)))).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| (task.on_worker)(task.chunks(number)))).is_err() {
                 task.panicked.store(true, Ordering::Relaxed);
             }
-            task.wanted.store(false, Ordering::Relaxed);
+            task.needs_workers.store(false, Ordering::Relaxed);
             state = self.lock();
-            task.helpers.fetch_sub(1, Ordering::Release);
+            task.active_workers.fetch_sub(1, Ordering::Release);
             if state.sleeping_callers > 0 {
-                self.helper_left.notify_all();
+                self.worker_left.notify_all();
             }
         }
     }
 
+    /// Releases the lock until another task is posted.
     fn await_posting<'a>(&'a self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
         let seen = self.posted.load(Ordering::Relaxed);
         let idle = || self.posted.load(Ordering::Relaxed) == seen;
@@ -194,16 +208,16 @@ impl Pool {
 
 impl Drop for Posting<'_> {
     fn drop(&mut self) {
-        let (pool, task) = (self.pool, self.task);
+        let Self { pool, task } = *self;
         pool.lock()
             .tasks
             .retain(|other| !std::ptr::addr_eq(*other, task));
-        let busy = || task.helpers.load(Ordering::Acquire) > 0;
+        let busy = || task.active_workers.load(Ordering::Acquire) > 0;
         spin_while(busy);
         if busy() {
             let mut state = pool.lock();
             state.sleeping_callers += 1;
-            let woken = pool.helper_left.wait_while(state, |_| busy());
+            let woken = pool.worker_left.wait_while(state, |_| busy());
             woken
                 .unwrap_or_else(PoisonError::into_inner)
                 .sleeping_callers -= 1;

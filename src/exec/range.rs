@@ -4,18 +4,22 @@ use super::threads::thread_count;
 use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::GroupShape;
 
-const VECTOR: u64 = MAX_LANES as u64;
-/// Enough work-items for the cost of starting a group to vanish.
+/// Every batch size divides this one.
+const MAX_BATCH: u64 = MAX_LANES as u64;
+/// A *tile* is a work-group whose size the driver chose. With this many work-items, the cost of
+/// starting one vanishes.
 const MAX_TILE: u64 = 4096;
-/// Enough groups for the threads to finish together.
+/// With this many tiles each, the threads finish at about the same time.
 const TILES_PER_THREAD: u64 = 32;
-/// The row of a group that has several. On 3200-wide arrays, a matrix product and a transposition
-/// took 2.3 to 2.7 times as long with whole rows, and a sum of two arrays twice as long with 64.
+/// The length of the rows of a tile that has several. On 3200-wide arrays, a matrix product and a
+/// transposition took 2.3 to 2.7 times as long with whole rows, and a sum of two arrays took twice
+/// as long with rows of 64.
 const TILE_ROW: u64 = 256;
 /// A row of fewer work-items leaves too many lanes idle to be worth its contiguous accesses.
 const MIN_ROW: u64 = 16;
 
-/// Unused dimensions have size 1 and offset 0. No size is 0, and their product fits.
+/// The index space of a launch. Unused dimensions have size 1 and offset 0. No size is 0, and the
+/// product of the global sizes fits in 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NdRange {
     pub dims: u32,
@@ -25,29 +29,38 @@ pub struct NdRange {
 }
 
 impl NdRange {
+    /// Returns the number of work-items.
     pub fn items(&self) -> u64 {
         self.global.iter().product()
     }
 
+    /// Returns the number of work-groups in each dimension.
     pub fn groups(&self) -> [u64; 3] {
         std::array::from_fn(|dim| self.global[dim].div_ceil(self.local[dim]))
     }
 
+    /// Returns the number of work-groups in all.
+    pub fn group_count(&self) -> u64 {
+        self.groups().iter().product()
+    }
+
+    /// Returns whether every work-group has the full local size.
     pub fn is_uniform(&self) -> bool {
         (0..3).all(|dim| self.global[dim].is_multiple_of(self.local[dim]))
     }
 
+    /// Returns the value of `Variant::small_ids`.
     pub fn has_small_ids(&self) -> bool {
         (0..3).all(|dim| self.offset[dim].saturating_add(self.global[dim]) < 1 << 31)
     }
 
-    /// The shape of code that knows the local size, if every group has that size.
+    /// Returns the shape for code that is compiled for this local size, if every group has it.
     pub fn fixed_shape(&self) -> Option<GroupShape> {
         let size = self.local.map(|extent| extent as u32);
         self.is_uniform().then_some(GroupShape::Fixed(size))
     }
 
-    /// The shape of code that learns the local size as it runs.
+    /// Returns the shape for code that reads the local size as it runs.
     pub fn any_shape(&self) -> GroupShape {
         let dim = self
             .local
@@ -59,16 +72,16 @@ impl NdRange {
 
     fn shape_along(&self, dim: usize) -> GroupShape {
         let whole =
-            self.local[dim].is_multiple_of(VECTOR) && self.global[dim].is_multiple_of(VECTOR);
+            self.local[dim].is_multiple_of(MAX_BATCH) && self.global[dim].is_multiple_of(MAX_BATCH);
         GroupShape::Any {
             dim: dim as u8,
             whole,
         }
     }
 
-    /// Regroups the work-items of a kernel that cannot tell, into tiles that are as large as the
-    /// balance between threads allows.
-    pub fn retile(&mut self) -> GroupShape {
+    /// Replaces the local size, for a kernel that cannot observe its work-groups. The new groups are
+    /// tiles that are as large as the balance between threads allows.
+    pub fn regroup(&mut self) -> GroupShape {
         let longest = (0..3)
             .rev()
             .max_by_key(|&dim| self.global[dim])
@@ -77,16 +90,16 @@ impl NdRange {
             .find(|&dim| self.global[dim] >= MIN_ROW)
             .unwrap_or(longest);
         let share = self.items() / (thread_count() as u64 * TILES_PER_THREAD);
-        let mut room = share.clamp(VECTOR, MAX_TILE) / VECTOR * VECTOR;
+        let mut capacity = share.clamp(MAX_BATCH, MAX_TILE) / MAX_BATCH * MAX_BATCH;
         let rows = self.items() / self.global[dim];
-        self.local[dim] = (room / rows / VECTOR * VECTOR)
+        self.local[dim] = (capacity / rows / MAX_BATCH * MAX_BATCH)
             .max(TILE_ROW)
-            .min(room)
+            .min(capacity)
             .min(self.global[dim]);
-        room /= self.local[dim];
+        capacity /= self.local[dim];
         for next in [(dim + 1) % 3, (dim + 2) % 3] {
-            self.local[next] = self.global[next].min(room);
-            room /= self.local[next];
+            self.local[next] = self.global[next].min(capacity);
+            capacity /= self.local[next];
         }
         self.shape_along(dim)
     }
@@ -96,14 +109,14 @@ impl NdRange {
 mod tests {
     use super::*;
 
-    fn retiled(global: [u64; 3]) -> (NdRange, GroupShape) {
+    fn regrouped(global: [u64; 3]) -> (NdRange, GroupShape) {
         let mut range = NdRange {
             dims: 3,
             global,
             offset: [0; 3],
             local: [1; 3],
         };
-        let shape = range.retile();
+        let shape = range.regroup();
         (range, shape)
     }
 
@@ -118,7 +131,7 @@ mod tests {
             ([2, 3, 5], 2, false),
         ] {
             assert_eq!(
-                retiled(global).1,
+                regrouped(global).1,
                 GroupShape::Any { dim, whole },
                 "{global:?}"
             );
@@ -127,9 +140,9 @@ mod tests {
 
     #[test]
     fn rows_are_stacked_into_tiles() {
-        assert_eq!(retiled([128, 1 << 30, 1]).0.local, [128, 32, 1]);
-        assert_eq!(retiled([1 << 15, 1 << 15, 1]).0.local, [256, 16, 1]);
-        assert_eq!(retiled([3, 1 << 30, 1]).0.local, [3, 1344, 1]);
-        assert_eq!(retiled([1 << 30, 1, 1]).0.local, [4096, 1, 1]);
+        assert_eq!(regrouped([128, 1 << 30, 1]).0.local, [128, 32, 1]);
+        assert_eq!(regrouped([1 << 15, 1 << 15, 1]).0.local, [256, 16, 1]);
+        assert_eq!(regrouped([3, 1 << 30, 1]).0.local, [3, 1344, 1]);
+        assert_eq!(regrouped([1 << 30, 1, 1]).0.local, [4096, 1, 1]);
     }
 }

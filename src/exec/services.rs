@@ -1,107 +1,142 @@
-//! The host services that a running kernel calls.
+//! The host services that a running kernel calls: `printf`, probes, device-side enqueue and the
+//! classification of generic pointers.
 
-use super::check::Checker;
-use super::children::CallerMemory;
+use super::addresses::address_space;
+use super::enqueuer::CallerMemory;
 use super::job::Job;
-use super::memory::Reach;
+use super::observer::ThreadObserver;
 use super::printf::{self, Output};
-use super::surfaces;
+use super::resolver::Resolver;
+use softgen_abi::check::PROBE;
 use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging};
-use softgen_abi::{check, service};
+use softgen_abi::service;
 
-/// Far more than the 32 vectors that a call of `printf` must be able to take.
-const MAX_PRINTF_BLOCK: u64 = 1 << 20;
+/// The most bytes of arguments that one call of `printf` passes. This is far more than the 32
+/// vectors that a call must be able to take.
+const MAX_PRINTF_ARGS: u64 = 1 << 20;
+/// The result of a service that has failed, which the kernel sees as -1.
+const FAILURE: u64 = u64::MAX;
 
-/// What `Frame::driver` points to.
-pub struct Services<'a, 'c> {
+/// The driver's state during one call of a kernel. `Frame::driver` points to it.
+pub struct Services<'a, 'o> {
     pub job: &'a Job,
-    pub memory: Reach<'a>,
+    pub resolver: Resolver<'a>,
     pub output: &'a Output,
-    pub checker: Option<&'a mut Checker<'c>>,
-    /// What an atomic works on when its own element is out of reach.
+    pub observer: Option<&'a mut (dyn ThreadObserver + 'o)>,
+    /// An atomic whose own element is out of bounds or misaligned works on these bytes instead.
     pub spare: u64,
 }
 
+/// Returns the services and the staging area that a frame points to.
+///
 /// # Safety
 ///
-/// `frame` must be that of a running worker, and the staging area must not be in use otherwise.
-pub unsafe fn parts<'a>(frame: *mut Frame) -> (&'a mut Services<'a, 'a>, &'a mut Staging) {
-    // SAFETY: the worker has pointed these at values that outlive the call of the kernel.
+/// `frame` must be that of a running worker, whose kernel waits until the results are dropped.
+pub unsafe fn unpack<'a>(frame: *mut Frame) -> (&'a mut Services<'a, 'a>, &'a mut Staging) {
+    // SAFETY: the worker has pointed both fields at values that outlive the call of the kernel.
     unsafe { (&mut *(*frame).driver.cast(), &mut *(*frame).staging) }
 }
 
+/// Implements [`Frame::host_call`].
+///
 /// # Safety
 ///
-/// Only for a kernel to call, as [`Frame::host_call`].
+/// Only a running kernel may call this, with its own frame and a pointer to six operands.
 pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const [u64; 6]) -> u64 {
-    // SAFETY: the kernel passes its own frame and six operands, and waits.
-    let ((services, staging), [a, b, c, ..]) = unsafe { (parts(frame), args.read_unaligned()) };
+    // SAFETY: the kernel passes its own frame, and waits.
+    let (services, staging) = unsafe { unpack(frame) };
+    // SAFETY: the kernel passes six operands.
+    let [first, second, third, ..] = unsafe { args.read_unaligned() };
+    let job = services.job;
     match service {
-        service::ADDRESS_SPACE => {
-            surfaces::address_space(a, services.job.kernel.pointer_bits) as u64
-        }
-        check::PROBE => {
-            if let Some(checker) = &mut services.checker {
-                checker.probe(&mut services.memory, staging, a as usize, b);
+        service::ADDRESS_SPACE => address_space(first, job.kernel.pointer_bits) as u64,
+        PROBE => {
+            if let Some(observer) = &mut services.observer {
+                observer.probe(&mut services.resolver, staging, first as usize, second);
             }
             0
         }
-        service::PRINTF => services
-            .printf(staging.private, a, b, c)
-            .map_or(u64::MAX, |()| 0),
-        _ => services.job.enqueuer.as_ref().map_or(u64::MAX, |enqueuer| {
-            let mut caller = Caller {
-                memory: &mut services.memory,
-                private: staging.private,
-            };
-            enqueuer.serve(service, [a, b], &mut caller)
-        }),
+        _ => {
+            // SAFETY: before it calls one of these services, the kernel stores the address of the
+            // work-item's private memory in the staging area.
+            let caller = &mut unsafe { Caller::new(&mut services.resolver, staging.private) };
+            match (service, &job.enqueuer) {
+                (service::PRINTF, _) => {
+                    print(caller, services.output, first, second, third).map_or(FAILURE, |()| 0)
+                }
+                (_, Some(enqueuer)) => enqueuer.serve(service, [first, second], caller),
+                (_, None) => FAILURE,
+            }
+        }
     }
 }
 
-/// The work-item that makes a host call.
-struct Caller<'a, 'm> {
-    memory: &'a mut Reach<'m>,
+/// The memory of the work-item that makes a host call.
+struct Caller<'a, 'r> {
+    resolver: &'a mut Resolver<'r>,
     private: *mut u8,
+}
+
+impl<'a, 'r> Caller<'a, 'r> {
+    /// # Safety
+    ///
+    /// `private` must point to the work-item's part of the private surface, and that part must stay
+    /// valid for as long as the result lives.
+    unsafe fn new(resolver: &'a mut Resolver<'r>, private: *mut u8) -> Self {
+        Self { resolver, private }
+    }
+
+    /// Returns a host address that is valid for `size` bytes.
+    fn locate(&mut self, address: u64, size: u64) -> Option<*mut u8> {
+        self.resolver
+            .locate(FLAT_SURFACE, address, size, self.private)
+    }
+
+    fn byte(&mut self, address: u64) -> Option<u8> {
+        let host = self.locate(address, 1)?;
+        // SAFETY: `locate` has found one valid byte.
+        Some(unsafe { host.read() })
+    }
+
+    /// Reads a C string, which also ends after `limit` bytes or where valid memory ends.
+    fn string(&mut self, address: u64, limit: usize) -> Option<Vec<u8>> {
+        self.byte(address)?;
+        let bytes = (0..limit as u64).map_while(|index| self.byte(address.wrapping_add(index)));
+        Some(bytes.take_while(|&byte| byte != 0).collect())
+    }
 }
 
 impl CallerMemory for Caller<'_, '_> {
     fn read(&mut self, address: u64, size: u64) -> Option<Vec<u8>> {
-        let host = self
-            .memory
-            .locate(FLAT_SURFACE, address, size, self.private)?;
-        // SAFETY: `locate` gives only memory that the launch keeps valid.
+        let host = self.locate(address, size)?;
+        // SAFETY: `locate` has found `size` valid bytes.
         Some(unsafe { std::slice::from_raw_parts(host, size as usize) }.to_vec())
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Option<()> {
-        let host = self
-            .memory
-            .locate(FLAT_SURFACE, address, bytes.len() as u64, self.private)?;
-        // SAFETY: as above.
+        let host = self.locate(address, bytes.len() as u64)?;
+        // SAFETY: `locate` has found as many valid bytes as are copied.
         unsafe { host.copy_from(bytes.as_ptr(), bytes.len()) };
         Some(())
     }
 }
 
-impl Services<'_, '_> {
-    fn printf(&mut self, private: *mut u8, format: u64, block: u64, size: u64) -> Option<()> {
-        let mut byte = |address: u64| {
-            let host = self.memory.locate(FLAT_SURFACE, address, 1, private)?;
-            // SAFETY: `locate` gives only memory that the launch keeps valid.
-            Some(unsafe { host.read() })
-        };
-        let block = (0..size.min(MAX_PRINTF_BLOCK)).map(|index| byte(block.wrapping_add(index)));
-        let block = block.collect::<Option<Vec<u8>>>()?;
-        let limit = self.job.printf_limit;
-        let mut string = |address: u64| {
-            byte(address)?;
-            let bytes = (0..limit as u64).map_while(|index| byte(address.wrapping_add(index)));
-            Some(bytes.take_while(|&byte| byte != 0).collect())
-        };
-        let format: Vec<u8> = string(format)?;
-        let mut text = Vec::new();
-        let formatted = printf::format(&mut text, &format, &block, limit, &mut string);
-        self.output.append(&text).and(formatted)
-    }
+/// Serves `printf`, given the addresses of its format and of its `args_size` bytes of arguments.
+fn print(
+    caller: &mut Caller,
+    output: &Output,
+    format: u64,
+    args: u64,
+    args_size: u64,
+) -> Option<()> {
+    let args = (0..args_size.min(MAX_PRINTF_ARGS))
+        .map(|index| caller.byte(args.wrapping_add(index)))
+        .collect::<Option<Vec<u8>>>()?;
+    let limit = output.limit();
+    let mut read_string = |address| caller.string(address, limit);
+    let format = read_string(format)?;
+    let mut text = Vec::new();
+    let formatted = printf::format(&mut text, &format, &args, limit, &mut read_string);
+    // The text before a faulty conversion is still printed.
+    output.append(&text).and(formatted)
 }

@@ -1,30 +1,34 @@
-//! Keeps the machine code of a program's kernels, and decides which versions of it to make.
+//! Holds the machine code of a program's kernels, and decides which variants of it to make.
 
+use super::addresses::LOW_GLOBAL_START;
 use super::code::Code;
+use super::error::{Error, Result};
 use super::range::NdRange;
 use super::segment::Segment;
-use super::surfaces::LOW_GLOBAL_START;
-use super::version::Version;
-use super::{Error, Result, check};
+use super::variant::VariantState;
+use crate::logging::records;
 use parking_lot::{Mutex, RwLock};
-use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{ArgConstant, CompiledKernel, GroupShape, Variant};
 use softgen_abi::program::{KernelInfo, ProgramInfo};
+use softgen_abi::record::Record;
+use softgen_abi::settings;
+use softgen_abi::stderr::warn_user;
 use std::collections::HashSet;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
-/// Local sizes that get code of their own. Tuners try hundreds.
+/// This many local sizes get code of their own. Tuning programs try hundreds.
 const MAX_FIXED_SHAPES: usize = 4;
-/// Combinations of image formats and samplers that get code of their own.
+/// This many combinations of image formats and samplers get code of their own.
 const MAX_CONSTANT_SETS: usize = 16;
 
-/// What a program that is built for one device accumulates by running.
+/// The variables and the machine code of a program that is built for one device.
 #[derive(Default)]
 pub struct ProgramState(Mutex<Vec<Arc<KernelState>>>);
 
 impl ProgramState {
-    /// The state that all objects of a kernel share. `index` counts the kernels, then the blocks.
+    /// Returns the state of one kernel. `index` counts the kernels, and then the enqueued blocks.
     pub fn kernel(&self, info: &ProgramInfo, index: usize) -> Result<Arc<KernelState>> {
         let mut kernels = self.0.lock();
         if kernels.is_empty() {
@@ -35,7 +39,7 @@ impl ProgramState {
                     info: info.clone(),
                     pointer_bits,
                     globals: globals.clone(),
-                    versions: RwLock::default(),
+                    variants: RwLock::default(),
                     warned: false.into(),
                 })
             }));
@@ -44,24 +48,28 @@ impl ProgramState {
     }
 }
 
+/// The state that all kernel objects for one function share.
 pub struct KernelState {
     pub info: KernelInfo,
     pub pointer_bits: u32,
+    /// The program-scope variables, which all kernels of the program share.
     pub(super) globals: Arc<Segment>,
-    versions: RwLock<Vec<Arc<Version>>>,
-    /// An access outside a surface has been reported.
-    pub(super) warned: AtomicBool,
+    variants: RwLock<Vec<Arc<VariantState>>>,
+    /// The user has been told of an access outside a surface.
+    warned: AtomicBool,
 }
 
-/// The facts of a [`Variant`] that come from the device and the arguments.
+/// The facts of a [`Variant`] that come from the context, the device and the arguments.
 pub struct Specialisation {
     pub sub_group_size: Option<u32>,
     pub independent_sub_groups: bool,
     pub interior_pointers: bool,
     pub constants: Vec<(u32, ArgConstant)>,
+    pub checked: bool,
+    pub interruptible: bool,
 }
 
-/// Gives the code of the kernel with this name, or the cause of its failure.
+/// A function that returns the code for a kernel's name and a variant, or the cause of its failure.
 pub trait Compile:
     FnOnce(&str, &Variant) -> std::result::Result<CompiledKernel, String> + Send + 'static
 {
@@ -73,92 +81,105 @@ impl<F> Compile for F where
 }
 
 impl KernelState {
-    /// The version to run `range` with, which `compile` makes if it is new. The range is regrouped if
-    /// the kernel cannot tell.
-    pub fn version_for(
+    /// Returns the variant to run `range` with, and has `compile` generate it if it is new. If the
+    /// kernel cannot observe its work-groups, this also changes the local size of `range`.
+    pub fn variant_for(
         self: &Arc<Self>,
         range: &mut NdRange,
         specialisation: Specialisation,
         compile: impl Compile,
-    ) -> Arc<Version> {
+    ) -> Arc<VariantState> {
         let group = match self.info.observes_groups {
             true => range.fixed_shape().unwrap_or_else(|| range.any_shape()),
-            false => range.retile(),
+            false => range.regroup(),
         };
-        let mut variant = Variant {
+        let mut key = Variant {
             group,
             sub_group_size: specialisation.sub_group_size,
-            lanes: forced_lanes().filter(|_| specialisation.sub_group_size.is_none()),
+            lanes: settings::LANES
+                .get()
+                .filter(|_| specialisation.sub_group_size.is_none()),
             small_ids: range.has_small_ids(),
             interior_pointers: specialisation.interior_pointers,
             independent_sub_groups: specialisation.independent_sub_groups,
             constants: specialisation.constants,
-            checked: check::enabled(),
-            interruptible: check::hang_limit().is_some(),
+            checked: specialisation.checked,
+            interruptible: specialisation.interruptible,
         };
-        if let Some(version) = find(&self.versions.read(), &variant) {
-            return version;
+        if let Some(variant) = find(&self.variants.read(), &key) {
+            return variant;
         }
 
-        let mut versions = self.versions.write();
-        // A compiler that was killed deserves another try.
-        versions.retain(|version| !version.has_failed());
-        limit_versions(&versions, &mut variant, range);
-        find(&versions, &variant).unwrap_or_else(|| {
-            let (kernel, wanted) = (self.clone(), variant.clone());
-            let version =
-                Version::order(variant, Box::new(move || kernel.generate(&wanted, compile)));
-            versions.push(version.clone());
-            version
+        let mut variants = self.variants.write();
+        // A failure is not remembered, because the compiler may only have been killed.
+        variants.retain(|variant| !variant.has_failed());
+        generalise(&mut key, &variants, range);
+        find(&variants, &key).unwrap_or_else(|| {
+            let kernel = self.clone();
+            let wanted = key.clone();
+            let generate = Box::new(move || kernel.generate(&wanted, compile));
+            let variant = VariantState::request(key, generate);
+            variants.push(variant.clone());
+            variant
         })
     }
 
-    fn generate(&self, variant: &Variant, compile: impl Compile) -> Result<Code> {
-        let compiled = compile(&self.info.name, variant).map_err(Error);
-        compiled
-            .and_then(|compiled| Code::load(self, variant, compiled))
-            .map_err(|Error(cause)| {
-                let message = format!(
-                    "cannot generate code for kernel `{}`: {cause}",
-                    self.info.name
-                );
+    /// Returns true the first time that it is called. Whoever gets that answer tells the user of an
+    /// out-of-bounds access, so that each kernel warns only once.
+    #[inline]
+    pub fn claim_bounds_warning(&self) -> bool {
+        // Loading first keeps the threads from fighting over the cache line.
+        !self.warned.load(Ordering::Relaxed) && !self.warned.swap(true, Ordering::Relaxed)
+    }
+
+    /// Compiles and loads one variant, and records how that went.
+    fn generate(&self, key: &Variant, compile: impl Compile) -> Result<Code> {
+        let name = &self.info.name;
+        let start = Instant::now();
+        let compiled = compile(name, key).map_err(Error);
+        let compile_time = start.elapsed();
+        let low_base = self.globals.next_base();
+        match compiled
+            .and_then(|compiled| Code::load(name, key, compiled, self.pointer_bits, low_base))
+        {
+            Ok(code) => {
+                records::emit(|| Record::KernelLoaded {
+                    kernel: name.clone(),
+                    lanes: code.compiled.lanes,
+                    sub_group_size: key.sub_group_size,
+                    compile_seconds: compile_time.as_secs_f64(),
+                });
+                Ok(code)
+            }
+            Err(Error(cause)) => {
+                let message = format!("cannot generate code for kernel `{name}`: {cause}");
                 // The application has seen a successful build, and will not look at its log.
-                super::warn_user(format_args!("{message}"));
-                Error(message)
-            })
+                warn_user(format_args!("{message}"));
+                records::emit(|| Record::CodeGenerationFailed {
+                    kernel: name.clone(),
+                    message: cause,
+                });
+                Err(Error(message))
+            }
+        }
     }
 }
 
-fn find(versions: &[Arc<Version>], variant: &Variant) -> Option<Arc<Version>> {
-    let suits = |version: &&Arc<Version>| version.variant == *variant && !version.has_failed();
-    versions.iter().find(suits).cloned()
+fn find(variants: &[Arc<VariantState>], key: &Variant) -> Option<Arc<VariantState>> {
+    let suits = |variant: &&Arc<VariantState>| variant.key == *key && !variant.has_failed();
+    variants.iter().find(suits).cloned()
 }
 
-/// Makes `variant` more general where too many special cases of it exist already.
-fn limit_versions(versions: &[Arc<Version>], variant: &mut Variant, range: &NdRange) {
-    let variants = || versions.iter().map(|version| &version.variant);
+/// Drops from `key` each specialisation of which too many exist already.
+fn generalise(key: &mut Variant, existing: &[Arc<VariantState>], range: &NdRange) {
+    let keys = || existing.iter().map(|variant| &variant.key);
     let is_fixed = |shape: &GroupShape| matches!(shape, GroupShape::Fixed(_));
-    let shapes: HashSet<_> = variants()
-        .map(|other| other.group)
-        .filter(is_fixed)
-        .collect();
-    if is_fixed(&variant.group)
-        && shapes.len() >= MAX_FIXED_SHAPES
-        && !shapes.contains(&variant.group)
-    {
-        variant.group = range.any_shape();
+    let shapes: HashSet<_> = keys().map(|other| other.group).filter(is_fixed).collect();
+    if is_fixed(&key.group) && shapes.len() >= MAX_FIXED_SHAPES && !shapes.contains(&key.group) {
+        key.group = range.any_shape();
     }
-    let sets: HashSet<_> = variants().map(|other| &other.constants).collect();
-    if sets.len() >= MAX_CONSTANT_SETS && !sets.contains(&variant.constants) {
-        variant.constants.clear();
+    let sets: HashSet<_> = keys().map(|other| &other.constants).collect();
+    if sets.len() >= MAX_CONSTANT_SETS && !sets.contains(&key.constants) {
+        key.constants.clear();
     }
-}
-
-fn forced_lanes() -> Option<u32> {
-    static LANES: OnceLock<Option<u32>> = OnceLock::new();
-    *LANES.get_or_init(|| {
-        let valid = |lanes: &usize| lanes.is_power_of_two() && *lanes <= MAX_LANES;
-        let lanes = super::number_from_env("SOFTGEN_LANES", valid, "a power of two up to 64");
-        lanes.map(|lanes| lanes as u32)
-    })
 }

@@ -1,28 +1,17 @@
-//! Gives each surface its device address.
-//!
-//! With 64-bit pointers, global memory has its host address. With 32-bit pointers it gets an
-//! address for the launch. Local and private memory lie in windows of their own, so that an
-//! address alone tells its space and means the same on every thread.
+//! Builds a thread's table of surfaces, and gives each surface its device address.
 
+use super::addresses::{BASE_ALIGN, LOW_END, LOW_SHARED_WINDOW, Windows};
 use super::job::{Binding, Job};
-use super::segment::BASE_ALIGN;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface};
 use softgen_abi::kernel::Storage;
-use softgen_abi::service::AddressSpace;
-use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 
-/// Where SVM lies on a device whose pointers always have 32 bits. Memory in it keeps its address.
-pub const LOW_SHARED_WINDOW: Range<u64> = 0x4000_0000..0xc000_0000;
-/// The first address of global memory with 32-bit pointers.
-pub const LOW_GLOBAL_START: u64 = 0x1000_0000;
-const LOW_END: u64 = 1 << 32;
-
-/// A `long16`'s. It is also the least gap between two local surfaces.
+/// The alignment of a `long16`. It is also the least gap between two local surfaces.
 const LOCAL_ALIGN: u64 = 128;
-/// Arguments that are passed by value have this much of the private window.
+/// Arguments that are passed by value take this much of the start of the private window.
 const VALUES_SIZE: u64 = 1 << 20;
 
+/// A surface in which every access is out of bounds.
 pub const EMPTY: Surface = Surface {
     host: std::ptr::null_mut(),
     size: 0,
@@ -39,43 +28,14 @@ pub const EMPTY: Surface = Surface {
     },
 };
 
-struct Spaces {
-    local: Range<u64>,
-    private: Range<u64>,
-}
-
-/// No process has memory where the 64-bit windows are.
-fn spaces(pointer_bits: u32) -> Spaces {
-    match pointer_bits {
-        32 => Spaces {
-            local: 0x10_0000..0x100_0000,
-            private: 0x100_0000..LOW_GLOBAL_START,
-        },
-        _ => Spaces {
-            local: 2 << 60..3 << 60,
-            private: 4 << 60..5 << 60,
-        },
-    }
-}
-
-pub fn address_space(address: u64, pointer_bits: u32) -> AddressSpace {
-    let Spaces { local, private } = spaces(pointer_bits);
-    match address {
-        _ if local.contains(&address) => AddressSpace::Local,
-        _ if private.contains(&address) => AddressSpace::Private,
-        _ => AddressSpace::Global,
-    }
-}
-
-/// Bytes that are enough for the local memory that [`Table::bind`] lays out.
-pub fn local_size(job: &Job) -> u64 {
+/// Returns a number of bytes that is enough for the local memory that [`SurfaceTable::bind`] lays out.
+pub fn local_memory_size(job: &Job) -> u64 {
     let args = job.bindings.iter().map(|binding| match *binding {
         Binding::Local { size } => size + 2 * LOCAL_ALIGN,
         _ => 0,
     });
     let variables = job
-        .code()
-        .compiled
+        .compiled()
         .variables
         .iter()
         .map(|variable| match variable.storage {
@@ -85,30 +45,35 @@ pub fn local_size(job: &Job) -> u64 {
     args.chain(variables).sum()
 }
 
-/// One thread's surfaces: the fixed ones, the arguments, the variables, and last the two segments
-/// as a whole, for variables that the kernel reaches only through other variables.
+/// One thread's surfaces. The fixed ones come first, then the arguments, then the variables. The
+/// last two cover the segments of constants and of globals as a whole, for the variables that the
+/// kernel finds only through pointers in other variables.
 #[derive(Default)]
-pub struct Table {
+pub struct SurfaceTable {
     surfaces: Vec<Surface>,
-    /// Indices of the surfaces that need a 32-bit address.
-    unplaced: Vec<usize>,
+    /// The indices of the surfaces that still need a 32-bit address.
+    unaddressed: Vec<usize>,
 }
 
-impl Table {
+impl SurfaceTable {
     pub fn surfaces(&self) -> &[Surface] {
         &self.surfaces
     }
 
-    /// `args` is the thread's copy of the arguments, and `local` has [`local_size`] bytes.
+    /// Fills the table for `job`. `args` is the thread's copy of the arguments, and `local` is the
+    /// start of [`local_memory_size`] bytes. Both pointers are only recorded, and never followed.
     pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8, stop: Option<&AtomicU32>) {
-        let (kernel, code) = (&job.kernel, job.code());
-        let spaces = spaces(kernel.pointer_bits);
-        let (mut next_host, mut next_base) = (local, spaces.local.start);
+        let kernel = &job.kernel;
+        let code = job.code();
+        let windows = Windows::new(kernel.pointer_bits);
+        let mut next_host = local;
+        let mut next_base = windows.local.start;
         let mut local_surface = |size: u64, align: u64| {
             let align = align.max(LOCAL_ALIGN);
             let host = next_host.map_addr(|address| address.next_multiple_of(align as usize));
             let base = next_base.next_multiple_of(align);
-            (next_host, next_base) = (host.wrapping_add(size as usize), base + size + LOCAL_ALIGN);
+            next_host = host.wrapping_add(size as usize);
+            next_base = base + size + LOCAL_ALIGN;
             Surface {
                 host,
                 size,
@@ -118,9 +83,9 @@ impl Table {
         };
 
         self.surfaces.clear();
-        self.unplaced.clear();
+        self.unaddressed.clear();
         self.surfaces.resize(FIRST_ARG_SURFACE as usize, EMPTY);
-        self.surfaces[PRIVATE_SURFACE as usize].base = spaces.private.start + VALUES_SIZE;
+        self.surfaces[PRIVATE_SURFACE as usize].base = windows.private.start + VALUES_SIZE;
         if let Some(flag) = stop {
             self.surfaces[STOP_SURFACE as usize] = Surface {
                 host: flag.as_ptr().cast(),
@@ -133,16 +98,16 @@ impl Table {
                 Binding::Value => Surface {
                     host: args.wrapping_add(arg.offset as usize),
                     size: arg.size.into(),
-                    base: spaces.private.start + u64::from(arg.offset),
+                    base: windows.private.start + u64::from(arg.offset),
                     ..EMPTY
                 },
                 Binding::Memory { host, size, image } => {
-                    // Without SVM, the window is given out like any other addresses.
+                    // On a device without SVM, the shared window is given out like any other addresses.
                     let keeps_address = kernel.pointer_bits == 64
                         || size == 0
                         || (job.shared.is_some() && in_low_window(host, size));
                     if !keeps_address {
-                        self.unplaced.push(self.surfaces.len());
+                        self.unaddressed.push(self.surfaces.len());
                     }
                     Surface {
                         host,
@@ -162,8 +127,8 @@ impl Table {
             },
         ));
         self.surfaces
-            .extend([&code.constants, &kernel.globals].map(|all| all.surface(0, u64::MAX)));
-        self.place_low(code.constants.next_base(), job.shared.is_some());
+            .extend([code.constants.whole(), kernel.globals.whole()]);
+        self.assign_low_addresses(code.constants.next_base(), job.shared.is_some());
     }
 
     /// Gives out 32-bit addresses from `first`. Surfaces that overlap on the host, such as a buffer
@@ -171,14 +136,16 @@ impl Table {
     ///
     /// When the addresses run out they are used again. A kernel can notice that only through a
     /// pointer that has lost its surface, by being stored or cast to an integer.
-    fn place_low(&mut self, first: u64, avoid_shared: bool) {
+    fn assign_low_addresses(&mut self, first: u64, avoid_shared: bool) {
         let surfaces = &mut self.surfaces;
-        self.unplaced
+        self.unaddressed
             .sort_unstable_by_key(|&index| surfaces[index].host);
         let mut next = first;
-        // The run of overlapping surfaces so far: its end on the host, and base minus host address.
-        let (mut host_end, mut shift) = (0, 0u64);
-        for &index in &self.unplaced {
+        // These describe the current run of overlapping surfaces: where it ends on the host, and
+        // what is added to a host address in it to give the device address.
+        let mut host_end = 0;
+        let mut shift = 0u64;
+        for &index in &self.unaddressed {
             let surface = &mut surfaces[index];
             let host = surface.host as u64;
             if host >= host_end {
@@ -208,6 +175,7 @@ fn in_low_window(host: *mut u8, size: u64) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::super::addresses::LOW_GLOBAL_START;
     use super::*;
 
     const HOST: u64 = 0x7f00_0000_0000;
@@ -219,11 +187,11 @@ mod tests {
             size,
             ..EMPTY
         };
-        let mut table = Table {
+        let mut table = SurfaceTable {
             surfaces: buffers.iter().map(surface).collect(),
-            unplaced: (0..buffers.len()).collect(),
+            unaddressed: (0..buffers.len()).collect(),
         };
-        table.place_low(LOW_GLOBAL_START, avoid_shared);
+        table.assign_low_addresses(LOW_GLOBAL_START, avoid_shared);
         table.surfaces.iter().map(|surface| surface.base).collect()
     }
 

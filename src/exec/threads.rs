@@ -1,17 +1,16 @@
-//! Threads that the host program does not notice.
+//! Starts threads that do not disturb the host program, and keeps state that survives a `fork`.
 
+use softgen_abi::settings;
 use std::io;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Once, OnceLock};
 use std::thread::JoinHandle;
 
-const MAX_THREADS: usize = 1024;
-
-/// As the C library's threads have; the application's callbacks run on ours.
+/// The application's callbacks run on our threads, so these get as much stack as the C library's.
 const STACK_SIZE: usize = 8 << 20;
-/// A blocked fault would end the process without the host's handler seeing it.
-const FAULTS: [libc::c_int; 6] = [
+/// These stay unblocked, since a blocked fault ends the process without calling the host's handler.
+const FAULT_SIGNALS: [libc::c_int; 6] = [
     libc::SIGSEGV,
     libc::SIGBUS,
     libc::SIGFPE,
@@ -25,11 +24,13 @@ pub fn spawn_thread<T: Send + 'static>(
     name: &str,
     body: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<JoinHandle<T>> {
-    let (mut all, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // A new thread inherits the mask of the thread that starts it.
+    let mut all = MaybeUninit::uninit();
+    let mut previous = MaybeUninit::uninit();
     // SAFETY: `sigfillset` initialises `all`, and `pthread_sigmask` initialises `previous`.
     unsafe {
         libc::sigfillset(all.as_mut_ptr());
-        for fault in FAULTS {
+        for fault in FAULT_SIGNALS {
             libc::sigdelset(all.as_mut_ptr(), fault);
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), previous.as_mut_ptr());
@@ -43,22 +44,23 @@ pub fn spawn_thread<T: Send + 'static>(
     thread
 }
 
-/// A number that changes in the child of a `fork`, where threads that were started before are gone.
-pub fn fork_generation() -> u64 {
-    static GENERATION: AtomicU64 = AtomicU64::new(0);
-    static WATCH: Once = Once::new();
+/// Returns how many `fork`s lie between this process and the one that first called this function.
+/// The threads that were started under a lower count do not exist in this process.
+pub fn fork_count() -> u64 {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    static REGISTER: Once = Once::new();
     extern "C" fn in_child() {
-        GENERATION.fetch_add(1, Ordering::Relaxed);
+        COUNT.fetch_add(1, Ordering::Relaxed);
     }
     // SAFETY: the handler is async-signal-safe, and the driver is never unloaded.
-    WATCH.call_once(|| unsafe {
+    REGISTER.call_once(|| unsafe {
         libc::pthread_atfork(None, None, Some(in_child));
     });
-    GENERATION.load(Ordering::Relaxed)
+    COUNT.load(Ordering::Relaxed)
 }
 
-/// A value of which each process has its own. One that is inherited through `fork` may be locked
-/// by threads that are gone, so it is abandoned.
+/// A static of which each process has its own copy. The child of a `fork` abandons its parent's
+/// copy, which may be locked by threads that the child lacks.
 pub struct PerProcess<T>(AtomicPtr<(u64, T)>);
 
 impl<T: Default + Sync> PerProcess<T> {
@@ -68,15 +70,14 @@ impl<T: Default + Sync> PerProcess<T> {
     }
 
     pub fn get(&'static self) -> &'static T {
-        let generation = fork_generation();
+        let forks = fork_count();
         loop {
             let current = self.0.load(Ordering::Acquire);
-            // SAFETY: it is null or was leaked below.
-            if let Some((_, value)) = unsafe { current.as_ref() }.filter(|own| own.0 == generation)
-            {
+            // SAFETY: the pointer is null, or comes from the `Box::leak` below.
+            if let Some((_, value)) = unsafe { current.as_ref() }.filter(|own| own.0 == forks) {
                 return value;
             }
-            let fresh = Box::leak(Box::new((generation, T::default())));
+            let fresh = Box::leak(Box::new((forks, T::default())));
             // Whoever loses this race uses the winner's value.
             let _ = self
                 .0
@@ -85,12 +86,12 @@ impl<T: Default + Sync> PerProcess<T> {
     }
 }
 
-/// How many threads work on one launch, the calling one included.
+/// Returns how many threads work on one launch, including the calling thread.
 pub fn thread_count() -> usize {
     static COUNT: OnceLock<usize> = OnceLock::new();
     *COUNT.get_or_init(|| {
-        let valid = |count: &usize| (1..=MAX_THREADS).contains(count);
-        super::number_from_env("SOFTGEN_THREADS", valid, "a number from 1 to 1024")
+        settings::THREADS
+            .get()
             // This honours the affinity mask and the cgroup's quota.
             .or_else(|| std::thread::available_parallelism().ok().map(usize::from))
             .unwrap_or(1)

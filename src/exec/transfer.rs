@@ -1,45 +1,56 @@
-//! The accesses that a kernel cannot make itself: those that may leave their surface, and those
-//! through pointers whose surface is not known.
+//! Makes the accesses that a kernel cannot make itself: those that may leave their surface, and
+//! those through pointers whose surface is not known.
 
-use super::memory::Window;
-use super::services::{Services, parts};
+use super::resolver::Hint;
+use super::services::{Services, unpack};
 use softgen_abi::frame::{Addressing, Frame, MAX_LANES, Staging, Transfer, TransferKind};
-use std::sync::atomic::Ordering;
+use softgen_abi::stderr::warn_user;
 
+/// Implements [`Frame::transfer`].
+///
 /// # Safety
 ///
-/// Only for a kernel to call, as [`Frame::transfer`].
+/// Only a running kernel may call this, with its own frame.
 pub unsafe extern "C" fn transfer(
     frame: *mut Frame,
-    access: u64,
+    request: u64,
     surface: u32,
     offset: u64,
     mask: u64,
 ) {
     // SAFETY: the kernel passes its own frame, and waits.
-    let (services, staging) = unsafe { parts(frame) };
-    let access = Transfer::from_bits(access);
-    match access.element_size {
-        1 => services.transfer::<1>(staging, access, surface, offset, mask),
-        2 => services.transfer::<2>(staging, access, surface, offset, mask),
-        4 => services.transfer::<4>(staging, access, surface, offset, mask),
-        _ => services.transfer::<8>(staging, access, surface, offset, mask),
+    let (services, staging) = unsafe { unpack(frame) };
+    let request = Transfer::from_bits(request);
+    // SAFETY: the kernel has stored the address of its private memory in the staging area.
+    unsafe {
+        match request.element_size {
+            1 => services.transfer::<1>(staging, request, surface, offset, mask),
+            2 => services.transfer::<2>(staging, request, surface, offset, mask),
+            4 => services.transfer::<4>(staging, request, surface, offset, mask),
+            _ => services.transfer::<8>(staging, request, surface, offset, mask),
+        }
     }
-    staging.found = services.memory.found();
+    staging.found = services.resolver.last_found();
 }
 
 impl Services<'_, '_> {
-    fn transfer<const SIZE: usize>(
+    /// Makes an access whose elements have `SIZE` bytes, for each lane in `mask`.
+    ///
+    /// # Safety
+    ///
+    /// `staging.private` must point to the private memory of the batch that makes the access.
+    unsafe fn transfer<const SIZE: usize>(
         &mut self,
         staging: &mut Staging,
-        access: Transfer,
+        request: Transfer,
         surface: u32,
         offset: u64,
         mask: u64,
     ) {
-        let (elements, lanes) = (usize::from(access.elements), usize::from(access.lanes));
+        let elements = usize::from(request.elements);
+        let lanes = usize::from(request.lanes);
         let (data, _) = staging.data.as_chunks_mut::<SIZE>();
-        let pointer = |offsets: &[u64; MAX_LANES], lane: usize| match access.addressing {
+        let pointer = |offsets: &[u64; MAX_LANES], lane: usize| match request.addressing {
             Addressing::Strided(stride) => (
                 surface,
                 offset.wrapping_add_signed(lane as i64 * i64::from(stride)),
@@ -47,37 +58,45 @@ impl Services<'_, '_> {
             Addressing::Offsets => (surface, offsets[lane]),
             Addressing::Pointers => (staging.surfaces[lane], offsets[lane]),
         };
-        let private_size = self.job.code().compiled.private_size as usize;
-        let is_dense = access.addressing == Addressing::Strided(SIZE as i16) && elements == 1;
-        let (mut window, mut rest) = (Window::NONE, mask);
-        while rest != 0 {
-            let lane = rest.trailing_zeros() as usize % MAX_LANES;
+        let private_size = self.job.compiled().private_size as usize;
+        let is_dense = request.addressing == Addressing::Strided(SIZE as i16) && elements == 1;
+        let mut hint = Hint::NONE;
+        let mut pending = mask;
+        while pending != 0 {
+            let lane = pending.trailing_zeros() as usize % MAX_LANES;
             let (surface, offset) = pointer(&staging.offsets, lane);
             let private = staging.private.wrapping_add(lane * private_size);
             let len = (elements * SIZE) as u64;
-            let whole = window.locate(surface, offset, len).or_else(|| {
-                let host = self.memory.locate(surface, offset, len, private);
-                window = self.memory.window(surface);
+            let whole = hint.locate(surface, offset, len).or_else(|| {
+                let host = self.resolver.locate(surface, offset, len, private);
+                hint = self.resolver.hint(surface);
                 host
             });
 
             // Neighbouring lanes of a dense access move in one piece.
-            let run = (rest >> lane).trailing_ones() as usize;
+            let run = (pending >> lane).trailing_ones() as usize;
             if is_dense
-                && access.kind != TransferKind::Locate
-                && let Some(host) = window.locate(surface, offset, (run * SIZE) as u64)
+                && request.kind != TransferKind::Locate
+                && let Some(host) = hint.locate(surface, offset, (run * SIZE) as u64)
             {
-                // SAFETY: a window covers only memory that the launch keeps valid.
-                unsafe { exchange(access.kind, host, data[lane..lane + run].as_flattened_mut()) };
-                rest &= rest.wrapping_add(1 << lane);
+                // SAFETY: a hint covers only valid memory, and this one covers all the bytes.
+                unsafe {
+                    copy(
+                        request.kind,
+                        host,
+                        data[lane..lane + run].as_flattened_mut(),
+                    )
+                };
+                // The carry of the addition clears the lowest run of set bits.
+                pending &= pending.wrapping_add(1 << lane);
                 continue;
             }
-            rest &= rest - 1;
+            pending &= pending - 1;
 
-            if access.kind == TransferKind::Locate {
+            if request.kind == TransferKind::Locate {
                 let aligned = whole.filter(|host| host.addr().is_multiple_of(SIZE));
                 staging.offsets[lane] = aligned.unwrap_or_else(|| {
-                    self.report(access.kind, surface, offset);
+                    self.warn_once(request.kind, surface, offset);
                     self.spare = 0;
                     (&raw mut self.spare).cast()
                 }) as u64;
@@ -86,13 +105,12 @@ impl Services<'_, '_> {
             for element in 0..elements {
                 let value = &mut data[element * lanes + lane];
                 match whole {
-                    // SAFETY: `locate` gives only memory that the launch keeps valid.
-                    Some(first) => unsafe {
-                        exchange(access.kind, first.add(element * SIZE), value)
-                    },
+                    // SAFETY: all of the lane's elements were found in valid memory.
+                    Some(first) => unsafe { copy(request.kind, first.add(element * SIZE), value) },
                     None => {
                         let offset = offset.wrapping_add((element * SIZE) as u64);
-                        self.transfer_parts(access, surface, offset, private, value);
+                        // SAFETY: `private` is this lane's part of what the caller vouches for.
+                        unsafe { self.transfer_parts(request, surface, offset, private, value) };
                     }
                 }
             }
@@ -100,26 +118,30 @@ impl Services<'_, '_> {
     }
 
     /// Moves those parts of one element that lie inside the surface.
-    fn transfer_parts(
+    ///
+    /// # Safety
+    ///
+    /// `private` must point to the work-item's part of the private surface.
+    unsafe fn transfer_parts(
         &mut self,
-        access: Transfer,
+        request: Transfer,
         surface: u32,
         mut offset: u64,
         private: *mut u8,
         element: &mut [u8],
     ) {
-        for part in element.chunks_mut(access.part_size.max(1).into()) {
+        for part in element.chunks_mut(request.part_size.max(1).into()) {
             match self
-                .memory
+                .resolver
                 .locate(surface, offset, part.len() as u64, private)
             {
-                // SAFETY: `locate` gives only memory that the launch keeps valid.
-                Some(host) => unsafe { exchange(access.kind, host, part) },
+                // SAFETY: `locate` has found the part's bytes in a surface or in `private`.
+                Some(host) => unsafe { copy(request.kind, host, part) },
                 None => {
-                    if access.kind == TransferKind::Read {
+                    if request.kind == TransferKind::Read {
                         part.fill(0);
                     }
-                    self.report(access.kind, surface, offset);
+                    self.warn_once(request.kind, surface, offset);
                 }
             }
             offset = offset.wrapping_add(part.len() as u64);
@@ -128,10 +150,9 @@ impl Services<'_, '_> {
 
     /// Tells the user about a kernel's first access outside a surface.
     #[inline]
-    fn report(&self, kind: TransferKind, surface: u32, offset: u64) {
-        let warned = &self.job.kernel.warned;
-        if !warned.load(Ordering::Relaxed) && !warned.swap(true, Ordering::Relaxed) {
-            let (action, outcome) = match kind {
+    fn warn_once(&self, kind: TransferKind, surface: u32, offset: u64) {
+        if self.job.kernel.claim_bounds_warning() {
+            let (action, consequence) = match kind {
                 TransferKind::Read => ("reads", "such reads give 0"),
                 TransferKind::Write => ("writes", "such writes are dropped"),
                 TransferKind::Locate => (
@@ -139,25 +160,23 @@ impl Services<'_, '_> {
                     "it has no effect",
                 ),
             };
-            let (kernel, place) = (
-                &self.job.kernel.info.name,
-                self.memory.describe(self.job, surface, offset),
-            );
-            super::warn_user(format_args!(
-                "kernel `{kernel}` {action} {place}; {outcome}"
+            let kernel = &self.job.kernel.info.name;
+            let destination = self.resolver.describe(self.job, surface, offset);
+            warn_user(format_args!(
+                "kernel `{kernel}` {action} {destination}; {consequence}"
             ));
         }
     }
 }
 
-/// Reads into `staged`, or writes from it.
+/// Copies from `host` to `staged` for a read, and the other way for a write.
 ///
 /// # Safety
 ///
-/// `host` must be valid for as many bytes, which are not those of `staged`.
+/// `host` must be valid for `staged.len()` bytes, which must not overlap `staged`.
 #[inline(always)]
-unsafe fn exchange(kind: TransferKind, host: *mut u8, staged: &mut [u8]) {
-    // SAFETY: the caller's promise.
+unsafe fn copy(kind: TransferKind, host: *mut u8, staged: &mut [u8]) {
+    // SAFETY: the caller vouches for `host`.
     unsafe {
         match kind {
             TransferKind::Read => host.copy_to_nonoverlapping(staged.as_mut_ptr(), staged.len()),

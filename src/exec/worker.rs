@@ -1,66 +1,77 @@
-//! One thread's part in a launch: its stack, its local and private memory, and its frame.
+//! One thread's part in a job: its stack, its local and private memory, and its frame.
 
-use super::check::{Checker, Watchdog};
+use super::error::{Error, Result};
 use super::job::Job;
-use super::mapping::Mapping;
-use super::memory::Reach;
+use super::observer::{Observer, ThreadObserver};
+use super::pages::Pages;
 use super::printf::Output;
+use super::resolver::Resolver;
 use super::services::{self, Services};
-use super::surfaces::{self, Table};
-use super::{Error, Result, enter, transfer};
-use softgen_abi::frame::{Frame, Staging};
+use super::surfaces::{self, SurfaceTable};
+use super::time_limit::Watchdog;
+use super::{enter, transfer};
+use softgen_abi::frame::{Frame, Staging, Surface};
 use std::cell::Cell;
 use std::ops::Range;
 
-/// Room for the spills of any kernel that compiles in a reasonable time. Unused pages are free.
+/// This is room for the spills of any kernel that compiles in a reasonable time. Pages that are
+/// never used cost nothing.
 const STACK_SIZE: usize = 64 << 20;
 const MIN_ARENA: usize = 256 << 10;
-/// A thread gives a larger arena back when its launch ends.
-const MAX_KEPT_ARENA: usize = 16 << 20;
-const ALIGN: u64 = align_of::<Staging>() as u64;
+/// A thread frees an arena that is larger than this when its job ends.
+const MAX_CACHED_ARENA: usize = 16 << 20;
+/// One batch may have less scratch memory than this, so that a work-group's total cannot overflow.
+const BATCH_SCRATCH_LIMIT: u64 = 1 << 44;
+const SCRATCH_ALIGN: u64 = align_of::<Staging>() as u64;
 
-/// What a thread keeps from one launch to the next.
+/// The memory that a thread reuses from one job to the next.
 struct Workspace {
-    stack: Mapping,
-    /// Holds the staging area, the arguments, scratch memory and local memory, in that order.
-    arena: Mapping,
-    table: Table,
+    stack: Pages,
+    /// The arena holds the staging area, the arguments, scratch memory and local memory, in that order.
+    arena: Pages,
+    table: SurfaceTable,
 }
 
 thread_local! {
-    static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+    static CACHED_WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
 }
 
 impl Workspace {
+    /// Takes this thread's workspace, or makes one. Its arena has at least `arena_size` bytes.
     fn take(arena_size: usize) -> Result<Box<Self>> {
-        let arena = || {
-            Mapping::new(
+        let new_arena = || {
+            Pages::new(
                 arena_size.max(MIN_ARENA),
                 "a kernel's private and local memory",
             )
         };
-        match WORKSPACE.try_with(Cell::take) {
-            Ok(Some(mut kept)) => {
-                if kept.arena.len() < arena_size {
-                    kept.arena = arena()?;
+        match CACHED_WORKSPACE.try_with(Cell::take) {
+            Ok(Some(mut cached)) => {
+                if cached.arena.len() < arena_size {
+                    cached.arena = new_arena()?;
                 }
-                Ok(kept)
+                Ok(cached)
             }
             _ => Ok(Box::new(Self {
-                stack: Mapping::stack(STACK_SIZE)?,
-                arena: arena()?,
-                table: Table::default(),
+                stack: Pages::stack(STACK_SIZE)?,
+                arena: new_arena()?,
+                table: SurfaceTable::default(),
             })),
         }
     }
 }
 
+/// Runs work-groups of one job on the thread that made it.
 pub struct Worker<'a> {
     job: &'a Job,
+    /// The number of work-groups in each dimension.
+    group_count: [u64; 3],
     output: &'a Output,
     watchdog: Option<&'a Watchdog>,
-    checker: Option<Box<Checker<'a>>>,
-    /// `None` only while it is dropped.
+    observer: Option<Box<dyn ThreadObserver + 'a>>,
+    /// The array that `Frame::unwatched` points to. It is empty unless the variant makes probes.
+    unwatched: Vec<u64>,
+    /// This is `None` only while the worker is dropped.
     workspace: Option<Box<Workspace>>,
     args: *mut u8,
     scratch: *mut u8,
@@ -69,87 +80,95 @@ pub struct Worker<'a> {
 impl<'a> Worker<'a> {
     /// # Safety
     ///
-    /// As for [`Job::run`], for as long as the worker lives.
+    /// `job` must meet the conditions of [`run`](super::run) for as long as the worker lives.
     pub unsafe fn new(
         job: &'a Job,
         output: &'a Output,
+        observer: Option<&'a dyn Observer>,
         watchdog: Option<&'a Watchdog>,
     ) -> Result<Self> {
-        let code = job.code();
-        let too_large =
-            || Error("the kernel needs more private memory than can be addressed".into());
-        let args = size_of::<Staging>() as u64;
-        let scratch = (args + job.args.len() as u64).next_multiple_of(ALIGN);
-        if code.compiled.vector_scratch >> 44 != 0 {
-            return Err(too_large());
+        let compiled = job.compiled();
+        if compiled.vector_scratch >= BATCH_SCRATCH_LIMIT {
+            let message = "the kernel needs more private memory than can be addressed";
+            return Err(Error(message.into()));
         }
-        let local = scratch
-            + code
-                .compiled
-                .scratch_size(job.version.variant.group, job.range.local);
-        let mut workspace = Workspace::take((local + surfaces::local_size(job)) as usize)?;
+        let args_offset = size_of::<Staging>() as u64;
+        let scratch_offset = (args_offset + job.args.len() as u64).next_multiple_of(SCRATCH_ALIGN);
+        let local_offset =
+            scratch_offset + compiled.scratch_size(job.variant.key.group, job.range.local);
+        let arena_size = local_offset + surfaces::local_memory_size(job);
+        let mut workspace = Workspace::take(arena_size as usize)?;
 
-        let at = |offset: u64| workspace.arena.start().wrapping_add(offset as usize);
-        let (args, scratch, local) = (at(args), at(scratch), at(local));
+        let [args, scratch, local] = [args_offset, scratch_offset, local_offset]
+            .map(|offset| workspace.arena.start().wrapping_add(offset as usize));
         // SAFETY: the arena has room for the arguments at this offset.
         unsafe { args.copy_from_nonoverlapping(job.args.as_ptr(), job.args.len()) };
         workspace
             .table
             .bind(job, args, local, watchdog.map(Watchdog::flag));
-        let checker = |rules| Box::new(Checker::new(job, rules, workspace.table.surfaces()));
+        let surfaces = workspace.table.surfaces();
+        let observer = observer.map(|observer| observer.start_thread(job, surfaces));
+        let unwatched = match job.variant.key.checked {
+            true => unwatched_sizes(observer.as_deref(), surfaces),
+            false => Vec::new(),
+        };
         Ok(Self {
             job,
+            group_count: job.range.groups(),
             output,
             watchdog,
-            checker: job.rules.as_deref().map(checker),
+            observer,
+            unwatched,
             workspace: Some(workspace),
             args,
             scratch,
         })
     }
 
+    /// Runs the work-groups with these numbers, unless the watchdog fires first.
     pub fn run(&mut self, groups: Range<u64>) {
-        if self.checker.is_none() && self.watchdog.is_none() {
+        let count = self.group_count.iter().product();
+        assert!(groups.start < groups.end && groups.end <= count);
+        if self.observer.is_none() && self.watchdog.is_none() {
             return self.enter(groups);
         }
         let watchdog = self.watchdog;
-        let goes_on = || !watchdog.is_some_and(Watchdog::has_fired);
-        for group in groups.take_while(|_| goes_on()) {
-            self.checker
-                .iter_mut()
-                .for_each(|checker| checker.start_group(group));
+        let has_time = || !watchdog.is_some_and(Watchdog::has_fired);
+        for group in groups.take_while(|_| has_time()) {
+            if let Some(observer) = &mut self.observer {
+                observer.start_group(group);
+            }
             self.enter(group..group + 1);
-            self.checker
-                .iter_mut()
-                .filter(|_| goes_on())
-                .for_each(|checker| checker.end_group());
+            if let Some(observer) = &mut self.observer
+                && has_time()
+            {
+                observer.end_group();
+            }
         }
     }
 
+    /// Calls the kernel once, for all of `groups`.
     fn enter(&mut self, groups: Range<u64>) {
-        let (job, range) = (self.job, &self.job.range);
+        let job = self.job;
         let Some(workspace) = &self.workspace else {
             return;
         };
         let surfaces = workspace.table.surfaces();
-        let unwatched = self
-            .checker
-            .as_ref()
-            .map_or(&[][..], |checker| checker.unwatched())
-            .as_ptr();
         let mut services = Services {
             job,
-            memory: Reach::new(job, surfaces),
+            // SAFETY: each surface covers a binding, which the caller of `new` vouches for, or else
+            // memory that the workspace, the job or the watchdog owns.
+            resolver: unsafe { Resolver::new(job, surfaces) },
             output: self.output,
-            checker: self.checker.as_deref_mut(),
+            observer: self.observer.as_deref_mut(),
             spare: 0,
         };
         let mut frame = Frame {
-            work_dim: range.dims.into(),
-            global_size: range.global,
-            global_offset: range.offset,
-            local_size: range.local,
-            group_count: range.groups(),
+            work_dim: job.range.dims.into(),
+            global_size: job.range.global,
+            global_offset: job.range.offset,
+            local_size: job.range.local,
+            group_count: self.group_count,
             args: self.args,
             surfaces: surfaces.as_ptr(),
             scratch: self.scratch,
@@ -157,33 +176,35 @@ impl<'a> Worker<'a> {
             transfer: transfer::transfer,
             host_call: services::host_call,
             driver: (&raw mut services).cast(),
-            unwatched,
+            unwatched: self.unwatched.as_ptr(),
         };
+        let entry = job.code().object.entry();
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
-        // SAFETY: the frame is what the code's contract asks for, every surface covers memory that
-        // is valid by the promise made to `new`, and the stack is this worker's own.
-        unsafe {
-            enter::call(
-                job.code().object.entry(),
-                &raw mut frame,
-                groups,
-                stack,
-                job.flush_denormals,
-            )
-        };
+        // SAFETY: the frame meets the contract of `Frame`, the surfaces are valid as above, `run`
+        // has checked the groups, and the stack is this worker's own.
+        unsafe { enter::call(entry, &raw mut frame, groups, stack, job.flush_denormals) };
     }
+}
+
+/// Returns, for each surface, how many of its bytes the kernel may read without a probe.
+fn unwatched_sizes(observer: Option<&dyn ThreadObserver>, surfaces: &[Surface]) -> Vec<u64> {
+    let is_watched = |index| observer.is_some_and(|observer| observer.watches_reads(index));
+    (0..)
+        .zip(surfaces)
+        .map(|(index, surface)| if is_watched(index) { 0 } else { surface.size })
+        .collect()
 }
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
-        if let Some(checker) = self.checker.take() {
-            checker.finish();
+        if let Some(observer) = self.observer.take() {
+            observer.finish();
         }
         let workspace = self
             .workspace
             .take()
-            .filter(|kept| kept.arena.len() <= MAX_KEPT_ARENA);
-        // On a thread that is exiting there is nowhere to keep it.
-        let _ = WORKSPACE.try_with(|slot| slot.set(workspace));
+            .filter(|workspace| workspace.arena.len() <= MAX_CACHED_ARENA);
+        // A thread that is exiting has nowhere to keep the workspace, so there it is freed.
+        let _ = CACHED_WORKSPACE.try_with(|cached| cached.set(workspace));
     }
 }

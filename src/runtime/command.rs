@@ -1,4 +1,4 @@
-//! What a queue runs.
+//! The work that a command does, which is all that a queue needs to know of it.
 
 use crate::Result;
 
@@ -10,7 +10,8 @@ pub trait Work: Send {
 
     fn run(&self) -> Result<()>;
 
-    /// It takes no longer than handing it to another thread would, so the enqueue call may run it.
+    /// Returns whether the work takes no longer than handing it to another thread would. If so, the
+    /// enqueue call may run it itself.
     fn is_quick(&self) -> bool;
 
     /// Returns whether the command uses bytes of a memory object in a way that a current mapping
@@ -25,7 +26,7 @@ pub trait Work: Send {
     }
 }
 
-/// For a command that only takes its place in the order: a marker, a barrier or a hint.
+/// The work of a command that only orders others: a marker, a barrier or a hint.
 pub struct Nothing;
 
 impl Work for Nothing {
@@ -38,7 +39,7 @@ impl Work for Nothing {
     }
 }
 
-/// A command that calls into the application, and so may take any time.
+/// Work that calls into the application, and so may take any time.
 pub struct Call<F>(pub F);
 
 impl<F: Fn() + Send> Work for Call<F> {

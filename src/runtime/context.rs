@@ -1,8 +1,9 @@
-//! Contexts.
+//! A context: a set of devices, with the queues, shared allocations and checker that belong to it.
 
 pub use super::destructors::Destructors;
 use super::memory::SharedAllocations;
 use super::queue::Queues;
+use crate::check::{Checker, HangCheck};
 use crate::device::{Device, Version};
 use crate::error::ensure;
 use crate::handle::Identity;
@@ -10,11 +11,12 @@ use crate::{Error, Result};
 use opencl_sys::*;
 use std::sync::Arc;
 
+/// The application's callback for errors and hints.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
 pub struct Context {
     pub identity: Identity,
-    /// As they were given.
+    /// The property list as the application gave it.
     pub properties: Vec<cl_context_properties>,
     pub destructors: Destructors,
     pub queues: Queues,
@@ -23,10 +25,12 @@ pub struct Context {
     notify: Option<Notify>,
     /// The `CL_CONTEXT_DIAGNOSTICS_LEVEL_*_INTEL` of the hints that the application asked for.
     hint_levels: u64,
+    checker: Option<Checker>,
+    hang_check: Option<HangCheck>,
 }
 
 impl Context {
-    /// `devices` is not empty, and has none twice.
+    /// `devices` must not be empty, and must not hold a device twice.
     pub fn new(
         devices: Vec<Arc<Device>>,
         properties: Vec<cl_context_properties>,
@@ -42,6 +46,8 @@ impl Context {
             shared: Arc::default(),
             notify,
             hint_levels,
+            checker: Checker::from_settings(),
+            hang_check: HangCheck::from_settings(),
         })
     }
 
@@ -49,7 +55,17 @@ impl Context {
         &self.devices
     }
 
-    /// The version of the API, which is the platform's.
+    /// Returns the checker, if checking mode is on.
+    pub fn checker(&self) -> Option<&Checker> {
+        self.checker.as_ref()
+    }
+
+    /// Returns the hang check, if launches have a time limit.
+    pub fn hang_check(&self) -> Option<HangCheck> {
+        self.hang_check
+    }
+
+    /// Returns the OpenCL version of the context's platform.
     pub fn version(&self) -> Version {
         self.devices[0].platform().version()
     }
@@ -58,7 +74,7 @@ impl Context {
         self.devices.iter().any(|device| test(device))
     }
 
-    /// The error is `CL_INVALID_OPERATION` unless some device has the feature.
+    /// Fails with `CL_INVALID_OPERATION` unless some device has the feature.
     pub fn require(&self, feature: &str, has: impl Fn(&Device) -> bool) -> Result<()> {
         ensure!(
             self.any_device(has),
@@ -68,7 +84,7 @@ impl Context {
         Ok(())
     }
 
-    /// Passes if `check` does for any device. Otherwise the error is that of the first.
+    /// Succeeds if `check` does for any device. Otherwise it returns the error for the first device.
     pub fn check_some_device(&self, check: impl Fn(&Device) -> Result<()>) -> Result<()> {
         check(&self.devices[0]).or_else(|error| {
             self.any_device(|device| check(device).is_ok())
@@ -98,7 +114,7 @@ impl Context {
         Ok(())
     }
 
-    /// Its SVM and USM.
+    /// Returns the context's SVM and USM allocations.
     pub fn shared_memory(&self) -> &Arc<SharedAllocations> {
         &self.shared
     }
@@ -110,7 +126,7 @@ impl Context {
         }
     }
 
-    /// Gives a hint of `cl_intel_driver_diagnostics`.
+    /// Gives the application a hint of `cl_intel_driver_diagnostics`, if it asked for that level.
     pub fn hint(&self, level: u64, text: &str) {
         if let Some(notify) = self
             .notify

@@ -16,33 +16,33 @@ use std::sync::Arc;
 pub struct Kernel {
     pub identity: Identity,
     attachment: Attachment,
-    /// One for each device that the program is built for; never empty.
+    /// There is one build for each device that the program is built for, and at least one.
     builds: Vec<KernelBuild>,
     args: Mutex<Vec<Argument>>,
 }
 
-/// A kernel as one device has it.
+/// A kernel as it is built for one device.
 #[derive(Clone)]
 pub struct KernelBuild {
     pub device: Arc<Device>,
     pub built: Arc<Built>,
     pub state: Arc<KernelState>,
-    /// `CL_KERNEL_WORK_GROUP_SIZE`.
+    /// The value of `CL_KERNEL_WORK_GROUP_SIZE`.
     pub max_group_size: usize,
-    /// An error if its signature alone is more than the device can launch.
-    pub fits: Result<()>,
+    /// This is an error if the kernel has more arguments of some kind than the device allows.
+    signature_check: Result<()>,
 }
 
 impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str) -> Result<Arc<Self>> {
         let attachment = program.attach()?;
         let mut builds = Vec::new();
-        let mut lacking = None;
+        let mut device_without_it = None;
         for (device, built) in executables(program) {
             let kernels = &built.executable.info.kernels;
             match kernels.iter().position(|kernel| kernel.name == name) {
                 Some(index) => builds.push(KernelBuild::new(device.clone(), built, index)?),
-                None => lacking = Some(device),
+                None => device_without_it = Some(device),
             }
         }
         let Some(first) = builds.first() else {
@@ -51,8 +51,9 @@ impl Kernel {
         let differing = builds
             .iter()
             .find(|other| !same_signature(first.info(), other.info()));
-        if let Some(device) = lacking.or(differing.map(|other| &other.device)) {
-            let (one, other) = (&first.device.spec, &device.spec);
+        if let Some(device) = device_without_it.or(differing.map(|other| &other.device)) {
+            let one = &first.device.spec;
+            let other = &device.spec;
             bail!(
                 CL_INVALID_KERNEL_DEFINITION,
                 "kernel `{name}` differs between devices {one} and {other}"
@@ -67,9 +68,10 @@ impl Kernel {
         }))
     }
 
-    /// Every kernel of the program that all its devices agree on.
+    /// Creates every kernel that has the same signature on all of the program's devices.
     pub fn all(program: &Arc<Program>) -> Result<Vec<Arc<Self>>> {
-        let _unchanging = program.attach()?;
+        // While a program has an attachment, it cannot be rebuilt.
+        let _attachment = program.attach()?;
         let first = executables(program).next();
         let kernels = first
             .iter()
@@ -80,6 +82,7 @@ impl Kernel {
             .collect()
     }
 
+    /// Creates a kernel object with a copy of this one's arguments, for `clCloneKernel`.
     pub fn duplicate(&self) -> Arc<Self> {
         Arc::new(Self {
             identity: Identity::default(),
@@ -97,7 +100,8 @@ impl Kernel {
         self.program().context()
     }
 
-    /// For what all devices agree on: the name and the arguments.
+    /// Returns the description for the first device. Only the name and the arguments are sure to be
+    /// the same for the others.
     pub fn info(&self) -> &KernelInfo {
         self.builds[0].info()
     }
@@ -136,7 +140,7 @@ impl Kernel {
         })
     }
 
-    /// For a query, which need not name the device if there is only one.
+    /// Returns the build that a query means. A query need not name the device if there is only one.
     pub fn build_to_query(&self, device: Option<&Device>) -> Result<&KernelBuild> {
         match (device, &self.builds[..]) {
             (Some(device), _) => self
@@ -152,6 +156,7 @@ impl Kernel {
     }
 }
 
+/// Returns each device that the program has an executable for, with that executable.
 fn executables(program: &Program) -> impl Iterator<Item = (&Arc<Device>, Arc<Built>)> {
     let devices = program.devices().iter();
     devices.filter_map(|device| Some((device, program.executable(device)?)))
@@ -165,6 +170,7 @@ fn same_signature(one: &KernelInfo, other: &KernelInfo) -> bool {
 }
 
 impl KernelBuild {
+    /// `index` counts the program's kernels, and then its enqueued blocks.
     pub(super) fn new(device: Arc<Device>, built: Arc<Built>, index: usize) -> Result<Self> {
         let state = built.state.kernel(&built.executable.info, index)?;
         let info = &state.info;
@@ -177,7 +183,7 @@ impl KernelBuild {
                 info,
                 info.uses_barriers || info.local_size > 0 || has_local_args,
             ),
-            fits: check_signature(&device, info),
+            signature_check: check_signature(&device, info),
             device,
             built,
             state,
@@ -192,7 +198,7 @@ impl KernelBuild {
         self.device.sub_group_size(self.info()) as usize
     }
 
-    /// Bytes of the local variables, and of the local arguments that are set.
+    /// Returns the bytes that the local variables take, with those local arguments that are set.
     pub fn local_memory(&self, args: &[Argument]) -> u64 {
         args.iter()
             .fold(self.info().local_size, |sum, arg| match *arg {
@@ -200,15 +206,30 @@ impl KernelBuild {
                 _ => sum,
             })
     }
+
+    /// Checks that the device can launch the kernel with `local_memory` bytes of local memory.
+    pub(super) fn check_resources(&self, local_memory: u64) -> Result<()> {
+        self.signature_check.clone()?;
+        let limit = self.device.info.local_mem_size;
+        ensure!(
+            local_memory <= limit,
+            CL_OUT_OF_RESOURCES,
+            "kernel `{}` needs {local_memory} bytes of local memory, over this device's {limit}",
+            self.info().name
+        );
+        Ok(())
+    }
 }
 
+/// Checks the number of arguments of each kind against the device's limits.
 fn check_signature(device: &Device, kernel: &KernelInfo) -> Result<()> {
     let limits = &device.info;
     let count =
         |test: &dyn Fn(ArgKind) -> bool| kernel.args.iter().filter(|arg| test(arg.kind)).count();
     let images =
         |wanted| count(&|kind| matches!(kind, ArgKind::Image(_, access) if access == wanted));
-    let (written, read_written) = (images(ImageAccess::Write), images(ImageAccess::ReadWrite));
+    let write_only = images(ImageAccess::Write);
+    let read_write = images(ImageAccess::ReadWrite);
     for (what, used, limit) in [
         (
             "constant arguments",
@@ -220,11 +241,11 @@ fn check_signature(device: &Device, kernel: &KernelInfo) -> Result<()> {
             images(ImageAccess::Read),
             limits.max_read_image_args,
         ),
-        ("write-only images", written, limits.max_write_image_args),
+        ("write-only images", write_only, limits.max_write_image_args),
         (
             "writable images",
-            if read_written > 0 {
-                written + read_written
+            if read_write > 0 {
+                write_only + read_write
             } else {
                 0
             },

@@ -3,8 +3,9 @@
 pub mod command;
 pub mod context;
 pub mod destructors;
+mod device_enqueue;
 pub mod event;
-mod family;
+mod job;
 pub mod kernel;
 pub mod kernel_args;
 pub mod launch;

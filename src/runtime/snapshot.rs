@@ -6,10 +6,10 @@ use super::kernel_args::{Argument, blame};
 use super::memory::{Image, Memory, check_origin};
 use super::program::Program;
 use super::queue::Queue;
+use crate::check::Restrictions;
 use crate::device::Device;
 use crate::error::{bail, ensure};
 use crate::exec::Binding;
-use crate::exec::check::{self, Guard};
 use crate::handle::AnyObject;
 use crate::{Error, Result};
 use opencl_sys::*;
@@ -21,37 +21,46 @@ use std::sync::Arc;
 /// A kernel's arguments at the time of a launch.
 #[derive(Default)]
 pub struct Snapshot {
-    pub block: Vec<u8>,
+    /// The bytes that `Frame::args` will point to.
+    pub args: Vec<u8>,
+    /// The memory that each argument's surface covers.
     pub bindings: Vec<Binding>,
+    /// The objects that keep the memory in `bindings` valid.
     pub owners: Vec<Arc<AnyObject>>,
+    /// The image formats and samplers that the code may be specialised on, by argument index.
     pub constants: Vec<(u32, ArgConstant)>,
+    /// Some pointer argument does not point to the start of its allocation.
     pub interior_pointers: bool,
+    /// The bytes of local memory that the kernel's variables and arguments take.
     pub local_memory: u64,
-    /// In checking mode: the program, and a guard for each argument.
+    /// In checking mode, the program whose lines the findings quote.
     pub program: Option<Arc<Program>>,
-    pub guards: Vec<Guard>,
+    /// In checking mode, the restrictions on each argument up to the last memory object.
+    pub restrictions: Vec<Restrictions>,
 }
 
 impl Snapshot {
-    /// For a kernel whose every argument points to the start of its binding.
+    /// Makes a snapshot in which every argument points to the start of its binding.
     pub fn of_pointers(kernel: &KernelInfo, bindings: Vec<Binding>) -> Self {
         Self {
-            block: vec![0; kernel.args_size as usize],
+            args: vec![0; kernel.args_size as usize],
             bindings,
             ..Self::default()
         }
     }
 
+    /// Returns the kernel's build for the queue's device, and a snapshot of its arguments.
     pub fn take<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<(&'a KernelBuild, Self)> {
         queue.check_on_host()?;
         queue.context().check_same(kernel.context(), "kernel")?;
         let build = kernel.build_for(queue.device())?;
-        let (info, values) = (build.info(), kernel.args());
+        let info = build.info();
+        let values = kernel.args();
         let mut snapshot = Self {
-            block: vec![0; info.args_size as usize],
+            args: vec![0; info.args_size as usize],
             bindings: Vec::with_capacity(values.len()),
             local_memory: build.local_memory(&values),
-            program: check::enabled().then(|| kernel.program().clone()),
+            program: queue.context().checker().map(|_| kernel.program().clone()),
             ..Self::default()
         };
         for (index, (arg, value)) in info.args.iter().zip(values.iter()).enumerate() {
@@ -63,6 +72,7 @@ impl Snapshot {
         Ok((build, snapshot))
     }
 
+    /// Adds the next argument to the snapshot, and returns its binding.
     fn bind(
         &mut self,
         context: &Context,
@@ -93,9 +103,10 @@ impl Snapshot {
                     .upgrade()
                     .ok_or_else(|| released(CL_INVALID_MEM_OBJECT))?;
                 check_memory(device, arg.kind, &memory)?;
-                if check::enabled() {
-                    self.guards.resize_with(index as usize, Guard::default);
-                    self.guards.push(Guard {
+                if context.checker().is_some() {
+                    self.restrictions
+                        .resize_with(index as usize, Restrictions::default);
+                    self.restrictions.push(Restrictions {
                         read_only: memory.flags & CL_MEM_READ_ONLY != 0,
                         write_only: memory.flags & CL_MEM_WRITE_ONLY != 0,
                         mapped: memory.mapped_ranges(),
@@ -116,13 +127,13 @@ impl Snapshot {
                         },
                     ));
                 }
-                let (host, size, image) = (
-                    memory.data(),
-                    memory.reach() as u64,
-                    image.unwrap_or_default(),
-                );
+                let binding = Binding::Memory {
+                    host: memory.data(),
+                    size: memory.reach() as u64,
+                    image: image.unwrap_or_default(),
+                };
                 self.owners.push(memory);
-                Binding::Memory { host, size, image }
+                binding
             }
             &Argument::Address(address) => {
                 ensure!(
@@ -130,11 +141,13 @@ impl Snapshot {
                     CL_INVALID_OPERATION,
                     "this device has no shared memory"
                 );
-                // An allocation that has been freed since leaves a pointer to nothing.
-                let (mut host, mut size) = (address as *mut u8, 0);
-                if let Some(block) = context.shared_memory().pointed_to(address) {
-                    (host, size) = (block.start(), block.size as u64);
-                    self.owners.push(block);
+                // If the allocation has been freed since the argument was set, its surface is empty.
+                let mut host = address as *mut u8;
+                let mut size = 0;
+                if let Some(allocation) = context.shared_memory().pointed_to(address) {
+                    host = allocation.start();
+                    size = allocation.size as u64;
+                    self.owners.push(allocation);
                 }
                 let offset = (address - host.addr()) as u64;
                 self.interior_pointers |= offset > 0;
@@ -148,18 +161,21 @@ impl Snapshot {
         })
     }
 
+    /// Writes an argument's bytes, and returns the binding of an argument that is passed by value.
     fn store(&mut self, arg: &ArgInfo, bytes: &[u8]) -> Binding {
-        self.block[arg.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        self.args[arg.offset as usize..][..bytes.len()].copy_from_slice(bytes);
         Binding::Value
     }
 }
 
-/// An object can suit one device of its context and not another.
+/// Checks a memory object against the device of a launch. It was valid for some device of its
+/// context when it was created, but perhaps not for this one.
 fn check_memory(device: &Device, kind: ArgKind, memory: &Memory) -> Result<()> {
     check_origin(device, memory.origin())?;
     match (kind, memory.image()) {
         (ArgKind::Pointer(Space::Constant), _) => {
-            let (size, limit) = (memory.size() as u64, device.info.max_constant_buffer_size);
+            let size = memory.size() as u64;
+            let limit = device.info.max_constant_buffer_size;
             ensure!(
                 size <= limit,
                 CL_OUT_OF_RESOURCES,

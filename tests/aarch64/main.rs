@@ -14,7 +14,7 @@ mod print;
 use ast::{Outputs, Program};
 use object::{Object as _, ObjectSymbol};
 use softgen::compile::{self, Executable, Kind, Options};
-use softgen::exec::loader::Object;
+use softgen::exec::loader::ObjectFile;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Frame, PRIVATE_SURFACE, Staging, Surface};
 use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Storage, Target, Variant};
 use std::io::Write;
@@ -23,8 +23,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-/// As in `runner.c`.
+/// The address at which `runner.c` loads the memory image.
 const IMAGE_ADDRESS: u64 = 0x2000_0000;
+/// The device address of the private surface.
 const PRIVATE_BASE: u64 = 0x1000_0000;
 
 fn executable(device: &str, source: &str) -> Executable {
@@ -73,11 +74,11 @@ fn compile(
     executable.kernel("k", &variant, &target).unwrap()
 }
 
-/// The memory of the runner.
-struct Image(Vec<u8>);
+/// The whole memory of the runner, as it is sent to it and read back.
+struct MemoryImage(Vec<u8>);
 
-impl Image {
-    /// Adds `bytes` on a page of their own, and gives their addresses.
+impl MemoryImage {
+    /// Adds `bytes` on a page of their own, and returns their addresses.
     fn add(&mut self, bytes: &[u8]) -> Range<u64> {
         let start = self.next_address();
         self.0.resize((start - IMAGE_ADDRESS) as usize, 0);
@@ -104,6 +105,7 @@ impl Image {
     }
 }
 
+/// The program `runner.c`, built for AArch64.
 struct Runner {
     path: PathBuf,
     elf: Vec<u8>,
@@ -133,7 +135,7 @@ impl Runner {
         file.symbol_by_name(name).map(|symbol| symbol.address())
     }
 
-    fn run(&self, image: Image) -> Image {
+    fn run(&self, image: MemoryImage) -> MemoryImage {
         let mut qemu = Command::new("qemu-aarch64");
         qemu.args(["-cpu", "max"])
             .arg(&self.path)
@@ -147,14 +149,15 @@ impl Runner {
             "the runner ended with {}",
             output.status
         );
-        Image(output.stdout)
+        MemoryImage(output.stdout)
     }
 
+    /// Lays out a launch of `program` as the driver would, runs it, and returns its outputs.
     fn launch(&self, program: &Program, executable: &Executable, features: &[&str]) -> Outputs {
         let shape = GroupShape::Fixed(program.local.map(|size| size as u32));
         let kernel = compile(executable, shape, Arch::Aarch64, features);
-        let mut image = Image(vec![0; 64]);
-        let object = Object::parse(&kernel.object, Arch::Aarch64).unwrap();
+        let mut image = MemoryImage(vec![0; 64]);
+        let object = ObjectFile::parse(&kernel.object, Arch::Aarch64).unwrap();
         let (code, entry) = object
             .link(image.next_address(), |name| self.symbol(name))
             .unwrap();
@@ -174,10 +177,8 @@ impl Runner {
         let info = &executable.info.kernels[0];
         let mut args = vec![0; info.args_size as usize];
         args[info.args[7].offset as usize..][..4].copy_from_slice(&program.parameter.to_le_bytes());
-        let (args, constants) = (
-            image.add(&args).start,
-            image.add(&kernel.constants.bytes).start,
-        );
+        let args = image.add(&args).start;
+        let constants = image.add(&kernel.constants.bytes).start;
         let at = |start: u64, size: u64| start..start + size;
         surfaces.extend(
             info.args[7..]
@@ -224,10 +225,8 @@ impl Runner {
         ] {
             image.set(frame + field as u64, words);
         }
-        let (groups, mask) = (
-            groups.iter().product(),
-            u64::MAX >> (64 - executable.info.pointer_bits),
-        );
+        let groups = groups.iter().product();
+        let mask = u64::MAX >> (64 - executable.info.pointer_bits);
         let header = [
             entry,
             frame,
@@ -294,8 +293,9 @@ fn a_damaged_object_is_linked_or_refused() {
         (Arch::Aarch64, Arch::X86_64, "neon"),
     ] {
         let good = compile(&executable, GroupShape::Fixed([16, 1, 1]), arch, &[feature]).object;
-        let link =
-            |bytes: &[u8], arch| Object::parse(bytes, arch)?.link(IMAGE_ADDRESS, |_| Some(1 << 40));
+        let link = |bytes: &[u8], arch| {
+            ObjectFile::parse(bytes, arch)?.link(IMAGE_ADDRESS, |_| Some(1 << 40))
+        };
         assert!(link(&good, arch).is_ok() && link(&good, other).is_err());
         let refusals = (0..2000).filter(|_| {
             let mut bytes = good.clone();
@@ -308,7 +308,7 @@ fn a_damaged_object_is_linked_or_refused() {
             assert!(
                 linked
                     .iter()
-                    .all(|(block, entry)| *entry <= block.len() as u64)
+                    .all(|(code, entry)| *entry <= code.len() as u64)
             );
             linked.is_err()
         });

@@ -23,7 +23,7 @@ struct Staging {
     uint64_t offsets[64];
     uint32_t surfaces[64];
     uint8_t *private;
-    uint64_t found[3]; /* stays empty */
+    uint64_t found[3]; /* The runner never fills this in. */
 };
 
 static struct Image {

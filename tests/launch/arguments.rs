@@ -1,4 +1,4 @@
-//! Kernel objects and their arguments.
+//! Tests kernel objects and their arguments.
 
 use crate::common::*;
 use std::ptr::{null, null_mut};
@@ -7,9 +7,11 @@ const ADD: &str = "kernel void k(global int *out, int step) { out[get_global_id(
 
 #[test]
 fn each_kind_of_argument_refuses_the_others() {
-    let (gpu, other) = (Gpu::new(BDW), Gpu::new(BDW));
+    let gpu = Gpu::new(BDW);
+    let other = Gpu::new(BDW);
     let source = "kernel void k(global int *g, local int *l, short3 v, read_only image2d_t i, sampler_t s) {}";
-    let (kernel, buffer) = (gpu.kernel(source, ""), gpu.zeroed::<i32>(1));
+    let kernel = gpu.kernel(source, "");
+    let buffer = gpu.zeroed::<i32>(1);
     let cases: [(u32, &dyn Arg, cl_int); 12] = [
         (0, &1u32, CL_INVALID_ARG_SIZE),
         (0, &gpu.queue, CL_INVALID_MEM_OBJECT),
@@ -36,11 +38,9 @@ fn each_kind_of_argument_refuses_the_others() {
 #[test]
 fn a_launch_keeps_its_arguments_and_a_kernel_does_not() {
     let gpu = Gpu::new(SKL_NEO);
-    let (kernel, kept, dropped) = (
-        gpu.kernel(ADD, ""),
-        gpu.zeroed::<i32>(1),
-        gpu.zeroed::<i32>(1),
-    );
+    let kernel = gpu.kernel(ADD, "");
+    let kept = gpu.zeroed::<i32>(1);
+    let dropped = gpu.zeroed::<i32>(1);
     // SAFETY: the handles are valid, and the wait list has one event.
     unsafe {
         let gate = created(|e| clCreateUserEvent(gpu.context, e)).unwrap();
@@ -61,7 +61,8 @@ fn a_launch_keeps_its_arguments_and_a_kernel_does_not() {
 #[test]
 fn a_clone_has_arguments_of_its_own() {
     let gpu = Gpu::new(SKL_NEO);
-    let (kernel, out) = (gpu.kernel(ADD, ""), gpu.zeroed::<i32>(1));
+    let kernel = gpu.kernel(ADD, "");
+    let out = gpu.zeroed::<i32>(1);
     kernel.run(&[&out, &1], &[1], None);
     // SAFETY: the kernel is valid.
     let raw = created(|e| unsafe { clCloneKernel(kernel.raw, e) }).unwrap();

@@ -1,10 +1,10 @@
-//! Checking mode finds each kind of fault at its line, and is silent on the mended twin.
+//! Checking mode finds each kind of fault at its line, and is silent on the correct twin.
 
 use crate::common::*;
 use serde_json::Value;
 use std::ptr::{null, null_mut};
 
-/// The body of a kernel for two groups of 64 work-items. `«faulty|mended»` gives the two twins, and
+/// The body of a kernel for two groups of 64 work-items. `«faulty|correct»` gives the two twins, and
 /// the line that ends with `//!` is the one to be reported.
 struct Case {
     kind: &'static str,
@@ -103,6 +103,7 @@ const CASES: &[Case] = &[
     ),
 ];
 
+/// Returns the faulty twin of a case for side 0, and the correct one for side 1.
 fn twin(body: &str, side: usize) -> String {
     let parts = body.split(['«', '»']).enumerate();
     parts
@@ -142,9 +143,9 @@ fn image(gpu: &Gpu) -> cl_mem {
     .unwrap()
 }
 
-/// Runs `body` in a child with `variable` set, and gives its reports and what it printed.
+/// Runs `body` in a child with `variable` set, and returns its findings and what it printed.
 #[track_caller]
-fn reports(variable: (&str, &str), body: impl FnOnce()) -> Option<(Vec<Value>, String)> {
+fn findings(variable: (&str, &str), body: impl FnOnce()) -> Option<(Vec<Value>, String)> {
     let name = format!("check-{}.json", std::panic::Location::caller().line());
     let log = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     std::fs::write(&log, "").unwrap();
@@ -166,13 +167,13 @@ const CHECK: (&str, &str) = ("SOFTGEN_CHECK", "1");
 
 #[test]
 fn each_fault_is_found_at_its_line_and_its_twin_is_silent() {
-    let found = reports(CHECK, || {
+    let found = findings(CHECK, || {
         let gpu = Gpu::new(SKL_NEO);
         let [data, input, output] = [CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY]
             .map(|flags| buffer(&gpu, flags));
         let image = image(&gpu);
         for (number, case) in CASES.iter().enumerate() {
-            for (side, name) in ["faulty", "mended"].into_iter().enumerate() {
+            for (side, name) in ["faulty", "correct"].into_iter().enumerate() {
                 let source = format!(
                     "kernel void {name}{number}{HEAD} {}\n output[g] = v; }}",
                     twin(case.body, side)
@@ -193,11 +194,11 @@ fn each_fault_is_found_at_its_line_and_its_twin_is_silent() {
         let of = |name: &str| {
             found
                 .iter()
-                .filter(|report| report["kernel"] == format!("{name}{number}"))
+                .filter(|finding| finding["kernel"] == format!("{name}{number}"))
                 .collect::<Vec<_>>()
         };
-        assert_eq!(of("mended"), Vec::<&Value>::new());
-        let [report] = of("faulty")[..] else {
+        assert_eq!(of("correct"), Vec::<&Value>::new());
+        let [finding] = of("faulty")[..] else {
             panic!("{}: {:#?}", case.body, of("faulty"))
         };
         let line = 1 + case
@@ -206,14 +207,14 @@ fn each_fault_is_found_at_its_line_and_its_twin_is_silent() {
             .position(|line| line.ends_with("//!"))
             .unwrap();
         let seen = (
-            report["kind"].as_str(),
-            report["object"].as_str(),
-            report["line"].as_u64(),
+            finding["kind"].as_str(),
+            finding["object"].as_str(),
+            finding["line"].as_u64(),
         );
         assert_eq!(
             seen,
             (Some(case.kind), case.object, Some(line as u64)),
-            "{report}"
+            "{finding}"
         );
     }
     let first = "error: 4-byte write at byte 512 of argument `data`, which has 512 bytes [out-of-bounds]\n  \
@@ -227,38 +228,39 @@ fn each_fault_is_found_at_its_line_and_its_twin_is_silent() {
 
 #[test]
 fn a_race_between_the_ends_of_a_large_launch_is_found() {
-    let found = reports(CHECK, || {
+    let found = findings(CHECK, || {
         let gpu = Gpu::new(BDW);
         let source =
             "kernel void k(global int *p, int n) { int g = get_global_id(0);\n p[g % n] = g; }";
-        for (name, n) in [("faulty", (1 << 20) - 1), ("mended", 1 << 20)] {
+        for (name, n) in [("faulty", (1 << 20) - 1), ("correct", 1 << 20)] {
             let kernel = gpu.kernel(source, &format!("-D k={name}"));
             kernel.run(&[&gpu.zeroed::<i32>(1 << 20), &n], &[1 << 20], None);
         }
     });
     if let Some((found, _)) = found {
-        let [report] = &found[..] else {
+        let [finding] = &found[..] else {
             panic!("{found:#?}")
         };
         assert!(
-            report["kernel"] == "faulty" && report["kind"] == "race" && report["line"] == 2,
-            "{report}"
+            finding["kernel"] == "faulty" && finding["kind"] == "race" && finding["line"] == 2,
+            "{finding}"
         );
         assert!(
             [0, (1 << 20) - 1]
                 .iter()
-                .any(|&end| report["work_item"][0] == end),
-            "{report}"
+                .any(|&end| finding["work_item"][0] == end),
+            "{finding}"
         );
     }
 }
 
 #[test]
 fn a_buffer_must_not_be_used_where_it_is_mapped() {
-    let found = reports(CHECK, || {
+    let found = findings(CHECK, || {
         let gpu = Gpu::new(BDW);
         let source = "kernel void inside(global int *p) { p[1] = 1; }\n kernel void outside(global int *p) { p[2] = p[3]; }";
-        let (program, data) = (gpu.build(source, ""), gpu.zeroed::<i32>(4));
+        let program = gpu.build(source, "");
+        let data = gpu.zeroed::<i32>(4);
         // SAFETY: the handles are valid, and the mapping is not used.
         let mapped = created(|e| unsafe {
             clEnqueueMapBuffer(
@@ -277,7 +279,7 @@ fn a_buffer_must_not_be_used_where_it_is_mapped() {
         for name in ["inside", "outside"] {
             program.kernel(name).run(&[&data], &[1], None);
         }
-        // SAFETY: as above.
+        // SAFETY: the handles are valid, and the pointer is that of the mapping.
         ok(unsafe {
             clEnqueueUnmapMemObject(gpu.queue, data.raw, mapped.unwrap(), 0, null(), null_mut())
         });
@@ -285,7 +287,7 @@ fn a_buffer_must_not_be_used_where_it_is_mapped() {
     if let Some((found, _)) = found {
         let seen: Vec<_> = found
             .iter()
-            .map(|report| (report["kind"].as_str(), report["kernel"].as_str()))
+            .map(|finding| (finding["kind"].as_str(), finding["kernel"].as_str()))
             .collect();
         assert_eq!(seen, [(Some("mapped"), Some("inside"))]);
     }
@@ -293,7 +295,7 @@ fn a_buffer_must_not_be_used_where_it_is_mapped() {
 
 #[test]
 fn a_kernel_that_hangs_is_stopped_and_fails() {
-    let found = reports(("SOFTGEN_HANG_AFTER", "0.5"), || {
+    let found = findings(("SOFTGEN_HANG_AFTER", "0.5"), || {
         let gpu = Gpu::new(BDW);
         let source = "kernel void k(global int *n) {
             for (int i = 0; i != n[0]; i += 2) barrier(CLK_LOCAL_MEM_FENCE);
@@ -302,14 +304,14 @@ fn a_kernel_that_hangs_is_stopped_and_fails() {
         }";
         let kernel = gpu.kernel(source, "");
         let failed = Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-        for (bounds, outcome) in [
+        for (bounds, expected) in [
             ([1, 0, 0], failed),
             ([0, 1, 0], failed),
             ([4, 4, 0], Ok(())),
         ] {
             assert_eq!(
                 kernel.try_run(&[&gpu.buffer(&bounds)], &[256], Some(&[64])),
-                outcome
+                expected
             );
         }
     });
@@ -317,7 +319,7 @@ fn a_kernel_that_hangs_is_stopped_and_fails() {
         assert_eq!(
             found
                 .iter()
-                .map(|report| report["kind"].as_str())
+                .map(|finding| finding["kind"].as_str())
                 .collect::<Vec<_>>(),
             [Some("hang")]
         );

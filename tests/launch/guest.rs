@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 const SQUARES: &str =
     "kernel void k(global uint *out) { uint i = get_global_id(0); out[i] = i * i; }";
 
-/// Large enough for the workers to take part.
+/// Runs a launch that is large enough for the worker threads to take part, and checks its result.
 fn check_squares(kernel: &Kernel) {
     const COUNT: u32 = 1 << 20;
     let out = kernel.gpu.zeroed::<u32>(COUNT as usize);

@@ -20,7 +20,8 @@ fn group_info<T: Plain>(kernel: &Kernel, name: cl_uint) -> T {
 #[test]
 fn sizes_are_checked() {
     let gpu = Gpu::new(BDW);
-    let (kernel, out) = (gpu.kernel(SIZES, ""), gpu.zeroed::<u32>(4));
+    let kernel = gpu.kernel(SIZES, "");
+    let out = gpu.zeroed::<u32>(4);
     for (global, local, error) in [
         (&[][..], None, CL_INVALID_WORK_DIMENSION),
         (&[1, 1, 1, 1], None, CL_INVALID_WORK_DIMENSION),
@@ -81,7 +82,8 @@ fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
         *mut usize,
     ) -> cl_int;
     let gpu = Gpu::new(TGL);
-    let (kernel, out) = (gpu.kernel(SIZES, ""), gpu.zeroed::<u32>(4));
+    let kernel = gpu.kernel(SIZES, "");
+    let out = gpu.zeroed::<u32>(4);
     let name = c"clGetKernelSuggestedLocalWorkSizeKHR";
     // SAFETY: the function of this name has this type.
     let suggest: Option<Suggest> = unsafe {
@@ -90,7 +92,8 @@ fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
             name.as_ptr(),
         ))
     };
-    let (global, mut local) = ([30, 35, 4], [0; 3]);
+    let global = [30, 35, 4];
+    let mut local = [0; 3];
     // SAFETY: both arrays have three entries.
     let mut ask = || unsafe {
         suggest.unwrap()(
@@ -112,7 +115,8 @@ fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
 fn a_required_size_is_used_and_enforced() {
     let gpu = Gpu::new(SKL_NEO);
     let source = format!("__attribute__((reqd_work_group_size(2, 3, 1))) {SIZES}");
-    let (kernel, out) = (gpu.kernel(source, ""), gpu.zeroed::<u32>(4));
+    let kernel = gpu.kernel(source, "");
+    let out = gpu.zeroed::<u32>(4);
     assert_eq!(
         kernel.try_run(&[&out], &[6, 6], Some(&[3, 2])),
         Err(CL_INVALID_WORK_GROUP_SIZE)
@@ -140,7 +144,7 @@ fn newer_devices_take_empty_ranges_and_remainders() {
 }
 
 #[test]
-fn many_local_sizes_share_a_few_versions() {
+fn many_local_sizes_share_a_few_variants() {
     let printed = in_child(&[("SOFTGEN_LOG", "softgen::exec=debug")], || {
         let gpu = Gpu::new(BDW);
         let kernel = gpu.kernel(SIZES, "");
@@ -165,7 +169,8 @@ fn local_variables_and_arguments_share_one_limit() {
         barrier(CLK_LOCAL_MEM_FENCE);
         *out = fixed[0] + more[16127];
     }";
-    let (kernel, out) = (gpu.kernel(source, ""), gpu.zeroed::<i32>(1));
+    let kernel = gpu.kernel(source, "");
+    let out = gpu.zeroed::<i32>(1);
     assert_eq!(group_info::<u64>(&kernel, CL_KERNEL_LOCAL_MEM_SIZE), 1024);
     kernel.run(&[&out, &Local(64512)], &[1], None);
     assert_eq!(group_info::<u64>(&kernel, CL_KERNEL_LOCAL_MEM_SIZE), 65536);
@@ -182,7 +187,8 @@ fn local_variables_and_arguments_share_one_limit() {
 fn constant_arguments_are_counted() {
     let gpu = Gpu::new(BDW);
     let limit = gpu.info::<u32>(CL_DEVICE_MAX_CONSTANT_ARGS) as usize;
-    let (one, out) = (gpu.buffer(&[1u32]), gpu.zeroed::<u32>(1));
+    let one = gpu.buffer(&[1u32]);
+    let out = gpu.zeroed::<u32>(1);
     let run = |count: usize| {
         let list = |pattern: &str| {
             (0..count)
@@ -213,10 +219,8 @@ fn sub_group_queries_agree_with_the_kernel() {
         ("reqd_work_group_size(8, 5, 1)", 8),
         ("intel_reqd_sub_group_size(32)", 32),
     ] {
-        let (kernel, out) = (
-            gpu.kernel(format!("__attribute__(({attribute})) {body}"), ""),
-            gpu.zeroed::<u32>(2),
-        );
+        let kernel = gpu.kernel(format!("__attribute__(({attribute})) {body}"), "");
+        let out = gpu.zeroed::<u32>(2);
         let local = [8usize, 5];
         kernel.run(&[&out], &local, Some(&local));
         let ask = |name| {

@@ -1,4 +1,4 @@
-//! Kernel objects and launches: their errors, the device's limits, surfaces, and the host process.
+//! Tests kernel objects and launches: their errors, the device's limits, surfaces, and the host process.
 
 #[path = "../common/mod.rs"]
 mod common;

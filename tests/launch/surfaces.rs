@@ -3,7 +3,7 @@
 use crate::common::*;
 use std::ptr::null_mut;
 
-/// One device for each pointer width.
+/// The list has one device for each pointer width.
 const WIDTHS: [&str; 2] = [BDW, SKL_NEO];
 
 fn sub_buffer(parent: cl_mem, origin: usize, size: usize) -> cl_mem {
@@ -18,7 +18,8 @@ fn sub_buffer(parent: cl_mem, origin: usize, size: usize) -> cl_mem {
 fn a_sub_buffer_shields_the_rest_of_its_parent() {
     for spec in WIDTHS {
         let gpu = Gpu::new(spec);
-        let (parent, seen) = (gpu.buffer(&[7i32; 96]), gpu.zeroed::<i32>(96));
+        let parent = gpu.buffer(&[7i32; 96]);
+        let seen = gpu.zeroed::<i32>(96);
         let source = "kernel void k(global int *p, global int *seen) {
             int i = get_global_id(0);
             seen[i] = p[i - 32];
@@ -26,7 +27,7 @@ fn a_sub_buffer_shields_the_rest_of_its_parent() {
         }";
         gpu.kernel(source, "")
             .run(&[&sub_buffer(parent.raw, 128, 40), &seen], &[96], None);
-        let by_place = |inside, outside| {
+        let by_index = |inside, outside| {
             (0..96).map(move |i| {
                 if (32..42).contains(&i) {
                     inside
@@ -35,8 +36,8 @@ fn a_sub_buffer_shields_the_rest_of_its_parent() {
                 }
             })
         };
-        assert!(seen.read().into_iter().eq(by_place(7, 0)), "{spec}");
-        assert!(parent.read().into_iter().eq(by_place(-1, 7)), "{spec}");
+        assert!(seen.read().into_iter().eq(by_index(7, 0)), "{spec}");
+        assert!(parent.read().into_iter().eq(by_index(-1, 7)), "{spec}");
     }
 }
 
@@ -83,7 +84,8 @@ fn a_pointer_survives_as_an_integer() {
     }";
     for spec in WIDTHS {
         let gpu = Gpu::new(spec);
-        let (out, whole) = (gpu.zeroed::<i32>(9), gpu.buffer(&[50000i32; 64]));
+        let out = gpu.zeroed::<i32>(9);
+        let whole = gpu.buffer(&[50000i32; 64]);
         gpu.kernel(source, "").run(
             &[&out, &whole, &sub_buffer(whole.raw, 128, 8), &0u32],
             &[8],
@@ -105,11 +107,9 @@ fn pointers_in_svm_lead_to_other_allocations() {
     for spec in [SKL, SKL_NEO, BXT_NEO] {
         let gpu = Gpu::new(spec);
         let program = gpu.build(source, if spec == SKL { "-cl-std=CL2.0" } else { "" });
-        let (link, sum, out) = (
-            program.kernel("link"),
-            program.kernel("sum"),
-            gpu.zeroed::<i32>(1),
-        );
+        let link = program.kernel("link");
+        let sum = program.kernel("sum");
+        let out = gpu.zeroed::<i32>(1);
         let mut head = null_mut();
         for value in 1..=10i32 {
             // SAFETY: the handles are valid, and the node lies inside its allocation.
@@ -152,7 +152,8 @@ fn each_kernel_warns_once_and_names_the_argument() {
         let gpu = Gpu::new(BDW);
         let source = "kernel void careless(global int *fine, global int *tight) { tight[get_global_id(0)] = fine[0]; }
             kernel void careful(global int *fine) { if (get_global_id(0) < 10) fine[get_global_id(0)] = 1; }";
-        let (program, buffer) = (gpu.build(source, ""), gpu.zeroed::<i32>(10));
+        let program = gpu.build(source, "");
+        let buffer = gpu.zeroed::<i32>(10);
         for size in [11, 11, 640] {
             program
                 .kernel("careless")

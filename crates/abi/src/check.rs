@@ -1,56 +1,63 @@
-//! What a kernel that is compiled for checking mode tells the driver.
+//! The probes with which a kernel that is compiled for checking mode tells the driver what it does.
 //!
 //! Before each event of interest the kernel makes a probe: the host call [`PROBE`], once for its
-//! whole vector of work-items. Lane `l` has its pointer in `Staging::surfaces[l]` and
-//! `Staging::offsets[l]`. `Staging::data` starts with each lane's local linear id, as a `u32`.
+//! whole batch of work-items. Lane `l` has its pointer in `Staging::surfaces[l]` and
+//! `Staging::offsets[l]`. `Staging::data` starts with each lane's local linear id, as a `u32`. Some
+//! events have one more `u32` for each lane, which is called the *detail*.
 
 use serde::{Deserialize, Serialize};
 
-/// `(site, mask)`: `site` is an index into `CompiledKernel::sites`.
+/// The service number of a probe. Its operands are an index into `CompiledKernel::sites`, and the
+/// mask of the active lanes.
 pub const PROBE: u32 = 1 << 16;
 
-/// Where in `Staging::data` the `u32` of each lane is that an [`ProbeEvent`] calls its detail.
+/// The offset in `Staging::data` of the lanes' details.
 pub const DETAILS: usize = 4 * crate::frame::MAX_LANES;
 
-/// What [`ProbeSite::file`] calls the program's own text.
+/// The name that [`ProbeSite::file`] gives to the program's own text.
 pub const MAIN_FILE: &str = "<source>";
 
+/// One probe in the code of a kernel: the event that it announces, and where in the source that is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProbeSite {
     pub event: ProbeEvent,
     pub file: String,
-    /// 0 if it is not known.
+    /// The line number, or 0 if it is not known.
     pub line: u32,
 }
 
+/// What the work-items that make a probe are about to do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ProbeEvent {
-    /// An access through the pointer. The detail of a write is a hash of its value.
+    /// They access memory through the pointer. The detail of a write is a hash of its value.
     Access(ProbedAccess),
-    /// An access that leaves a private variable of `size` bytes. The detail is its offset.
-    PrivateOverrun {
-        touch: ProbedAccess,
-        size: u64,
-    },
-    /// The pointer is an image, and the detail a coordinate that must lie inside it.
+    /// They access a private variable of `size` bytes out of bounds. The detail is the offset.
+    PrivateOverrun { touch: ProbedAccess, size: u64 },
+    /// They use a coordinate, which is the detail, that must lie inside the image of the pointer.
     Coordinate(Axis),
+    /// They wait at a barrier or a work-group function, which the whole work-group must reach.
     Barrier,
+    /// They wait at a barrier of their sub-group.
     SubGroupBarrier,
-    /// A function that all work-items of a sub-group must call together.
+    /// They call a function that all work-items of a sub-group must call together.
     SubGroupFunction,
 }
 
+/// Describes the access that each lane makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProbedAccess {
+    /// The size of the access, in bytes.
     pub size: u32,
-    /// The access starts `skew` bytes after what must be a multiple of `align`.
+    /// The alignment that the accessed object needs, in bytes.
     pub align: u32,
+    /// The offset of the access in that object. The pointer less this must be a multiple of `align`.
     pub skew: u32,
     pub reads: bool,
     pub writes: bool,
     pub atomic: bool,
 }
 
+/// A dimension of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Axis {
     X,

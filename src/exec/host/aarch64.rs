@@ -1,20 +1,22 @@
-//! Decodes the MIDR of each core, with the kernel's hardware capabilities.
+//! Identifies an AArch64 processor from each core's ID register (MIDR) and from Linux's hardware
+//! capabilities.
 //!
-//! The table has the last word on a core that it knows: older kernels do not announce half
+//! The table has the last word on a core that it knows: older Linux releases do not announce half
 //! arithmetic or dot products, and some announce what only the boot core has.
 
-use super::Host;
+use super::description::Host;
 use softgen_abi::kernel::{Arch, Target};
 
+/// The levels of the instruction set, in ascending order.
 pub const LEVELS: &[&str] = &["armv8", "armv8.2", "sve"];
 
-// Bits of AT_HWCAP.
+// These are bits of AT_HWCAP.
 const LSE: u64 = 1 << 8;
 const FP16: u64 = 3 << 9;
 const DOT: u64 = 1 << 20;
 const SVE: u64 = 1 << 22;
 
-/// Capability bits, LLVM's name and level.
+/// A row holds the capability bits, LLVM's name and the index of the level.
 const FEATURES: &[(u64, &str, usize)] = &[
     (0, "neon", 0),
     (LSE, "lse", 1),
@@ -29,10 +31,11 @@ const QUALCOMM: u32 = 0x51;
 
 const V8_2: u64 = LSE | FP16 | DOT;
 
-/// Implementer, part, lowest variant, name, LLVM's name, capabilities.
+/// A row holds the implementer, the part number, the lowest major revision, our name, LLVM's name
+/// and the capability bits.
 type Core = (u32, u32, u32, &'static str, &'static str, u64);
 
-/// The first row that matches counts, so later revisions come first. Within a family the rows
+/// The first row that matches counts, so later revisions come first. For one implementer the rows
 /// ascend in speed, and the last that a system has is the one to tune for.
 #[rustfmt::skip]
 const CORES: &[Core] = &[
@@ -74,11 +77,12 @@ const CORES: &[Core] = &[
 ];
 
 pub struct Registers {
-    /// One for each core; empty if the kernel does not show them.
+    /// The MIDR of each core. The list is empty if Linux does not show them.
     midrs: Vec<u32>,
     hwcaps: u64,
 }
 
+/// Describes the processor, using no level above the one with the index `limit`.
 pub fn decode(registers: &Registers, limit: usize) -> Host {
     let mut shared = if registers.midrs.is_empty() {
         registers.hwcaps
@@ -88,10 +92,12 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
     let mut names = Vec::new();
     let mut fastest = None;
     for &midr in &registers.midrs {
-        let (implementer, variant, part) = (midr >> 24, midr >> 20 & 0xf, midr >> 4 & 0xfff);
+        let implementer = midr >> 24;
+        let revision = midr >> 20 & 0xf;
+        let part = midr >> 4 & 0xfff;
         let row = CORES
             .iter()
-            .position(|core| (core.0, core.1) == (implementer, part) && core.2 <= variant);
+            .position(|core| (core.0, core.1) == (implementer, part) && core.2 <= revision);
         fastest = fastest.max(row);
         let (name, capabilities) = match row.map(|row| CORES[row]) {
             Some((.., name, _, capabilities)) => (name.into(), capabilities),
@@ -105,7 +111,7 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
             names.push(name);
         }
     }
-    // SVE has registers of its own, which only a kernel that announces it saves.
+    // SVE has registers of its own, which Linux saves only if it announces SVE.
     shared &= registers.hwcaps | !SVE;
 
     let usable = FEATURES
@@ -181,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn sve_needs_the_kernel_and_yields_to_a_limit() {
+    fn sve_needs_linux_and_yields_to_a_limit() {
         let v1 = [0x411f_d401];
         assert_eq!(host(&v1, V8_2 | SVE, 2).level, "sve");
         assert_eq!(host(&v1, V8_2, 2).level, "armv8.2");
@@ -195,7 +201,7 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_core_has_what_the_kernel_announces() {
+    fn an_unknown_core_has_what_linux_announces() {
         assert_eq!(features(&[0x611f_0221], LSE | DOT), "neon lse dotprod");
         assert_eq!(features(&[], FP16), "neon fullfp16");
         assert_eq!(host(&[0x611f_0221], 0, 2).target.tune, "generic");

@@ -1,22 +1,23 @@
-//! Decodes CPUID.
+//! Identifies an x86-64 processor from CPUID.
 
-use super::Host;
+use super::description::Host;
 use softgen_abi::kernel::{Arch, Target};
 
+/// The levels of the instruction set, in ascending order. The constants below are indices into it.
 pub const LEVELS: &[&str] = &["sse2", "sse4.2", "avx2", "avx512"];
 const SSE42: usize = 1;
 const AVX2: usize = 2;
 const AVX512: usize = 3;
 
-/// What the processor and the operating system say.
+/// The raw facts that the processor and the operating system report.
 #[derive(Clone, Copy, Default)]
 pub struct Registers {
     vendor: [u8; 12],
-    /// EAX of leaf 1.
+    /// The value of EAX in leaf 1, which holds the CPU family and model.
     signature: u32,
-    /// Indexed by [`Word`].
+    /// The words of feature bits, indexed by [`Word`].
     words: [u32; 4],
-    /// XCR0: the registers that the operating system saves.
+    /// The value of XCR0, which says which registers the operating system saves.
     saved_state: u64,
     /// Microcode against Gather Data Sampling is loaded, which makes gathers several times slower.
     gathers_throttled: bool,
@@ -35,7 +36,7 @@ struct Feature {
     word: Word,
     bit: u32,
     level: usize,
-    /// The level is not reached without it.
+    /// A processor that lacks this feature does not have its level.
     required: bool,
 }
 
@@ -73,7 +74,7 @@ const FEATURES: &[Feature] = &[
     optional(AVX2, "bmi2", Word::Leaf7Ebx, 8),
     optional(AVX2, "lzcnt", Word::ExtendedEcx, 5),
     required(AVX512, "avx512f", Word::Leaf7Ebx, 16),
-    // LLVM's name for the 512-bit registers themselves.
+    // This is LLVM's name for the 512-bit registers themselves.
     required(AVX512, "evex512", Word::Leaf7Ebx, 16),
     required(AVX512, "avx512dq", Word::Leaf7Ebx, 17),
     required(AVX512, "avx512cd", Word::Leaf7Ebx, 28),
@@ -85,14 +86,16 @@ const FEATURES: &[Feature] = &[
     optional(AVX512, "avx512vpopcntdq", Word::Leaf7Ecx, 14),
 ];
 
-/// For each level, the bits of XCR0 that it needs, and the width of its vectors.
+/// The bits of XCR0 that each level needs.
 const SAVED_STATE: [u64; 4] = [0, 0, 0x06, 0xe6];
+/// The width of the SIMD registers at each level.
 const VECTOR_BITS: [u32; 4] = [128, 128, 256, 512];
 
 const INTEL: &[u8; 12] = b"GenuineIntel";
 const AMD: &[u8; 12] = b"AuthenticAMD";
 
-/// Vendor, family, inclusive ranges of models, name, LLVM's name, whether gathers are fast.
+/// A row holds the vendor, the CPU family, inclusive ranges of models, our name, LLVM's name, and
+/// whether gathers are fast.
 type Model = (
     &'static [u8; 12],
     u32,
@@ -125,19 +128,20 @@ const MODELS: &[Model] = &[
     (AMD, 0x1a, &[(0x00, 0xff)], "AMD Zen 5", "znver4", false),
 ];
 
+/// Describes the processor, using no level above the one with the index `limit`.
 pub fn decode(registers: &Registers, limit: usize) -> Host {
     let has = |feature: &Feature| registers.words[feature.word as usize] >> feature.bit & 1 == 1;
-    let reaches = |level: &usize| {
+    let is_supported = |level: &usize| {
         let mut needed = FEATURES.iter().filter(|f| f.level == *level && f.required);
         needed.all(has) && registers.saved_state & SAVED_STATE[*level] == SAVED_STATE[*level]
     };
-    let level = (0..=limit).take_while(reaches).last().unwrap_or(0);
+    let level = (0..=limit).take_while(is_supported).last().unwrap_or(0);
     let usable = FEATURES.iter().filter(|f| f.level <= level && has(f));
     let features = ["sse2"].into_iter().chain(usable.map(|f| f.name));
 
-    let (family, number) = family_and_model(registers.signature);
-    let known = MODELS.iter().find(|(vendor, of_family, models, ..)| {
-        (**vendor, *of_family) == (registers.vendor, family)
+    let (cpu_family, number) = cpu_family_and_model(registers.signature);
+    let known = MODELS.iter().find(|(vendor, row_family, models, ..)| {
+        (**vendor, *row_family) == (registers.vendor, cpu_family)
             && models
                 .iter()
                 .any(|&(first, last)| (first..=last).contains(&number))
@@ -147,7 +151,7 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
         None => {
             let vendor = String::from_utf8_lossy(&registers.vendor);
             (
-                format!("{vendor} family {family:#x} model {number:#x}"),
+                format!("{vendor} family {cpu_family:#x} model {number:#x}"),
                 "generic",
                 false,
             )
@@ -166,8 +170,9 @@ pub fn decode(registers: &Registers, limit: usize) -> Host {
     }
 }
 
-fn family_and_model(signature: u32) -> (u32, u32) {
-    let (family, model) = (signature >> 8 & 0xf, signature >> 4 & 0xf);
+fn cpu_family_and_model(signature: u32) -> (u32, u32) {
+    let family = signature >> 8 & 0xf;
+    let model = signature >> 4 & 0xf;
     let extended_model = signature >> 12 & 0xf0 | model;
     match family {
         0xf => (family + (signature >> 20 & 0xff), extended_model),
@@ -181,7 +186,8 @@ pub fn read() -> Registers {
     use std::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
     const OSXSAVE: u32 = 1 << 27;
 
-    let (leaf0, leaf1) = (__cpuid(0), __cpuid(1));
+    let leaf0 = __cpuid(0);
+    let leaf1 = __cpuid(1);
     let leaf7 = (leaf0.eax >= 7).then(|| __cpuid_count(7, 0));
     let (leaf7_ebx, leaf7_ecx) = leaf7.map_or((0, 0), |leaf| (leaf.ebx, leaf.ecx));
     let vendor = [leaf0.ebx, leaf0.edx, leaf0.ecx].map(u32::to_le_bytes);
@@ -209,7 +215,7 @@ pub fn read() -> Registers {
 mod tests {
     use super::*;
 
-    /// Recorded on a Xeon at 2.6 GHz under KVM.
+    /// These values were recorded on a Xeon at 2.6 GHz under KVM.
     const ICE_LAKE: Registers = Registers {
         vendor: *INTEL,
         signature: 0x0006_06a6,
@@ -247,7 +253,7 @@ mod tests {
     }
 
     #[test]
-    fn a_missing_feature_closes_its_level_and_those_above() {
+    fn a_missing_feature_rules_out_its_level_and_those_above() {
         let mut registers = ICE_LAKE;
         registers.words[Word::Leaf1Ecx as usize] &= !(1 << 12);
         assert_eq!(decode(&registers, AVX512).level, "sse4.2");

@@ -1,31 +1,26 @@
-//! The relocations of position-independent code in the small code model.
+//! Applies the relocations of position-independent code in the small code model.
 
 use object::elf::{self, RelocationType};
 use softgen_abi::kernel::Arch;
 
-pub const SLOT_SIZE: u64 = 16;
+pub const STUB_SIZE: u64 = 16;
+/// The offset in a stub of the address that it jumps to.
+pub const STUB_ADDRESS_OFFSET: u64 = 8;
 
-/// A jump to an address, then the address itself: an entry of both the procedure linkage table
-/// and the global offset table.
-pub struct Slot;
-
-impl Slot {
-    /// Where the address lies in a slot.
-    pub const ADDRESS: u64 = 8;
-
-    pub fn bytes(arch: Arch, target: u64) -> [u8; SLOT_SIZE as usize] {
-        let jump = match arch {
-            // jmp *2(%rip); ud2
-            Arch::X86_64 => 0x0b0f_0000_0002_25ff_u64,
-            // ldr x16, #8; br x16
-            Arch::Aarch64 => 0xd61f_0200_5800_0050,
-        };
-        (u128::from(target) << 64 | u128::from(jump)).to_le_bytes()
-    }
+/// Returns a stub: a jump to `target`, followed by that address itself. It serves as an entry of
+/// both the procedure linkage table and the global offset table.
+pub fn stub(arch: Arch, target: u64) -> [u8; STUB_SIZE as usize] {
+    let jump = match arch {
+        // jmp *2(%rip); ud2
+        Arch::X86_64 => 0x0b0f_0000_0002_25ff_u64,
+        // ldr x16, #8; br x16
+        Arch::Aarch64 => 0xd61f_0200_5800_0050,
+    };
+    (u128::from(target) << 64 | u128::from(jump)).to_le_bytes()
 }
 
-/// Whether the relocation refers to its symbol's entry in the global offset table.
-pub fn uses_table(arch: Arch, kind: u32) -> bool {
+/// Returns whether the relocation refers to its symbol's entry in the global offset table.
+pub fn uses_got(arch: Arch, kind: u32) -> bool {
     matches!(
         (arch, RelocationType(kind)),
         (
@@ -38,11 +33,18 @@ pub fn uses_table(arch: Arch, kind: u32) -> bool {
     )
 }
 
-type Outcome<T = ()> = Result<T, &'static str>;
+/// The error completes a sentence whose subject is the relocation.
+type RelocationResult<T = ()> = Result<T, &'static str>;
 
-/// Patches the start of `field`, which will lie at `place`, to refer to `target`.
-pub fn apply(arch: Arch, kind: u32, field: &mut [u8], place: u64, target: u64) -> Outcome {
-    let distance = target.wrapping_sub(place) as i64;
+/// Patches the start of `field`, which will lie at `field_address`, to refer to `target`.
+pub fn apply(
+    arch: Arch,
+    kind: u32,
+    field: &mut [u8],
+    field_address: u64,
+    target: u64,
+) -> RelocationResult {
+    let distance = target.wrapping_sub(field_address) as i64;
     match (arch, RelocationType(kind)) {
         (Arch::X86_64, elf::R_X86_64_64) | (Arch::Aarch64, elf::R_AARCH64_ABS64) => {
             store(field, target.to_le_bytes())
@@ -54,7 +56,7 @@ pub fn apply(arch: Arch, kind: u32, field: &mut [u8], place: u64, target: u64) -
         | (Arch::Aarch64, elf::R_AARCH64_PREL32) => {
             store(field, signed(distance, 32)?.to_le_bytes())
         }
-        (Arch::X86_64, _) if uses_table(arch, kind) => {
+        (Arch::X86_64, _) if uses_got(arch, kind) => {
             store(field, signed(distance, 32)?.to_le_bytes())
         }
         (Arch::X86_64, _) => Err(UNKNOWN),
@@ -62,7 +64,7 @@ pub fn apply(arch: Arch, kind: u32, field: &mut [u8], place: u64, target: u64) -
             let instruction = u32::from_le_bytes(*field.first_chunk().ok_or(OUTSIDE)?);
             store(
                 field,
-                (instruction | immediate(kind, place, target)?).to_le_bytes(),
+                (instruction | immediate(kind, field_address, target)?).to_le_bytes(),
             )
         }
     }
@@ -71,9 +73,9 @@ pub fn apply(arch: Arch, kind: u32, field: &mut [u8], place: u64, target: u64) -
 const UNKNOWN: &str = "is not supported";
 const OUTSIDE: &str = "lies outside its section";
 
-/// The operand bits of an AArch64 instruction, which the assembler left clear.
-fn immediate(kind: RelocationType, place: u64, target: u64) -> Outcome<u32> {
-    let distance = target.wrapping_sub(place) as i64;
+/// Returns the operand bits of an AArch64 instruction, which the assembler left clear.
+fn immediate(kind: RelocationType, field_address: u64, target: u64) -> RelocationResult<u32> {
+    let distance = target.wrapping_sub(field_address) as i64;
     let split = |value: u32| (value & 3) << 29 | value >> 2 << 5;
     let page_offset = |scale: u32| match target as u32 & 0xfff {
         offset if offset.trailing_zeros() >= scale => Ok(offset >> scale << 10),
@@ -86,7 +88,7 @@ fn immediate(kind: RelocationType, place: u64, target: u64) -> Outcome<u32> {
         }
         elf::R_AARCH64_ADR_PREL_LO21 => signed(distance, 21).map(split),
         elf::R_AARCH64_ADR_PREL_PG_HI21 | elf::R_AARCH64_ADR_GOT_PAGE => {
-            signed((target >> 12) as i64 - (place >> 12) as i64, 21).map(split)
+            signed((target >> 12) as i64 - (field_address >> 12) as i64, 21).map(split)
         }
         elf::R_AARCH64_ADD_ABS_LO12_NC | elf::R_AARCH64_LDST8_ABS_LO12_NC => page_offset(0),
         elf::R_AARCH64_LDST16_ABS_LO12_NC => page_offset(1),
@@ -97,15 +99,15 @@ fn immediate(kind: RelocationType, place: u64, target: u64) -> Outcome<u32> {
     }
 }
 
-/// `value` in two's complement, in the low `bits` bits.
-fn signed(value: i64, bits: u32) -> Outcome<u32> {
+/// Returns `value` in two's complement in the low `bits` bits, if it fits there.
+fn signed(value: i64, bits: u32) -> RelocationResult<u32> {
     match value >> (bits - 1) {
         0 | -1 => Ok(value as u32 & u32::MAX >> (32 - bits)),
         _ => Err("is out of range"),
     }
 }
 
-fn store<const N: usize>(field: &mut [u8], bytes: [u8; N]) -> Outcome {
+fn store<const N: usize>(field: &mut [u8], bytes: [u8; N]) -> RelocationResult {
     *field.first_chunk_mut().ok_or(OUTSIDE)? = bytes;
     Ok(())
 }

@@ -1,16 +1,20 @@
-//! The digits of C's numeric conversions.
+//! Formats integers and floating-point numbers as C's `printf` does.
 
-use super::Spec;
+use super::conversion::Conversion;
 
-/// `bits` holds an integer of `size` bytes.
-pub fn integer(out: &mut Vec<u8>, spec: &Spec, bits: u64, size: usize) {
+/// Appends the integer in the low `size` bytes of `bits`.
+pub fn integer(out: &mut Vec<u8>, conversion: &Conversion, bits: u64, size: usize) {
     let unused = 64 - 8 * size;
-    let (unsigned, signed) = (bits << unused >> unused, (bits << unused) as i64 >> unused);
-    let (prefix, mut digits) = match spec.conversion {
-        b'd' | b'i' => (sign(spec, signed < 0), signed.unsigned_abs().to_string()),
+    let unsigned = bits << unused >> unused;
+    let signed = (bits << unused) as i64 >> unused;
+    let (prefix, mut digits) = match conversion.specifier {
+        b'd' | b'i' => (
+            sign(conversion, signed < 0),
+            signed.unsigned_abs().to_string(),
+        ),
         b'o' => ("", format!("{unsigned:o}")),
         b'x' => (
-            if spec.alternate && unsigned != 0 {
+            if conversion.alternate && unsigned != 0 {
                 "0x"
             } else {
                 ""
@@ -18,7 +22,7 @@ pub fn integer(out: &mut Vec<u8>, spec: &Spec, bits: u64, size: usize) {
             format!("{unsigned:x}"),
         ),
         b'X' => (
-            if spec.alternate && unsigned != 0 {
+            if conversion.alternate && unsigned != 0 {
                 "0X"
             } else {
                 ""
@@ -27,42 +31,49 @@ pub fn integer(out: &mut Vec<u8>, spec: &Spec, bits: u64, size: usize) {
         ),
         _ => ("", unsigned.to_string()),
     };
-    if let Some(precision) = spec.precision {
+    if let Some(precision) = conversion.precision {
         digits = format!("{:0>precision$}", digits.trim_start_matches('0'));
     }
-    if spec.conversion == b'o' && spec.alternate && !digits.starts_with('0') {
+    if conversion.specifier == b'o' && conversion.alternate && !digits.starts_with('0') {
         digits.insert(0, '0');
     }
-    spec.pad(out, prefix, digits.as_bytes(), spec.precision.is_none());
+    conversion.pad(
+        out,
+        prefix,
+        digits.as_bytes(),
+        conversion.precision.is_none(),
+    );
 }
 
-pub fn float(out: &mut Vec<u8>, spec: &Spec, value: f64) {
-    let mut prefix = sign(spec, value.is_sign_negative()).to_owned();
-    let (value, precision) = (value.abs(), spec.precision.unwrap_or(6));
-    let (mut digits, exponent) = match spec.conversion.to_ascii_lowercase() {
+/// Appends a floating-point number.
+pub fn float(out: &mut Vec<u8>, conversion: &Conversion, value: f64) {
+    let mut prefix = sign(conversion, value.is_sign_negative()).to_owned();
+    let value = value.abs();
+    let precision = conversion.precision.unwrap_or(6);
+    let (mut digits, exponent) = match conversion.specifier.to_ascii_lowercase() {
         _ if value.is_nan() => ("nan".into(), String::new()),
         _ if value.is_infinite() => ("inf".into(), String::new()),
         b'f' => (format!("{value:.precision$}"), String::new()),
         b'e' => with_exponent(scientific(value, precision)),
-        b'g' => general(value, precision.max(1), spec.alternate),
+        b'g' => general(value, precision.max(1), conversion.alternate),
         _ => {
             prefix += "0x";
-            hexadecimal(value, spec.precision)
+            hexadecimal(value, conversion.precision)
         }
     };
-    if spec.alternate && value.is_finite() && !digits.contains('.') {
+    if conversion.alternate && value.is_finite() && !digits.contains('.') {
         digits.push('.');
     }
     digits += &exponent;
-    if spec.conversion.is_ascii_uppercase() {
+    if conversion.specifier.is_ascii_uppercase() {
         prefix.make_ascii_uppercase();
         digits.make_ascii_uppercase();
     }
-    spec.pad(out, &prefix, digits.as_bytes(), value.is_finite());
+    conversion.pad(out, &prefix, digits.as_bytes(), value.is_finite());
 }
 
-fn sign(spec: &Spec, negative: bool) -> &'static str {
-    match (negative, spec.plus, spec.space) {
+fn sign(conversion: &Conversion, negative: bool) -> &'static str {
+    match (negative, conversion.plus, conversion.space) {
         (true, ..) => "-",
         (_, true, _) => "+",
         (.., true) => " ",
@@ -70,7 +81,7 @@ fn sign(spec: &Spec, negative: bool) -> &'static str {
     }
 }
 
-/// The significand and the power of ten.
+/// Returns the significand and the power of ten.
 fn scientific(value: f64, precision: usize) -> (String, isize) {
     let text = format!("{value:.precision$e}");
     let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
@@ -81,6 +92,7 @@ fn with_exponent((digits, exponent): (String, isize)) -> (String, String) {
     (digits, format!("e{exponent:+03}"))
 }
 
+/// Returns the digits and the exponent, which may be empty, for `%g`.
 fn general(value: f64, significant: usize, keep_zeros: bool) -> (String, String) {
     let (digits, exponent) = scientific(value, significant - 1);
     let (mut digits, exponent) = match (significant - 1).checked_add_signed(-exponent) {
@@ -93,6 +105,7 @@ fn general(value: f64, significant: usize, keep_zeros: bool) -> (String, String)
     (digits, exponent)
 }
 
+/// Returns the digits and the exponent for `%a`.
 fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
     const DIGITS: usize = 13;
     let (biased, fraction) = (value.to_bits() >> 52, value.to_bits() & ((1 << 52) - 1));

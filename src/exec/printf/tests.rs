@@ -1,3 +1,5 @@
+//! Compares `printf` with the C library's, and feeds it malformed calls.
+
 use super::*;
 use std::ffi::{CStr, CString};
 
@@ -8,21 +10,21 @@ fn argument(kind: PrintfKind, element_size: u8, data: &[u8]) -> Vec<u8> {
         element_size,
         elements,
     };
-    let mut block = [&arg.header().to_le_bytes(), data].concat();
-    block.resize(arg.size(), 0);
-    block
+    let mut args = [&arg.header().to_le_bytes(), data].concat();
+    args.resize(arg.size(), 0);
+    args
 }
 
-fn print(text: &str, block: &[u8]) -> Option<String> {
+fn print(text: &str, args: &[u8]) -> Option<String> {
     let mut out = Vec::new();
-    format(&mut out, text.as_bytes(), block, 1 << 16, &mut |address| {
+    format(&mut out, text.as_bytes(), args, 1 << 16, &mut |address| {
         (address == 7).then(|| b"seven".into())
     })?;
     Some(String::from_utf8_lossy(&out).into())
 }
 
-/// A conversion with random flags, width and precision.
-fn random_spec(rng: &mut fastrand::Rng, flags: &str, tail: &str) -> String {
+/// Returns a conversion with random flags, width and precision.
+fn random_conversion(rng: &mut fastrand::Rng, flags: &str, tail: &str) -> String {
     let flags: String = flags.chars().filter(|_| rng.u8(..4) == 0).collect();
     let width = if rng.bool() {
         rng.u8(1..30).to_string()
@@ -38,14 +40,15 @@ fn random_spec(rng: &mut fastrand::Rng, flags: &str, tail: &str) -> String {
 }
 
 macro_rules! c_printf {
-    ($spec:expr, $value:expr) => {{
-        let (spec, mut buffer) = (CString::new($spec.as_str()).unwrap(), [0u8; 512]);
+    ($conversion:expr, $value:expr) => {{
+        let conversion = CString::new($conversion.as_str()).unwrap();
+        let mut buffer = [0u8; 512];
         // SAFETY: the size is the buffer's, and each test passes the type that its format names.
         unsafe {
             libc::snprintf(
                 buffer.as_mut_ptr().cast(),
                 buffer.len(),
-                spec.as_ptr(),
+                conversion.as_ptr(),
                 $value,
             )
         };
@@ -67,12 +70,16 @@ fn integers_match_the_c_library() {
             "{length}{}",
             rng.choice(b"diouxX").map(|&c| char::from(c)).unwrap()
         );
-        let spec = random_spec(rng, "-+ #0", &tail);
+        let conversion = random_conversion(rng, "-+ #0", &tail);
         let ours = print(
-            &spec,
+            &conversion,
             &argument(PrintfKind::Integer, 8, &value.to_le_bytes()),
         );
-        assert_eq!(ours, Some(c_printf!(spec, value)), "{spec} of {value}");
+        assert_eq!(
+            ours,
+            Some(c_printf!(conversion, value)),
+            "{conversion} of {value}"
+        );
     }
 }
 
@@ -100,17 +107,24 @@ fn floats_match_the_c_library() {
         let tail = rng
             .choice(["f", "F", "e", "E", "g", "G", "a", "A"])
             .unwrap();
-        let spec = random_spec(rng, "-+ #0", tail);
-        let ours = print(&spec, &argument(PrintfKind::Float, 8, &value.to_le_bytes()));
-        assert_eq!(ours, Some(c_printf!(spec, value)), "{spec} of {value:e}");
+        let conversion = random_conversion(rng, "-+ #0", tail);
+        let ours = print(
+            &conversion,
+            &argument(PrintfKind::Float, 8, &value.to_le_bytes()),
+        );
+        assert_eq!(
+            ours,
+            Some(c_printf!(conversion, value)),
+            "{conversion} of {value:e}"
+        );
     }
 }
 
 #[test]
-fn vectors_strings_and_pointers() {
+fn vectors_strings_and_pointers_are_printed() {
     let floats = [1.0f32, -2.5, 3.0].map(f32::to_le_bytes).concat();
     let pointer = argument(PrintfKind::Pointer, 8, &7u64.to_le_bytes());
-    for (text, block, expected) in [
+    for (text, args, expected) in [
         (
             "%2.2v3hlf!",
             argument(PrintfKind::Float, 4, &floats),
@@ -138,7 +152,7 @@ fn vectors_strings_and_pointers() {
         ),
         ("%4.3s %p", pointer.repeat(2), " sev 0x7"),
     ] {
-        assert_eq!(print(text, &block).as_deref(), Some(expected));
+        assert_eq!(print(text, &args).as_deref(), Some(expected));
     }
 }
 
@@ -172,8 +186,8 @@ fn random_formats_stay_within_bounds() {
             .map(|_| char::from(*rng.choice(letters).unwrap()))
             .collect();
         let data: Vec<u8> = (0..8 * rng.u8(1..3)).map(|_| rng.u8(..)).collect();
-        let mut block = argument(rng.choice(kinds).unwrap(), 1 << rng.u8(..4), &data).repeat(2);
-        block.truncate(rng.usize(..64));
-        assert!(print(&text, &block).is_none_or(|out| out.len() < 1 << 18));
+        let mut args = argument(rng.choice(kinds).unwrap(), 1 << rng.u8(..4), &data).repeat(2);
+        args.truncate(rng.usize(..64));
+        assert!(print(&text, &args).is_none_or(|out| out.len() < 1 << 18));
     }
 }

@@ -1,14 +1,15 @@
-//! The functions that LLVM calls where the target lacks an instruction.
+//! The library functions that LLVM's code calls where the target lacks an instruction.
 
 use half::f16;
 
-macro_rules! helpers {
+/// Defines `arithmetic`, which returns the C function with a given name.
+macro_rules! libcalls {
     ($($name:literal => |$($arg:ident: $type:ty),*| -> $result:ty $body:block)*) => {
         fn arithmetic(name: &str) -> Option<*const ()> {
             match name {
                 $($name => {
-                    extern "C" fn helper($($arg: $type),*) -> $result $body
-                    Some(helper as *const ())
+                    extern "C" fn function($($arg: $type),*) -> $result $body
+                    Some(function as *const ())
                 })*
                 _ => None,
             }
@@ -16,7 +17,7 @@ macro_rules! helpers {
     };
 }
 
-helpers! {
+libcalls! {
     "fmaf" => |a: f32, b: f32, c: f32| -> f32 { a.mul_add(b, c) }
     "fma" => |a: f64, b: f64, c: f64| -> f64 { a.mul_add(b, c) }
     "floorf" => |x: f32| -> f32 { x.floor() }
@@ -43,8 +44,9 @@ helpers! {
     "__truncdfhf2" => |x: f64| -> f32 { to_register(f16::from_f32_const(round_to_odd(x))) }
 }
 
+/// Returns the address of the function that an undefined symbol names.
 pub fn address(name: &str) -> Option<u64> {
-    let helper = match name {
+    let function = match name {
         "memcpy" => libc::memcpy as *const (),
         "memmove" => libc::memmove as *const (),
         "memset" => libc::memset as *const (),
@@ -54,7 +56,7 @@ pub fn address(name: &str) -> Option<u64> {
         "nearbyint" | "roundeven" => arithmetic("rint")?,
         _ => arithmetic(name)?,
     };
-    Some(helper as u64)
+    Some(function as u64)
 }
 
 /// A `half` travels in the low bits of the register that a `float` would take.
@@ -66,7 +68,8 @@ fn to_register(x: f16) -> f32 {
     f32::from_bits(x.to_bits().into())
 }
 
-/// Keeps in the last bit whether anything was lost, so that rounding once more is correct.
+/// Converts to `f32`, and sets the last bit if anything was lost. Rounding the result once more
+/// then gives the same as rounding `x` directly.
 fn round_to_odd(x: f64) -> f32 {
     let nearest = x as f32;
     if f64::from(nearest) == x || x.is_nan() {

@@ -1,24 +1,18 @@
-//! Device-side enqueue. A family is a launch by the host with all that it enqueues, and all that
-//! these enqueue in turn.
-//!
-//! The whole family runs inside the host's command, one launch at a time and each on all threads.
-//! A child starts only when its parent has run to its end, which satisfies every enqueue flag.
+//! Serves the enqueue functions that kernels call, and runs the launches that they ask for.
 
-mod child;
-mod graph;
-
-use super::context::Context;
-use super::kernel::KernelBuild;
-use super::queue::Queue;
+use super::child::{self, Child};
+use super::graph::Graph;
+use super::operands::{read_request, read_words};
+use crate::Result;
 use crate::error::{bail, ensure};
-use crate::exec::check::HangCheck;
-use crate::exec::{CallerMemory, Enqueuer, Inheritance, Job};
-use crate::{Error, Result};
-use child::Child;
-use graph::Graph;
+use crate::exec::{CallerMemory, Enqueuer, InheritedMemory, TimeLimit};
+use crate::runtime::context::Context;
+use crate::runtime::job::PreparedJob;
+use crate::runtime::kernel::KernelBuild;
+use crate::runtime::queue::Queue;
 use opencl_sys::*;
 use parking_lot::Mutex;
-use softgen_abi::service::{self, Enqueue, NULL_EVENT};
+use softgen_abi::service::{self, NULL_EVENT};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -28,82 +22,99 @@ const CLK_ENQUEUE_FAILURE: i64 = -101;
 /// the least that any driver could need.
 const MARKER_SIZE: usize = 16;
 
-pub struct Family {
+/// A launch by the host, with all the commands that it enqueues and that those enqueue in turn.
+pub struct LaunchTree {
     context: Arc<Context>,
-    /// The kernel that the host launched. All the blocks are in its program.
-    first: KernelBuild,
+    /// The kernel that the host launched. All the enqueued blocks are in its program.
+    root: KernelBuild,
     default_queue: Option<Arc<Queue>>,
     state: Mutex<State>,
 }
 
 struct State {
-    graph: Graph<Command>,
+    graph: Graph<DeviceCommand>,
     /// The bytes that are left in each device queue, by its handle.
-    room: HashMap<u64, usize>,
+    free_bytes: HashMap<u64, usize>,
 }
 
-struct Command {
+/// A command in a device queue.
+struct DeviceCommand {
+    /// The handle of the queue.
     queue: u64,
-    /// `None` for a marker.
+    /// This is `None` for a marker.
     child: Option<Child>,
 }
 
-impl Command {
+impl DeviceCommand {
+    /// Returns the bytes that the command takes in its queue.
     fn size(&self) -> usize {
         self.child.as_ref().map_or(MARKER_SIZE, Child::literal_size)
     }
 }
 
-impl Family {
-    /// `None` if the kernel cannot have children.
-    pub fn of(context: &Arc<Context>, first: &KernelBuild) -> Option<Arc<Self>> {
-        let device = &first.device;
-        if !device.supports_device_enqueue() || first.state.pointer_bits != 64 {
+impl LaunchTree {
+    /// Returns `None` if the device or the kernel's pointer width rules out device-side enqueue.
+    pub fn new(context: &Arc<Context>, root: &KernelBuild) -> Option<Arc<Self>> {
+        let device = &root.device;
+        if !device.supports_device_enqueue() || root.state.pointer_bits != 64 {
             return None;
         }
         let queues = context.queues.all().into_iter();
         let queues = queues
             .filter(|queue| queue.has(CL_QUEUE_ON_DEVICE) && queue.device().index == device.index);
-        let room =
+        let free_bytes =
             queues.map(|queue| (queue.identity.handle() as u64, queue.options.size as usize));
         Some(Arc::new(Self {
             context: context.clone(),
-            first: first.clone(),
+            root: root.clone(),
             default_queue: context.queues.default_for(device),
             state: Mutex::new(State {
                 graph: Graph::new(),
-                room: room.collect(),
+                free_bytes: free_bytes.collect(),
             }),
         }))
     }
 
-    /// Whether there is any block that it could enqueue.
+    /// Returns whether the program has anything that the kernel could enqueue.
     pub fn has_blocks(&self) -> bool {
-        !self.first.built.executable.info.blocks.is_empty()
+        !self.root.built.executable.info.blocks.is_empty()
     }
 
-    /// Runs `job`, which is the host's launch, and then its descendants.
+    /// Runs `root`, which is the host's launch, and then its descendants.
     ///
     /// # Safety
     ///
-    /// As for [`Job::run`].
-    pub unsafe fn run(self: &Arc<Self>, job: &Job, hang_check: &mut HangCheck) -> Result<()> {
-        // SAFETY: the caller's promise covers this function, after which nothing uses it.
-        let inheritance = Arc::new(unsafe { Inheritance::new(job) });
-        inheritance.add_constants(job);
-        // SAFETY: the caller's promise.
-        unsafe { job.run(hang_check) }?;
+    /// `root` must meet the conditions of [`PreparedJob::run`] until this returns.
+    pub unsafe fn run(
+        self: &Arc<Self>,
+        root: &PreparedJob,
+        mut time_limit: Option<&mut TimeLimit>,
+    ) -> Result<()> {
+        // SAFETY: the bindings are valid until this function returns, and every job that gets the
+        // inherited memory is dropped before then.
+        let inherited = Arc::new(unsafe { InheritedMemory::new(&root.job) });
+        inherited.add_constants(&root.job);
+        // SAFETY: the caller vouches for the job.
+        unsafe { root.run(time_limit.as_deref_mut()) }?;
 
-        let (mut status, mut first_error) = (CL_COMPLETE, None);
-        while let Some(child) = self.next(status, &inheritance) {
-            let result = child.map_or(Ok(()), |child| child.run(self, &inheritance, hang_check));
+        let mut status = CL_COMPLETE;
+        let mut first_error = None;
+        while let Some(child) = self.advance(status, &inherited) {
+            let result = child.map_or(Ok(()), |child| {
+                child.run(
+                    &self.context,
+                    self.clone(),
+                    &inherited,
+                    time_limit.as_deref_mut(),
+                )
+            });
             status = result
                 .as_ref()
                 .err()
                 .map_or(CL_COMPLETE, |error| error.code);
             first_error = first_error.or(result.err());
         }
-        let name = &self.first.info().name;
+        let name = &self.root.info().name;
         match (first_error, self.state.lock().graph.status()) {
             (Some(error), _) => Err(error),
             (None, Some(CL_COMPLETE)) => Ok(()),
@@ -118,22 +129,22 @@ impl Family {
         }
     }
 
-    /// Ends the running command with `status` and starts another, giving what it has to run.
-    fn next(&self, status: cl_int, inheritance: &Inheritance) -> Option<Option<Child>> {
-        let State { graph, room } = &mut *self.state.lock();
+    /// Ends the running command with `status`, and starts the next one. Returns `None` if no command
+    /// is ready, and `Some(None)` for a marker or for a command whose wait list has failed.
+    fn advance(&self, status: cl_int, inherited: &InheritedMemory) -> Option<Option<Child>> {
+        let State { graph, free_bytes } = &mut *self.state.lock();
         graph.finish(status);
-        for (address, times) in graph.captured.drain(..) {
-            inheritance.write(address, times.as_flattened());
+        for (address, times) in graph.due_times.drain(..) {
+            inherited.write(address, times.as_flattened());
         }
         let (command, may_run) = graph.start()?;
-        *room.entry(command.queue).or_default() += command.size();
+        *free_bytes.entry(command.queue).or_default() += command.size();
         Some(command.child.filter(|_| may_run))
     }
 
+    /// Serves `enqueue_kernel` or `enqueue_marker`, whose operands are at `address`.
     fn enqueue(&self, address: u64, memory: &mut dyn CallerMemory) -> Result<()> {
-        let request = read(memory, address, size_of::<Enqueue>() as u64, "request")?;
-        // SAFETY: there are enough bytes, and any are a value of this structure of integers.
-        let request = unsafe { request.as_ptr().cast::<Enqueue>().read_unaligned() };
+        let request = read_request(memory, address)?;
         let is_marker = request.block == 0;
         ensure!(
             (request.wait_count == 0) == (request.wait_list == 0)
@@ -143,14 +154,17 @@ impl Family {
             request.wait_count
         );
         let wait_list = read_words(memory, request.wait_list, request.wait_count, "wait list")?;
-        let child = (!is_marker).then(|| Child::new(&self.first, &request, memory));
-        let command = Command {
+        let child = (!is_marker).then(|| Child::new(&self.root, &request, memory));
+        let command = DeviceCommand {
             queue: request.queue,
             child: child.transpose()?,
         };
 
-        let State { graph, room } = &mut *self.state.lock();
-        let Some(room) = room.get_mut(&request.queue).filter(|_| request.queue != 0) else {
+        let State { graph, free_bytes } = &mut *self.state.lock();
+        let Some(free_bytes) = free_bytes
+            .get_mut(&request.queue)
+            .filter(|_| request.queue != 0)
+        else {
             bail!(
                 CL_INVALID_DEVICE_QUEUE,
                 "the queue is no device queue of this context and device"
@@ -162,7 +176,7 @@ impl Family {
             "the wait list has an invalid event"
         );
         ensure!(
-            command.size() <= *room,
+            command.size() <= *free_bytes,
             CL_OUT_OF_RESOURCES,
             "the queue is full"
         );
@@ -170,7 +184,7 @@ impl Family {
         if with_event {
             self.check_event_limit(graph)?;
         }
-        *room -= command.size();
+        *free_bytes -= command.size();
         let event = graph.enqueue(command, &wait_list, with_event);
         if with_event && memory.write(request.event, &event.to_le_bytes()).is_none() {
             graph.release(event);
@@ -178,8 +192,8 @@ impl Family {
         Ok(())
     }
 
-    fn check_event_limit(&self, graph: &Graph<Command>) -> Result<()> {
-        let limit = self.first.device.info.max_on_device_events as usize;
+    fn check_event_limit(&self, graph: &Graph<DeviceCommand>) -> Result<()> {
+        let limit = self.root.device.info.max_on_device_events as usize;
         ensure!(
             graph.held_events < limit,
             CL_OUT_OF_RESOURCES,
@@ -188,22 +202,28 @@ impl Family {
         Ok(())
     }
 
-    fn answer(&self, service: u32, [a, b]: [u64; 2], memory: &mut dyn CallerMemory) -> Result<u64> {
+    /// Performs a service, whose operands [`softgen_abi::service`] describes.
+    fn try_serve(
+        &self,
+        service: u32,
+        [first, second]: [u64; 2],
+        memory: &mut dyn CallerMemory,
+    ) -> Result<u64> {
         let graph = || parking_lot::MutexGuard::map(self.state.lock(), |state| &mut state.graph);
         match service {
-            service::ENQUEUE => self.enqueue(a, memory)?,
-            service::RETAIN_EVENT => graph().retain(a),
-            service::RELEASE_EVENT => graph().release(a),
-            service::SET_USER_EVENT_STATUS => graph().set_user_event(a, b as cl_int),
+            service::ENQUEUE => self.enqueue(first, memory)?,
+            service::RETAIN_EVENT => graph().retain(first),
+            service::RELEASE_EVENT => graph().release(first),
+            service::SET_USER_EVENT_STATUS => graph().set_user_event(first, second as cl_int),
             service::CAPTURE_EVENT_TIMES => {
                 let mut graph = graph();
-                graph.capture_times(a, b);
+                graph.capture_times(first, second);
                 // The caller may read the times of a complete command at once.
-                for (address, times) in graph.captured.drain(..) {
+                for (address, times) in graph.due_times.drain(..) {
                     memory.write(address, times.as_flattened());
                 }
             }
-            service::IS_VALID_EVENT => return Ok(graph().is_event(a).into()),
+            service::IS_VALID_EVENT => return Ok(graph().is_event(first).into()),
             service::CREATE_USER_EVENT => {
                 let mut graph = graph();
                 self.check_event_limit(&graph)?;
@@ -216,10 +236,10 @@ impl Family {
                     .map_or(0, |queue| queue.identity.handle() as u64));
             }
             service::BLOCK_GROUP_SIZE => {
-                return Ok(child::find_block(&self.first, a, memory)?.max_group_size as u64);
+                return Ok(child::find_block(&self.root, first, memory)?.max_group_size as u64);
             }
             service::BLOCK_GROUP_MULTIPLE => {
-                let block = child::find_block(&self.first, a, memory)?;
+                let block = child::find_block(&self.root, first, memory)?;
                 return Ok(block.device.preferred_group_multiple(block.info()) as u64);
             }
             _ => bail!(CL_INVALID_OPERATION, "there is no service {service}"),
@@ -228,13 +248,13 @@ impl Family {
     }
 }
 
-impl Enqueuer for Family {
+impl Enqueuer for LaunchTree {
     fn serve(&self, service: u32, operands: [u64; 2], memory: &mut dyn CallerMemory) -> u64 {
-        self.answer(service, operands, memory)
+        self.try_serve(service, operands, memory)
             .unwrap_or_else(|error| {
                 log::warn!(
                     "device-side enqueue under kernel `{}`: {}",
-                    self.first.info().name,
+                    self.root.info().name,
                     error.message
                 );
                 match service {
@@ -243,34 +263,4 @@ impl Enqueuer for Family {
                 }
             })
     }
-}
-
-fn read(memory: &mut dyn CallerMemory, address: u64, size: u64, what: &str) -> Result<Vec<u8>> {
-    let stray = || {
-        Error::new(
-            CL_INVALID_VALUE,
-            format!("the {what} is outside the kernel's memory"),
-        )
-    };
-    if size == 0 {
-        Ok(Vec::new())
-    } else {
-        memory.read(address, size).ok_or_else(stray)
-    }
-}
-
-fn read_words(
-    memory: &mut dyn CallerMemory,
-    address: u64,
-    count: u64,
-    what: &str,
-) -> Result<Vec<u64>> {
-    let bytes = read(memory, address, count.saturating_mul(8), what)?;
-    Ok(bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u64::from_le_bytes)
-        .collect())
 }

@@ -1,12 +1,12 @@
-//! A launch that a kernel has asked for.
+//! The launch of an enqueued block, which a kernel has asked for.
 
-use super::{Family, read, read_words};
+use super::operands::{read_bytes, read_words};
 use crate::Result;
 use crate::error::{bail, ensure};
-use crate::exec::check::HangCheck;
-use crate::exec::{Binding, CallerMemory, Inheritance, NdRange};
+use crate::exec::{Binding, CallerMemory, Enqueuer, InheritedMemory, NdRange, TimeLimit};
+use crate::runtime::context::Context;
+use crate::runtime::job::PreparedJob;
 use crate::runtime::kernel::KernelBuild;
-use crate::runtime::launch;
 use crate::runtime::launch_range::Sizes;
 use crate::runtime::snapshot::Snapshot;
 use opencl_sys::*;
@@ -14,16 +14,19 @@ use softgen_abi::frame::{ImageLayout, MAX_ACCESS};
 use softgen_abi::service::Enqueue;
 use std::sync::Arc;
 
+/// A launch that has been validated, and waits for its turn.
 pub struct Child {
+    /// The kernel that the compiler has made of the enqueued block.
     block: KernelBuild,
-    /// `None` if it is empty.
+    /// This is `None` for an empty range.
     range: Option<NdRange>,
-    /// The variables that the block has captured.
+    /// The block literal, which holds the variables that the enqueued block has captured.
     literal: Vec<u8>,
+    /// The size of each argument in local memory.
     local_sizes: Vec<u64>,
 }
 
-/// The block of `kernel`'s program whose name is the C string at `address`.
+/// Finds the enqueued block of `kernel`'s program whose name is the C string at `address`.
 pub fn find_block(
     kernel: &KernelBuild,
     address: u64,
@@ -59,16 +62,16 @@ impl Child {
             CL_INVALID_ARG_SIZE,
             "{local_sizes:?} are not the sizes of the block's local arguments"
         );
-        let used = local_sizes
+        let local_memory = local_sizes
             .iter()
             .fold(block.info().local_size, |sum, &size| {
                 sum.saturating_add(size)
             });
-        launch::check_resources(&block, used)?;
+        block.check_resources(local_memory)?;
 
         // The literal starts with its size, in the lower half of this word.
         let size = read_words(memory, request.literal, 1, "block")?[0] as u32;
-        let literal = read(memory, request.literal, size.into(), "block")?;
+        let literal = read_bytes(memory, request.literal, size.into(), "block")?;
         Ok(Self {
             block,
             range,
@@ -81,11 +84,13 @@ impl Child {
         self.literal.len()
     }
 
+    /// Runs the launch. `enqueuer` serves the launches that it asks for in turn.
     pub fn run(
         self,
-        family: &Arc<Family>,
-        inheritance: &Arc<Inheritance>,
-        hang_check: &mut HangCheck,
+        context: &Context,
+        enqueuer: Arc<dyn Enqueuer>,
+        inherited: &Arc<InheritedMemory>,
+        time_limit: Option<&mut TimeLimit>,
     ) -> Result<()> {
         let Some(range) = self.range else {
             return Ok(());
@@ -96,25 +101,25 @@ impl Child {
         let literal = &mut storage[padding..][..self.literal.len()];
         literal.copy_from_slice(&self.literal);
 
-        let (host, size, image) = (
-            literal.as_mut_ptr(),
-            literal.len() as u64,
-            ImageLayout::default(),
-        );
+        let literal = Binding::Memory {
+            host: literal.as_mut_ptr(),
+            size: literal.len() as u64,
+            image: ImageLayout::default(),
+        };
         let locals = self.local_sizes.iter().map(|&size| Binding::Local { size });
-        let bindings = [Binding::Memory { host, size, image }]
-            .into_iter()
-            .chain(locals);
-        let snapshot = Snapshot::of_pointers(self.block.info(), bindings.collect());
-        let mut job = launch::job(&family.context, &self.block, range, snapshot);
-        job.shared = Some(inheritance.clone());
-        job.enqueuer = Some(family.clone());
-        inheritance.add_constants(&job);
-        // SAFETY: `storage` outlives the run, and `job` chose the code for these arguments.
-        Ok(unsafe { job.run(hang_check) }?)
+        let bindings = std::iter::once(literal).chain(locals).collect();
+        let snapshot = Snapshot::of_pointers(self.block.info(), bindings);
+        let mut prepared = PreparedJob::new(context, &self.block, range, snapshot);
+        prepared.job.shared = Some(inherited.clone());
+        prepared.job.enqueuer = Some(enqueuer);
+        inherited.add_constants(&prepared.job);
+        // SAFETY: `new` has checked that there is a binding for each argument. The only one that
+        // points to memory points into `storage`, which outlives the run.
+        unsafe { prepared.run(time_limit) }
     }
 }
 
+/// Returns the sizes of a request, padded to three dimensions.
 fn sizes(request: &Enqueue) -> Result<Sizes> {
     let dims = request.work_dim as usize;
     ensure!(

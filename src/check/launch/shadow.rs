@@ -1,30 +1,33 @@
-//! Remembers the latest write and the latest reads of each byte.
+//! Shadow memory, which remembers the latest write and the latest reads of each byte.
 //!
 //! Neighbouring bytes share a cell until an access tells them apart, so an array of `float4` has
 //! one cell for each element.
 
-use super::order::Stamp;
+use super::order::AccessStamp;
 
+/// The base-2 logarithm of the bytes that a page of cells covers.
 const PAGE_BITS: u32 = 12;
+/// The base-2 logarithm of the most bytes that share a cell.
 const MAX_CELL_BITS: u32 = 6;
 
+/// The history of some neighbouring bytes that have always been accessed together.
 #[derive(Clone, Copy, Default)]
-pub struct Cell {
-    pub write: Stamp,
-    /// A hash of what was written.
+pub struct ShadowCell {
+    pub write: AccessStamp,
+    /// A hash of the value that was written.
     pub value: u32,
-    pub read: Stamp,
+    pub read: AccessStamp,
 }
 
 #[derive(Clone, Default)]
 struct Page {
     /// A cell stands for `1 << cell_bits` bytes.
     cell_bits: u32,
-    /// Empty until the page is touched.
-    cells: Vec<Cell>,
+    /// The list is empty until the page is first accessed.
+    cells: Vec<ShadowCell>,
 }
 
-/// The cells of one stretch of memory.
+/// The cells of one contiguous range of memory.
 #[derive(Default)]
 pub struct Shadow(Vec<Page>);
 
@@ -33,9 +36,9 @@ impl Shadow {
         Self(vec![Page::default(); size.div_ceil(1 << PAGE_BITS)])
     }
 
-    /// The cell of `size` bytes at `offset`, if there is one for just those.
+    /// Returns the cell that covers exactly the `size` bytes at `offset`, if there is one.
     #[inline]
-    pub fn whole_cell(&mut self, offset: usize, size: usize) -> Option<&mut Cell> {
+    pub fn whole_cell(&mut self, offset: usize, size: usize) -> Option<&mut ShadowCell> {
         let page = self.0.get_mut(offset >> PAGE_BITS)?;
         let is_whole = size == 1 << page.cell_bits && offset & (size - 1) == 0;
         let index = (offset % (1 << PAGE_BITS)) >> page.cell_bits;
@@ -43,14 +46,14 @@ impl Shadow {
     }
 
     /// Calls `visit` for the cells of `size` bytes at `offset`. New cells are paid for from
-    /// `budget`, and once that is 0 none are made.
+    /// `budget`, in bytes. Once that is 0, none are made and the rest of the bytes are skipped.
     #[inline]
     pub fn visit(
         &mut self,
         mut offset: usize,
         size: usize,
         budget: &mut usize,
-        mut visit: impl FnMut(&mut Cell),
+        mut visit: impl FnMut(&mut ShadowCell),
     ) {
         if let Some(cell) = self.whole_cell(offset, size) {
             return visit(cell);
@@ -66,15 +69,21 @@ impl Shadow {
                 }
                 *budget = budget.saturating_sub(page.refine(cell_bits));
             }
-            let (start, stop) = (number << PAGE_BITS, end.min((number + 1) << PAGE_BITS));
+            let start = number << PAGE_BITS;
+            let stop = end.min((number + 1) << PAGE_BITS);
             let cells = (offset - start) >> page.cell_bits..(stop - start) >> page.cell_bits;
             page.cells[cells].iter_mut().for_each(&mut visit);
             offset = stop;
         }
     }
 
-    /// Takes the pages that only `other` has. On the rest, `join` gets each offset with both cells.
-    pub fn absorb(&mut self, other: Self, mut join: impl FnMut(usize, &mut Cell, &Cell)) {
+    /// Takes over the pages that only `other` has. For a page that both have, calls `join` with the
+    /// offset of each cell, that cell, and the cell of `other`.
+    pub fn merge(
+        &mut self,
+        other: Self,
+        mut join: impl FnMut(usize, &mut ShadowCell, &ShadowCell),
+    ) {
         for (number, (ours, theirs)) in self.0.iter_mut().zip(other.0).enumerate() {
             if ours.cells.is_empty() {
                 *ours = theirs;
@@ -96,17 +105,18 @@ impl Shadow {
 }
 
 impl Page {
-    /// Gives the number of bytes that this adds.
+    /// Splits the cells into smaller ones, and returns the number of bytes that this allocates.
     #[cold]
     fn refine(&mut self, cell_bits: u32) -> usize {
-        let (before, count) = (self.cells.len(), 1 << (PAGE_BITS - cell_bits));
+        let before = self.cells.len();
+        let count = 1 << (PAGE_BITS - cell_bits);
         self.cells = match before {
-            0 => vec![Cell::default(); count],
+            0 => vec![ShadowCell::default(); count],
             _ => (0..count)
                 .map(|index| self.cells[index >> (self.cell_bits - cell_bits)])
                 .collect(),
         };
         self.cell_bits = cell_bits;
-        (count - before) * size_of::<Cell>()
+        (count - before) * size_of::<ShadowCell>()
     }
 }

@@ -1,0 +1,48 @@
+//! The checker of a context, with one method for each thing that it is told about.
+
+use super::facts::{CommandFacts, LaunchFacts};
+use super::launch::LaunchChecker;
+use super::report::report;
+use softgen_abi::record::{Finding, FindingKind};
+use softgen_abi::settings;
+
+/// Checks what an application does with one context.
+pub struct Checker(());
+
+impl Checker {
+    /// Returns a checker if checking mode is on. Nothing else in the driver reads that setting.
+    pub fn from_settings() -> Option<Self> {
+        settings::CHECK.get().then_some(Self(()))
+    }
+
+    /// Is called when the application enqueues a command, other than to map or unmap memory. The
+    /// command's own arguments are valid, but its wait list has not been examined yet.
+    pub fn command_enqueued(&self, command: &CommandFacts) {
+        if command.uses_mapped_bytes {
+            let message = "a read, write, copy or fill was enqueued on bytes that are still mapped";
+            report(&Finding::new(FindingKind::Mapped, message));
+        }
+    }
+
+    /// Is called when the host or a kernel enqueues a launch. The result must observe its job.
+    pub fn launch_prepared(&self, launch: LaunchFacts) -> LaunchChecker {
+        LaunchChecker::new(launch)
+    }
+
+    /// Is called when the process exits, with the name of each type of object and the number of
+    /// them that the application has not released.
+    pub fn process_exiting(&self, unreleased: &[(&str, usize)]) {
+        let leaks: Vec<_> = unreleased
+            .iter()
+            .filter_map(|&(name, count)| match count {
+                0 => None,
+                1 => Some(format!("1 {name}")),
+                _ => Some(format!("{count} {name}s")),
+            })
+            .collect();
+        if !leaks.is_empty() {
+            let message = format!("never released: {}", leaks.join(", "));
+            report(&Finding::new(FindingKind::Leak, message));
+        }
+    }
+}

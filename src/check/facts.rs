@@ -1,0 +1,79 @@
+//! What the API and the runtime tell the checker. These types are plain data, so that checking
+//! does not depend on the runtime's objects.
+
+use softgen_abi::check::ProbedAccess;
+use softgen_abi::frame::FIRST_ARG_SURFACE;
+use softgen_abi::record::FindingKind;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Describes a command at the time that it is enqueued.
+pub struct CommandFacts {
+    /// The command writes bytes that the host has mapped, or reads bytes that it has mapped for writing.
+    pub uses_mapped_bytes: bool,
+}
+
+/// Describes a launch, beyond what its job says.
+pub struct LaunchFacts {
+    /// The restrictions on each argument. The list may end early if the remaining arguments have none.
+    pub restrictions: Vec<Restrictions>,
+    /// The sub-group size on the device, whether or not the kernel uses sub-groups.
+    pub sub_group_size: u32,
+    /// The program whose lines the findings quote.
+    pub program: Option<Arc<dyn SourceText>>,
+}
+
+/// Gives the checker a program's source without a copy being made for each launch.
+pub trait SourceText: Send + Sync {
+    /// Returns `None` for a program that was not created from source.
+    fn source_text(&self) -> Option<&[u8]>;
+}
+
+/// The limits on what a kernel may do with the memory object of an argument.
+#[derive(Default)]
+pub struct Restrictions {
+    pub read_only: bool,
+    pub write_only: bool,
+    /// Each range of bytes that the host has mapped, and whether it is mapped for writing.
+    pub mapped: Vec<(Range<usize>, bool)>,
+}
+
+impl LaunchFacts {
+    pub(super) fn restrictions_of(&self, surface: u32) -> Option<&Restrictions> {
+        self.restrictions
+            .get(surface.wrapping_sub(FIRST_ARG_SURFACE) as usize)
+    }
+}
+
+impl Restrictions {
+    pub(super) fn may_forbid_reads(&self) -> bool {
+        self.write_only || !self.mapped.is_empty()
+    }
+
+    /// Returns whether there may be an offset at which this access is forbidden.
+    pub(super) fn may_forbid(&self, access: ProbedAccess) -> bool {
+        !self.mapped.is_empty() || self.violation(access, 0).is_some()
+    }
+
+    /// If the access is forbidden at `offset`, returns the kind of finding and the end of its
+    /// message, which follows "in argument `x`, which".
+    pub(super) fn violation(
+        &self,
+        access: ProbedAccess,
+        offset: usize,
+    ) -> Option<(FindingKind, &'static str)> {
+        let end = offset + access.size as usize;
+        let forbids = |(range, for_writing): &(Range<usize>, bool)| {
+            (*for_writing || access.writes) && range.start < end && offset < range.end
+        };
+        if self.read_only && access.writes {
+            Some((FindingKind::ReadOnly, "was created with CL_MEM_READ_ONLY"))
+        } else if self.write_only && access.reads {
+            Some((FindingKind::WriteOnly, "was created with CL_MEM_WRITE_ONLY"))
+        } else if self.mapped.iter().any(forbids) {
+            Some((FindingKind::Mapped, "the host has mapped"))
+        } else {
+            None
+        }
+    }
+}

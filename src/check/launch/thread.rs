@@ -1,0 +1,309 @@
+//! Follows the probes of one thread, and tests each against the rules of OpenCL.
+
+use super::history::{Hazard, History};
+use super::order::{AccessOrder, RaceScope};
+use super::probe::{AccessSummary, BatchProbe, LaneProbe};
+use super::reporter::Reporter;
+use crate::check::facts::{LaunchFacts, Restrictions};
+use crate::check::report::report;
+use crate::exec::{Job, Resolver, ThreadObserver, address_space, thread_count};
+use parking_lot::Mutex;
+use softgen_abi::check::{Axis, ProbeEvent, ProbeSite, ProbedAccess};
+use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, PRIVATE_SURFACE, Staging, Surface};
+use softgen_abi::record::{Finding, FindingKind};
+use softgen_abi::service::AddressSpace;
+
+/// The most bytes of shadow memory for one launch. Races in further memory go unseen.
+const SHADOW_BUDGET: usize = 4 << 30;
+
+/// Checks the work-groups that one thread runs.
+pub struct ThreadChecker<'a> {
+    job: &'a Job,
+    facts: &'a LaunchFacts,
+    sites: &'a [ProbeSite],
+    reporter: Reporter<'a>,
+    history: History,
+    /// The merged history of the launch's threads that have finished.
+    merged: &'a Mutex<Option<History>>,
+    /// The number of work-items in the current work-group.
+    items: usize,
+    /// If only part of the group has reached a barrier, this holds the first work-item that did,
+    /// and how many have.
+    waiting: Option<(LaneProbe, usize)>,
+}
+
+impl ThreadObserver for ThreadChecker<'_> {
+    fn watches_reads(&self, surface: u32) -> bool {
+        let restrictions = self.facts.restrictions_of(surface);
+        self.history.position(surface).is_some()
+            || restrictions.is_some_and(Restrictions::may_forbid_reads)
+    }
+
+    fn start_group(&mut self, number: u64) {
+        self.items = self.reporter.enter_group(number);
+        self.history.order.start_group(number, self.items);
+    }
+
+    fn probe(&mut self, resolver: &mut Resolver, staging: &Staging, site: usize, mask: u64) {
+        let batch = BatchProbe {
+            staging,
+            site,
+            last_item: self.items - 1,
+        };
+        let first = batch.lane(mask.trailing_zeros() as usize);
+        let count = mask.count_ones() as usize;
+        match self.sites[site].event {
+            ProbeEvent::Access(access) => self.check_batch(resolver, batch, mask, first, access),
+            ProbeEvent::PrivateOverrun { size, .. } => self.report_out_of_bounds(first, || {
+                let offset = first.detail as i32;
+                format!("at byte {offset} of a private variable of {size} bytes")
+            }),
+            ProbeEvent::Coordinate(axis) => batch
+                .active(mask)
+                .for_each(|lane| self.check_coordinate(resolver, lane, axis)),
+            ProbeEvent::Barrier => self.arrive_at_barrier(first, count),
+            ProbeEvent::SubGroupBarrier => {
+                self.check_whole_sub_group(first, count);
+                self.history.order.pass_sub_group_barrier(first.item);
+            }
+            ProbeEvent::SubGroupFunction => self.check_whole_sub_group(first, count),
+        }
+    }
+
+    fn end_group(&mut self) {
+        self.report_incomplete_barrier();
+    }
+
+    /// Compares this thread's history with those of the threads that have finished before it.
+    fn finish(self: Box<Self>) {
+        let Self {
+            job,
+            sites,
+            mut reporter,
+            mut history,
+            merged,
+            ..
+        } = *self;
+        if history.budget == 0 {
+            let kernel = &job.kernel.info.name;
+            let message =
+                format!("kernel `{kernel}` touches too much memory to look for races in all of it");
+            report(&Finding::new(FindingKind::Incomplete, message));
+        }
+        let mut merged = merged.lock();
+        if let Some(others) = merged.take() {
+            let groups = history.order.take_groups();
+            history.merge(others, sites, |surface, offset, ours, theirs| {
+                reporter.enter_group(groups.group_of(ours));
+                let lane = LaneProbe {
+                    site: ours.site.into(),
+                    item: ours.item(),
+                    surface,
+                    offset,
+                    detail: 0,
+                };
+                reporter.race(lane, theirs, RaceScope::BetweenGroups);
+            });
+        }
+        *merged = Some(history);
+    }
+}
+
+impl<'a> ThreadChecker<'a> {
+    pub fn new(
+        job: &'a Job,
+        facts: &'a LaunchFacts,
+        surfaces: &[Surface],
+        merged: &'a Mutex<Option<History>>,
+    ) -> Self {
+        let order = AccessOrder::new(facts.sub_group_size.next_power_of_two() as usize);
+        Self {
+            job,
+            facts,
+            sites: &job.compiled().sites,
+            reporter: Reporter::new(job, facts),
+            history: History::new(job, facts, surfaces, order, SHADOW_BUDGET / thread_count()),
+            merged,
+            items: 0,
+            waiting: None,
+        }
+    }
+
+    /// Checks an access by the lanes in `mask`, of which `first` is the lowest. The lanes are tested
+    /// one by one only if a test of the whole batch suspects one of them.
+    #[inline]
+    fn check_batch(
+        &mut self,
+        resolver: &mut Resolver,
+        batch: BatchProbe,
+        mask: u64,
+        first: LaneProbe,
+        access: ProbedAccess,
+    ) {
+        let size = resolver.surface(first.surface).size;
+        let summary = AccessSummary::of(batch.staging, mask, first, access, size);
+        let restrictions = self.facts.restrictions_of(first.surface);
+        if !summary.is_valid
+            || restrictions.is_some_and(|restrictions| restrictions.may_forbid(access))
+        {
+            batch
+                .active(mask)
+                .for_each(|lane| self.check_lane(resolver, lane, access));
+        } else if summary.is_one_address && !access.writes && !access.atomic {
+            // Two readers of one address stand for any number, and these two are the furthest apart.
+            let ends = 1 << mask.trailing_zeros() | 1 << mask.checked_ilog2().unwrap_or(0);
+            self.record_batch(first.surface, access, batch, ends);
+        } else {
+            self.record_batch(first.surface, access, batch, mask);
+        }
+    }
+
+    /// Checks one work-item's access for bounds, alignment and restrictions, and then records it.
+    fn check_lane(&mut self, resolver: &mut Resolver, mut lane: LaneProbe, access: ProbedAccess) {
+        let job = self.job;
+        // Private variables have probes of their own.
+        if lane.surface == PRIVATE_SURFACE {
+            return;
+        }
+        if lane.surface == FLAT_SURFACE {
+            if address_space(lane.offset, job.kernel.pointer_bits) == AddressSpace::Private {
+                return;
+            }
+            (lane.surface, lane.offset) = resolver
+                .find_surface(lane.offset)
+                .unwrap_or((FLAT_SURFACE, lane.offset));
+        }
+        if !resolver.is_in_bounds(lane.surface, lane.offset, access.size.into()) {
+            return self
+                .report_out_of_bounds(lane, || resolver.describe(job, lane.surface, lane.offset));
+        }
+        let offset = lane.offset.wrapping_sub(access.skew.into());
+        let align = access.align;
+        if !offset.is_multiple_of(align.max(1).into()) {
+            self.reporter
+                .report(lane, FindingKind::Misaligned, |access_words, name| {
+                    format!(
+                        "{access_words} at byte {offset} of {name}, which is no multiple of {align}"
+                    )
+                });
+        }
+        if let Some((kind, reason)) = self
+            .facts
+            .restrictions_of(lane.surface)
+            .and_then(|restrictions| restrictions.violation(access, lane.offset as usize))
+        {
+            self.reporter.report(lane, kind, |access_words, name| {
+                format!("{access_words} in {name}, which {reason}")
+            });
+        }
+        self.record(lane.surface, access, [lane].into_iter());
+    }
+
+    /// Adds valid accesses to the history, by its fast path as far as that goes.
+    fn record_batch(&mut self, surface: u32, access: ProbedAccess, batch: BatchProbe, mask: u64) {
+        if let Some(position) = self.history.position(surface)
+            && let rest @ 1.. = self.history.record_ordered(position, access, batch, mask)
+        {
+            self.record(surface, access, batch.active(rest));
+        }
+    }
+
+    /// Adds accesses to the history one by one, and reports the first hazard among them.
+    #[inline(never)]
+    fn record(
+        &mut self,
+        surface: u32,
+        access: ProbedAccess,
+        lanes: impl Iterator<Item = LaneProbe>,
+    ) {
+        let Some(position) = self.history.position(surface) else {
+            return;
+        };
+        match self.history.record(self.sites, position, access, lanes) {
+            Some((lane, Hazard::Race { earlier, scope })) => {
+                self.reporter.race(lane, earlier, scope)
+            }
+            Some((lane, Hazard::Unwritten)) => {
+                self.reporter
+                    .report(lane, FindingKind::Unwritten, |access_words, name| {
+                        format!(
+                            "{access_words} at byte {} of {name}, which this work-group has not written",
+                            lane.offset
+                        )
+                    })
+            }
+            None => {}
+        }
+    }
+
+    fn report_out_of_bounds(&mut self, lane: LaneProbe, destination: impl FnOnce() -> String) {
+        // The finding replaces the warning that a plain run gives.
+        self.job.kernel.claim_bounds_warning();
+        self.reporter
+            .report(lane, FindingKind::OutOfBounds, |access_words, _| {
+                format!("{access_words} {}", destination())
+            });
+    }
+
+    fn check_coordinate(&mut self, resolver: &Resolver, lane: LaneProbe, axis: Axis) {
+        let image = resolver.surface(lane.surface).image;
+        let (coordinate, extent, limit) = match axis {
+            Axis::X => ("x", "width", image.width),
+            Axis::Y => ("y", "height", image.height),
+            Axis::Z => ("z", "depth", image.depth),
+            Axis::Layer => ("layer", "array size", image.array_size),
+        };
+        if lane.surface >= FIRST_ARG_SURFACE && lane.detail >= limit {
+            self.reporter
+                .report(lane, FindingKind::OutOfBounds, |_, name| {
+                    format!(
+                        "{coordinate} is {} in {name}, whose {extent} is {limit}",
+                        lane.detail as i32
+                    )
+                });
+        }
+    }
+
+    /// Notes that `count` work-items, of which `lane` is the first, have arrived at a barrier.
+    fn arrive_at_barrier(&mut self, lane: LaneProbe, count: usize) {
+        // Batches arrive in the order of their ids. An id that is not higher than the first one
+        // therefore belongs to a batch that has already gone on to its next barrier.
+        if self
+            .waiting
+            .is_some_and(|(first, _)| first.site != lane.site || lane.item <= first.item)
+        {
+            self.report_incomplete_barrier();
+        }
+        let (first, before) = self.waiting.take().unwrap_or((lane, 0));
+        match before + count >= self.items {
+            true => self.history.order.pass_barrier(),
+            false => self.waiting = Some((first, before + count)),
+        }
+    }
+
+    /// Reports the barrier, if any, that only part of the work-group has reached.
+    fn report_incomplete_barrier(&mut self) {
+        if let Some((first, count)) = self.waiting.take() {
+            self.reporter
+                .report(first, FindingKind::Divergence, |_, _| {
+                    format!(
+                        "only {count} of the work-group's {} work-items reach a barrier",
+                        self.items
+                    )
+                });
+            // Counting the barrier as passed hides the races that this one fault would cause.
+            self.history.order.pass_barrier();
+        }
+    }
+
+    /// Reports a call that only `count` work-items of the sub-group of `lane` make.
+    fn check_whole_sub_group(&mut self, lane: LaneProbe, count: usize) {
+        let full = self.facts.sub_group_size as usize;
+        let members = full.min(self.items - lane.item / full * full);
+        if count < members {
+            self.reporter.report(lane, FindingKind::Divergence, |_, _| {
+                format!("only {count} of the sub-group's {members} work-items reach a sub-group function")
+            });
+        }
+    }
+}

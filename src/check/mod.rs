@@ -1,0 +1,18 @@
+//! Checking mode, which finds the faults that a GPU would hide.
+//!
+//! A context owns a [`Checker`] if checking mode is on. The API and the runtime tell it what the
+//! application does, and it follows each launch through the probes of the kernel. Every finding
+//! leaves through `report`. The [`HangCheck`] is separate, because it works without checking mode.
+//!
+//! `docs/internals/checking.md` explains the design.
+
+mod checker;
+mod facts;
+mod hang;
+mod launch;
+mod report;
+
+pub use checker::Checker;
+pub use facts::{CommandFacts, LaunchFacts, Restrictions, SourceText};
+pub use hang::HangCheck;
+pub use launch::LaunchChecker;

@@ -1,0 +1,14 @@
+//! The interface through which a running kernel asks the runtime to enqueue other kernels.
+
+/// Serves the host calls of device-side enqueue.
+pub trait Enqueuer: Send + Sync {
+    /// Performs one of the services of [`softgen_abi::service`], and returns its result.
+    fn serve(&self, service: u32, operands: [u64; 2], memory: &mut dyn CallerMemory) -> u64;
+}
+
+/// The memory of the work-item that makes a host call, by device address. Each method returns
+/// `None`, and does nothing, unless all the bytes lie in one allocation.
+pub trait CallerMemory {
+    fn read(&mut self, address: u64, size: u64) -> Option<Vec<u8>>;
+    fn write(&mut self, address: u64, bytes: &[u8]) -> Option<()>;
+}

@@ -1,0 +1,40 @@
+//! The interface through which a job reports the probes of an instrumented kernel.
+//!
+//! [`softgen_abi::check`] describes the probes themselves.
+
+use super::job::Job;
+use super::resolver::Resolver;
+use softgen_abi::frame::{Staging, Surface};
+
+/// Observes one job.
+pub trait Observer: Sync {
+    /// Returns whether all of the job's work-groups must run in order on the calling thread.
+    fn needs_one_thread(&self, job: &Job) -> bool;
+
+    /// Is called on each thread that joins the job, with that thread's table of surfaces.
+    fn start_thread<'a>(
+        &'a self,
+        job: &'a Job,
+        surfaces: &[Surface],
+    ) -> Box<dyn ThreadObserver + 'a>;
+}
+
+/// Observes the work-groups that one thread runs, one after another.
+pub trait ThreadObserver {
+    /// Returns whether every read of a surface must make a probe. If not, the kernel omits the
+    /// probe of a plain read that is aligned and in bounds.
+    fn watches_reads(&self, surface: u32) -> bool;
+
+    /// Work-groups are numbered with x fastest.
+    fn start_group(&mut self, number: u64);
+
+    /// Receives the probe with the index `site` from the lanes in `mask`, which is not 0. Their
+    /// operands are in `staging`.
+    fn probe(&mut self, resolver: &mut Resolver, staging: &Staging, site: usize, mask: u64);
+
+    /// Is not called for a work-group that the time limit has cut short.
+    fn end_group(&mut self);
+
+    /// Is called when the thread has run its last work-group.
+    fn finish(self: Box<Self>);
+}

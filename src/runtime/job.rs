@@ -1,0 +1,89 @@
+//! Turns a kernel, a range and a snapshot of arguments into a job. Launches by the host and by
+//! kernels both come through here.
+
+use super::context::Context;
+use super::kernel::KernelBuild;
+use super::program::Program;
+use super::snapshot::Snapshot;
+use crate::Result;
+use crate::check::{LaunchChecker, LaunchFacts, SourceText};
+use crate::exec::{self, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit};
+use std::sync::Arc;
+
+/// A job whose code has been requested, together with its observer in checking mode.
+pub struct PreparedJob {
+    pub job: Job,
+    checker: Option<Box<LaunchChecker>>,
+}
+
+impl PreparedJob {
+    pub fn new(
+        context: &Context,
+        build: &KernelBuild,
+        mut range: NdRange,
+        snapshot: Snapshot,
+    ) -> Self {
+        let device = &build.device;
+        let info = build.info();
+        let checker = context.checker().map(|checker| {
+            Box::new(checker.launch_prepared(LaunchFacts {
+                restrictions: snapshot.restrictions,
+                sub_group_size: device.sub_group_size(info),
+                program: snapshot.program.map(|program| program as _),
+            }))
+        });
+        let specialisation = Specialisation {
+            sub_group_size: info.uses_sub_groups.then(|| device.sub_group_size(info)),
+            independent_sub_groups: device.info.sub_group_independent_forward_progress,
+            interior_pointers: snapshot.interior_pointers,
+            constants: snapshot.constants,
+            checked: checker.is_some(),
+            interruptible: context.hang_check().is_some(),
+        };
+        let built = build.built.clone();
+        let compile = move |name: &str, variant: &_| {
+            built.executable.kernel(name, variant, exec::host::target())
+        };
+        let variant = build.state.variant_for(&mut range, specialisation, compile);
+        // A shared allocation has its host address, which the kernel's pointers must be able to hold.
+        let can_address_shared =
+            device.supports_svm() && (build.state.pointer_bits == 64 || device.always_32_bit());
+        let job = Job {
+            kernel: build.state.clone(),
+            variant,
+            range,
+            args: snapshot.args,
+            bindings: snapshot.bindings,
+            shared: can_address_shared
+                .then(|| context.shared_memory().clone() as Arc<dyn SharedMemory>),
+            enqueuer: None,
+            // The host has one switch for both precisions, and only the option lets `double` flush.
+            flush_denormals: build.built.executable.flags.denorms_are_zero
+                || (device.flushes_denormals() && device.info.double_fp_config == 0),
+            printf_limit: device.info.printf_buffer_size,
+        };
+        Self { job, checker }
+    }
+
+    /// Runs every work-group of the job.
+    ///
+    /// # Safety
+    ///
+    /// The snapshot must have been one of this kernel's arguments, and the memory in its bindings
+    /// must be valid until this returns. Of the job, only `shared` and `enqueuer` may have changed.
+    pub unsafe fn run(&self, time_limit: Option<&mut TimeLimit>) -> Result<()> {
+        let observer = self
+            .checker
+            .as_deref()
+            .map(|checker| checker as &dyn Observer);
+        // SAFETY: `new` chose the variant for this range and these arguments, and the caller vouches
+        // for the rest.
+        Ok(unsafe { exec::run(&self.job, observer, time_limit) }?)
+    }
+}
+
+impl SourceText for Program {
+    fn source_text(&self) -> Option<&[u8]> {
+        self.source()
+    }
+}
