@@ -4,6 +4,9 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 DIST ?= dist
 ROOT = $(DESTDIR)$(PREFIX)
+# The manual keeps its layout when it is installed, and takes along the files that it links to.
+MANUAL := README.md $(wildcard LICENSE-* docs/*.md docs/*/*.md bench/*.md bench/sets/*/*.md) \
+	tests/suites/excuses.toml
 
 .PHONY: install uninstall dist
 
@@ -11,10 +14,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 install: $(if $(shell command -v $(CARGO)),build)
 	install -D -s -m 755 $(SOFTGEN) "$(ROOT)/bin/softgen"
 	install -D -s -m 644 $(RELEASE)/libsoftgen.so "$(ROOT)/lib/libsoftgen.so"
-	install -D -m 644 -t "$(ROOT)/share/doc/softgen" README.md LICENSE-*
-	for page in $(wildcard docs/*.md docs/*/*.md); do \
-		install -D -m 644 $$page "$(ROOT)/share/doc/softgen/$$page" || exit; \
-	done
+	for file in $(MANUAL); do install -D -m 644 $$file "$(ROOT)/share/doc/softgen/$$file" || exit; done
 	install -d "$(ROOT)/share/softgen" "$(ROOT)/share/bash-completion/completions" \
 		"$(ROOT)/share/zsh/site-functions" "$(ROOT)/share/fish/vendor_completions.d"
 	sed 's|@LIBDIR@|$(PREFIX)/lib|' icd/softgen.icd.in > "$(ROOT)/share/softgen/softgen.icd"
