@@ -7,4 +7,5 @@ mod arguments;
 mod checking;
 mod guest;
 mod limits;
+mod records;
 mod surfaces;

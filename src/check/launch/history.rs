@@ -170,7 +170,8 @@ impl History {
             let mut written = global || !access.reads;
             let mut race = None;
             let mut compare_with = |earlier: AccessStamp, same_value: bool| {
-                // Atomics in between excuse a plain access, unless it meets an atomic in local memory.
+                // Atomics in between excuse only a plain access, and not one that follows an
+                // atomic access to the same local memory.
                 if let Some(scope) = order.race_scope(earlier, lane.item, global)
                     && let Some(other) = access_of(sites, earlier)
                     && needs_order(other, access, global, same_value)

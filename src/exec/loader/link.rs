@@ -187,3 +187,97 @@ fn kind_and_symbol(relocation: &object::Relocation) -> Result<(u32, SymbolIndex)
         _ => Err(bad_object("a relocation names no symbol")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use object::write::{self, Relocation, StandardSection, Symbol};
+    use object::{BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope, elf};
+
+    /// Says which relocations an object has between its code and a `.debug_line` section.
+    #[derive(PartialEq)]
+    enum DebugLines {
+        Absent,
+        ReferToCode,
+        AreReferredToByCode,
+    }
+
+    fn object_with(arch: Arch, debug_lines: DebugLines) -> Vec<u8> {
+        // DWARF uses the 32-bit relocations, which the loader cannot apply.
+        let (architecture, absolute_64, absolute_32) = match arch {
+            Arch::X86_64 => (Architecture::X86_64, elf::R_X86_64_64, elf::R_X86_64_32),
+            Arch::Aarch64 => (
+                Architecture::Aarch64,
+                elf::R_AARCH64_ABS64,
+                elf::R_AARCH64_ABS32,
+            ),
+        };
+        let relocation = |offset, symbol, r_type| Relocation {
+            offset,
+            symbol,
+            addend: 0,
+            flags: RelocationFlags::Elf { r_type },
+        };
+        let mut object = write::Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+        let text = object.section_id(StandardSection::Text);
+        object.append_section_data(text, &[7; 32], 16);
+        let entry = object.add_symbol(Symbol {
+            name: ENTRY_SYMBOL.into(),
+            value: 16,
+            size: 16,
+            kind: SymbolKind::Text,
+            scope: SymbolScope::Dynamic,
+            weak: false,
+            section: write::SymbolSection::Section(text),
+            flags: SymbolFlags::None,
+        });
+        if debug_lines != DebugLines::Absent {
+            let [lines, strings] = [
+                (".debug_line", SectionKind::Debug),
+                (".debug_line_str", SectionKind::DebugString),
+            ]
+            .map(|(name, kind)| {
+                let section = object.add_section(Vec::new(), name.into(), kind);
+                object.append_section_data(section, &[0; 16], 1);
+                section
+            });
+            let strings = object.section_symbol(strings);
+            object
+                .add_relocation(lines, relocation(0, entry, absolute_64))
+                .unwrap();
+            object
+                .add_relocation(lines, relocation(8, strings, absolute_32))
+                .unwrap();
+            if debug_lines == DebugLines::AreReferredToByCode {
+                object
+                    .add_relocation(text, relocation(0, strings, absolute_64))
+                    .unwrap();
+            }
+        }
+        object.write().unwrap()
+    }
+
+    fn link(arch: Arch, debug_lines: DebugLines) -> Result<(Vec<u8>, u64)> {
+        ObjectFile::parse(&object_with(arch, debug_lines), arch)?.link(1 << 40, |_| None)
+    }
+
+    #[test]
+    fn debug_sections_and_their_relocations_are_ignored() {
+        for arch in [Arch::X86_64, Arch::Aarch64] {
+            for debug_lines in [DebugLines::Absent, DebugLines::ReferToCode] {
+                assert_eq!(link(arch, debug_lines).unwrap(), (vec![7; 32], 16));
+            }
+        }
+    }
+
+    #[test]
+    fn code_must_not_refer_to_a_section_that_is_not_loaded() {
+        for arch in [Arch::X86_64, Arch::Aarch64] {
+            let Error(message) = link(arch, DebugLines::AreReferredToByCode).unwrap_err();
+            assert!(
+                message.ends_with("is not in code or read-only data"),
+                "{message}"
+            );
+        }
+    }
+}
