@@ -15,7 +15,7 @@ impl Checker {
         settings::CHECK.get().then_some(Self(()))
     }
 
-    /// Is called when the application enqueues a command, other than to map or unmap memory. The
+    /// Checks a command that the application is enqueuing, other than a map or an unmap. The
     /// command's own arguments are valid, but its wait list has not been examined yet.
     pub fn command_enqueued(&self, command: &CommandFacts) {
         if command.uses_mapped_bytes {
@@ -24,13 +24,14 @@ impl Checker {
         }
     }
 
-    /// Is called when the host or a kernel enqueues a launch. The result must observe its job.
+    /// Starts to check a launch that the host or a kernel has enqueued. The result must observe
+    /// the launch's job.
     pub fn launch_prepared(&self, launch: LaunchFacts) -> LaunchChecker {
         LaunchChecker::new(launch)
     }
 
-    /// Is called when the process exits, with the name of each type of object and the number of
-    /// them that the application has not released.
+    /// Reports leaks when the process exits. `unreleased` has the name of each type of object, with
+    /// the number of them that the application has not released.
     pub fn process_exiting(&self, unreleased: &[(&str, usize)]) {
         let leaks: Vec<_> = unreleased
             .iter()

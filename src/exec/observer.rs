@@ -11,7 +11,7 @@ pub trait Observer: Sync {
     /// Returns whether all of the job's work-groups must run in order on the calling thread.
     fn needs_one_thread(&self, job: &Job) -> bool;
 
-    /// Is called on each thread that joins the job, with that thread's table of surfaces.
+    /// Returns the observer for a thread that joins the job, given that thread's table of surfaces.
     fn start_thread<'a>(
         &'a self,
         job: &'a Job,
@@ -25,16 +25,16 @@ pub trait ThreadObserver {
     /// probe of a plain read that is aligned and in bounds.
     fn watches_reads(&self, surface: u32) -> bool;
 
-    /// Work-groups are numbered with x fastest.
+    /// Announces the next work-group. Groups are numbered with x fastest.
     fn start_group(&mut self, number: u64);
 
     /// Receives the probe with the index `site` from the lanes in `mask`, which is not 0. Their
     /// operands are in `staging`.
     fn probe(&mut self, resolver: &mut Resolver, staging: &Staging, site: usize, mask: u64);
 
-    /// Is not called for a work-group that the time limit has cut short.
+    /// Announces the end of a work-group, unless the time limit has cut it short.
     fn end_group(&mut self);
 
-    /// Is called when the thread has run its last work-group.
+    /// Announces that the thread has run its last work-group.
     fn finish(self: Box<Self>);
 }

@@ -168,7 +168,8 @@ impl Pool {
         Posting { pool: self, task }
     }
 
-    /// Is the body of a worker thread. Workers are numbered from 1, since the caller is thread 0.
+    /// Runs tasks for the life of a worker thread. Workers are numbered from 1, since the caller
+    /// is thread 0.
     fn work(&self, number: usize) {
         let mut state = self.lock();
         loop {

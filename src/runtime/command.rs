@@ -5,7 +5,7 @@ use crate::Result;
 /// The body of a command. It owns everything that it uses, so the application may release those
 /// objects at once. It runs on any thread, and is dropped before its event completes.
 pub trait Work: Send {
-    /// Waits for what profiling should not count as the command's time, such as code generation.
+    /// Waits for what profiling should not count as the command's time, such as a kernel's code.
     fn prepare(&self) {}
 
     fn run(&self) -> Result<()>;

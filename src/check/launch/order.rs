@@ -149,8 +149,7 @@ impl AccessOrder {
             .then_some(RaceScope::WithinSubGroup)
     }
 
-    /// Returns one stamp that stands for both an `earlier` read and the read `now`. A later write
-    /// races with the result if it races with either.
+    /// Returns one stamp that stands for both an `earlier` read and the read `now`.
     #[inline]
     pub fn join_reads(&self, earlier: AccessStamp, now: AccessStamp, global: bool) -> AccessStamp {
         let with = |flag| AccessStamp {

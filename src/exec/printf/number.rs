@@ -108,7 +108,8 @@ fn general(value: f64, significant: usize, keep_zeros: bool) -> (String, String)
 /// Returns the digits and the exponent for `%a`.
 fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
     const DIGITS: usize = 13;
-    let (biased, fraction) = (value.to_bits() >> 52, value.to_bits() & ((1 << 52) - 1));
+    let biased = value.to_bits() >> 52;
+    let fraction = value.to_bits() & ((1 << 52) - 1);
     let (mut significand, exponent) = match (biased, fraction) {
         (0, 0) => (0, 0),
         (0, _) => (fraction, -1022),
@@ -122,7 +123,7 @@ fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
         significand += (1 << (dropped - 1)) - 1 + (significand >> dropped & 1);
     }
     let all = format!("{significand:014x}");
-    let (whole, fraction) = (&all[..1], &all[1..][..precision.min(DIGITS)]);
+    let (whole, fraction) = all[..1 + precision.min(DIGITS)].split_at(1);
     let point = if precision > 0 { "." } else { "" };
     (
         format!("{whole}{point}{fraction:0<precision$}"),
