@@ -1,4 +1,4 @@
-//! Link options that make the driver safe to load into any process.
+//! Sets the link options that make the driver safe to load into any process.
 
 use std::{env, fs, path::PathBuf};
 
@@ -6,7 +6,7 @@ fn main() {
     // Without this, the dispatch table's exported entries would bind to the loader's functions of
     // the same names and call themselves for ever.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic");
-    // Our threads and the handles' dispatch pointers outlive a `dlclose`.
+    // The driver's threads and the handles' dispatch pointers outlive a `dlclose`.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
 
     // `opencl-sys` always asks for libOpenCL. An empty linker script stands in for it, so that the

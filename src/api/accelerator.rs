@@ -1,9 +1,7 @@
-//! `cl_intel_accelerator`, whose one type of accelerator configures motion estimation.
+//! The calls of `cl_intel_accelerator`, whose one type of accelerator configures motion estimation.
 
-use super::kernel_args::handle_in;
 use super::prelude::*;
-use crate::runtime::kernel_args::Argument;
-use crate::runtime::motion::{Accelerator, Settings};
+use crate::runtime::motion::{Accelerator, SearchSettings};
 
 impl Object for Accelerator {
     const NAME: &'static str = "accelerator";
@@ -14,23 +12,12 @@ impl Object for Accelerator {
     }
 }
 
-/// The value of the first argument of the built-in kernel.
-pub(super) fn argument(context: &Context, size: usize, value: In<u8>) -> Result<Argument> {
-    let accelerator = Accelerator::from_handle(handle_in(size, value)?)?;
-    context
-        .check_same(&accelerator.context, "accelerator")
-        .map_err(|error| error.with_code(Accelerator::INVALID))?;
-    Ok(Argument::Value(
-        accelerator.descriptor.map(u32::to_ne_bytes).concat(),
-    ))
-}
-
 entry_points!(
     fn clCreateAcceleratorINTEL(
         context: Arc<Context>,
         accelerator_type: cl_accelerator_type_intel,
         size: usize,
-        descriptor: In<[cl_uint; 4]>,
+        #[len(size)] descriptor: InBytes,
     ) -> Created<Accelerator> {
         context.require("accelerators", |device| {
             device.has_extension("cl_intel_accelerator")
@@ -46,13 +33,13 @@ entry_points!(
             CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL,
             "descriptor_size is {size}, not {expected}"
         );
-        let Some(descriptor) = descriptor.get() else {
+        let Some(descriptor) = descriptor.as_value::<[cl_uint; 4]>() else {
             bail!(
                 CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL,
                 "descriptor is null"
             );
         };
-        Settings::new(descriptor)?;
+        SearchSettings::new(descriptor)?;
         context
             .require("motion estimation", |device| {
                 device.has_extension("cl_intel_motion_estimation")

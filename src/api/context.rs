@@ -1,9 +1,10 @@
-//! Contexts.
+//! Creates contexts, counts their references and answers queries about them.
 
+use super::object::add_destructor;
 use super::prelude::*;
+use super::shim::{ContextCallback, ObjectCallback};
 use crate::device::{self, Device, Platform, Version};
-use crate::runtime::context::{Destructors, Notify};
-use std::ffi::CString;
+use crate::runtime::context::Notify;
 
 impl Object for Context {
     const NAME: &'static str = "context";
@@ -13,30 +14,101 @@ impl Object for Context {
         &self.identity
     }
 
+    /// Every object that was made from a context can return its handle.
     fn outlives_release(&self) -> bool {
         true
     }
 }
 
-type NotifyFn = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
-pub(super) type DestructorFn = unsafe extern "C" fn(Handle, *mut c_void);
+entry_points!(
+    fn clCreateContext(
+        properties: InProperties<cl_context_properties>,
+        count: cl_uint,
+        #[len(count)] handles: InArray<Handle>,
+        #[user_data(data)] callback: ContextCallback,
+        data: *mut c_void,
+    ) -> Created<Context> {
+        let options = ContextOptions::new(properties, callback)?;
+        let given = Device::from_handles(&handles.non_empty("devices")?)?;
+        let platform = options
+            .platform
+            .clone()
+            .unwrap_or_else(|| given[0].platform().clone());
+        let mut devices: Vec<Arc<Device>> = Vec::new();
+        for device in given {
+            ensure!(
+                platform.devices.iter().any(|own| Arc::ptr_eq(own, &device)),
+                CL_INVALID_DEVICE,
+                "device {} belongs to another platform",
+                device.spec
+            );
+            if !devices.iter().any(|earlier| Arc::ptr_eq(earlier, &device)) {
+                devices.push(device);
+            }
+        }
+        options.create(devices)
+    }
 
-/// What both ways to create a context take.
-struct Options {
+    fn clCreateContextFromType(
+        properties: InProperties<cl_context_properties>,
+        device_type: cl_device_type,
+        #[user_data(data)] callback: ContextCallback,
+        data: *mut c_void,
+    ) -> Created<Context> {
+        let options = ContextOptions::new(properties, callback)?;
+        let platform = options.platform.as_ref().unwrap_or(&device::platforms()[0]);
+        let devices = platform.devices_of_type(device_type)?;
+        options.create(devices)
+    }
+
+    fn clRetainContext(context: Arc<Context>) -> Status {
+        context.retain();
+        Ok(())
+    }
+
+    fn clReleaseContext(context: Arc<Context>) -> Status {
+        context.release()
+    }
+
+    fn clGetContextInfo(context: Arc<Context>, name: cl_context_info) -> Answer {
+        let devices = context.devices();
+        Ok(match name {
+            CL_CONTEXT_REFERENCE_COUNT => Info::of::<cl_uint>(context.references()),
+            CL_CONTEXT_NUM_DEVICES => Info::of::<cl_uint>(devices.len() as cl_uint),
+            CL_CONTEXT_DEVICES => Info::handles(devices),
+            CL_CONTEXT_PROPERTIES => Info::list::<cl_context_properties>(&context.properties),
+            _ => return Err(Info::unknown(name)),
+        })
+    }
+
+    fn clSetContextDestructorCallback(
+        context: Arc<Context>,
+        #[user_data(data)] callback: ObjectCallback,
+        data: *mut c_void,
+    ) -> Status {
+        require_version(&context, Version::V3_0)?;
+        add_destructor(&context, &context.destructors, callback)
+    }
+);
+
+/// The properties and the callback, which both calls that create a context take.
+struct ContextOptions {
     platform: Option<Arc<Platform>>,
+    /// The value of `CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL`.
     hint_levels: Option<u64>,
+    /// The property list as the application gave it.
     list: Vec<cl_context_properties>,
     notify: Option<Notify>,
 }
 
-impl Options {
+impl ContextOptions {
     fn new(
-        properties: In<cl_context_properties>,
-        notify: Option<NotifyFn>,
-        data: UserData,
+        properties: InProperties<cl_context_properties>,
+        callback: ContextCallback,
     ) -> Result<Self> {
-        let properties = properties.properties(CL_INVALID_PROPERTY)?;
-        let (mut platform, mut hint_levels) = (None, None);
+        let properties = properties.read(CL_INVALID_PROPERTY)?;
+        let mut platform = None;
+        let mut hint_levels = None;
         for (name, value) in properties.pairs() {
             match name {
                 CL_CONTEXT_PLATFORM => platform = Some(Platform::from_handle(value as Handle)?),
@@ -51,17 +123,12 @@ impl Options {
             }
         }
         ensure!(
-            notify.is_some() || data.get().is_null(),
+            !callback.is_data_only(),
             CL_INVALID_VALUE,
             "there is user_data, but no pfn_notify"
         );
-        let notify = notify.map(|notify| -> Notify {
-            Box::new(move |text| {
-                let text = CString::new(text).unwrap_or_default();
-                // SAFETY: the application's callback, with the arguments that it was promised.
-                unsafe { notify(text.as_ptr(), std::ptr::null(), 0, data.get()) }
-            })
-        });
+        let notify = (!callback.is_null())
+            .then(|| Box::new(move |message: &str| callback.call(message)) as Notify);
         Ok(Self {
             platform,
             hint_levels,
@@ -85,7 +152,7 @@ impl Options {
     }
 }
 
-/// For a call that the platform's version of OpenCL may not have.
+/// Fails with `CL_INVALID_OPERATION` if the platform is older than the call's `version` of OpenCL.
 pub(super) fn require_version(context: &Context, version: Version) -> Result<()> {
     let own = context.version();
     ensure!(
@@ -95,91 +162,3 @@ pub(super) fn require_version(context: &Context, version: Version) -> Result<()>
     );
     Ok(())
 }
-
-pub(super) fn add_destructor(
-    list: &Destructors,
-    destructor: Option<DestructorFn>,
-    data: UserData,
-) -> Status {
-    let Some(destructor) = destructor else {
-        bail!(CL_INVALID_VALUE, "pfn_notify is null");
-    };
-    // SAFETY: the application's callback, with the arguments that it was promised.
-    list.push(Box::new(move |handle| unsafe {
-        destructor(handle, data.get())
-    }));
-    Ok(())
-}
-
-entry_points!(
-    fn clCreateContext(
-        properties: In<cl_context_properties>,
-        count: cl_uint,
-        handles: In<Handle>,
-        notify: Option<NotifyFn>,
-        data: UserData,
-    ) -> Created<Context> {
-        let options = Options::new(properties, notify, data)?;
-        let given = Device::from_handles(&handles.non_empty(count, "devices")?)?;
-        let platform = options
-            .platform
-            .clone()
-            .unwrap_or_else(|| given[0].platform().clone());
-        let mut devices: Vec<Arc<Device>> = Vec::new();
-        for device in given {
-            ensure!(
-                platform.devices.iter().any(|own| Arc::ptr_eq(own, &device)),
-                CL_INVALID_DEVICE,
-                "device {} belongs to another platform",
-                device.spec
-            );
-            if !devices.iter().any(|earlier| Arc::ptr_eq(earlier, &device)) {
-                devices.push(device);
-            }
-        }
-        options.create(devices)
-    }
-
-    fn clCreateContextFromType(
-        properties: In<cl_context_properties>,
-        device_type: cl_device_type,
-        notify: Option<NotifyFn>,
-        data: UserData,
-    ) -> Created<Context> {
-        let options = Options::new(properties, notify, data)?;
-        let platform = options.platform.as_ref().unwrap_or(&device::platforms()[0]);
-        let devices = platform.devices_of_type(device_type)?;
-        options.create(devices)
-    }
-
-    fn clRetainContext(context: Arc<Context>) -> Status {
-        context.retain();
-        Ok(())
-    }
-
-    fn clReleaseContext(context: Arc<Context>) -> Status {
-        context.release()
-    }
-
-    fn clGetContextInfo(context: Arc<Context>, name: cl_context_info) -> Answer {
-        let devices = context.devices();
-        Ok(match name {
-            CL_CONTEXT_REFERENCE_COUNT => Info::of::<cl_uint>(context.references()),
-            CL_CONTEXT_NUM_DEVICES => Info::of::<cl_uint>(devices.len() as cl_uint),
-            CL_CONTEXT_DEVICES => {
-                Info::list::<Handle>(&devices.iter().map(Device::handle).collect::<Vec<_>>())
-            }
-            CL_CONTEXT_PROPERTIES => Info::list::<cl_context_properties>(&context.properties),
-            _ => return Err(Info::unknown(name)),
-        })
-    }
-
-    fn clSetContextDestructorCallback(
-        context: Arc<Context>,
-        destructor: Option<DestructorFn>,
-        data: UserData,
-    ) -> Status {
-        require_version(&context, Version::V3_0)?;
-        add_destructor(&context.destructors, destructor, data)
-    }
-);

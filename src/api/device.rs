@@ -23,11 +23,11 @@ entry_points!(
         platform: Handle,
         device_type: cl_device_type,
         capacity: cl_uint,
-        handles: Out<Handle>,
+        #[len(capacity)] handles: OutArray<Handle>,
         count: Out<cl_uint>,
     ) -> Status {
         let platform = platform_or_default(platform)?;
-        let listing = Listing::new(capacity, handles, count)?;
+        let listing = Listing::new(handles, count)?;
         let devices = platform.devices_of_type(device_type);
         // Programs that ignore the error must still find a count of 0.
         listing.fill(devices.as_deref().unwrap_or_default());
@@ -48,9 +48,9 @@ entry_points!(
 
     fn clCreateSubDevices(
         _device: Arc<Device>,
-        _properties: In<cl_device_partition_property>,
-        _capacity: cl_uint,
-        _handles: Out<Handle>,
+        _properties: *const cl_device_partition_property,
+        capacity: cl_uint,
+        #[len(capacity)] _handles: OutArray<Handle>,
         _count: Out<cl_uint>,
     ) -> Status {
         bail!(CL_INVALID_VALUE, "the device supports no partition type")

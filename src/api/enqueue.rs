@@ -34,7 +34,7 @@ impl Submission {
         self
     }
 
-    pub fn submit(self, count: cl_uint, list: In<Handle>, event: Out<Handle>) -> Result<()> {
+    pub fn submit(self, list: InArray<Handle>, event: Out<Handle>) -> Result<()> {
         let Command {
             command_type,
             work,
@@ -45,7 +45,7 @@ impl Submission {
                 uses_mapped_bytes: work.uses_mapped_bytes(),
             });
         }
-        Admission::new(&self.queue, command_type, count, list, event)?.submit(work, blocking)
+        Admission::new(&self.queue, command_type, list, event)?.submit(work, blocking)
     }
 }
 
@@ -62,12 +62,11 @@ impl<'a> Admission<'a> {
     pub fn new(
         queue: &'a Arc<Queue>,
         command_type: cl_command_type,
-        count: cl_uint,
-        list: In<Handle>,
+        list: InArray<Handle>,
         event: Out<Handle>,
     ) -> Result<Self> {
         queue.check_on_host()?;
-        let handles = list.list(count, "event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
+        let handles = list.list("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
         let wait_list = Event::from_handles(&handles)
             .map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
         for earlier in &wait_list {

@@ -1,9 +1,9 @@
-//! Events, profiling and the timers.
+//! The calls on events, and those that read profiling times and timers.
 
 use super::prelude::*;
+use super::shim::EventCallback;
 use crate::device::{Device, Version};
-use crate::runtime::event;
-use crate::runtime::scheduler::Scheduler;
+use crate::runtime::event::{now, scheduler};
 
 impl Object for Event {
     const NAME: &'static str = "event";
@@ -17,25 +17,6 @@ impl Object for Event {
     fn outlives_release(&self) -> bool {
         self.has_callbacks()
     }
-}
-
-type CallbackFn = unsafe extern "C" fn(Handle, cl_int, *mut c_void);
-
-/// The device has the host's clock.
-fn read_timers(device: &Device, timers: &[Out<cl_ulong>]) -> Status {
-    ensure!(
-        device.platform().version() >= Version::V2_1,
-        CL_INVALID_OPERATION,
-        "the timers are from OpenCL 2.1"
-    );
-    ensure!(
-        !timers.iter().any(Out::is_null),
-        CL_INVALID_VALUE,
-        "a timestamp pointer is null"
-    );
-    let now = event::now();
-    timers.iter().for_each(|timer| timer.set(now));
-    Ok(())
 }
 
 entry_points!(
@@ -54,11 +35,11 @@ entry_points!(
             CL_INVALID_VALUE,
             "status {status} is neither CL_COMPLETE nor negative"
         );
-        event.set(status)
+        event.set_user_status(status)
     }
 
-    fn clWaitForEvents(count: cl_uint, list: In<Handle>) -> Status {
-        let events = Event::from_handles(&list.non_empty(count, "event_list")?)?;
+    fn clWaitForEvents(count: cl_uint, #[len(count)] list: InArray<Handle>) -> Status {
+        let events = Event::from_handles(&list.non_empty("event_list")?)?;
         for event in &events {
             events[0].context().check_same(event.context(), "event")?;
         }
@@ -68,22 +49,17 @@ entry_points!(
     fn clSetEventCallback(
         event: Arc<Event>,
         status: cl_int,
-        callback: Option<CallbackFn>,
-        data: UserData,
+        #[user_data(data)] callback: EventCallback,
+        data: *mut c_void,
     ) -> Status {
-        let Some(callback) = callback else {
-            bail!(CL_INVALID_VALUE, "pfn_notify is null");
-        };
+        ensure!(!callback.is_null(), CL_INVALID_VALUE, "pfn_notify is null");
         ensure!(
             matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
             CL_INVALID_VALUE,
             "there are no callbacks for status {status}"
         );
-        // SAFETY: the application's callback, with the arguments that it was promised.
-        let call = move |event: &Arc<Event>, status| unsafe {
-            callback(event.handle(), status, data.get())
-        };
-        event.on(status, Box::new(call));
+        let call = move |event: &Arc<Event>, status| callback.call(event.handle(), status);
+        event.add_callback(status, Box::new(call));
         Ok(())
     }
 
@@ -102,8 +78,9 @@ entry_points!(
             CL_EVENT_CONTEXT => Info::of::<Handle>(event.context().handle()),
             CL_EVENT_COMMAND_TYPE => Info::of::<cl_command_type>(event.command_type),
             CL_EVENT_COMMAND_EXECUTION_STATUS => {
+                // A program may poll in place of waiting, even in a destructor at exit.
                 if !event.has_ended() {
-                    Scheduler::get().flush();
+                    scheduler().flush();
                 }
                 Info::of::<cl_int>(event.status())
             }
@@ -141,3 +118,20 @@ entry_points!(
         read_timers(&device, &[host_time])
     }
 );
+
+/// Sets all `timers` to the same time, because the device has the host's clock.
+fn read_timers(device: &Device, timers: &[Out<cl_ulong>]) -> Status {
+    ensure!(
+        device.platform().version() >= Version::V2_1,
+        CL_INVALID_OPERATION,
+        "the timers are from OpenCL 2.1"
+    );
+    ensure!(
+        !timers.iter().any(Out::is_null),
+        CL_INVALID_VALUE,
+        "a timestamp pointer is null"
+    );
+    let time = now();
+    timers.iter().for_each(|timer| timer.set(time));
+    Ok(())
+}

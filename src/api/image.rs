@@ -1,24 +1,129 @@
-//! Creates and describes images.
+//! Creates images, either with bytes of their own or from another memory object.
 
-use super::memory::{self, check_flags, check_host_pointer, inherit_flags, read_properties};
+use super::memory::allocate;
+use super::memory_flags::{check_flags, check_host_pointer, inherit_flags, read_properties};
 use super::prelude::*;
-use super::transfer::host_rect;
-use crate::device::{Device, ImageFormat, Version};
+use super::shim::host_rect;
+use crate::device::{Device, Version};
 use crate::runtime::command::Work;
-use crate::runtime::memory::region::Transfer;
-use crate::runtime::memory::{Description, Format, Image, Kind};
+use crate::runtime::memory::{Format, Image, MemoryDescription, MemoryKind, Pitches, Transfer};
+
+entry_points!(
+    fn clCreateImage(
+        context: Arc<Context>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        desc: In<cl_image_desc>,
+        host: *mut c_void,
+    ) -> Created<Memory> {
+        let new_image = NewImage {
+            context,
+            properties: Vec::new(),
+            flags,
+            format,
+            host,
+        };
+        // SAFETY: the application promises the pixels at `host` for as long as its flags need them.
+        unsafe { new_image.create(desc.get()) }
+    }
+
+    fn clCreateImageWithProperties(
+        context: Arc<Context>,
+        list: InProperties<cl_mem_properties>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        desc: In<cl_image_desc>,
+        host: *mut c_void,
+    ) -> Created<Memory> {
+        let properties = read_properties(&context, list)?;
+        let new_image = NewImage {
+            context,
+            properties,
+            flags,
+            format,
+            host,
+        };
+        // SAFETY: the application promises the pixels at `host` for as long as its flags need them.
+        unsafe { new_image.create(desc.get()) }
+    }
+
+    fn clCreateImage2D(
+        context: Arc<Context>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        width: usize,
+        height: usize,
+        row_pitch: usize,
+        host: *mut c_void,
+    ) -> Created<Memory> {
+        let new_image = NewImage {
+            context,
+            properties: Vec::new(),
+            flags,
+            format,
+            host,
+        };
+        // SAFETY: the application promises the pixels at `host` for as long as its flags need them.
+        unsafe {
+            create_without_descriptor(
+                new_image,
+                CL_MEM_OBJECT_IMAGE2D,
+                [width, height, 1],
+                [row_pitch, 0],
+            )
+        }
+    }
+
+    fn clCreateImage3D(
+        context: Arc<Context>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        width: usize,
+        height: usize,
+        depth: usize,
+        row_pitch: usize,
+        slice_pitch: usize,
+        host: *mut c_void,
+    ) -> Created<Memory> {
+        ensure!(
+            depth > 1,
+            CL_INVALID_IMAGE_SIZE,
+            "depth is {depth}, and must be above 1"
+        );
+        let new_image = NewImage {
+            context,
+            properties: Vec::new(),
+            flags,
+            format,
+            host,
+        };
+        // SAFETY: the application promises the pixels at `host` for as long as its flags need them.
+        unsafe {
+            create_without_descriptor(
+                new_image,
+                CL_MEM_OBJECT_IMAGE3D,
+                [width, height, depth],
+                [row_pitch, slice_pitch],
+            )
+        }
+    }
+);
 
 /// The arguments that all calls to create an image have in common.
-struct Request {
+struct NewImage {
     context: Arc<Context>,
     properties: Vec<cl_mem_properties>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
-    host: *mut u8,
+    host: *mut c_void,
 }
 
-impl Request {
-    fn create(self, desc: Option<cl_image_desc>) -> Created<Memory> {
+impl NewImage {
+    /// # Safety
+    /// `self.host` must be null or hold the pixels that `desc` describes, in `self.format`. They must
+    /// be readable during the call for `CL_MEM_COPY_HOST_PTR`, and stay valid until the image is
+    /// deleted for `CL_MEM_USE_HOST_PTR`.
+    unsafe fn create(self, desc: Option<cl_image_desc>) -> Created<Memory> {
         let context = &self.context;
         context.require("images", |device| device.info.image_support)?;
         check_image_flags(context, self.flags)?;
@@ -34,21 +139,27 @@ impl Request {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "num_mip_levels and num_samples must be 0"
         );
-        let image = Image::new(&desc, format)?;
+        let size = [desc.image_width, desc.image_height, desc.image_depth];
+        let image = Image::packed(desc.image_type, format, size, desc.image_array_size)?;
         context.check_some_device(|device| image.check_size(device))?;
 
         let pitches = [desc.image_row_pitch, desc.image_slice_pitch];
         if desc.buffer.is_null() && desc.image_type != CL_MEM_OBJECT_IMAGE1D_BUFFER {
-            return self.create_own(image, pitches);
+            // SAFETY: this function has the same contract.
+            return unsafe { self.create_with_storage(image, pitches) };
         }
-        let parent = Memory::from_handle(desc.buffer).map_err(bad_descriptor)?;
+        let parent = Memory::from_handle(desc.buffer).map_err(as_descriptor_error)?;
         context
             .check_same(parent.context(), "mem_object")
-            .map_err(bad_descriptor)?;
-        self.create_view(&parent, image, pitches)
+            .map_err(as_descriptor_error)?;
+        self.create_from_parent(&parent, image, pitches)
     }
 
-    fn create_own(self, tight: Image, pitches: [usize; 2]) -> Created<Memory> {
+    /// Creates an image that has no parent. `packed` is its shape without the application's pitches.
+    ///
+    /// # Safety
+    /// The contract is that of [`Self::create`], for the pixels of `packed` at `pitches`.
+    unsafe fn create_with_storage(self, packed: Image, pitches: Pitches) -> Created<Memory> {
         let Self {
             context,
             flags,
@@ -56,52 +167,51 @@ impl Request {
             ..
         } = &self;
         check_host_pointer(*flags, *host)?;
-        let given = if tight.has_slices() {
+        let has_pitch = if packed.has_slices() {
             pitches != [0, 0]
         } else {
             pitches[0] != 0
         };
         ensure!(
-            !(given && host.is_null()),
+            !(has_pitch && host.is_null()),
             CL_INVALID_IMAGE_DESCRIPTOR,
             "there is a pitch, but no host_ptr"
         );
-        let in_host = tight.with_pitches(pitches).map_err(bad_descriptor)?;
+        let in_host = packed.with_pitches(pitches).map_err(as_descriptor_error)?;
         let image = if flags & CL_MEM_USE_HOST_PTR != 0 {
             in_host
         } else {
-            tight
+            packed
         };
         let description = self.describe(image, *flags)?;
 
-        let memory = memory::allocate(context.clone(), description, *host)?;
+        // SAFETY: if the image uses `host`, it has the size of the promised pixels.
+        let memory = unsafe { allocate(context.clone(), description, *host) }?;
         if flags & CL_MEM_COPY_HOST_PTR != 0 {
-            let to = memory.region(memory.pixels([0; 3], image.size)?);
-            let from = host_rect(
-                context,
-                *host,
-                [0; 3],
-                to.extent(),
-                image.host_steps(image.size, pitches)?,
-            )?;
+            let to = memory.region(image.pixels([0; 3], image.size)?);
+            let pitches = image.host_rect_pitches(image.size, pitches)?;
+            // SAFETY: these are the promised pixels, and they are read before this call returns.
+            let from =
+                unsafe { host_rect(context, host.cast_const(), [0; 3], to.extent(), pitches) }?;
             Transfer::new(from, to).run()?;
         }
         Ok(memory)
     }
 
-    fn create_view(
+    /// Creates an image that shares the bytes of a buffer or of another image.
+    fn create_from_parent(
         self,
         parent: &Arc<Memory>,
-        tight: Image,
-        pitches: [usize; 2],
+        packed: Image,
+        pitches: Pitches,
     ) -> Created<Memory> {
         let flags = inherit_flags(parent, self.flags & !CL_MEM_KERNEL_READ_AND_WRITE)? | self.flags;
         check_host_pointer(self.flags, self.host)?;
         let context = &self.context;
-        let image = match (tight.image_type, parent.kind) {
-            (CL_MEM_OBJECT_IMAGE1D_BUFFER, Kind::Buffer) => tight,
-            (CL_MEM_OBJECT_IMAGE2D, Kind::Buffer) => {
-                let image = tight.with_pitches(pitches).map_err(bad_descriptor)?;
+        let image = match (packed.image_type, parent.kind) {
+            (CL_MEM_OBJECT_IMAGE1D_BUFFER, MemoryKind::Buffer) => packed,
+            (CL_MEM_OBJECT_IMAGE2D, MemoryKind::Buffer) => {
+                let image = packed.with_pitches(pitches).map_err(as_descriptor_error)?;
                 context.require("cl_khr_image2d_from_buffer", |device| {
                     device.has_extension("cl_khr_image2d_from_buffer")
                 })?;
@@ -111,24 +221,25 @@ impl Request {
                     .try_for_each(|device| check_alignment(device, &image, parent))?;
                 image
             }
-            (CL_MEM_OBJECT_IMAGE2D, Kind::Image(viewed))
+            (CL_MEM_OBJECT_IMAGE2D, MemoryKind::Image(parent_image))
                 if context.any_device(|device| device.version >= Version::V2_0) =>
             {
-                let same = (viewed.image_type, viewed.size) == (tight.image_type, tight.size)
-                    && [0, viewed.row_pitch].contains(&pitches[0]);
+                let same = (parent_image.image_type, parent_image.size)
+                    == (packed.image_type, packed.size)
+                    && [0, parent_image.row_pitch].contains(&pitches[0]);
                 ensure!(
                     same,
                     CL_INVALID_IMAGE_DESCRIPTOR,
                     "image_desc differs from that of mem_object"
                 );
                 ensure!(
-                    tight.format.can_view(viewed.format),
+                    packed.format.can_view(parent_image.format),
                     CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                     "the format does not fit that of mem_object"
                 );
                 Image {
-                    format: tight.format,
-                    ..viewed
+                    format: packed.format,
+                    ..parent_image
                 }
             }
             _ => bail!(
@@ -136,16 +247,18 @@ impl Request {
                 "this type of image cannot be made from that mem_object"
             ),
         };
-        let (size, room) = (image.bytes(), parent.size());
+        let size = image.bytes();
+        let room = parent.size();
         ensure!(
             size <= room,
             CL_INVALID_IMAGE_SIZE,
             "the image has {size} bytes, and the buffer {room}"
         );
-        parent.view(0, self.describe(image, flags)?)
+        parent.child(0, self.describe(image, flags)?)
     }
 
-    fn describe(&self, image: Image, flags: cl_mem_flags) -> Result<Description> {
+    /// Checks that some device has the format and the room, and describes the memory object.
+    fn describe(&self, image: Image, flags: cl_mem_flags) -> Result<MemoryDescription> {
         let size = image.bytes();
         self.context
             .check_some_device(|device| image.check_format(device, flags))?;
@@ -158,8 +271,8 @@ impl Request {
             );
             Ok(())
         })?;
-        Ok(Description {
-            kind: Kind::Image(image),
+        Ok(MemoryDescription {
+            kind: MemoryKind::Image(image),
             size,
             flags,
             properties: self.properties.clone(),
@@ -167,10 +280,11 @@ impl Request {
     }
 }
 
-fn bad_descriptor(error: Error) -> Error {
+fn as_descriptor_error(error: Error) -> Error {
     error.with_code(CL_INVALID_IMAGE_DESCRIPTOR)
 }
 
+/// Checks the flags of an image, which from OpenCL 2.0 on may have one more than a buffer's.
 fn check_image_flags(context: &Context, flags: cl_mem_flags) -> Result<()> {
     let has_read_write = context.any_device(|device| device.version >= Version::V2_0);
     check_flags(
@@ -183,19 +297,18 @@ fn check_image_flags(context: &Context, flags: cl_mem_flags) -> Result<()> {
     )
 }
 
-/// The rules for a 2D image that lies in `buffer`. Both alignments are in pixels.
+/// Checks the alignment of a 2D image that is made from `buffer`. A device's limits are in pixels.
 fn check_alignment(device: &Device, image: &Image, buffer: &Memory) -> Result<()> {
-    let bytes = |pixels: u32| pixels.max(1) as usize * image.format.size;
-    let (pitch, align) = (image.row_pitch, bytes(device.info.image_pitch_alignment));
+    let bytes = |pixels: u32| pixels.max(1) as usize * image.format.pixel_size;
+    let pitch = image.row_pitch;
+    let align = bytes(device.info.image_pitch_alignment);
     ensure!(
         pitch.is_multiple_of(align),
         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
         "row pitch {pitch} is no multiple of this device's {align}"
     );
-    let (host, align) = (
-        buffer.host_pointer().unwrap_or_default(),
-        bytes(device.info.image_base_address_alignment),
-    );
+    let host = buffer.host_pointer().unwrap_or_default();
+    let align = bytes(device.info.image_base_address_alignment);
     ensure!(
         host.addr().is_multiple_of(align),
         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
@@ -204,12 +317,15 @@ fn check_alignment(device: &Device, image: &Image, buffer: &Memory) -> Result<()
     Ok(())
 }
 
-/// The calls of OpenCL 1.1, which have no descriptor to blame.
-fn create_old(
-    request: Request,
+/// Creates an image for the calls of OpenCL 1.1, which report a bad descriptor as a bad size.
+///
+/// # Safety
+/// The contract is that of [`NewImage::create`], for `size` pixels at `pitches`.
+unsafe fn create_without_descriptor(
+    new_image: NewImage,
     image_type: cl_mem_object_type,
     size: [usize; 3],
-    pitches: [usize; 2],
+    pitches: Pitches,
 ) -> Created<Memory> {
     let desc = cl_image_desc {
         image_type,
@@ -223,165 +339,9 @@ fn create_old(
         num_samples: 0,
         buffer: std::ptr::null_mut(),
     };
-    request
-        .create(Some(desc))
-        .map_err(|error| match error.code {
-            CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_SIZE),
-            _ => error,
-        })
+    // SAFETY: this function has the same contract.
+    unsafe { new_image.create(Some(desc)) }.map_err(|error| match error.code {
+        CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_SIZE),
+        _ => error,
+    })
 }
-
-pub(super) fn image_of(memory: &Memory) -> Result<&Image> {
-    memory
-        .image()
-        .ok_or_else(|| Error::new(CL_INVALID_MEM_OBJECT, "the memory object is no image"))
-}
-
-entry_points!(
-    fn clCreateImage(
-        context: Arc<Context>,
-        flags: cl_mem_flags,
-        format: In<cl_image_format>,
-        desc: In<cl_image_desc>,
-        host: *mut u8,
-    ) -> Created<Memory> {
-        Request {
-            context,
-            properties: Vec::new(),
-            flags,
-            format,
-            host,
-        }
-        .create(desc.get())
-    }
-
-    fn clCreateImageWithProperties(
-        context: Arc<Context>,
-        list: In<cl_mem_properties>,
-        flags: cl_mem_flags,
-        format: In<cl_image_format>,
-        desc: In<cl_image_desc>,
-        host: *mut u8,
-    ) -> Created<Memory> {
-        let properties = read_properties(&context, list)?;
-        Request {
-            context,
-            properties,
-            flags,
-            format,
-            host,
-        }
-        .create(desc.get())
-    }
-
-    fn clCreateImage2D(
-        context: Arc<Context>,
-        flags: cl_mem_flags,
-        format: In<cl_image_format>,
-        width: usize,
-        height: usize,
-        row_pitch: usize,
-        host: *mut u8,
-    ) -> Created<Memory> {
-        let request = Request {
-            context,
-            properties: Vec::new(),
-            flags,
-            format,
-            host,
-        };
-        create_old(
-            request,
-            CL_MEM_OBJECT_IMAGE2D,
-            [width, height, 1],
-            [row_pitch, 0],
-        )
-    }
-
-    fn clCreateImage3D(
-        context: Arc<Context>,
-        flags: cl_mem_flags,
-        format: In<cl_image_format>,
-        width: usize,
-        height: usize,
-        depth: usize,
-        row_pitch: usize,
-        slice_pitch: usize,
-        host: *mut u8,
-    ) -> Created<Memory> {
-        ensure!(
-            depth > 1,
-            CL_INVALID_IMAGE_SIZE,
-            "depth is {depth}, and must be above 1"
-        );
-        let request = Request {
-            context,
-            properties: Vec::new(),
-            flags,
-            format,
-            host,
-        };
-        create_old(
-            request,
-            CL_MEM_OBJECT_IMAGE3D,
-            [width, height, depth],
-            [row_pitch, slice_pitch],
-        )
-    }
-
-    fn clGetSupportedImageFormats(
-        context: Arc<Context>,
-        flags: cl_mem_flags,
-        image_type: cl_mem_object_type,
-        capacity: cl_uint,
-        formats: Out<cl_image_format>,
-        count: Out<cl_uint>,
-    ) -> Status {
-        // Beignet answers for this flag on its OpenCL 1.2 devices too.
-        check_flags(&context, flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
-        ensure!(
-            ImageFormat::ALL_TYPES.contains(&image_type),
-            CL_INVALID_VALUE,
-            "{image_type:#x} is no image type"
-        );
-        ensure!(
-            capacity > 0 || formats.is_null(),
-            CL_INVALID_VALUE,
-            "num_entries is 0, but there is a list to fill"
-        );
-        let mut union = Vec::new();
-        for format in context
-            .devices()
-            .iter()
-            .flat_map(|device| device.formats(image_type, flags))
-        {
-            if !union.contains(&(format.order, format.channel_type)) {
-                union.push((format.order, format.channel_type));
-            }
-        }
-        count.set(union.len() as cl_uint);
-        let raw = |(image_channel_order, image_channel_data_type)| cl_image_format {
-            image_channel_order,
-            image_channel_data_type,
-        };
-        formats.set_all(union.into_iter().take(capacity as usize).map(raw));
-        Ok(())
-    }
-
-    fn clGetImageInfo(memory: Arc<Memory>, name: cl_image_info) -> Answer {
-        let image = image_of(&memory)?;
-        Ok(match name {
-            CL_IMAGE_FORMAT => Info::of::<cl_image_format>(image.format.raw()),
-            CL_IMAGE_ELEMENT_SIZE => Info::of::<usize>(image.format.size),
-            CL_IMAGE_ROW_PITCH => Info::of::<usize>(image.row_pitch),
-            CL_IMAGE_SLICE_PITCH => Info::of::<usize>(image.reported_slice_pitch()),
-            CL_IMAGE_WIDTH => Info::of::<usize>(image.size[0]),
-            CL_IMAGE_HEIGHT => Info::of::<usize>(image.height().unwrap_or(0)),
-            CL_IMAGE_DEPTH => Info::of::<usize>(image.depth().unwrap_or(0)),
-            CL_IMAGE_ARRAY_SIZE => Info::of::<usize>(image.array_size().unwrap_or(0)),
-            CL_IMAGE_BUFFER => Info::handle(memory.parent().filter(|parent| parent.is_buffer())),
-            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::of::<cl_uint>(0),
-            _ => return Err(Info::unknown(name)),
-        })
-    }
-);

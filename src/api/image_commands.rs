@@ -1,82 +1,11 @@
-//! The commands on images.
+//! The commands that read, write, copy and fill images.
 
 use super::buffer::check_buffer;
-use super::enqueue::Admission;
-use super::image::image_of;
-use super::memory::{self, Access};
+use super::image_info::image_of;
 use super::prelude::*;
-use super::transfer::{self, host_rect, triple};
-use crate::runtime::memory::region::{self, Fill, Pitches, Region, Transfer};
-use crate::runtime::memory::{Image, Place};
-
-type Triple = In<[usize; 3]>;
-
-/// Checks that `memory` is an image that `queue` can use.
-fn check_image<'a>(queue: &Queue, memory: &'a Memory) -> Result<&'a Image> {
-    let image = image_of(memory)?;
-    queue.context().check_same(memory.context(), "image")?;
-    // With one device, creation has made sure of the rest.
-    if queue.context().devices().len() > 1 {
-        let device = queue.device();
-        queue.require("images", |device| device.info.image_support)?;
-        image.check_size(device)?;
-        image.check_format(device, memory.flags)?;
-    }
-    Ok(image)
-}
-
-fn place(memory: &Memory, origin: Triple, size: Triple) -> Result<Place> {
-    memory.pixels(triple(origin, "origin")?, triple(size, "region")?)
-}
-
-fn pixels(memory: &Arc<Memory>, origin: Triple, size: Triple) -> Result<Region> {
-    Ok(memory.region(place(memory, origin, size)?))
-}
-
-fn transfer(
-    access: Access,
-    queue: &Queue,
-    memory: &Arc<Memory>,
-    [origin, size]: [Triple; 2],
-    pitches: Pitches,
-    host: *mut u8,
-) -> Result<Transfer> {
-    let image = check_image(queue, memory)?;
-    let object = pixels(memory, origin, size)?;
-    ensure!(
-        pitches[1] == 0 || image.has_slices(),
-        CL_INVALID_VALUE,
-        "there is a slice pitch, but the image has no slices"
-    );
-    let steps = image.host_steps(triple(size, "region")?, pitches)?;
-    let host = host_rect(queue.context(), host, [0; 3], object.extent(), steps)?;
-    access.check(memory)?;
-    Ok(access.transfer(object, host))
-}
-
-/// The pixels of an image, and as many bytes of a buffer.
-fn image_and_buffer(
-    queue: &Queue,
-    image: &Arc<Memory>,
-    [origin, size]: [Triple; 2],
-    buffer: &Arc<Memory>,
-    offset: usize,
-) -> Result<(Region, Region)> {
-    let is_1d_buffer = check_image(queue, image)?.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
-    check_buffer(queue, buffer)?;
-    let lies_in_buffer = image
-        .parent()
-        .is_some_and(|parent| Arc::ptr_eq(parent, buffer));
-    ensure!(
-        !(is_1d_buffer && lies_in_buffer),
-        CL_INVALID_MEM_OBJECT,
-        "the image was created from that buffer"
-    );
-    let pixels = pixels(image, origin, size)?;
-    let extent = pixels.extent();
-    let bytes = buffer.rect([offset, 0, 0], extent, region::tight(extent))?;
-    Ok((pixels, buffer.region(bytes)))
-}
+use super::shim::{RawPointer, host_rect};
+use super::transfer::{self, Direction, Triple, read_triple};
+use crate::runtime::memory::{Fill, Image, Pitches, Rect, Region, Transfer, packed_pitches};
 
 entry_points!(
     fn clEnqueueReadImage(
@@ -87,16 +16,13 @@ entry_points!(
         size: Triple,
         row_pitch: usize,
         slice_pitch: usize,
-        host: *mut u8,
+        host: *mut c_void,
     ) -> Enqueued {
-        let work = transfer(
-            Access::Read,
-            &queue,
-            &image,
-            [origin, size],
-            [row_pitch, slice_pitch],
-            host,
-        )?;
+        let pitches = [row_pitch, slice_pitch];
+        // SAFETY: the application promises the pixels of its own arguments for this command.
+        let (object, host) =
+            unsafe { image_and_host(&queue, &image, origin, size, host, pitches) }?;
+        let work = Direction::ToHost.transfer(&image, object, host)?;
         Ok(Submission::new(queue, CL_COMMAND_READ_IMAGE, work).blocking(blocking))
     }
 
@@ -108,16 +34,13 @@ entry_points!(
         size: Triple,
         row_pitch: usize,
         slice_pitch: usize,
-        host: *mut u8,
+        host: *const c_void,
     ) -> Enqueued {
-        let work = transfer(
-            Access::Write,
-            &queue,
-            &image,
-            [origin, size],
-            [row_pitch, slice_pitch],
-            host,
-        )?;
+        let pitches = [row_pitch, slice_pitch];
+        // SAFETY: the application promises the pixels of its own arguments for this command.
+        let (object, host) =
+            unsafe { image_and_host(&queue, &image, origin, size, host, pitches) }?;
+        let work = Direction::FromHost.transfer(&image, object, host)?;
         Ok(Submission::new(queue, CL_COMMAND_WRITE_IMAGE, work).blocking(blocking))
     }
 
@@ -129,16 +52,16 @@ entry_points!(
         dst_origin: Triple,
         size: Triple,
     ) -> Enqueued {
-        let same = check_image(&queue, &src)?.format == check_image(&queue, &dst)?.format;
+        let src_image = check_image(&queue, &src)?;
+        let dst_image = check_image(&queue, &dst)?;
         ensure!(
-            same,
+            src_image.format == dst_image.format,
             CL_IMAGE_FORMAT_MISMATCH,
             "the images have different formats"
         );
-        let work = transfer::copy(
-            pixels(&src, src_origin, size)?,
-            pixels(&dst, dst_origin, size)?,
-        )?;
+        let from = src.region(pixel_rect(src_image, src_origin, size)?);
+        let to = dst.region(pixel_rect(dst_image, dst_origin, size)?);
+        let work = transfer::copy(from, to)?;
         Ok(Submission::new(queue, CL_COMMAND_COPY_IMAGE, work))
     }
 
@@ -150,11 +73,12 @@ entry_points!(
         size: Triple,
         offset: usize,
     ) -> Enqueued {
-        let (from, to) = image_and_buffer(&queue, &image, [origin, size], &buffer, offset)?;
+        let (from, to) = image_and_buffer(&queue, &image, origin, size, &buffer, offset)?;
+        let work = Transfer::new(from, to);
         Ok(Submission::new(
             queue,
             CL_COMMAND_COPY_IMAGE_TO_BUFFER,
-            Transfer::new(from, to),
+            work,
         ))
     }
 
@@ -166,62 +90,102 @@ entry_points!(
         origin: Triple,
         size: Triple,
     ) -> Enqueued {
-        let (to, from) = image_and_buffer(&queue, &image, [origin, size], &buffer, offset)?;
+        let (to, from) = image_and_buffer(&queue, &image, origin, size, &buffer, offset)?;
+        let work = Transfer::new(from, to);
         Ok(Submission::new(
             queue,
             CL_COMMAND_COPY_BUFFER_TO_IMAGE,
-            Transfer::new(from, to),
+            work,
         ))
     }
 
     fn clEnqueueFillImage(
         queue: Arc<Queue>,
-        image: Arc<Memory>,
-        color: In<[u32; 4]>,
+        memory: Arc<Memory>,
+        color: *const c_void,
         origin: Triple,
         size: Triple,
     ) -> Enqueued {
-        let format = check_image(&queue, &image)?.format;
-        // The colour of a depth image is a single float.
-        let color = match format.is_depth() {
-            true => color.cast::<u32>().get().map(|depth| [depth, 0, 0, 0]),
-            false => color.get(),
-        };
-        let Some(color) = color else {
+        let image = check_image(&queue, &memory)?;
+        let count = if image.format.is_depth() { 1 } else { 4 };
+        // SAFETY: the application promises one float for a depth image, and four components of 32
+        // bits for any other.
+        let color = unsafe { InArray::<u32>::new(color.cast(), count) };
+        let Some(components) = color.get() else {
             bail!(CL_INVALID_VALUE, "fill_color is null");
         };
-        let work = Fill::new(pixels(&image, origin, size)?, &format.encode(color));
+        let color = std::array::from_fn(|index| components.get(index).copied().unwrap_or(0));
+        let to = memory.region(pixel_rect(image, origin, size)?);
+        let work = Fill::new(to, &image.format.encode(color));
         Ok(Submission::new(queue, CL_COMMAND_FILL_IMAGE, work))
     }
-
-    fn clEnqueueMapImage(
-        queue: Arc<Queue>,
-        memory: Arc<Memory>,
-        blocking: bool,
-        flags: cl_map_flags,
-        origin: Triple,
-        size: Triple,
-        row_pitch: Out<usize>,
-        slice_pitch: Out<usize>,
-        count: cl_uint,
-        list: In<Handle>,
-        event: Out<Handle>,
-    ) -> Pointer {
-        let image = check_image(&queue, &memory)?;
-        let place = place(&memory, origin, size)?;
-        ensure!(
-            !row_pitch.is_null(),
-            CL_INVALID_VALUE,
-            "image_row_pitch is null"
-        );
-        ensure!(
-            !(slice_pitch.is_null() && image.has_slices()),
-            CL_INVALID_VALUE,
-            "image_slice_pitch is null"
-        );
-        let admission = Admission::new(&queue, CL_COMMAND_MAP_IMAGE, count, list, event)?;
-        row_pitch.set(image.row_pitch);
-        slice_pitch.set(image.reported_slice_pitch());
-        memory::map(admission, &memory, place, flags, blocking)
-    }
 );
+
+/// Checks that `memory` is an image that `queue` can use.
+pub(super) fn check_image<'a>(queue: &Queue, memory: &'a Memory) -> Result<&'a Image> {
+    let image = image_of(memory)?;
+    queue.context().check_same(memory.context(), "image")?;
+    // If the context has only one device, the image passed these checks when it was created.
+    if queue.context().devices().len() > 1 {
+        let device = queue.device();
+        queue.require("images", |device| device.info.image_support)?;
+        image.check_size(device)?;
+        image.check_format(device, memory.flags)?;
+    }
+    Ok(image)
+}
+
+/// Returns the bytes of the pixels that a call's `origin` and `region` select.
+pub(super) fn pixel_rect(image: &Image, origin: Triple, size: Triple) -> Result<Rect> {
+    image.pixels(read_triple(origin, "origin")?, read_triple(size, "region")?)
+}
+
+/// Returns some pixels of an image, and as many pixels in the application's memory.
+///
+/// # Safety
+/// The contract is that of [`host_rect`], for `size` pixels of the image's format at `pitches`.
+unsafe fn image_and_host(
+    queue: &Queue,
+    memory: &Arc<Memory>,
+    origin: Triple,
+    size: Triple,
+    host: impl RawPointer,
+    pitches: Pitches,
+) -> Result<(Region, Region)> {
+    let image = check_image(queue, memory)?;
+    let pixels = pixel_rect(image, origin, size)?;
+    ensure!(
+        pitches[1] == 0 || image.has_slices(),
+        CL_INVALID_VALUE,
+        "there is a slice pitch, but the image has no slices"
+    );
+    let pitches = image.host_rect_pitches(read_triple(size, "region")?, pitches)?;
+    // SAFETY: this function has the same contract.
+    let host = unsafe { host_rect(queue.context(), host, [0; 3], pixels.extent(), pitches) }?;
+    Ok((memory.region(pixels), host))
+}
+
+/// Returns some pixels of an image, and as many bytes from `offset` on in a buffer.
+fn image_and_buffer(
+    queue: &Queue,
+    memory: &Arc<Memory>,
+    origin: Triple,
+    size: Triple,
+    buffer: &Arc<Memory>,
+    offset: usize,
+) -> Result<(Region, Region)> {
+    let image = check_image(queue, memory)?;
+    check_buffer(queue, buffer)?;
+    let lies_in_buffer = memory
+        .parent()
+        .is_some_and(|parent| Arc::ptr_eq(parent, buffer));
+    ensure!(
+        !(image.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER && lies_in_buffer),
+        CL_INVALID_MEM_OBJECT,
+        "the image was created from that buffer"
+    );
+    let pixels = pixel_rect(image, origin, size)?;
+    let extent = pixels.extent();
+    let bytes = buffer.rect([offset, 0, 0], extent, packed_pitches(extent))?;
+    Ok((memory.region(pixels), buffer.region(bytes)))
+}

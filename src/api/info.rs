@@ -1,44 +1,17 @@
-//! The size protocol of the `clGet*Info` calls.
+//! The answers of the `clGet*Info` calls, and the rules for their size that all those calls share.
 
 use super::object::{Handle, Object};
-use super::pointer::Out;
+use super::shim::{Out, OutBytes, Plain, bytes_of};
 use crate::error::ensure;
 use crate::{Error, Result};
 use opencl_sys::{CL_INVALID_VALUE, cl_bool, cl_uint};
 use std::sync::Arc;
 
+/// The C function also takes `param_value_size`, `param_value` and `param_value_size_ret`.
+pub type Answer = Result<Info>;
+
 /// The bytes of an answer. Name the C type at each use: `Info::of::<cl_uint>(3)`.
 pub struct Info(Vec<u8>);
-
-/// A C type without padding.
-///
-/// # Safety
-/// Every byte of a value must be initialised.
-pub unsafe trait Plain: Copy {}
-
-macro_rules! plain {
-    ($($type:ty),*) => {$(
-        // SAFETY: these are scalars, and structures whose fields leave no gaps.
-        unsafe impl Plain for $type {}
-    )*};
-}
-
-plain!(
-    u8,
-    u16,
-    u32,
-    u64,
-    usize,
-    i32,
-    i64,
-    isize,
-    f32,
-    *mut std::ffi::c_void
-);
-plain!(opencl_sys::cl_image_format, opencl_sys::cl_name_version);
-
-// SAFETY: an array has no gaps between its elements.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 
 impl Info {
     pub fn of<T: Plain>(value: T) -> Self {
@@ -46,27 +19,29 @@ impl Info {
     }
 
     pub fn list<T: Plain>(values: &[T]) -> Self {
-        // SAFETY: the bytes are those of `values`, and `Plain` says that all are initialised.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) };
-        Self(bytes.to_vec())
+        Self(bytes_of(values).to_vec())
     }
 
-    /// Null for none.
+    /// Answers with the handle of `object`, or with null if there is none.
     pub fn handle<T: Object>(object: Option<&Arc<T>>) -> Self {
         Self::of::<Handle>(object.map(T::handle).unwrap_or_default())
+    }
+
+    /// Answers with the handles of `objects`.
+    pub fn handles<T: Object>(objects: &[Arc<T>]) -> Self {
+        Self::list::<Handle>(&objects.iter().map(T::handle).collect::<Vec<_>>())
     }
 
     pub fn flag(value: bool) -> Self {
         Self::of::<cl_bool>(value.into())
     }
 
-    /// With a final NUL.
+    /// Answers with `text` and a final NUL.
     pub fn text(text: impl AsRef<str>) -> Self {
         Self([text.as_ref().as_bytes(), &[0]].concat())
     }
 
-    /// The error for a name that is no query of the call, or none on this device.
+    /// Returns the error for a name that is not a query of this call, or not on this device.
     pub fn unknown(name: cl_uint) -> Error {
         Error::new(
             CL_INVALID_VALUE,
@@ -74,7 +49,9 @@ impl Info {
         )
     }
 
-    pub fn write(&self, capacity: usize, value: Out<u8>, size: Out<usize>) -> Result<()> {
+    /// Gives the answer and its size to the application, which may ask for either or both.
+    pub fn write_to(&self, value: OutBytes, size: Out<usize>) -> Result<()> {
+        let capacity = value.capacity();
         let needed = self.0.len();
         if !value.is_null() {
             ensure!(
@@ -82,7 +59,7 @@ impl Info {
                 CL_INVALID_VALUE,
                 "param_value_size is {capacity}, but the answer has {needed} bytes"
             );
-            value.set_all(self.0.iter().copied());
+            value.fill(self.0.iter().copied());
         }
         size.set(needed);
         Ok(())

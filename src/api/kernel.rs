@@ -15,8 +15,8 @@ impl Object for Kernel {
 }
 
 entry_points!(
-    fn clCreateKernel(program: Arc<Program>, name: In<c_char>) -> Created<Kernel> {
-        let Some(name) = name.text() else {
+    fn clCreateKernel(program: Arc<Program>, name: InString) -> Created<Kernel> {
+        let Some(name) = name.get() else {
             bail!(CL_INVALID_VALUE, "kernel_name is null");
         };
         Kernel::new(&program, &name)
@@ -25,7 +25,7 @@ entry_points!(
     fn clCreateKernelsInProgram(
         program: Arc<Program>,
         capacity: cl_uint,
-        list: Out<Handle>,
+        #[len(capacity)] list: OutArray<Handle>,
         count: Out<cl_uint>,
     ) -> Status {
         let kernels = Kernel::all(&program)?;
@@ -36,7 +36,7 @@ entry_points!(
                 CL_INVALID_VALUE,
                 "num_kernels is {capacity}, but the program has {found}"
             );
-            list.set_all(kernels.iter().map(Object::retain));
+            list.fill(kernels.iter().map(Object::retain));
         }
         count.set(found);
         Ok(())

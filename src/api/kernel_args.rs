@@ -3,17 +3,23 @@
 use super::prelude::*;
 use crate::device::Device;
 use crate::runtime::kernel::Kernel;
-use crate::runtime::kernel_args::{Argument, blame};
+use crate::runtime::kernel_args::{Argument, name_argument};
+use crate::runtime::motion::Accelerator;
 use crate::runtime::sampler::Sampler;
 use softgen_abi::program::{ArgInfo, ArgKind, Space};
 
 entry_points!(
-    fn clSetKernelArg(kernel: Arc<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> Status {
-        set(&kernel, index, |arg| {
+    fn clSetKernelArg(
+        kernel: Arc<Kernel>,
+        index: cl_uint,
+        size: usize,
+        #[len(size)] value: InBytes,
+    ) -> Status {
+        set_argument(&kernel, index, |arg| {
             if index == 0 && kernel.program().is_built_in() {
-                return super::accelerator::argument(kernel.context(), size, value);
+                return accelerator(kernel.context(), value);
             }
-            argument(kernel.context(), arg, size, value)
+            argument(kernel.context(), arg, value)
         })
     }
 
@@ -23,7 +29,7 @@ entry_points!(
         pointer: *const c_void,
     ) -> Status {
         kernel.context().require("SVM", Device::supports_svm)?;
-        set(&kernel, index, |arg| {
+        set_argument(&kernel, index, |arg| {
             shared_pointer(kernel.context(), arg, pointer)
         })
     }
@@ -33,28 +39,28 @@ entry_points!(
         index: cl_uint,
         pointer: *const c_void,
     ) -> Status {
-        set(&kernel, index, |arg| {
+        set_argument(&kernel, index, |arg| {
             shared_pointer(kernel.context(), arg, pointer)
         })
     }
 
-    // A kernel can reach every shared allocation of its context, so there is nothing to record.
+    // A kernel can address every shared allocation of its context, so this only checks its arguments.
     fn clSetKernelExecInfo(
         kernel: Arc<Kernel>,
         name: cl_kernel_exec_info,
         size: usize,
-        value: In<u8>,
+        #[len(size)] value: InBytes,
     ) -> Status {
         let context = kernel.context();
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
                 context.require("SVM", Device::supports_svm)?;
-                check_pointers(context, size, value)
+                check_pointers(context, value)
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 context.require("SVM", Device::supports_svm)?;
                 ensure!(
-                    !flag(size, value)?,
+                    !read_flag(value)?,
                     CL_INVALID_OPERATION,
                     "no device has fine-grain system SVM"
                 );
@@ -62,13 +68,13 @@ entry_points!(
             }
             CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
                 context.require("USM", Device::supports_usm)?;
-                check_pointers(context, size, value)
+                check_pointers(context, value)
             }
             CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
                 context.require("USM", Device::supports_usm)?;
-                flag(size, value).map(drop)
+                read_flag(value).map(drop)
             }
             _ => bail!(
                 CL_INVALID_VALUE,
@@ -78,15 +84,15 @@ entry_points!(
     }
 );
 
-/// An argument keeps its old value if the new one is refused.
-fn set(
+/// Sets an argument to what `convert` returns. After an error the argument keeps its old value.
+fn set_argument(
     kernel: &Kernel,
     index: cl_uint,
-    value: impl FnOnce(&ArgInfo) -> Result<Argument>,
+    convert: impl FnOnce(&ArgInfo) -> Result<Argument>,
 ) -> Status {
-    let value = value(kernel.arg_info(index)?);
+    let value = convert(kernel.arg_info(index)?);
     let index = index as usize;
-    kernel.args()[index] = value.map_err(|error| blame(kernel.info(), index, error))?;
+    kernel.args()[index] = value.map_err(|error| name_argument(kernel.info(), index, error))?;
     Ok(())
 }
 
@@ -99,18 +105,30 @@ fn check_size(size: usize, expected: usize) -> Status {
     Ok(())
 }
 
-/// The handle that `arg_value` points to. A null `arg_value` stands for a null handle.
-pub(super) fn handle_in(size: usize, value: In<u8>) -> Result<Handle> {
-    check_size(size, size_of::<Handle>())?;
-    Ok(value.cast().get().unwrap_or_default())
+/// Reads the handle that `arg_value` points to. A null `arg_value` stands for a null handle.
+fn read_handle(value: InBytes) -> Result<Handle> {
+    check_size(value.len(), size_of::<Handle>())?;
+    Ok(value.as_value().unwrap_or_default())
 }
 
-fn argument(context: &Context, arg: &ArgInfo, size: usize, value: In<u8>) -> Result<Argument> {
-    let handle = || handle_in(size, value);
+/// Converts the accelerator that the built-in kernel takes first. Its value is its descriptor.
+fn accelerator(context: &Context, value: InBytes) -> Result<Argument> {
+    let accelerator = Accelerator::from_handle(read_handle(value)?)?;
+    context
+        .check_same(&accelerator.context, "accelerator")
+        .map_err(|error| error.with_code(Accelerator::INVALID))?;
+    Ok(Argument::Value(
+        accelerator.descriptor.map(u32::to_ne_bytes).concat(),
+    ))
+}
+
+/// Converts the value of `clSetKernelArg` to what the argument `arg` takes.
+fn argument(context: &Context, arg: &ArgInfo, value: InBytes) -> Result<Argument> {
+    let handle = || read_handle(value);
     match arg.kind {
         ArgKind::Value => {
-            check_size(size, arg.size as usize)?;
-            let Some(bytes) = value.slice(size) else {
+            check_size(value.len(), arg.size as usize)?;
+            let Some(bytes) = value.get() else {
                 bail!(CL_INVALID_ARG_VALUE, "arg_value is null");
             };
             Ok(Argument::Value(bytes.into_owned()))
@@ -121,8 +139,8 @@ fn argument(context: &Context, arg: &ArgInfo, size: usize, value: In<u8>) -> Res
                 CL_INVALID_ARG_VALUE,
                 "arg_value must be null for local memory"
             );
-            ensure!(size > 0, CL_INVALID_ARG_SIZE, "arg_size is 0");
-            Ok(Argument::Local(size as u64))
+            ensure!(value.len() > 0, CL_INVALID_ARG_SIZE, "arg_size is 0");
+            Ok(Argument::Local(value.len() as u64))
         }
         ArgKind::Pointer(_) if handle()?.is_null() => Ok(Argument::Address(0)),
         ArgKind::Pointer(_) | ArgKind::Image(..) | ArgKind::Pipe(_) => {
@@ -149,6 +167,7 @@ fn argument(context: &Context, arg: &ArgInfo, size: usize, value: In<u8>) -> Res
     }
 }
 
+/// Converts a pointer into SVM or USM to the value of `arg`.
 fn shared_pointer(context: &Context, arg: &ArgInfo, pointer: *const c_void) -> Result<Argument> {
     let takes_pointer = matches!(arg.kind, ArgKind::Pointer(Space::Global | Space::Constant));
     ensure!(
@@ -160,8 +179,13 @@ fn shared_pointer(context: &Context, arg: &ArgInfo, pointer: *const c_void) -> R
     Ok(Argument::Address(pointer.addr()))
 }
 
+/// Fails with `code` unless `address` is null or belongs to a shared allocation of `context`.
 fn check_shared(context: &Context, address: usize, code: cl_int) -> Status {
-    let known = address == 0 || context.shared_memory().pointed_to(address).is_some();
+    let known = address == 0
+        || context
+            .shared_memory()
+            .containing_or_ending_at(address)
+            .is_some();
     ensure!(
         known,
         code,
@@ -170,11 +194,11 @@ fn check_shared(context: &Context, address: usize, code: cl_int) -> Status {
     Ok(())
 }
 
-fn check_pointers(context: &Context, size: usize, value: In<u8>) -> Status {
-    let pointers = value.cast::<usize>();
-    let addresses = pointers
-        .slice(size / size_of::<usize>())
-        .unwrap_or_default();
+/// Checks a list of pointers into SVM or USM.
+fn check_pointers(context: &Context, value: InBytes) -> Status {
+    let size = value.len();
+    let pointers = value.as_array::<usize>().unwrap_or(InArray::NULL);
+    let addresses = pointers.get().unwrap_or_default();
     ensure!(
         size_of_val(&*addresses) == size,
         CL_INVALID_VALUE,
@@ -184,9 +208,9 @@ fn check_pointers(context: &Context, size: usize, value: In<u8>) -> Status {
     addresses.iter().try_for_each(check)
 }
 
-fn flag(size: usize, value: In<u8>) -> Result<bool> {
-    match (size == size_of::<cl_bool>()).then(|| value.cast::<cl_bool>().get()) {
-        Some(Some(flag)) => Ok(flag != CL_FALSE),
-        _ => bail!(CL_INVALID_VALUE, "param_value is no cl_bool"),
+fn read_flag(value: InBytes) -> Result<bool> {
+    match value.as_value::<cl_bool>() {
+        Some(flag) => Ok(flag != CL_FALSE),
+        None => bail!(CL_INVALID_VALUE, "param_value is no cl_bool"),
     }
 }

@@ -82,9 +82,9 @@ entry_points!(
         device: Handle,
         name: cl_kernel_sub_group_info,
         input_size: usize,
-        input: In<usize>,
+        #[len(input_size)] input: InBytes,
         capacity: usize,
-        value: Out<u8>,
+        #[len(capacity)] value: OutBytes,
         size: Out<usize>,
     ) -> Status {
         let build = build_on(&kernel, device)?;
@@ -95,8 +95,7 @@ entry_points!(
             CL_INVALID_OPERATION,
             "this device reports no sub-groups"
         );
-        sub_group_info(build, name, &sizes(input, input_size), capacity)?
-            .write(capacity, value, size)
+        sub_group_info(build, name, &sizes(input), capacity)?.write_to(value, size)
     }
 
     fn clGetKernelSubGroupInfoKHR(
@@ -104,14 +103,13 @@ entry_points!(
         device: Handle,
         name: cl_kernel_sub_group_info,
         input_size: usize,
-        input: In<usize>,
+        #[len(input_size)] input: InBytes,
         capacity: usize,
-        value: Out<u8>,
+        #[len(capacity)] value: OutBytes,
         size: Out<usize>,
     ) -> Status {
         let build = build_on(&kernel, device)?;
-        sub_group_info(build, name, &sizes(input, input_size), capacity)?
-            .write(capacity, value, size)
+        sub_group_info(build, name, &sizes(input), capacity)?.write_to(value, size)
     }
 );
 
@@ -120,10 +118,11 @@ fn build_on(kernel: &Kernel, device: Handle) -> Result<&KernelBuild> {
 }
 
 /// The input of a sub-group query; empty if it is no list of up to three `size_t`.
-fn sizes(input: In<usize>, bytes: usize) -> Vec<usize> {
-    let count = (1..=3).find(|count| count * size_of::<usize>() == bytes);
-    let list = count.and_then(|count| input.slice(count));
-    list.unwrap_or_default().into_owned()
+fn sizes(input: InBytes) -> Vec<usize> {
+    let sizes = input.as_array::<usize>().filter(|sizes| sizes.len() <= 3);
+    sizes
+        .and_then(|sizes| sizes.get().map(Vec::from))
+        .unwrap_or_default()
 }
 
 fn sub_group_info(

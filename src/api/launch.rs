@@ -11,9 +11,9 @@ entry_points!(
         queue: Arc<Queue>,
         kernel: Arc<Kernel>,
         dims: cl_uint,
-        offset: In<usize>,
-        global: In<usize>,
-        local: In<usize>,
+        #[len(dims)] offset: InArray<usize>,
+        #[len(dims)] global: InArray<usize>,
+        #[len(dims)] local: InArray<usize>,
     ) -> Enqueued {
         let sizes = read_sizes(dims, offset, global, Some(local))?;
         enqueue(queue, &kernel, CL_COMMAND_NDRANGE_KERNEL, &sizes)
@@ -27,9 +27,9 @@ entry_points!(
         queue: Arc<Queue>,
         kernel: Arc<Kernel>,
         dims: cl_uint,
-        offset: In<usize>,
-        global: In<usize>,
-        local: Out<usize>,
+        #[len(dims)] offset: InArray<usize>,
+        #[len(dims)] global: InArray<usize>,
+        #[len(dims)] local: OutArray<usize>,
     ) -> Status {
         suggest(
             &queue,
@@ -43,9 +43,9 @@ entry_points!(
         queue: Arc<Queue>,
         kernel: Arc<Kernel>,
         dims: cl_uint,
-        offset: In<usize>,
-        global: In<usize>,
-        local: Out<usize>,
+        #[len(dims)] offset: InArray<usize>,
+        #[len(dims)] global: InArray<usize>,
+        #[len(dims)] local: OutArray<usize>,
     ) -> Status {
         suggest(
             &queue,
@@ -74,9 +74,9 @@ fn enqueue(
 /// an empty range.
 fn read_sizes(
     dims: cl_uint,
-    offset: In<usize>,
-    global: In<usize>,
-    local: Option<In<usize>>,
+    offset: InArray<usize>,
+    global: InArray<usize>,
+    local: Option<InArray<usize>>,
 ) -> Result<Sizes> {
     ensure!(
         (1..=3).contains(&dims),
@@ -84,8 +84,8 @@ fn read_sizes(
         "work_dim {dims} is not 1, 2 or 3"
     );
     let dims = dims as usize;
-    let padded = |given: In<usize>, unused: usize| {
-        let given = given.slice(dims)?;
+    let padded = |given: InArray<usize>, unused: usize| {
+        let given = given.get()?;
         Some(std::array::from_fn(|dim| {
             given.get(dim).copied().unwrap_or(unused)
         }))
@@ -98,13 +98,13 @@ fn read_sizes(
     })
 }
 
-fn suggest(queue: &Queue, kernel: &Kernel, sizes: Sizes, out: Out<usize>) -> Status {
+fn suggest(queue: &Queue, kernel: &Kernel, sizes: Sizes, out: OutArray<usize>) -> Status {
     let local = launch::suggest_local_size(queue, kernel, &sizes)?;
     ensure!(
         !out.is_null(),
         CL_INVALID_VALUE,
         "suggested_local_work_size is null"
     );
-    out.set_all(local.into_iter().take(sizes.dims));
+    out.fill(local);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::check::Checker;
 use crate::exec::fork_count;
-use crate::handle::{AnyObject, Slot};
+use crate::handle::{AnyObject, HandleCell};
 use crate::runtime::{kernel::Kernel, program::Program, sampler::Sampler};
 
 /// A library's finalisers run after the host's exit handlers and static destructors, which often
@@ -21,7 +21,7 @@ extern "C" fn count_leaks() {
     if fork_count() > 0 {
         return;
     }
-    let objects: Vec<_> = Slot::referenced_objects().collect();
+    let objects: Vec<_> = HandleCell::referenced_objects().collect();
     checker.process_exiting(&[
         count::<Context>(&objects),
         count::<Queue>(&objects),

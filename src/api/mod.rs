@@ -1,30 +1,45 @@
-//! The C entry points: each checks its arguments, then makes one call down.
+//! The entry points of the OpenCL API.
+//!
+//! An entry point checks its arguments in the order of the specification's list of errors, and then
+//! makes one call into the runtime. Handles and the application's pointers end at this layer.
 
+// How calls reach the driver.
 mod dispatch;
+mod extensions;
+mod shim;
+
+// What several entry points share.
 mod enqueue;
-mod entry;
 mod info;
+mod leaks;
+mod memory_flags;
 mod object;
-mod pointer;
+mod queue_properties;
+mod shared_memory;
 mod transfer;
 
+// The entry points.
 mod accelerator;
 mod buffer;
+mod buffer_commands;
 mod context;
 mod device;
 mod event;
 mod image;
 mod image_commands;
+mod image_info;
 mod kernel;
 mod kernel_args;
 mod kernel_info;
 mod launch;
-mod leaks;
+mod map;
+mod marker;
 mod memory;
 mod native;
 mod pipe;
 mod platform;
 mod program;
+mod program_build;
 mod program_info;
 mod queue;
 mod sampler;
@@ -32,39 +47,25 @@ mod sharing;
 mod svm;
 mod usm;
 
-/// Every module that defines entry points.
-const ENTRY_POINTS: &[&[entry::EntryPoint]] = &[
-    accelerator::ENTRY_POINTS,
-    buffer::ENTRY_POINTS,
-    context::ENTRY_POINTS,
-    device::ENTRY_POINTS,
-    event::ENTRY_POINTS,
-    image::ENTRY_POINTS,
-    image_commands::ENTRY_POINTS,
-    kernel::ENTRY_POINTS,
-    kernel_args::ENTRY_POINTS,
-    kernel_info::ENTRY_POINTS,
-    launch::ENTRY_POINTS,
-    memory::ENTRY_POINTS,
-    native::ENTRY_POINTS,
-    pipe::ENTRY_POINTS,
-    platform::ENTRY_POINTS,
-    program::ENTRY_POINTS,
-    program_info::ENTRY_POINTS,
-    queue::ENTRY_POINTS,
-    sampler::ENTRY_POINTS,
-    sharing::ENTRY_POINTS,
-    svm::ENTRY_POINTS,
-    usm::ENTRY_POINTS,
-];
+/// The C functions of all entry points, for the dispatch table and the list of extension functions.
+mod c_functions {
+    pub(super) use super::{
+        accelerator::*, buffer::*, buffer_commands::*, context::*, device::*, event::*, image::*,
+        image_commands::*, image_info::*, kernel::*, kernel_args::*, kernel_info::*, launch::*,
+        map::*, marker::*, memory::*, native::*, pipe::*, platform::*, program::*,
+        program_build::*, program_info::*, queue::*, sampler::*, sharing::*, svm::*, usm::*,
+    };
+}
 
 /// What a module of entry points needs.
 mod prelude {
     pub(super) use super::enqueue::{Enqueued, Submission};
-    pub(super) use super::entry::{Address, Answer, Created, Pointer, Status, entry_points};
-    pub(super) use super::info::Info;
+    pub(super) use super::info::{Answer, Info};
     pub(super) use super::object::{Handle, Object};
-    pub(super) use super::pointer::{In, Out, UserData};
+    pub(super) use super::shim::{
+        Address, Created, HostDestination, HostSource, In, InArray, InBytes, InProperties,
+        InString, Out, OutArray, OutBytes, Pointer, Status, entry_points,
+    };
     pub(super) use crate::error::{Error, Result, bail, ensure};
     pub(super) use crate::handle::Identity;
     pub(super) use crate::runtime::{context::Context, event::Event, memory::Memory, queue::Queue};

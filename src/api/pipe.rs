@@ -1,13 +1,12 @@
-//! Pipes. The host only creates them; kernels do the rest.
+//! Creates and describes pipes. Only kernels read and write them.
 
-use super::memory::allocate;
 use super::prelude::*;
 use crate::device::{Device, Version};
 use crate::runtime::command::Work;
-use crate::runtime::memory::region::Fill;
-use crate::runtime::memory::{Description, Kind};
+use crate::runtime::memory::{Fill, MemoryDescription, MemoryKind};
 use softgen_abi::service::PIPE_HEADER_SIZE;
 
+/// The only flags that a pipe can have, and also its default.
 const FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
 
 entry_points!(
@@ -16,7 +15,7 @@ entry_points!(
         flags: cl_mem_flags,
         packet_size: cl_uint,
         packets: cl_uint,
-        properties: In<cl_pipe_properties>,
+        properties: InProperties<cl_pipe_properties>,
     ) -> Created<Memory> {
         context.require("pipes", Device::supports_pipes)?;
         ensure!(
@@ -50,8 +49,8 @@ entry_points!(
             );
             Ok(())
         })?;
-        let description = Description {
-            kind: Kind::Pipe {
+        let description = MemoryDescription {
+            kind: MemoryKind::Pipe {
                 packet_size,
                 packets,
             },
@@ -59,14 +58,15 @@ entry_points!(
             flags: if flags == 0 { FLAGS } else { flags },
             properties: Vec::new(),
         };
-        let pipe = allocate(context, description, std::ptr::null_mut())?;
+        let pipe = Memory::zeroed(context, description)?;
+        // The header begins with the number of packets that the pipe can hold.
         let capacity = u64::from(packets).to_ne_bytes();
         Fill::new(pipe.region(pipe.span(0, capacity.len())?), &capacity).run()?;
         Ok(pipe)
     }
 
     fn clGetPipeInfo(pipe: Arc<Memory>, name: cl_pipe_info) -> Answer {
-        let Kind::Pipe {
+        let MemoryKind::Pipe {
             packet_size,
             packets,
         } = pipe.kind

@@ -1,7 +1,6 @@
 //! Platforms, and the entry points through which the loader finds the driver.
 
 use super::device::encode;
-use super::dispatch;
 use super::prelude::*;
 use crate::device::{self, Platform};
 
@@ -26,15 +25,14 @@ pub(super) fn platform_or_default(handle: Handle) -> Result<Arc<Platform>> {
 
 /// The arguments of a call that lists objects.
 pub(super) struct Listing {
-    capacity: usize,
-    handles: Out<Handle>,
+    handles: OutArray<Handle>,
     count: Out<cl_uint>,
 }
 
 impl Listing {
-    pub fn new(capacity: cl_uint, handles: Out<Handle>, count: Out<cl_uint>) -> Result<Self> {
+    pub fn new(handles: OutArray<Handle>, count: Out<cl_uint>) -> Result<Self> {
         ensure!(
-            capacity > 0 || handles.is_null(),
+            handles.capacity() > 0 || handles.is_null(),
             CL_INVALID_VALUE,
             "num_entries is 0, but there is a list to fill"
         );
@@ -43,38 +41,33 @@ impl Listing {
             CL_INVALID_VALUE,
             "neither the list nor its length is asked for"
         );
-        Ok(Self {
-            capacity: capacity as usize,
-            handles,
-            count,
-        })
+        Ok(Self { handles, count })
     }
 
     pub fn fill<T: Object>(&self, objects: &[Arc<T>]) {
-        self.handles
-            .set_all(objects.iter().take(self.capacity).map(T::handle));
+        self.handles.fill(objects.iter().map(T::handle));
         self.count.set(objects.len() as cl_uint);
     }
 }
 
-fn extension_function(name: In<c_char>) -> *mut c_void {
-    dispatch::extension_function(&name.text().unwrap_or_default())
-}
-
 entry_points!(
     #[unsafe(no_mangle)]
-    fn clGetPlatformIDs(capacity: cl_uint, handles: Out<Handle>, count: Out<cl_uint>) -> Status {
-        Listing::new(capacity, handles, count)?.fill(device::platforms());
+    fn clGetPlatformIDs(
+        capacity: cl_uint,
+        #[len(capacity)] handles: OutArray<Handle>,
+        count: Out<cl_uint>,
+    ) -> Status {
+        Listing::new(handles, count)?.fill(device::platforms());
         Ok(())
     }
 
     #[unsafe(no_mangle)]
     fn clIcdGetPlatformIDsKHR(
         capacity: cl_uint,
-        handles: Out<Handle>,
+        #[len(capacity)] handles: OutArray<Handle>,
         count: Out<cl_uint>,
     ) -> Status {
-        Listing::new(capacity, handles, count)?.fill(device::platforms());
+        Listing::new(handles, count)?.fill(device::platforms());
         Ok(())
     }
 
@@ -82,17 +75,5 @@ entry_points!(
     fn clGetPlatformInfo(platform: Handle, name: cl_platform_info) -> Answer {
         let value = platform_or_default(platform)?.answer(name);
         value.map(encode).ok_or_else(|| Info::unknown(name))
-    }
-
-    #[unsafe(no_mangle)]
-    fn clGetExtensionFunctionAddress(name: In<c_char>) -> Address {
-        Ok(extension_function(name))
-    }
-
-    fn clGetExtensionFunctionAddressForPlatform(
-        _platform: Arc<Platform>,
-        name: In<c_char>,
-    ) -> Address {
-        Ok(extension_function(name))
     }
 );

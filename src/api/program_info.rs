@@ -3,23 +3,24 @@
 use super::prelude::*;
 use crate::compile::Kind;
 use crate::device::{Device, Version};
-use crate::runtime::program::{Attempt, Program};
+use crate::runtime::program::{DeviceBuild, Program};
 
-/// Of `cl_khr_spir`.
+/// The binary type that `cl_khr_spir` adds.
 const CL_PROGRAM_BINARY_TYPE_INTERMEDIATE: cl_program_binary_type = 0x40e1;
 
 entry_points!(
-    // One query writes through the pointers in `param_value`, so this takes the last three itself.
+    // One query writes through the pointers in `param_value`, so this cannot return an `Answer`.
     fn clGetProgramInfo(
         program: Arc<Program>,
         name: cl_program_info,
         capacity: usize,
-        value: Out<u8>,
+        #[len(capacity)] value: OutBytes,
         size: Out<usize>,
     ) -> Status {
         match name {
-            CL_PROGRAM_BINARIES => write_binaries(&program, capacity, value, size),
-            _ => program_info(&program, name)?.write(capacity, value, size),
+            // SAFETY: that is what the application promises with this query.
+            CL_PROGRAM_BINARIES => unsafe { write_binaries(&program, value, size) },
+            _ => program_info(&program, name)?.write_to(value, size),
         }
     }
 
@@ -28,7 +29,7 @@ entry_points!(
         device: Arc<Device>,
         name: cl_program_build_info,
     ) -> Answer {
-        let build = program.attempt(&device)?;
+        let build = program.build_for(&device)?;
         Ok(match name {
             CL_PROGRAM_BUILD_STATUS => Info::of::<cl_build_status>(build.status),
             CL_PROGRAM_BUILD_OPTIONS => Info::text(build.options),
@@ -57,22 +58,18 @@ fn program_info(program: &Program, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_REFERENCE_COUNT => Info::of::<cl_uint>(program.references()),
         CL_PROGRAM_CONTEXT => Info::of::<Handle>(program.context().handle()),
         CL_PROGRAM_NUM_DEVICES => Info::of::<cl_uint>(program.devices().len() as cl_uint),
-        CL_PROGRAM_DEVICES => {
-            let handles = program.devices().iter().map(Object::handle);
-            Info::list::<Handle>(&handles.collect::<Vec<_>>())
-        }
+        CL_PROGRAM_DEVICES => Info::handles(program.devices()),
         CL_PROGRAM_SOURCE => {
             Info::list::<u8>(&[program.source().unwrap_or_default(), &[0]].concat())
         }
         CL_PROGRAM_IL if since(Version::V2_1) => Info::list::<u8>(&[]),
         CL_PROGRAM_BINARY_SIZES => {
-            let size = |build: &Attempt| {
-                build
-                    .binary
-                    .as_ref()
-                    .map_or(0, |binary| binary.to_bytes().len())
-            };
-            Info::list::<usize>(&program.attempts().iter().map(size).collect::<Vec<_>>())
+            let sizes: Vec<_> = program
+                .builds()
+                .iter()
+                .map(DeviceBuild::binary_size)
+                .collect();
+            Info::list::<usize>(&sizes)
         }
         CL_PROGRAM_NUM_KERNELS => {
             Info::of::<usize>(program.any_executable()?.executable.info.kernels.len())
@@ -97,33 +94,37 @@ fn program_info(program: &Program, name: cl_program_info) -> Result<Info> {
     })
 }
 
-/// `value` is an array with a pointer for each device; a null one skips that device.
-fn write_binaries(program: &Program, capacity: usize, value: Out<u8>, size: Out<usize>) -> Status {
-    let needed = program.devices().len() * size_of::<Out<u8>>();
-    if !value.is_null() {
-        ensure!(
-            capacity >= needed,
-            CL_INVALID_VALUE,
-            "param_value_size is {capacity}, but the pointers take {needed} bytes"
-        );
-        for (index, build) in program.attempts().iter().enumerate() {
-            // SAFETY: the caller promises `capacity` bytes of pointers, each null or to as many
-            // bytes as CL_PROGRAM_BINARY_SIZES gave; `Out` is a transparent pointer.
-            let place = unsafe {
-                value
-                    .address()
-                    .cast::<Out<u8>>()
-                    .add(index)
-                    .read_unaligned()
-            };
-            place.set_all(build.export());
-        }
+/// Answers `CL_PROGRAM_BINARIES`.
+///
+/// # Safety
+/// `value` must hold initialised pointers, one for each device. Each must be null, which skips its
+/// device, or have room for as many bytes as `CL_PROGRAM_BINARY_SIZES` gives.
+unsafe fn write_binaries(program: &Program, value: OutBytes, size: Out<usize>) -> Status {
+    let count = program.devices().len();
+    let needed = count * size_of::<*mut u8>();
+    let capacity = value.capacity();
+    ensure!(
+        value.is_null() || capacity >= needed,
+        CL_INVALID_VALUE,
+        "param_value_size is {capacity}, but the pointers take {needed} bytes"
+    );
+    // SAFETY: `value` is null, or has room for `count` pointers, which the caller has initialised.
+    let pointers = unsafe { InArray::<*mut u8>::new(value.as_ptr().cast(), count) };
+    for (&pointer, build) in pointers
+        .get()
+        .unwrap_or_default()
+        .iter()
+        .zip(program.builds())
+    {
+        let binary = build.export();
+        // SAFETY: the caller promises room for the binary.
+        unsafe { OutBytes::new(pointer, binary.len()) }.fill(binary);
     }
     size.set(needed);
     Ok(())
 }
 
-fn binary_type(build: &Attempt) -> cl_program_binary_type {
+fn binary_type(build: &DeviceBuild) -> cl_program_binary_type {
     match build.binary.as_ref().map(|binary| binary.kind) {
         None => CL_PROGRAM_BINARY_TYPE_NONE,
         Some(Kind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,

@@ -1,11 +1,9 @@
-//! Command queues, and the commands that only order others.
+//! Creates command queues, answers queries about them, and flushes and finishes them.
 
-use super::enqueue::Admission;
 use super::prelude::*;
+use super::queue_properties::{options_from_flags, options_from_list};
 use crate::device::{Device, Version};
-use crate::runtime::command::Nothing;
-use crate::runtime::queue::QueueOptions;
-use crate::runtime::scheduler::Scheduler;
+use crate::runtime::event::scheduler;
 
 impl Object for Queue {
     const NAME: &'static str = "command queue";
@@ -15,123 +13,10 @@ impl Object for Queue {
         &self.identity
     }
 
+    /// An event can still return its queue's handle.
     fn outlives_release(&self) -> bool {
         true
     }
-}
-
-const HOST_FLAGS: cl_command_queue_properties =
-    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-const DEVICE_FLAGS: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
-
-fn read_options(device: &Device, list: In<cl_queue_properties>) -> Result<QueueOptions> {
-    let properties = list.properties(CL_INVALID_VALUE)?;
-    let (mut flags, mut size, mut family, mut index, mut hinted) = (0, None, None, None, false);
-    let has_families = !device.queue_families.is_empty();
-    for (name, value) in properties.pairs() {
-        // Both hints have the levels high, medium and low, as bits.
-        let is_hint = |extension| device.has_extension(extension) && matches!(value, 1 | 2 | 4);
-        match name {
-            _ if name == u64::from(CL_QUEUE_PROPERTIES) => flags = value,
-            _ if name == u64::from(CL_QUEUE_SIZE) => size = Some(value),
-            CL_QUEUE_PRIORITY_KHR if is_hint("cl_khr_priority_hints") => hinted = true,
-            CL_QUEUE_THROTTLE_KHR if is_hint("cl_khr_throttle_hints") => hinted = true,
-            CL_QUEUE_FAMILY_INTEL if has_families => family = Some(value),
-            CL_QUEUE_INDEX_INTEL if has_families => index = Some(value),
-            _ => bail!(
-                CL_INVALID_VALUE,
-                "property {name:#x} with value {value:#x} is not supported"
-            ),
-        }
-    }
-
-    let on_device = flags & CL_QUEUE_ON_DEVICE != 0;
-    let consistent = match on_device {
-        true => flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
-        false => flags & CL_QUEUE_ON_DEVICE_DEFAULT == 0,
-    };
-    ensure!(
-        flags & !(HOST_FLAGS | DEVICE_FLAGS) == 0 && consistent,
-        CL_INVALID_VALUE,
-        "{flags:#x} is no valid set of queue properties"
-    );
-    ensure!(
-        on_device || size.is_none(),
-        CL_INVALID_VALUE,
-        "only a device queue has a CL_QUEUE_SIZE"
-    );
-    ensure!(
-        !(on_device && hinted),
-        CL_INVALID_QUEUE_PROPERTIES,
-        "a device queue takes no hints"
-    );
-    check_supported(device, flags)?;
-
-    let limit = device.info.queue_on_device_max_size;
-    let size = size.unwrap_or(device.info.queue_on_device_preferred_size.into());
-    ensure!(
-        !on_device || size <= u64::from(limit),
-        CL_INVALID_VALUE,
-        "queue size {size} is over this device's {limit}"
-    );
-    let (family, index) = choose_family(device, family, index)?;
-    Ok(QueueOptions {
-        flags,
-        size: size as u32,
-        family,
-        index,
-        list: properties.0,
-    })
-}
-
-fn choose_family(device: &Device, family: Option<u64>, index: Option<u64>) -> Result<(u32, u32)> {
-    match (family, index) {
-        (None, None) => Ok((0, 0)),
-        (Some(family), Some(index)) => {
-            let count = device
-                .queue_families
-                .get(family as usize)
-                .map_or(0, |family| family.count);
-            ensure!(
-                index < u64::from(count),
-                CL_INVALID_VALUE,
-                "this device has no queue {index} in a family {family}"
-            );
-            Ok((family as u32, index as u32))
-        }
-        _ => bail!(
-            CL_INVALID_VALUE,
-            "a queue's family and index must be given together"
-        ),
-    }
-}
-
-fn check_supported(device: &Device, flags: cl_command_queue_properties) -> Result<()> {
-    let supported = match flags & CL_QUEUE_ON_DEVICE != 0 && device.supports_device_enqueue() {
-        true => device.info.queue_on_device_properties | DEVICE_FLAGS,
-        false => device.info.queue_on_host_properties,
-    };
-    ensure!(
-        flags & !supported == 0,
-        CL_INVALID_QUEUE_PROPERTIES,
-        "queue properties {flags:#x} are not among this device's {supported:#x}"
-    );
-    Ok(())
-}
-
-fn create(
-    context: Arc<Context>,
-    device: Arc<Device>,
-    list: In<cl_queue_properties>,
-) -> Created<Queue> {
-    context.check_device(&device)?;
-    let options = read_options(&device, list)?;
-    Queue::create(&context, device, options)
-}
-
-/// A marker or barrier of OpenCL 1.1, which has no wait list.
-fn enqueue_plain(queue: &Arc<Queue>, command_type: cl_command_type, event: Out<Handle>) -> Status {
-    Admission::new(queue, command_type, 0, In::null(), event)?.submit(Box::new(Nothing), false)
 }
 
 entry_points!(
@@ -141,36 +26,24 @@ entry_points!(
         flags: cl_command_queue_properties,
     ) -> Created<Queue> {
         context.check_device(&device)?;
-        ensure!(
-            flags & !HOST_FLAGS == 0,
-            CL_INVALID_VALUE,
-            "{flags:#x} is no valid set of queue properties"
-        );
-        check_supported(&device, flags)?;
-        Queue::create(
-            &context,
-            device,
-            QueueOptions {
-                flags,
-                ..QueueOptions::default()
-            },
-        )
+        let options = options_from_flags(&device, flags)?;
+        Queue::create(&context, device, options)
     }
 
     fn clCreateCommandQueueWithProperties(
         context: Arc<Context>,
         device: Arc<Device>,
-        list: In<cl_queue_properties>,
+        list: InProperties<cl_queue_properties>,
     ) -> Created<Queue> {
-        create(context, device, list)
+        create_with_properties(context, device, list)
     }
 
     fn clCreateCommandQueueWithPropertiesKHR(
         context: Arc<Context>,
         device: Arc<Device>,
-        list: In<cl_queue_properties>,
+        list: InProperties<cl_queue_properties>,
     ) -> Created<Queue> {
-        create(context, device, list)
+        create_with_properties(context, device, list)
     }
 
     fn clSetDefaultDeviceCommandQueue(
@@ -209,9 +82,11 @@ entry_points!(
     }
 
     fn clGetCommandQueueInfo(queue: Arc<Queue>, name: cl_command_queue_info) -> Answer {
-        let (context, device, options) = (queue.context(), queue.device(), &queue.options);
+        let context = queue.context();
+        let device = queue.device();
+        let options = &queue.options;
         let since = |version| context.version() >= version;
-        let is = |query: cl_queue_properties| {
+        let is_family_query = |query: cl_queue_properties| {
             query == u64::from(name) && !device.queue_families.is_empty()
         };
         Ok(match name {
@@ -233,8 +108,8 @@ entry_points!(
             CL_QUEUE_PROPERTIES_ARRAY if since(Version::V3_0) => {
                 Info::list::<cl_queue_properties>(&options.list)
             }
-            _ if is(CL_QUEUE_FAMILY_INTEL) => Info::of::<cl_uint>(options.family),
-            _ if is(CL_QUEUE_INDEX_INTEL) => Info::of::<cl_uint>(options.index),
+            _ if is_family_query(CL_QUEUE_FAMILY_INTEL) => Info::of::<cl_uint>(options.family),
+            _ if is_family_query(CL_QUEUE_INDEX_INTEL) => Info::of::<cl_uint>(options.index),
             _ => return Err(Info::unknown(name)),
         })
     }
@@ -253,7 +128,7 @@ entry_points!(
 
     fn clFlush(queue: Arc<Queue>) -> Status {
         queue.check_on_host()?;
-        Scheduler::get().flush();
+        scheduler().flush();
         Ok(())
     }
 
@@ -261,27 +136,14 @@ entry_points!(
         queue.check_on_host()?;
         queue.finish()
     }
-
-    fn clEnqueueMarkerWithWaitList(queue: Arc<Queue>) -> Enqueued {
-        Ok(Submission::new(queue, CL_COMMAND_MARKER, Nothing))
-    }
-
-    fn clEnqueueBarrierWithWaitList(queue: Arc<Queue>) -> Enqueued {
-        Ok(Submission::new(queue, CL_COMMAND_BARRIER, Nothing))
-    }
-
-    fn clEnqueueMarker(queue: Arc<Queue>, event: Out<Handle>) -> Status {
-        ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
-        enqueue_plain(&queue, CL_COMMAND_MARKER, event)
-    }
-
-    fn clEnqueueBarrier(queue: Arc<Queue>) -> Status {
-        enqueue_plain(&queue, CL_COMMAND_BARRIER, Out::null())
-    }
-
-    fn clEnqueueWaitForEvents(queue: Arc<Queue>, count: cl_uint, list: In<Handle>) -> Status {
-        // This call has its own codes for a bad list.
-        Event::from_handles(&list.non_empty(count, "event_list")?)?;
-        Submission::new(queue, CL_COMMAND_BARRIER, Nothing).submit(count, list, Out::null())
-    }
 );
+
+fn create_with_properties(
+    context: Arc<Context>,
+    device: Arc<Device>,
+    list: InProperties<cl_queue_properties>,
+) -> Created<Queue> {
+    context.check_device(&device)?;
+    let options = options_from_list(&device, list)?;
+    Queue::create(&context, device, options)
+}

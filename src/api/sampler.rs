@@ -1,4 +1,4 @@
-//! Samplers.
+//! Creates samplers, counts their references and answers queries about them.
 
 use super::prelude::*;
 use crate::device::Version;
@@ -13,39 +13,6 @@ impl Object for Sampler {
     }
 }
 
-fn create(
-    context: Arc<Context>,
-    normalized: cl_bool,
-    addressing: cl_addressing_mode,
-    filter: cl_filter_mode,
-    properties: Vec<cl_sampler_properties>,
-) -> Created<Sampler> {
-    ensure!(
-        normalized <= CL_TRUE,
-        CL_INVALID_VALUE,
-        "normalized_coords is {normalized}"
-    );
-    ensure!(
-        (CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT).contains(&addressing),
-        CL_INVALID_VALUE,
-        "{addressing:#x} is no addressing mode"
-    );
-    ensure!(
-        matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR),
-        CL_INVALID_VALUE,
-        "{filter:#x} is no filter mode"
-    );
-    context.require("images", |device| device.info.image_support)?;
-    Ok(Arc::new(Sampler {
-        identity: Identity::default(),
-        context,
-        normalized_coords: normalized == CL_TRUE,
-        addressing,
-        filter,
-        properties,
-    }))
-}
-
 entry_points!(
     fn clCreateSampler(
         context: Arc<Context>,
@@ -58,11 +25,12 @@ entry_points!(
 
     fn clCreateSamplerWithProperties(
         context: Arc<Context>,
-        list: In<cl_sampler_properties>,
+        list: InProperties<cl_sampler_properties>,
     ) -> Created<Sampler> {
-        let properties = list.properties(CL_INVALID_VALUE)?;
-        let (mut normalized, mut addressing, mut filter) =
-            (CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+        let properties = list.read(CL_INVALID_VALUE)?;
+        let mut normalized = CL_TRUE;
+        let mut addressing = CL_ADDRESS_CLAMP;
+        let mut filter = CL_FILTER_NEAREST;
         for (name, value) in properties.pairs() {
             match (name.try_into(), value.try_into()) {
                 (Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value)) => normalized = value,
@@ -100,3 +68,36 @@ entry_points!(
         })
     }
 );
+
+fn create(
+    context: Arc<Context>,
+    normalized: cl_bool,
+    addressing: cl_addressing_mode,
+    filter: cl_filter_mode,
+    properties: Vec<cl_sampler_properties>,
+) -> Created<Sampler> {
+    ensure!(
+        normalized <= CL_TRUE,
+        CL_INVALID_VALUE,
+        "normalized_coords is {normalized}"
+    );
+    ensure!(
+        (CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT).contains(&addressing),
+        CL_INVALID_VALUE,
+        "{addressing:#x} is no addressing mode"
+    );
+    ensure!(
+        matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR),
+        CL_INVALID_VALUE,
+        "{filter:#x} is no filter mode"
+    );
+    context.require("images", |device| device.info.image_support)?;
+    Ok(Arc::new(Sampler {
+        identity: Identity::default(),
+        context,
+        normalized_coords: normalized == CL_TRUE,
+        addressing,
+        filter,
+        properties,
+    }))
+}

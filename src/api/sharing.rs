@@ -1,35 +1,42 @@
-//! The dispatch table's calls that would create an object from one of a graphics API.
+//! The calls that would create an object from one of a graphics API.
 //!
-//! No device shares with any, so no context can have been created for it. Those of these
-//! extensions' calls that return a status need no entry: the table refuses them by default.
+//! No device shares memory with a graphics API, so no context can have been created for that. These
+//! calls return a handle and need an entry point. `dispatch.rs` refuses the others of their
+//! extensions, which return an error code.
 
 use super::prelude::*;
 
 macro_rules! refused {
-    ($($name:ident($($arg:ident)*))*) => {
+    ($($name:ident($($parameter:ident: $type:ty),*);)*) => {
         entry_points!($(
-            fn $name(_context: Handle, $($arg: usize),*) -> Pointer {
+            fn $name(_context: Handle, $($parameter: $type),*) -> Pointer {
                 bail!(CL_INVALID_CONTEXT, "the context shares nothing with a graphics API")
             }
         )*);
     };
 }
 
-// Each argument takes one register or stack slot whatever its type, so only their number matters.
+/// An object of the graphics API.
+type Foreign = *mut c_void;
+
 refused! {
-    clCreateFromGLBuffer(_flags _buffer)
-    clCreateFromGLRenderbuffer(_flags _buffer)
-    clCreateFromGLTexture(_flags _target _level _texture)
-    clCreateFromGLTexture2D(_flags _target _level _texture)
-    clCreateFromGLTexture3D(_flags _target _level _texture)
-    clCreateEventFromGLsyncKHR(_sync)
-    clCreateFromEGLImageKHR(_display _image _flags _properties)
-    clCreateEventFromEGLSyncKHR(_sync _display)
-    clCreateFromD3D10BufferKHR(_flags _resource)
-    clCreateFromD3D10Texture2DKHR(_flags _resource _part)
-    clCreateFromD3D10Texture3DKHR(_flags _resource _part)
-    clCreateFromD3D11BufferKHR(_flags _resource)
-    clCreateFromD3D11Texture2DKHR(_flags _resource _part)
-    clCreateFromD3D11Texture3DKHR(_flags _resource _part)
-    clCreateFromDX9MediaSurfaceKHR(_flags _adapter _surface _plane)
+    clCreateFromGLBuffer(_flags: cl_mem_flags, _buffer: u32);
+    clCreateFromGLRenderbuffer(_flags: cl_mem_flags, _buffer: u32);
+    clCreateFromGLTexture(_flags: cl_mem_flags, _target: u32, _level: i32, _texture: u32);
+    clCreateFromGLTexture2D(_flags: cl_mem_flags, _target: u32, _level: i32, _texture: u32);
+    clCreateFromGLTexture3D(_flags: cl_mem_flags, _target: u32, _level: i32, _texture: u32);
+    clCreateEventFromGLsyncKHR(_sync: cl_icd::cl_GLsync);
+    clCreateFromEGLImageKHR(
+        _display: Foreign, _image: Foreign, _flags: cl_mem_flags, _properties: *const isize
+    );
+    clCreateEventFromEGLSyncKHR(_sync: Foreign, _display: Foreign);
+    clCreateFromD3D10BufferKHR(_flags: cl_mem_flags, _resource: Foreign);
+    clCreateFromD3D10Texture2DKHR(_flags: cl_mem_flags, _resource: Foreign, _subresource: u32);
+    clCreateFromD3D10Texture3DKHR(_flags: cl_mem_flags, _resource: Foreign, _subresource: u32);
+    clCreateFromD3D11BufferKHR(_flags: cl_mem_flags, _resource: Foreign);
+    clCreateFromD3D11Texture2DKHR(_flags: cl_mem_flags, _resource: Foreign, _subresource: u32);
+    clCreateFromD3D11Texture3DKHR(_flags: cl_mem_flags, _resource: Foreign, _subresource: u32);
+    clCreateFromDX9MediaSurfaceKHR(
+        _flags: cl_mem_flags, _adapter_type: u32, _surface_info: Foreign, _plane: u32
+    );
 }

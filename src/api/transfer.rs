@@ -1,55 +1,37 @@
-//! The operands of copies and fills, checked: whether in an object or behind a bare pointer.
+//! The checks that all copies and fills share, whether of buffers, images, SVM or USM.
 
+use super::memory_flags::{check_host_may_read, check_host_may_write};
 use super::prelude::*;
-use crate::runtime::memory::ALIGN;
-use crate::runtime::memory::region::{self, Extent, Fill, Pitches, Region, Transfer};
+use crate::runtime::memory::{ALIGN, Fill, Region, Transfer};
 
-/// An origin or a region.
-pub(super) fn triple(values: In<[usize; 3]>, name: &str) -> Result<[usize; 3]> {
-    values
-        .get()
-        .ok_or_else(|| Error::new(CL_INVALID_VALUE, format!("{name} is null")))
+/// The `origin` or `region` parameter of a call: three `size_t`.
+pub(super) type Triple = In<[usize; 3], *const usize>;
+
+pub(super) fn read_triple(triple: Triple, name: &str) -> Result<[usize; 3]> {
+    match triple.get() {
+        Some(values) => Ok(values),
+        None => bail!(CL_INVALID_VALUE, "{name} is null"),
+    }
 }
 
-/// A box at `origin` from a pointer of the application. If that points into SVM or USM of
-/// `context`, the box is checked against the allocation and keeps it alive.
-pub(super) fn host_rect(
-    context: &Context,
-    pointer: *mut u8,
-    origin: [usize; 3],
-    extent: Extent,
-    pitches: Pitches,
-) -> Result<Region> {
-    ensure!(!pointer.is_null(), CL_INVALID_VALUE, "the pointer is null");
-    let shared = context.shared_memory().containing(pointer.addr());
-    let room = shared
-        .as_ref()
-        .map_or(usize::MAX - pointer.addr(), |block| {
-            block.rest(pointer.addr())
-        });
-    let Some(bytes) = region::bounds(origin, extent, pitches).filter(|bytes| bytes.end <= room)
-    else {
-        bail!(
-            CL_INVALID_VALUE,
-            "region {extent:?} at {origin:?} is not inside the {room} bytes behind {pointer:p}"
-        );
-    };
-    // SAFETY: the application must keep the memory valid until the command has ended.
-    Ok(unsafe {
-        Region::new(
-            pointer.wrapping_add(bytes.start),
-            extent,
-            pitches,
-            shared.map(|block| block as _),
-        )
-    })
+/// The direction in which a command moves bytes between a memory object and the host.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    ToHost,
+    FromHost,
 }
 
-pub(super) fn host_span(context: &Context, pointer: *mut u8, size: usize) -> Result<Region> {
-    host_rect(context, pointer, [0; 3], [size, 1, 1], [size; 2])
+impl Direction {
+    /// Returns the command, if the flags of `memory` allow it. `object` is a region of `memory`.
+    pub fn transfer(self, memory: &Memory, object: Region, host: Region) -> Result<Transfer> {
+        match self {
+            Self::ToHost => check_host_may_read(memory).map(|()| Transfer::new(object, host)),
+            Self::FromHost => check_host_may_write(memory).map(|()| Transfer::new(host, object)),
+        }
+    }
 }
 
-/// Regions are compared by address, so sub-buffers of one buffer are caught too.
+/// Returns a copy between two regions, which must not overlap.
 pub(super) fn copy(from: Region, to: Region) -> Result<Transfer> {
     ensure!(
         !from.overlaps(&to),
@@ -59,21 +41,22 @@ pub(super) fn copy(from: Region, to: Region) -> Result<Transfer> {
     Ok(Transfer::new(from, to))
 }
 
-/// `offset` is the start of `to`, as an offset or as an address.
-pub(super) fn fill(to: Region, offset: usize, pattern: In<u8>, length: usize) -> Result<Fill> {
+/// Returns a fill of one row. `start` is where `to` begins, as an offset or as an address.
+pub(super) fn fill(to: Region, start: usize, pattern: InBytes) -> Result<Fill> {
+    let length = pattern.len();
     ensure!(
         length.is_power_of_two() && length <= ALIGN,
         CL_INVALID_VALUE,
         "pattern size {length} is no power of two up to {ALIGN}"
     );
-    let Some(pattern) = pattern.slice(length) else {
+    let Some(pattern) = pattern.get() else {
         bail!(CL_INVALID_VALUE, "pattern is null");
     };
     let size = to.extent()[0];
     ensure!(
-        (offset | size).is_multiple_of(length),
+        start.is_multiple_of(length) && size.is_multiple_of(length),
         CL_INVALID_VALUE,
-        "start {offset:#x} or size {size} is no multiple of pattern size {length}"
+        "start {start:#x} or size {size} is no multiple of pattern size {length}"
     );
     Ok(Fill::new(to, &pattern))
 }

@@ -1,23 +1,177 @@
-//! `cl_intel_unified_shared_memory`.
+//! The calls of `cl_intel_unified_shared_memory` (USM).
 
 use super::buffer::check_size;
 use super::memory::migrate;
 use super::prelude::*;
-use super::svm;
-use super::transfer::host_span;
+use super::shared_memory;
+use super::shim::check_host_span;
 use crate::device::Device;
 use crate::runtime::command::Nothing;
-use crate::runtime::memory::region::Fill;
-use crate::runtime::memory::{ALIGN, SharedKind, Usm};
+use crate::runtime::memory::{ALIGN, Fill, SharedKind, Usm};
 
-type Properties = In<cl_mem_properties_intel>;
+type UsmProperties = InProperties<cl_mem_properties_intel>;
 
+entry_points!(
+    fn clHostMemAllocINTEL(
+        context: Arc<Context>,
+        list: UsmProperties,
+        size: usize,
+        align: cl_uint,
+    ) -> Pointer {
+        allocate(&context, CL_MEM_TYPE_HOST_INTEL, None, list, size, align)
+    }
+
+    fn clDeviceMemAllocINTEL(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        list: UsmProperties,
+        size: usize,
+        align: cl_uint,
+    ) -> Pointer {
+        allocate(
+            &context,
+            CL_MEM_TYPE_DEVICE_INTEL,
+            Some(device),
+            list,
+            size,
+            align,
+        )
+    }
+
+    fn clSharedMemAllocINTEL(
+        context: Arc<Context>,
+        device: Handle,
+        list: UsmProperties,
+        size: usize,
+        align: cl_uint,
+    ) -> Pointer {
+        let device = Device::from_optional_handle(device)?;
+        allocate(
+            &context,
+            CL_MEM_TYPE_SHARED_INTEL,
+            device,
+            list,
+            size,
+            align,
+        )
+    }
+
+    fn clMemFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
+        shared_memory::free(&context, pointer.addr())
+    }
+
+    fn clMemBlockingFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
+        // A kernel can find the allocation through a pointer in memory, so any command may be using it.
+        let allocation = context.shared_memory().containing(pointer.addr());
+        if allocation.is_some_and(|allocation| allocation.start() == pointer.cast()) {
+            context.queues.all().iter().for_each(|queue| queue.drain());
+        }
+        shared_memory::free(&context, pointer.addr())
+    }
+
+    fn clGetMemAllocInfoINTEL(
+        context: Arc<Context>,
+        pointer: *const c_void,
+        name: cl_mem_info_intel,
+    ) -> Answer {
+        let allocation = context.shared_memory().containing(pointer.addr());
+        let unknown = Usm {
+            memory_type: CL_MEM_TYPE_UNKNOWN_INTEL,
+            device: None,
+            flags: 0,
+        };
+        let (usm, start, size) = match allocation
+            .as_ref()
+            .map(|allocation| (&allocation.kind, allocation))
+        {
+            Some((SharedKind::Usm(usm), allocation)) => {
+                (usm, allocation.start(), allocation.size())
+            }
+            _ => (&unknown, std::ptr::null_mut(), 0),
+        };
+        Ok(match name {
+            CL_MEM_ALLOC_TYPE_INTEL => {
+                Info::of::<cl_unified_shared_memory_type_intel>(usm.memory_type)
+            }
+            CL_MEM_ALLOC_BASE_PTR_INTEL => Info::of::<*mut c_void>(start.cast()),
+            CL_MEM_ALLOC_SIZE_INTEL => Info::of::<usize>(size),
+            CL_MEM_ALLOC_DEVICE_INTEL => Info::handle(usm.device.as_ref()),
+            _ if CL_MEM_ALLOC_FLAGS_INTEL == u64::from(name) => {
+                Info::of::<cl_mem_alloc_flags_intel>(usm.flags)
+            }
+            _ => return Err(Info::unknown(name)),
+        })
+    }
+
+    fn clEnqueueMemFillINTEL(
+        queue: Arc<Queue>,
+        #[len(size)] dst: HostDestination,
+        #[len(pattern_size)] pattern: InBytes,
+        pattern_size: usize,
+        size: usize,
+    ) -> Enqueued {
+        queue.require("USM", Device::supports_usm)?;
+        shared_memory::fill(queue, CL_COMMAND_MEMFILL_INTEL, dst, pattern)
+    }
+
+    fn clEnqueueMemsetINTEL(
+        queue: Arc<Queue>,
+        #[len(size)] dst: HostDestination,
+        value: cl_int,
+        size: usize,
+    ) -> Enqueued {
+        queue.require("USM", Device::supports_usm)?;
+        let work = Fill::new(dst.region(queue.context())?, &[value as u8]);
+        Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
+    }
+
+    fn clEnqueueMemcpyINTEL(
+        queue: Arc<Queue>,
+        blocking: bool,
+        #[len(size)] dst: HostDestination,
+        #[len(size)] src: HostSource,
+        size: usize,
+    ) -> Enqueued {
+        queue.require("USM", Device::supports_usm)?;
+        Ok(shared_memory::copy(queue, CL_COMMAND_MEMCPY_INTEL, dst, src)?.blocking(blocking))
+    }
+
+    fn clEnqueueMigrateMemINTEL(
+        queue: Arc<Queue>,
+        pointer: *const c_void,
+        size: usize,
+        flags: cl_mem_migration_flags,
+    ) -> Enqueued {
+        queue.require("USM", Device::supports_usm)?;
+        check_host_span(queue.context(), pointer.addr(), size)?;
+        migrate(queue, CL_COMMAND_MIGRATEMEM_INTEL, flags)
+    }
+
+    fn clEnqueueMemAdviseINTEL(
+        queue: Arc<Queue>,
+        pointer: *const c_void,
+        size: usize,
+        advice: cl_mem_advice_intel,
+    ) -> Enqueued {
+        queue.require("USM", Device::supports_usm)?;
+        check_host_span(queue.context(), pointer.addr(), size)?;
+        // The extension reserves values for advice, but defines none apart from the default.
+        ensure!(
+            advice == 0,
+            CL_INVALID_VALUE,
+            "advice {advice:#x} is not supported"
+        );
+        Ok(Submission::new(queue, CL_COMMAND_MEMADVISE_INTEL, Nothing))
+    }
+);
+
+/// Returns the value of `CL_MEM_ALLOC_FLAGS_INTEL`, which is the only property of an allocation.
 fn read_flags(
-    list: Properties,
+    list: UsmProperties,
     memory_type: cl_unified_shared_memory_type_intel,
 ) -> Result<cl_mem_alloc_flags_intel> {
     let mut flags = 0;
-    for (name, value) in list.properties(CL_INVALID_PROPERTY)?.pairs() {
+    for (name, value) in list.read(CL_INVALID_PROPERTY)?.pairs() {
         ensure!(
             name == CL_MEM_ALLOC_FLAGS_INTEL,
             CL_INVALID_PROPERTY,
@@ -40,11 +194,12 @@ fn read_flags(
     Ok(flags)
 }
 
+/// Allocates for `device` or, if there is none, for all devices of the context that have USM.
 fn allocate(
     context: &Context,
     memory_type: cl_unified_shared_memory_type_intel,
     device: Option<Arc<Device>>,
-    list: Properties,
+    list: UsmProperties,
     size: usize,
     align: cl_uint,
 ) -> Pointer {
@@ -80,159 +235,3 @@ fn allocate(
         .map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?
         .cast())
 }
-
-entry_points!(
-    fn clHostMemAllocINTEL(
-        context: Arc<Context>,
-        list: Properties,
-        size: usize,
-        align: cl_uint,
-    ) -> Pointer {
-        allocate(&context, CL_MEM_TYPE_HOST_INTEL, None, list, size, align)
-    }
-
-    fn clDeviceMemAllocINTEL(
-        context: Arc<Context>,
-        device: Arc<Device>,
-        list: Properties,
-        size: usize,
-        align: cl_uint,
-    ) -> Pointer {
-        allocate(
-            &context,
-            CL_MEM_TYPE_DEVICE_INTEL,
-            Some(device),
-            list,
-            size,
-            align,
-        )
-    }
-
-    fn clSharedMemAllocINTEL(
-        context: Arc<Context>,
-        device: Handle,
-        list: Properties,
-        size: usize,
-        align: cl_uint,
-    ) -> Pointer {
-        let device = Device::from_optional_handle(device)?;
-        allocate(
-            &context,
-            CL_MEM_TYPE_SHARED_INTEL,
-            device,
-            list,
-            size,
-            align,
-        )
-    }
-
-    fn clMemFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
-        svm::free(&context, pointer)
-    }
-
-    fn clMemBlockingFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
-        // A kernel can reach it through a pointer in memory, so any command may be using it.
-        let block = context.shared_memory().containing(pointer.addr());
-        if block.is_some_and(|block| block.start() == pointer.cast()) {
-            context.queues.all().iter().for_each(|queue| queue.drain());
-        }
-        svm::free(&context, pointer)
-    }
-
-    fn clGetMemAllocInfoINTEL(
-        context: Arc<Context>,
-        pointer: *const c_void,
-        name: cl_mem_info_intel,
-    ) -> Answer {
-        let block = context.shared_memory().containing(pointer.addr());
-        let unknown = Usm {
-            memory_type: CL_MEM_TYPE_UNKNOWN_INTEL,
-            device: None,
-            flags: 0,
-        };
-        let (usm, start, size) = match block.as_ref().map(|block| (&block.kind, block)) {
-            Some((SharedKind::Usm(usm), block)) => (usm, block.start(), block.size),
-            _ => (&unknown, std::ptr::null_mut(), 0),
-        };
-        Ok(match name {
-            CL_MEM_ALLOC_TYPE_INTEL => {
-                Info::of::<cl_unified_shared_memory_type_intel>(usm.memory_type)
-            }
-            CL_MEM_ALLOC_BASE_PTR_INTEL => Info::of::<*mut c_void>(start.cast()),
-            CL_MEM_ALLOC_SIZE_INTEL => Info::of::<usize>(size),
-            CL_MEM_ALLOC_DEVICE_INTEL => Info::handle(usm.device.as_ref()),
-            _ if CL_MEM_ALLOC_FLAGS_INTEL == u64::from(name) => {
-                Info::of::<cl_mem_alloc_flags_intel>(usm.flags)
-            }
-            _ => return Err(Info::unknown(name)),
-        })
-    }
-
-    fn clEnqueueMemFillINTEL(
-        queue: Arc<Queue>,
-        dst: *mut u8,
-        pattern: In<u8>,
-        pattern_size: usize,
-        size: usize,
-    ) -> Enqueued {
-        queue.require("USM", Device::supports_usm)?;
-        svm::fill(
-            queue,
-            CL_COMMAND_MEMFILL_INTEL,
-            dst,
-            size,
-            pattern,
-            pattern_size,
-        )
-    }
-
-    fn clEnqueueMemsetINTEL(
-        queue: Arc<Queue>,
-        dst: *mut u8,
-        value: cl_int,
-        size: usize,
-    ) -> Enqueued {
-        queue.require("USM", Device::supports_usm)?;
-        let work = Fill::new(host_span(queue.context(), dst, size)?, &[value as u8]);
-        Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
-    }
-
-    fn clEnqueueMemcpyINTEL(
-        queue: Arc<Queue>,
-        blocking: bool,
-        dst: *mut u8,
-        src: *mut u8,
-        size: usize,
-    ) -> Enqueued {
-        queue.require("USM", Device::supports_usm)?;
-        Ok(svm::copy(queue, CL_COMMAND_MEMCPY_INTEL, dst, src, size)?.blocking(blocking))
-    }
-
-    fn clEnqueueMigrateMemINTEL(
-        queue: Arc<Queue>,
-        pointer: *mut u8,
-        size: usize,
-        flags: cl_mem_migration_flags,
-    ) -> Enqueued {
-        queue.require("USM", Device::supports_usm)?;
-        host_span(queue.context(), pointer, size)?;
-        migrate(queue, CL_COMMAND_MIGRATEMEM_INTEL, flags)
-    }
-
-    fn clEnqueueMemAdviseINTEL(
-        queue: Arc<Queue>,
-        pointer: *mut u8,
-        size: usize,
-        advice: cl_mem_advice_intel,
-    ) -> Enqueued {
-        queue.require("USM", Device::supports_usm)?;
-        host_span(queue.context(), pointer, size)?;
-        // The extension reserves values for advice, but defines none apart from the default.
-        ensure!(
-            advice == 0,
-            CL_INVALID_VALUE,
-            "advice {advice:#x} is not supported"
-        );
-        Ok(Submission::new(queue, CL_COMMAND_MEMADVISE_INTEL, Nothing))
-    }
-);

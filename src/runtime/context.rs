@@ -140,6 +140,6 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.destructors.run(&self.identity);
+        self.destructors.run();
     }
 }

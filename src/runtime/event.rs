@@ -1,103 +1,121 @@
 //! Events, and the graph of commands that they form.
 //!
-//! An event owns its command until that has run, and owns the events that wait for it. So a command
-//! is kept alive by whatever it waits for, or by the thread or list that is about to run it.
+//! An event owns its command until that has run, and owns the events that wait for it. A command is
+//! therefore kept alive by whatever it waits for, or by the thread or list that is about to run it.
 
 use super::command::Work;
 use super::context::Context;
 use super::queue::Queue;
-use super::scheduler::{self, Scheduler};
+use super::scheduler::{PendingCallback, Scheduler, Task};
 use crate::error::{catch_panic, ensure};
-use crate::exec::fork_generation;
+use crate::exec::{PerProcess, fork_count};
 use crate::handle::Identity;
+use crate::logging::records;
 use crate::{Error, Result};
 use opencl_sys::*;
 use parking_lot::Mutex;
+use softgen_abi::record::Record;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 
-/// Is given the event, and the status that it asked for or else the error.
-pub type Callback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
+/// A callback. It gets the event, and either the status that it asked for or the event's error.
+pub type StatusCallback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
 
 pub struct Event {
     pub identity: Identity,
     pub command_type: cl_command_type,
-    origin: Origin,
-    /// Only falls: queued, submitted, running, then complete or an error.
+    source: EventSource,
+    /// The status only falls: queued, submitted, running, and then complete or an error.
     status: AtomicI32,
-    /// By status; in nanoseconds. Kept only for a queue that profiles.
+    /// When each status was reached, in nanoseconds. Only a queue that profiles records these.
     times: [AtomicU64; 4],
     has_callbacks: AtomicBool,
-    /// A thread may be asleep until it ends.
-    pub(super) awaited: AtomicBool,
+    /// Whether a thread may be asleep until the event ends.
+    has_sleeper: AtomicBool,
     state: Mutex<State>,
 }
 
-enum Origin {
+enum EventSource {
     User(Arc<Context>),
     Command {
         queue: Arc<Queue>,
-        /// Its place in the queue.
-        number: u64,
-        /// The process that enqueued it.
-        generation: u64,
+        /// The number of commands that the queue was given before this one.
+        position: u64,
+        /// The value of [`fork_count`] in the process that enqueued the command.
+        forks: u64,
     },
 }
 
 #[derive(Default)]
 struct State {
     work: Option<Box<dyn Work>>,
-    /// Events still to end before it may run, plus one until it is armed or, for a user event, set.
-    unmet: usize,
-    /// An event in its wait list has failed.
-    doomed: bool,
+    /// The number of events that must still end before the command can run. It is one higher until
+    /// the enqueue call has added them all or, for a user event, until the status is set.
+    unmet_dependencies: usize,
+    /// Whether an event of the wait list has failed, so that the command must fail without running.
+    dependency_failed: bool,
     dependants: Vec<(Arc<Event>, Dependency)>,
-    callbacks: Vec<(cl_int, Callback)>,
+    /// The callbacks that are not due yet, each with the status that it waits for.
+    callbacks: Vec<(cl_int, StatusCallback)>,
 }
 
+/// The reason why one command waits for another.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dependency {
-    /// From a wait list: a failure is passed on.
-    Result,
-    /// From the order of a queue, which goes on after a failure.
-    Order,
+    /// The other is in its wait list. If the other fails, so does it.
+    WaitList,
+    /// The other is earlier in its queue. The queue goes on even if the other fails.
+    QueueOrder,
 }
 
-/// The clock of profiling, and of the host and device timers.
+/// Reads the clock of profiling and of the host and device timers, in nanoseconds.
 pub fn now() -> u64 {
     let mut time = libc::timespec {
         tv_sec: 0,
         tv_nsec: 0,
     };
-    // SAFETY: it writes to a valid `timespec`.
+    // SAFETY: the call writes only to `time`.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
+/// Returns this process's scheduler. A forked child gets a new one, as it has none of the threads.
+pub fn scheduler() -> &'static Scheduler<Event> {
+    static CURRENT: PerProcess<Scheduler<Event>> = PerProcess::new();
+    CURRENT.get()
+}
+
 impl Event {
+    /// Creates a user event.
     pub fn user(context: Arc<Context>) -> Arc<Self> {
-        Self::new(Origin::User(context), CL_COMMAND_USER, CL_SUBMITTED, None)
+        Self::new(
+            EventSource::User(context),
+            CL_COMMAND_USER,
+            CL_SUBMITTED,
+            None,
+        )
     }
 
+    /// Creates the event of a command, which cannot run before [`Self::finish_enqueuing`].
     pub(super) fn command(
         queue: Arc<Queue>,
-        number: u64,
+        position: u64,
         command_type: cl_command_type,
         work: Box<dyn Work>,
     ) -> Arc<Self> {
-        let origin = Origin::Command {
+        let source = EventSource::Command {
             queue,
-            number,
-            generation: fork_generation(),
+            position,
+            forks: fork_count(),
         };
-        let event = Self::new(origin, command_type, CL_QUEUED, Some(work));
-        event.stamp(CL_QUEUED);
+        let event = Self::new(source, command_type, CL_QUEUED, Some(work));
+        event.record_time(CL_QUEUED);
         event
     }
 
     fn new(
-        origin: Origin,
+        source: EventSource,
         command_type: cl_command_type,
         status: cl_int,
         work: Option<Box<dyn Work>>,
@@ -105,56 +123,60 @@ impl Event {
         Arc::new(Self {
             identity: Identity::default(),
             command_type,
-            origin,
+            source,
             status: status.into(),
             times: Default::default(),
             has_callbacks: false.into(),
-            awaited: false.into(),
+            has_sleeper: false.into(),
             state: Mutex::new(State {
                 work,
-                unmet: 1,
+                unmet_dependencies: 1,
                 ..State::default()
             }),
         })
     }
 
     pub fn context(&self) -> &Arc<Context> {
-        match &self.origin {
-            Origin::User(context) => context,
-            Origin::Command { queue, .. } => queue.context(),
+        match &self.source {
+            EventSource::User(context) => context,
+            EventSource::Command { queue, .. } => queue.context(),
         }
     }
 
+    /// Returns the command's queue, or `None` for a user event.
     pub fn queue(&self) -> Option<&Arc<Queue>> {
-        match &self.origin {
-            Origin::User(_) => None,
-            Origin::Command { queue, .. } => Some(queue),
+        match &self.source {
+            EventSource::User(_) => None,
+            EventSource::Command { queue, .. } => Some(queue),
         }
     }
 
+    /// Returns the execution status. Commands that are in flight at a `fork` stay with the parent,
+    /// so the child sees them as failed.
     pub fn status(&self) -> cl_int {
         let status = self.status.load(SeqCst);
-        if status > CL_COMPLETE && self.is_inherited() {
+        if status > CL_COMPLETE && self.belongs_to_parent_process() {
             CL_OUT_OF_RESOURCES
         } else {
             status
         }
     }
 
-    /// Work in flight stays with the parent of a `fork`. To the child it has failed.
-    fn is_inherited(&self) -> bool {
-        matches!(self.origin, Origin::Command { generation, .. } if generation != fork_generation())
+    fn belongs_to_parent_process(&self) -> bool {
+        matches!(self.source, EventSource::Command { forks, .. } if forks != fork_count())
     }
 
+    /// Returns whether the event is complete or has failed.
     pub fn has_ended(&self) -> bool {
         self.status() <= CL_COMPLETE
     }
 
+    /// Returns whether a callback was ever registered.
     pub fn has_callbacks(&self) -> bool {
         self.has_callbacks.load(Relaxed)
     }
 
-    /// When the command reached `status`, if it is complete and its queue profiles.
+    /// Returns when the command reached `status`, if it is complete and its queue profiles.
     pub fn time(&self, status: cl_int) -> Option<u64> {
         let known = self.is_profiled() && self.status() == CL_COMPLETE;
         known.then(|| self.times[status as usize].load(Relaxed))
@@ -165,32 +187,17 @@ impl Event {
             .is_some_and(|queue| queue.has(CL_QUEUE_PROFILING_ENABLE))
     }
 
-    fn stamp(&self, status: cl_int) {
+    fn record_time(&self, status: cl_int) {
         if self.is_profiled() {
             self.times[status as usize].store(now(), Relaxed);
         }
     }
 
-    /// Is `other`, or came before it in the same queue.
-    pub(super) fn leads_to(&self, other: &Self) -> bool {
-        match (&self.origin, &other.origin) {
-            (
-                Origin::Command { queue, number, .. },
-                Origin::Command {
-                    queue: other_queue,
-                    number: other_number,
-                    ..
-                },
-            ) => Arc::ptr_eq(queue, other_queue) && number <= other_number,
-            _ => false,
-        }
-    }
-
-    /// Blocks until all have ended, and gives an error if one failed.
+    /// Blocks until all `events` have ended, and returns an error if one of them failed.
     pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
-        let scheduler = Scheduler::get();
+        let scheduler = scheduler();
         events.iter().for_each(|event| scheduler.wait(event));
-        scheduler.await_callbacks();
+        scheduler.wait_for_callbacks();
         for status in events.iter().map(|event| event.status()) {
             ensure!(
                 status == CL_COMPLETE,
@@ -201,9 +208,11 @@ impl Event {
         Ok(())
     }
 
-    /// Calls `callback` once the event has reached `status`: at once, if it has already.
-    pub fn on(self: &Arc<Self>, status: cl_int, callback: Callback) {
+    /// Calls `callback` when the event reaches `status`, or at once if it has already.
+    pub fn add_callback(self: &Arc<Self>, status: cl_int, callback: StatusCallback) {
         self.has_callbacks.store(true, SeqCst);
+        // The first test spares the lock of an event that has ended. In a forked child, that lock
+        // may belong to a thread of the parent.
         if self.status() > status {
             let mut state = self.state.lock();
             if self.status() > status {
@@ -211,88 +220,129 @@ impl Event {
                 return;
             }
         }
-        scheduler::call_now(self.bind(status, self.status(), callback));
+        Scheduler::<Self>::call_now(self.bind(callback, status, self.status()));
     }
 
+    /// Gives its arguments to a callback that asked for the status `wanted`.
     fn bind(
         self: &Arc<Self>,
+        callback: StatusCallback,
         wanted: cl_int,
         reached: cl_int,
-        callback: Callback,
-    ) -> scheduler::Call {
+    ) -> PendingCallback {
         let event = self.clone();
         Box::new(move || callback(&event, if reached < 0 { reached } else { wanted }))
     }
 
-    /// `clSetUserEventStatus`.
-    pub fn set(self: &Arc<Self>, status: cl_int) -> Result<()> {
-        let first = std::mem::take(&mut self.state.lock().unmet) == 1;
+    /// Ends a user event with `status`.
+    pub fn set_user_status(self: &Arc<Self>, status: cl_int) -> Result<()> {
+        let first_time = std::mem::take(&mut self.state.lock().unmet_dependencies) == 1;
         ensure!(
-            first,
+            first_time,
             CL_INVALID_OPERATION,
             "the event's status has been set already"
         );
-        Scheduler::get().post(self.end(status));
+        scheduler().post(self.end(status));
         Ok(())
     }
 
-    /// Makes this command, which is not armed yet, wait for `earlier`.
-    pub(super) fn follow(self: &Arc<Self>, earlier: &Self, dependency: Dependency) {
+    /// Makes this command, which is still being enqueued, wait for `earlier`.
+    pub(super) fn depend_on(self: &Arc<Self>, earlier: &Self, dependency: Dependency) {
         if !earlier.has_ended() {
             let mut state = earlier.state.lock();
             if !earlier.has_ended() {
-                self.state.lock().unmet += 1;
+                self.state.lock().unmet_dependencies += 1;
                 state.dependants.push((self.clone(), dependency));
                 return;
             }
         }
-        if dependency == Dependency::Result && earlier.status() < 0 {
-            self.state.lock().doomed = true;
+        if dependency == Dependency::WaitList && earlier.status() < 0 {
+            self.state.lock().dependency_failed = true;
         }
     }
 
-    /// Counts one dependency, or the arming, as met. True if the command may now run.
-    pub(super) fn meet(self: &Arc<Self>, failed: bool) -> bool {
-        if self.is_inherited() {
-            // Left as it is: dropping a chain of such commands would recurse once for each.
+    /// Declares that the command has all its dependencies. Returns whether it is ready to run.
+    pub(super) fn finish_enqueuing(self: &Arc<Self>) -> bool {
+        self.meet_dependency(false)
+    }
+
+    /// Counts one dependency as met. Returns whether that made the command ready to run.
+    fn meet_dependency(self: &Arc<Self>, failed: bool) -> bool {
+        if self.belongs_to_parent_process() {
+            // The command is leaked, because dropping a chain of them would recurse once for each.
             std::mem::forget(self.clone());
             return false;
         }
         let mut state = self.state.lock();
-        state.doomed |= failed;
-        state.unmet -= 1;
-        let ready = state.unmet == 0;
+        state.dependency_failed |= failed;
+        state.unmet_dependencies -= 1;
+        let ready = state.unmet_dependencies == 0;
         if ready {
             self.advance(&mut state, CL_SUBMITTED);
         }
         ready
     }
 
+    /// Sets the status, and hands the callbacks that are due to the scheduler.
     fn advance(self: &Arc<Self>, state: &mut State, status: cl_int) {
-        self.stamp(status.max(CL_COMPLETE));
-        // Posted first, so that whoever sees the status also finds its callbacks under way. They
-        // see the status too, as each first takes the lock that is held here.
+        self.record_time(status.max(CL_COMPLETE));
+        // The callbacks are posted first, so that whoever sees the status also finds them under
+        // way. They see the status too, because each first takes the lock that is held here.
         for (wanted, callback) in state
             .callbacks
             .extract_if(.., |(wanted, _)| status <= *wanted)
         {
-            let (event, call) = (self.clone(), self.bind(wanted, status, callback));
-            Scheduler::get().post_call(Box::new(move || {
+            let event = self.clone();
+            let callback = self.bind(callback, wanted, status);
+            scheduler().post_callback(Box::new(move || {
                 drop(event.state.lock());
-                call();
+                callback();
             }));
         }
         self.status.store(status, SeqCst);
     }
 
-    /// Runs the command, which must be ready. Gives the commands that this made ready.
-    pub(super) fn run(self: &Arc<Self>) -> Vec<Arc<Self>> {
+    /// Reports the error of a command that failed while it ran, which no call is left to return.
+    fn report_failure(&self, error: Error) {
+        log::error!("a command failed: {error}");
+        records::emit(|| Record::CommandFailed(error.to_failure()));
+        self.context().notify(&error);
+        // Without a handle the application cannot ask for the status, so the queue must tell it.
+        if let Some(queue) = self.queue()
+            && !self.identity.has_handle()
+        {
+            queue.defer_failure(error);
+        }
+    }
+
+    /// Gives the event its final status. Returns the commands that this made ready.
+    fn end(self: &Arc<Self>, status: cl_int) -> Vec<Arc<Self>> {
         let mut state = self.state.lock();
-        let (work, doomed) = (state.work.take(), state.doomed);
+        self.advance(&mut state, status);
+        let dependants = std::mem::take(&mut state.dependants);
         drop(state);
-        let Some(work) = work.filter(|_| !doomed) else {
+        let ready = unblock(dependants, status < 0);
+        if self.has_sleeper.load(SeqCst) {
+            scheduler().wake_sleepers();
+        }
+        ready
+    }
+}
+
+impl Task for Event {
+    fn scheduler() -> &'static Scheduler<Self> {
+        scheduler()
+    }
+
+    fn run(self: &Arc<Self>) -> Vec<Arc<Self>> {
+        let mut state = self.state.lock();
+        let work = state.work.take();
+        let dependency_failed = state.dependency_failed;
+        drop(state);
+        let Some(work) = work.filter(|_| !dependency_failed) else {
             return self.end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         };
+        // The closure owns the work, so that what the work holds is released before the event ends.
         let execute = move || {
             work.prepare();
             self.advance(&mut self.state.lock(), CL_RUNNING);
@@ -302,49 +352,54 @@ impl Event {
             Ok(()) => self.end(CL_COMPLETE),
             Err(error) => {
                 let status = error.code;
-                self.report(error);
+                self.report_failure(error);
                 self.end(status)
             }
         }
     }
 
-    /// No call is left to return the error of a command that fails as it runs.
-    fn report(&self, error: Error) {
-        log::error!("a command failed: {error}");
-        self.context().notify(&error);
-        if let Some(queue) = self.queue()
-            && self.identity.handle().is_null()
-        {
-            queue.note_fault(error);
+    fn has_ended(&self) -> bool {
+        Event::has_ended(self)
+    }
+
+    /// This holds for `target` itself, and for the commands before it in its queue.
+    fn is_needed_for(&self, target: &Self) -> bool {
+        match (&self.source, &target.source) {
+            (
+                EventSource::Command {
+                    queue, position, ..
+                },
+                EventSource::Command {
+                    queue: target_queue,
+                    position: target_position,
+                    ..
+                },
+            ) => Arc::ptr_eq(queue, target_queue) && position <= target_position,
+            _ => false,
         }
     }
 
-    fn end(self: &Arc<Self>, status: cl_int) -> Vec<Arc<Self>> {
-        let mut state = self.state.lock();
-        self.advance(&mut state, status);
-        let dependants = std::mem::take(&mut state.dependants);
-        drop(state);
-        let ready = release(dependants, status < 0);
-        Scheduler::get().note_end(self);
-        ready
+    fn note_sleeper(&self) {
+        self.has_sleeper.store(true, SeqCst);
     }
 }
 
-fn release(dependants: Vec<(Arc<Event>, Dependency)>, failed: bool) -> Vec<Arc<Event>> {
-    let ready = |(event, dependency): (Arc<Event>, _)| {
-        event
-            .meet(failed && dependency == Dependency::Result)
-            .then_some(event)
+/// Tells the `dependants` of an event that it has ended. Returns those that are ready to run.
+fn unblock(dependants: Vec<(Arc<Event>, Dependency)>, failed: bool) -> Vec<Arc<Event>> {
+    let if_ready = |(event, dependency): (Arc<Event>, _)| {
+        let passes_failure_on = failed && dependency == Dependency::WaitList;
+        event.meet_dependency(passes_failure_on).then_some(event)
     };
-    dependants.into_iter().filter_map(ready).collect()
+    dependants.into_iter().filter_map(if_ready).collect()
 }
 
 impl Drop for Event {
-    /// A user event that is released unset can never complete, so what waits for it fails.
+    /// A user event that is released before it is set can never complete, so what waits for it
+    /// fails.
     fn drop(&mut self) {
         let dependants = std::mem::take(&mut self.state.get_mut().dependants);
         if !dependants.is_empty() {
-            Scheduler::get().post(release(dependants, true));
+            scheduler().post(unblock(dependants, true));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::kernel_args::Argument;
-use super::program::{Attachment, Built, Program};
+use super::program::{Attachment, BuiltProgram, Program};
 use crate::device::Device;
 use crate::error::{bail, ensure};
 use crate::exec::KernelState;
@@ -25,7 +25,7 @@ pub struct Kernel {
 #[derive(Clone)]
 pub struct KernelBuild {
     pub device: Arc<Device>,
-    pub built: Arc<Built>,
+    pub built: Arc<BuiltProgram>,
     pub state: Arc<KernelState>,
     /// The value of `CL_KERNEL_WORK_GROUP_SIZE`.
     pub max_group_size: usize,
@@ -157,7 +157,7 @@ impl Kernel {
 }
 
 /// Returns each device that the program has an executable for, with that executable.
-fn executables(program: &Program) -> impl Iterator<Item = (&Arc<Device>, Arc<Built>)> {
+fn executables(program: &Program) -> impl Iterator<Item = (&Arc<Device>, Arc<BuiltProgram>)> {
     let devices = program.devices().iter();
     devices.filter_map(|device| Some((device, program.executable(device)?)))
 }
@@ -171,7 +171,7 @@ fn same_signature(one: &KernelInfo, other: &KernelInfo) -> bool {
 
 impl KernelBuild {
     /// `index` counts the program's kernels, and then its enqueued blocks.
-    pub(super) fn new(device: Arc<Device>, built: Arc<Built>, index: usize) -> Result<Self> {
+    pub(super) fn new(device: Arc<Device>, built: Arc<BuiltProgram>, index: usize) -> Result<Self> {
         let state = built.state.kernel(&built.executable.info, index)?;
         let info = &state.info;
         let has_local_args = info

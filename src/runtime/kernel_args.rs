@@ -1,6 +1,6 @@
 //! The values of a kernel's arguments, and what each kind of argument accepts.
 
-use super::memory::{Kind, Memory};
+use super::memory::{Memory, MemoryKind};
 use super::queue::Queue;
 use crate::error::{bail, ensure};
 use crate::{Error, Result};
@@ -8,27 +8,29 @@ use opencl_sys::*;
 use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo};
 use std::sync::{Arc, Weak};
 
-/// The specification forbids a kernel to keep its arguments alive; a launch does.
+/// The value of one argument. Objects are held weakly, because the specification forbids a kernel
+/// to keep its arguments alive. Only a launch does that.
 #[derive(Clone)]
 pub enum Argument {
     Unset,
     Value(Vec<u8>),
     Memory(Weak<Memory>),
-    /// A null pointer, or one into SVM or USM.
+    /// A null pointer, or a pointer into SVM or USM.
     Address(usize),
-    /// Bytes of local memory.
+    /// The size of a local allocation, in bytes.
     Local(u64),
-    /// `CLK_*` bits.
+    /// A sampler, as the `CLK_*` bits of OpenCL C.
     Sampler(u32),
     Queue(Weak<Queue>),
 }
 
 impl Argument {
-    /// `memory` as the value of a pointer, image or pipe argument.
+    /// Returns `memory` as the value of a pointer, image or pipe argument, if it fits that `kind`.
     pub fn memory(kind: ArgKind, memory: &Arc<Memory>) -> Result<Self> {
         match (kind, &memory.kind) {
-            (ArgKind::Pointer(_), Kind::Buffer) | (ArgKind::Pipe(_), Kind::Pipe { .. }) => {}
-            (ArgKind::Image(wanted, access), Kind::Image(image)) => {
+            (ArgKind::Pointer(_), MemoryKind::Buffer)
+            | (ArgKind::Pipe(_), MemoryKind::Pipe { .. }) => {}
+            (ArgKind::Image(wanted, access), MemoryKind::Image(image)) => {
                 let is_depth = image.format.is_depth();
                 let (image_type, needs_depth) = image_type(wanted);
                 ensure!(
@@ -50,27 +52,28 @@ impl Argument {
                     "it is given an image that is {flag}"
                 );
             }
-            (_, Kind::Buffer) => bail!(CL_INVALID_MEM_OBJECT, "it is given a buffer"),
-            (_, Kind::Image(_)) => bail!(CL_INVALID_MEM_OBJECT, "it is given an image"),
-            (_, Kind::Pipe { .. }) => bail!(CL_INVALID_MEM_OBJECT, "it is given a pipe"),
+            (_, MemoryKind::Buffer) => bail!(CL_INVALID_MEM_OBJECT, "it is given a buffer"),
+            (_, MemoryKind::Image(_)) => bail!(CL_INVALID_MEM_OBJECT, "it is given an image"),
+            (_, MemoryKind::Pipe { .. }) => bail!(CL_INVALID_MEM_OBJECT, "it is given a pipe"),
         }
         Ok(Self::Memory(Arc::downgrade(memory)))
     }
 }
 
-/// Puts an argument's name before the cause of its error.
-pub fn blame(kernel: &KernelInfo, index: usize, error: Error) -> Error {
+/// Puts the names of an argument and of its kernel before the message of `error`.
+pub fn name_argument(kernel: &KernelInfo, index: usize, error: Error) -> Error {
     let ArgInfo {
         type_name, name, ..
     } = &kernel.args[index];
-    let (kernel, cause) = (&kernel.name, error.message);
+    let kernel = &kernel.name;
+    let cause = error.message;
     Error::new(
         error.code,
         format!("argument {index} (`{type_name} {name}`) of kernel `{kernel}`: {cause}"),
     )
 }
 
-/// The type of image that an argument takes, and whether that must be a depth image.
+/// Returns the type of image that an argument takes, and whether that must be a depth image.
 fn image_type(kind: ImageKind) -> (cl_mem_object_type, bool) {
     match kind {
         ImageKind::D1 => (CL_MEM_OBJECT_IMAGE1D, false),

@@ -1,4 +1,4 @@
-//! Samplers.
+//! The sampler object, which tells a kernel how to read an image.
 
 use super::context::Context;
 use crate::handle::Identity;
@@ -11,14 +11,14 @@ pub struct Sampler {
     pub normalized_coords: bool,
     pub addressing: cl_addressing_mode,
     pub filter: cl_filter_mode,
-    /// As they were given.
+    /// The property list as the application gave it.
     pub properties: Vec<cl_sampler_properties>,
 }
 
 impl Sampler {
-    /// As the `CLK_*` constants of OpenCL C spell it.
+    /// Returns the sampler as the `CLK_*` constants of OpenCL C spell it.
     pub fn bits(&self) -> u32 {
-        // Both languages list the modes in the same order.
+        // The API and OpenCL C list the modes in the same order.
         let addressing = (self.addressing - CL_ADDRESS_NONE) << 1;
         let filter = 0x10 << (self.filter - CL_FILTER_NEAREST);
         u32::from(self.normalized_coords) | addressing | filter

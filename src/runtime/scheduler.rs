@@ -1,15 +1,14 @@
 //! Decides which thread runs a command that is ready, and runs event callbacks.
 //!
 //! Waking a thread costs more than a small launch does. So a quick or blocking command runs in its
-//! enqueue call, and a thread that waits runs the commands that it waits for. Runner threads take
+//! enqueue call, and a thread that waits runs the commands that it waits for. *Runner* threads take
 //! the rest, so that work also proceeds while the application does something else. Callbacks have
 //! a thread of their own, where they hold up no command and meet none of the application's locks.
 //!
 //! The locks here are the standard library's. A thread that sleeps in `parking_lot` is listed in a
 //! global table, which a forked child would inherit without the thread.
 
-use super::event::Event;
-use crate::exec::{PerProcess, spawn_thread};
+use crate::exec::spawn_thread;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicUsize;
@@ -17,144 +16,193 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
-/// One launch fills every core. The second runner keeps a long one from starving other queues.
+/// One launch fills every core. The second runner keeps a long launch from starving other queues.
 const MAX_RUNNERS: usize = 2;
-/// How long a wait spins before it sleeps: about what sleeping and being woken cost.
+/// How long a wait spins before it sleeps. Sleeping and being woken cost about as much.
 const SPIN: Duration = Duration::from_micros(20);
-/// Programs tend to assume that callbacks have run when a wait returns, though nothing promises it.
-/// The wait is bounded because a callback may in turn be waiting for the caller.
+/// How long a wait gives callbacks to return. Programs tend to assume that they have, although
+/// nothing promises it. The time is limited because a callback may be waiting for the same thread.
 const CALLBACK_GRACE: Duration = Duration::from_millis(20);
 /// How long `exit` waits for running commands, before destructors free memory that they may use.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
 
-pub type Call = Box<dyn FnOnce() + Send>;
+/// What the scheduler needs to know of a command.
+pub trait Task: Send + Sync + Sized + 'static {
+    /// Returns the one scheduler that runs such tasks in this process.
+    fn scheduler() -> &'static Scheduler<Self>;
+
+    /// Runs the task, which must be ready. Returns the tasks that its end made ready.
+    fn run(self: &Arc<Self>) -> Vec<Arc<Self>>;
+
+    fn has_ended(&self) -> bool;
+
+    /// Returns whether a thread that waits for `target` should run this task in the meantime.
+    fn is_needed_for(&self, target: &Self) -> bool;
+
+    /// Makes the task call [`Scheduler::wake_sleepers`] when it ends. Other tasks spare that lock.
+    fn note_sleeper(&self);
+}
+
+/// A callback that is due, with its arguments.
+pub type PendingCallback = Box<dyn FnOnce() + Send>;
 
 thread_local! {
     static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
     static IS_CALLBACK_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
-#[derive(Default)]
-pub struct Scheduler {
-    state: Mutex<State>,
-    /// Callbacks that are posted and have not returned.
-    open_calls: AtomicUsize,
-    for_runners: Condvar,
-    for_caller: Condvar,
-    for_waiters: Condvar,
+pub struct Scheduler<T> {
+    state: Mutex<State<T>>,
+    /// The number of callbacks that were posted and have not returned.
+    unfinished_callbacks: AtomicUsize,
+    /// Idle runners sleep on this.
+    task_posted: Condvar,
+    /// The idle callback thread sleeps on this.
+    callback_posted: Condvar,
+    /// Threads that wait for a task, for callbacks or at exit sleep on this.
+    progress: Condvar,
 }
 
-#[derive(Default)]
-struct State {
-    ready: VecDeque<Arc<Event>>,
-    calls: VecDeque<Call>,
+struct State<T> {
+    ready: VecDeque<Arc<T>>,
+    callbacks: VecDeque<PendingCallback>,
     runners: usize,
     busy_runners: usize,
-    has_caller: bool,
-    caller_is_busy: bool,
-    waiters: usize,
-    /// The process is exiting, so our threads start nothing more unless the application asks.
+    has_callback_thread: bool,
+    callback_thread_is_busy: bool,
+    /// The number of threads that sleep on `progress`.
+    sleepers: usize,
+    /// Whether the process is exiting. The scheduler's threads then start nothing more, unless the
+    /// application flushes or waits.
     paused: bool,
 }
 
-impl Scheduler {
-    /// A forked child gets a new one, as it has none of the threads.
-    pub fn get() -> &'static Self {
-        static CURRENT: PerProcess<Scheduler> = PerProcess::new();
-        CURRENT.get()
+impl<T> Default for Scheduler<T> {
+    fn default() -> Self {
+        Self {
+            state: Mutex::new(State {
+                ready: VecDeque::new(),
+                callbacks: VecDeque::new(),
+                runners: 0,
+                busy_runners: 0,
+                has_callback_thread: false,
+                callback_thread_is_busy: false,
+                sleepers: 0,
+                paused: false,
+            }),
+            unfinished_callbacks: AtomicUsize::new(0),
+            task_posted: Condvar::new(),
+            callback_posted: Condvar::new(),
+            progress: Condvar::new(),
+        }
     }
+}
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+impl<T: Task> Scheduler<T> {
+    fn lock(&self) -> MutexGuard<'_, State<T>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Leaves commands that are ready to the runners, or to a thread that waits for them.
-    pub fn post(&'static self, ready: Vec<Arc<Event>>) {
+    /// Leaves tasks that are ready to the runners, or to a thread that waits for them.
+    pub(super) fn post(&'static self, ready: Vec<Arc<T>>) {
         if ready.is_empty() {
             return;
         }
         let mut state = self.lock();
         state.ready.extend(ready);
-        self.add_runner(&mut state);
-        self.wake_waiters(state);
-        self.for_runners.notify_one();
+        self.add_runner_if_needed(&mut state);
+        self.unlock_and_wake_sleepers(state);
+        self.task_posted.notify_one();
     }
 
-    fn add_runner(&'static self, state: &mut State) {
+    fn add_runner_if_needed(&'static self, state: &mut State<T>) {
         if state.ready.len() > state.runners - state.busy_runners && state.runners < MAX_RUNNERS {
-            state.runners += usize::from(start("softgen-queue", || self.serve_commands()));
+            state.runners +=
+                usize::from(Self::start_thread("softgen-queue", || self.serve_tasks()));
         }
     }
 
-    pub fn post_call(&'static self, call: Call) {
-        self.open_calls.fetch_add(1, SeqCst);
+    /// Leaves a callback to the callback thread.
+    pub(super) fn post_callback(&'static self, callback: PendingCallback) {
+        self.unfinished_callbacks.fetch_add(1, SeqCst);
         let mut state = self.lock();
-        state.calls.push_back(call);
-        if !state.has_caller {
-            state.has_caller = start("softgen-notify", || self.serve_calls());
+        state.callbacks.push_back(callback);
+        if !state.has_callback_thread {
+            state.has_callback_thread =
+                Self::start_thread("softgen-notify", || self.serve_callbacks());
         }
-        self.wake_waiters(state);
-        self.for_caller.notify_one();
+        self.unlock_and_wake_sleepers(state);
+        self.callback_posted.notify_one();
     }
 
-    /// Makes sure that what was enqueued will run, even from a destructor at exit.
+    /// Runs a callback on this thread, unless the thread is inside another. Callbacks that each
+    /// register the next would otherwise nest without end.
+    pub(super) fn call_now(callback: PendingCallback) {
+        if IN_CALLBACK.replace(true) {
+            T::scheduler().post_callback(callback);
+        } else {
+            callback();
+            IN_CALLBACK.set(false);
+        }
+    }
+
+    /// Makes sure that what was enqueued will run, even if a destructor enqueued it at exit.
     pub fn flush(&self) {
         self.resume(&mut self.lock());
     }
 
-    fn resume(&self, state: &mut State) {
+    fn resume(&self, state: &mut State<T>) {
         if std::mem::take(&mut state.paused) {
-            self.for_runners.notify_all();
-            self.for_caller.notify_one();
+            self.task_posted.notify_all();
+            self.callback_posted.notify_one();
         }
     }
 
-    pub(super) fn note_end(&self, event: &Event) {
-        if event.awaited.load(SeqCst) {
-            self.wake_waiters(self.lock());
-        }
+    /// Makes every thread that sleeps in a wait look again at what it waits for.
+    pub(super) fn wake_sleepers(&self) {
+        self.unlock_and_wake_sleepers(self.lock());
     }
 
-    fn wake_waiters(&self, state: MutexGuard<'_, State>) {
-        let any = state.waiters > 0;
+    fn unlock_and_wake_sleepers(&self, state: MutexGuard<'_, State<T>>) {
+        let has_sleepers = state.sleepers > 0;
         drop(state);
-        if any {
-            self.for_waiters.notify_all();
+        if has_sleepers {
+            self.progress.notify_all();
         }
     }
 
-    /// Runs `first`, then goes on with any command that this makes ready and that is `wanted`.
-    pub(super) fn run(&'static self, first: Arc<Event>, wanted: impl Fn(&Event) -> bool) {
+    /// Runs `first` on this thread, and goes on with a `wanted` task for as long as the last one
+    /// makes such a task ready. The others that become ready are posted.
+    pub(super) fn run(&'static self, first: Arc<T>, wanted: impl Fn(&T) -> bool) {
         let mut next = Some(first);
-        while let Some(event) = next {
-            let mut ready = event.run();
-            next = ready
-                .iter()
-                .position(|event| wanted(event))
-                .map(|index| ready.remove(index));
+        while let Some(task) = next {
+            let mut ready = task.run();
+            let index = ready.iter().position(|task| wanted(task));
+            next = index.map(|index| ready.remove(index));
             self.post(ready);
         }
     }
 
-    /// Returns when `target` has ended.
-    pub(super) fn wait(&'static self, target: &Event) {
+    /// Returns when `target` has ended. The thread runs what it can towards that, then spins for a
+    /// moment, and only then sleeps.
+    pub(super) fn wait(&'static self, target: &T) {
         let mut has_spun = false;
         while !target.has_ended() {
             let mut state = self.lock();
             self.resume(&mut state);
-            // Where no thread could be started, everything falls to the one that waits.
-            let alone = state.runners == 0;
-            let wanted = |event: &Event| alone || event.leads_to(target);
-            let index = state.ready.iter().position(|event| wanted(event));
-            if let Some(event) = index.and_then(|index| state.ready.remove(index)) {
+            // If no runner could be started, every task falls to the thread that waits.
+            let no_runners = state.runners == 0;
+            let wanted = |task: &T| no_runners || task.is_needed_for(target);
+            let index = state.ready.iter().position(|task| wanted(task));
+            if let Some(task) = index.and_then(|index| state.ready.remove(index)) {
                 drop(state);
-                self.run(event, wanted);
-            } else if (IS_CALLBACK_THREAD.get() || !state.has_caller)
-                && let Some(call) = state.calls.pop_front()
+                self.run(task, wanted);
+            } else if (IS_CALLBACK_THREAD.get() || !state.has_callback_thread)
+                && let Some(callback) = state.callbacks.pop_front()
             {
-                // A callback may be waiting for what a later one does.
+                // No other thread would run this callback, and the wait may depend on it.
                 drop(state);
-                self.make_call(call);
+                self.run_posted_callback(callback);
             } else if !std::mem::replace(&mut has_spun, true) {
                 drop(state);
                 let start = Instant::now();
@@ -162,114 +210,107 @@ impl Scheduler {
                     std::hint::spin_loop();
                 }
             } else {
-                target.awaited.store(true, SeqCst);
+                target.note_sleeper();
                 if !target.has_ended() {
-                    state.waiters += 1;
-                    sleep(&self.for_waiters, state).waiters -= 1;
+                    state.sleepers += 1;
+                    sleep(&self.progress, state).sleepers -= 1;
                 }
             }
         }
     }
 
-    /// Ends every wait of the application.
-    pub(super) fn await_callbacks(&self) {
-        if self.open_calls.load(SeqCst) > 0 && !IN_CALLBACK.get() {
-            self.linger(CALLBACK_GRACE, |_| self.open_calls.load(SeqCst) > 0);
+    /// Gives the callbacks that are due some time to return. Every wait of the application ends
+    /// with this.
+    pub(super) fn wait_for_callbacks(&self) {
+        let any_unfinished = || self.unfinished_callbacks.load(SeqCst) > 0;
+        if any_unfinished() && !IN_CALLBACK.get() {
+            self.sleep_while(CALLBACK_GRACE, |_| any_unfinished());
         }
     }
 
-    /// Sleeps while `busy` holds, but no longer than `limit`.
-    fn linger(&self, limit: Duration, busy: impl FnMut(&mut State) -> bool) {
+    /// Sleeps while `condition` holds, but no longer than `limit`.
+    fn sleep_while(&self, limit: Duration, condition: impl FnMut(&mut State<T>) -> bool) {
         let mut state = self.lock();
-        state.waiters += 1;
-        let woken = self.for_waiters.wait_timeout_while(state, limit, busy);
-        woken.unwrap_or_else(PoisonError::into_inner).0.waiters -= 1;
+        state.sleepers += 1;
+        let woken = self.progress.wait_timeout_while(state, limit, condition);
+        woken.unwrap_or_else(PoisonError::into_inner).0.sleepers -= 1;
     }
 
-    fn serve_commands(&'static self) {
+    /// The main loop of a runner.
+    fn serve_tasks(&'static self) {
         let mut state = self.lock();
         loop {
             if state.paused || state.ready.is_empty() {
-                state = sleep(&self.for_runners, state);
-            } else if let Some(event) = state.ready.pop_front() {
+                state = sleep(&self.task_posted, state);
+            } else if let Some(task) = state.ready.pop_front() {
                 state.busy_runners += 1;
                 drop(state);
-                let ready = event.run();
-                drop(event);
+                let ready = task.run();
+                drop(task);
                 state = self.lock();
                 state.busy_runners -= 1;
-                // This thread takes the next command itself, so only more than one needs a wake-up.
+                // This thread takes the next task itself, so others are woken only for a second.
                 state.ready.extend(ready);
                 if state.ready.len() > 1 {
-                    self.add_runner(&mut state);
-                    self.for_runners.notify_one();
+                    self.add_runner_if_needed(&mut state);
+                    self.task_posted.notify_one();
                 }
                 if state.paused || state.ready.len() > 1 {
-                    self.for_waiters.notify_all();
+                    self.progress.notify_all();
                 }
             }
         }
     }
 
-    fn serve_calls(&self) {
+    /// The main loop of the callback thread.
+    fn serve_callbacks(&self) {
         IS_CALLBACK_THREAD.set(true);
         let mut state = self.lock();
         loop {
-            if state.paused || state.calls.is_empty() {
-                state = sleep(&self.for_caller, state);
-            } else if let Some(call) = state.calls.pop_front() {
-                state.caller_is_busy = true;
+            if state.paused || state.callbacks.is_empty() {
+                state = sleep(&self.callback_posted, state);
+            } else if let Some(callback) = state.callbacks.pop_front() {
+                state.callback_thread_is_busy = true;
                 drop(state);
-                self.make_call(call);
+                self.run_posted_callback(callback);
                 state = self.lock();
-                state.caller_is_busy = false;
+                state.callback_thread_is_busy = false;
                 if state.paused {
-                    self.for_waiters.notify_all();
+                    self.progress.notify_all();
                 }
             }
         }
     }
 
-    fn make_call(&self, call: Call) {
-        let outer = IN_CALLBACK.replace(true);
-        call();
-        IN_CALLBACK.set(outer);
-        self.open_calls.fetch_sub(1, SeqCst);
-        self.wake_waiters(self.lock());
+    fn run_posted_callback(&self, callback: PendingCallback) {
+        let was_in_callback = IN_CALLBACK.replace(true);
+        callback();
+        IN_CALLBACK.set(was_in_callback);
+        self.unfinished_callbacks.fetch_sub(1, SeqCst);
+        self.wake_sleepers();
+    }
+
+    /// Starts one of the scheduler's threads. Returns whether that was possible.
+    fn start_thread(name: &'static str, serve: impl FnOnce() + Send + 'static) -> bool {
+        static AT_EXIT: Once = Once::new();
+        // SAFETY: the library is never unloaded, so the function stays valid.
+        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(Self::pause_at_exit) });
+        spawn_thread(name, serve)
+            .inspect_err(|error| log::error!("cannot start a thread: {error}"))
+            .is_ok()
+    }
+
+    extern "C" fn pause_at_exit() {
+        let scheduler = T::scheduler();
+        scheduler.lock().paused = true;
+        scheduler.sleep_while(EXIT_GRACE, |state| {
+            state.busy_runners > 0 || state.callback_thread_is_busy
+        });
     }
 }
 
-/// Makes a callback on this thread, unless it is inside one: callbacks that each register the next
-/// would otherwise nest without end.
-pub(super) fn call_now(call: Call) {
-    if IN_CALLBACK.replace(true) {
-        Scheduler::get().post_call(call);
-    } else {
-        call();
-        IN_CALLBACK.set(false);
-    }
-}
-
-fn sleep<'a>(condition: &Condvar, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+fn sleep<'a, S>(condition: &Condvar, state: MutexGuard<'a, S>) -> MutexGuard<'a, S> {
     condition
         .wait(state)
         .unwrap_or_else(PoisonError::into_inner)
-}
-
-fn start(name: &'static str, serve: impl FnOnce() + Send + 'static) -> bool {
-    static AT_EXIT: Once = Once::new();
-    // SAFETY: the library is never unloaded, so the function stays valid.
-    AT_EXIT.call_once(|| _ = unsafe { libc::atexit(pause) });
-    let started = spawn_thread(name, serve);
-    started
-        .inspect_err(|error| log::error!("cannot start a thread: {error}"))
-        .is_ok()
-}
-
-extern "C" fn pause() {
-    let scheduler = Scheduler::get();
-    scheduler.lock().paused = true;
-    scheduler.linger(EXIT_GRACE, |state| {
-        state.busy_runners > 0 || state.caller_is_busy
-    });
 }

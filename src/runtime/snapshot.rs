@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::kernel::{Kernel, KernelBuild};
-use super::kernel_args::{Argument, blame};
+use super::kernel_args::{Argument, name_argument};
 use super::memory::{Image, Memory, check_origin};
 use super::program::Program;
 use super::queue::Queue;
@@ -67,7 +67,7 @@ impl Snapshot {
             let binding = snapshot.bind(queue.context(), &build.device, arg, value);
             snapshot
                 .bindings
-                .push(binding.map_err(|error| blame(info, index, error))?);
+                .push(binding.map_err(|error| name_argument(info, index, error))?);
         }
         Ok((build, snapshot))
     }
@@ -94,7 +94,7 @@ impl Snapshot {
                 let queue = queue
                     .upgrade()
                     .ok_or_else(|| released(CL_INVALID_DEVICE_QUEUE))?;
-                let number = queue.identity.handle() as u64;
+                let number = queue.identity.number();
                 self.owners.push(queue);
                 self.store(arg, &number.to_le_bytes())
             }
@@ -129,7 +129,7 @@ impl Snapshot {
                 }
                 let binding = Binding::Memory {
                     host: memory.data(),
-                    size: memory.reach() as u64,
+                    size: memory.surface_size() as u64,
                     image: image.unwrap_or_default(),
                 };
                 self.owners.push(memory);
@@ -144,9 +144,9 @@ impl Snapshot {
                 // If the allocation has been freed since the argument was set, its surface is empty.
                 let mut host = address as *mut u8;
                 let mut size = 0;
-                if let Some(allocation) = context.shared_memory().pointed_to(address) {
+                if let Some(allocation) = context.shared_memory().containing_or_ending_at(address) {
                     host = allocation.start();
-                    size = allocation.size as u64;
+                    size = allocation.size() as u64;
                     self.owners.push(allocation);
                 }
                 let offset = (address - host.addr()) as u64;

@@ -6,6 +6,7 @@ use crate::error::bail;
 use opencl_sys::*;
 use std::hint::black_box;
 
+// The indices of the components of a colour.
 const R: usize = 0;
 const G: usize = 1;
 const B: usize = 2;
@@ -16,11 +17,11 @@ const A: usize = 3;
 pub struct Format {
     pub order: cl_channel_order,
     pub channel_type: cl_channel_type,
-    /// Bytes in a pixel.
-    pub size: usize,
+    /// The size of a pixel, in bytes.
+    pub pixel_size: usize,
 }
 
-/// The component of a colour that each stored channel holds. Padding takes alpha's.
+/// Returns the component of a colour that each stored channel holds. A padding channel holds alpha.
 #[allow(non_upper_case_globals, reason = "the specification names them")]
 fn channels(order: cl_channel_order) -> &'static [usize] {
     match order {
@@ -42,9 +43,10 @@ fn is_srgb(order: cl_channel_order) -> bool {
     [CL_sRGB, CL_sRGBx, CL_sRGBA, CL_sBGRA].contains(&order)
 }
 
+/// Returns the size of a pixel in bytes, if the specification allows the pair.
 #[allow(non_upper_case_globals, reason = "the specification names them")]
 fn pixel_size(order: cl_channel_order, channel_type: cl_channel_type) -> Option<usize> {
-    let channel = match (order, channel_type) {
+    let channel_size = match (order, channel_type) {
         (CL_RGB | CL_RGBx, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555) => return Some(2),
         (CL_RGB | CL_RGBx, CL_UNORM_INT_101010) | (CL_RGBA, CL_UNORM_INT_101010_2) => {
             return Some(4);
@@ -65,16 +67,17 @@ fn pixel_size(order: cl_channel_order, channel_type: cl_channel_type) -> Option<
             !(CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&channel_type)
         }
         CL_DEPTH => matches!(channel_type, CL_UNORM_INT16 | CL_FLOAT),
-        CL_BGRA | CL_ARGB | CL_ABGR => channel == 1,
+        CL_BGRA | CL_ARGB | CL_ABGR => channel_size == 1,
         _ => !is_srgb(order) || channel_type == CL_UNORM_INT8,
     };
-    Some(channel * channels(order).len()).filter(|&size| allowed && size > 0)
+    Some(channel_size * channels(order).len()).filter(|&size| allowed && size > 0)
 }
 
 impl Format {
     pub fn new(format: cl_image_format) -> Result<Self> {
-        let (order, channel_type) = (format.image_channel_order, format.image_channel_data_type);
-        let Some(size) = pixel_size(order, channel_type) else {
+        let order = format.image_channel_order;
+        let channel_type = format.image_channel_data_type;
+        let Some(pixel_size) = pixel_size(order, channel_type) else {
             bail!(
                 CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                 "channel order {order:#x} with channel type {channel_type:#x} is no image format"
@@ -83,7 +86,7 @@ impl Format {
         Ok(Self {
             order,
             channel_type,
-            size,
+            pixel_size,
         })
     }
 
@@ -98,7 +101,7 @@ impl Format {
         matches!(self.order, CL_DEPTH | CL_DEPTH_STENCIL)
     }
 
-    /// Whether an image of this format may be a view of an image of `other`.
+    /// Returns whether an image of this format may be made from an image of the format `other`.
     pub fn can_view(self, other: Self) -> bool {
         let pairs = [
             (CL_sBGRA, CL_BGRA),
@@ -111,8 +114,8 @@ impl Format {
         self.channel_type == other.channel_type && related(self.order, other.order)
     }
 
-    /// The pixel that `write_image` would store. `color` holds the bits of floats or of integers,
-    /// as the channel type demands.
+    /// Returns the pixel that `write_image` would store. `color` holds the bits of floats or of
+    /// integers, as the channel type demands.
     pub fn encode(self, color: [u32; 4]) -> Vec<u8> {
         in_default_float_mode(|| self.convert(black_box(color)))
     }
@@ -122,7 +125,7 @@ impl Format {
             let append = |bits, &(component, width): &(usize, u32)| {
                 bits << width | unorm(f32::from_bits(color[component]), width)
             };
-            fields.iter().fold(0u32, append).to_le_bytes()[..self.size].to_vec()
+            fields.iter().fold(0u32, append).to_le_bytes()[..self.pixel_size].to_vec()
         };
         match self.channel_type {
             CL_UNORM_SHORT_565 => packed(&[(R, 5), (G, 6), (B, 5)]),
@@ -132,7 +135,7 @@ impl Format {
             CL_UNORM_INT24 => packed(&[(R, 24)]),
             _ => {
                 let channels = channels(self.order);
-                let size = self.size / channels.len();
+                let size = self.pixel_size / channels.len();
                 let bytes = |&component: &usize| {
                     let bits = self.encode_channel(component, color[component], size as u32 * 8);
                     u64::from(bits).to_le_bytes().into_iter().take(size)
@@ -142,6 +145,7 @@ impl Format {
         }
     }
 
+    /// Converts the `bits` of one component of a colour to a channel that is `width` bits wide.
     fn encode_channel(self, component: usize, bits: u32, width: u32) -> u32 {
         let value = f32::from_bits(bits);
         let largest = u32::MAX >> 32u32.saturating_sub(width);
@@ -163,9 +167,10 @@ impl Format {
     }
 }
 
-/// The application's thread may round otherwise or trap, and must find its flags unchanged.
+/// Runs `compute` in the default floating-point environment. The application's thread may have
+/// another rounding mode or have traps enabled, and must find its exception flags unchanged.
 fn in_default_float_mode<T>(compute: impl FnOnce() -> T) -> T {
-    /// Larger than `fenv_t` on any supported host.
+    /// This is larger than `fenv_t` on any supported host.
     type Environment = [u64; 8];
     const DEFAULT: *const Environment = std::ptr::without_provenance(usize::MAX);
     unsafe extern "C" {
@@ -179,12 +184,12 @@ fn in_default_float_mode<T>(compute: impl FnOnce() -> T) -> T {
         fesetenv(DEFAULT);
     }
     let result = black_box(compute());
-    // SAFETY: it is what the thread had before.
+    // SAFETY: `fegetenv` filled `saved` in.
     unsafe { fesetenv(&saved) };
     result
 }
 
-/// NaN gives 0.
+/// Converts to an unsigned normalised integer of `width` bits. NaN gives 0.
 fn unorm(value: f32, width: u32) -> u32 {
     let largest = (1 << width) - 1;
     ((value * largest as f32).round_ties_even() as u32).min(largest)

@@ -1,7 +1,7 @@
 //! The shape of an image, and where its pixels lie.
 
 use super::format::Format;
-use super::region::{self, Extent, Pitches};
+use super::rect::{Pitches, Rect, resolve_pitch};
 use crate::Result;
 use crate::device::Device;
 use crate::error::{bail, ensure};
@@ -12,41 +12,46 @@ use softgen_abi::frame::ImageLayout;
 pub struct Image {
     pub image_type: cl_mem_object_type,
     pub format: Format,
-    /// Pixels along the three coordinates of the API, of which a layer is the last in use.
+    /// The number of pixels along each of the API's three coordinates. In an array, the last
+    /// coordinate in use counts the layers.
     pub size: [usize; 3],
     pub row_pitch: usize,
-    /// Between slices or layers. Without any, the size of the whole image.
+    /// The distance between slices or layers, or the size of the whole image if it has neither.
     pub slice_pitch: usize,
 }
 
 impl Image {
-    /// An image without gaps, from the fields of `desc` that count for its type.
-    pub fn new(desc: &cl_image_desc, format: Format) -> Result<Self> {
-        let (width, height) = (desc.image_width, desc.image_height);
-        let size = match desc.image_type {
+    /// Describes an image without gaps. Sizes that its type does not have are ignored.
+    pub fn packed(
+        image_type: cl_mem_object_type,
+        format: Format,
+        [width, height, depth]: [usize; 3],
+        layers: usize,
+    ) -> Result<Self> {
+        let size = match image_type {
             CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE1D_BUFFER => [width, 1, 1],
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, desc.image_array_size, 1],
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, layers, 1],
             CL_MEM_OBJECT_IMAGE2D => [width, height, 1],
-            CL_MEM_OBJECT_IMAGE2D_ARRAY => [width, height, desc.image_array_size],
-            CL_MEM_OBJECT_IMAGE3D => [width, height, desc.image_depth],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [width, height, layers],
+            CL_MEM_OBJECT_IMAGE3D => [width, height, depth],
             other => bail!(CL_INVALID_IMAGE_DESCRIPTOR, "{other:#x} is no image type"),
         };
         let mut image = Self {
-            image_type: desc.image_type,
+            image_type,
             format,
             size,
             row_pitch: 0,
             slice_pitch: 0,
         };
-        image.row_pitch = width.saturating_mul(format.size);
+        image.row_pitch = width.saturating_mul(format.pixel_size);
         image.slice_pitch = image.row_pitch.saturating_mul(image.rows(size));
         Ok(image)
     }
 
-    /// With the application's pitches, of which 0 means no gaps.
+    /// Returns the same image with the application's pitches. A pitch of 0 means no gaps.
     pub fn with_pitches(self, given: Pitches) -> Result<Self> {
         let [row_pitch, slice_pitch] = self.resolve_pitches(self.size, given)?;
-        let pixel = self.format.size;
+        let pixel = self.format.pixel_size;
         ensure!(
             row_pitch.is_multiple_of(pixel),
             CL_INVALID_VALUE,
@@ -64,22 +69,24 @@ impl Image {
         })
     }
 
-    /// The row and slice pitch of host memory that holds `size` pixels of this image.
+    /// Returns the row and slice pitch of host memory that holds `size` pixels of this image.
     fn resolve_pitches(&self, size: [usize; 3], [row, slice]: Pitches) -> Result<Pitches> {
-        let row = at_least(row, size[0] * self.format.size, "row")?;
+        let row = resolve_pitch(row, size[0] * self.format.pixel_size, "row")?;
         let slice = if self.has_slices() { slice } else { 0 };
         Ok([
             row,
-            at_least(slice, row.saturating_mul(self.rows(size)), "slice")?,
+            resolve_pitch(slice, row.saturating_mul(self.rows(size)), "slice")?,
         ])
     }
 
-    /// The steps along the second and third coordinate in host memory that holds `size` pixels.
-    pub fn host_steps(&self, size: [usize; 3], given: Pitches) -> Result<Pitches> {
-        Ok(self.steps(self.resolve_pitches(size, given)?))
+    /// Returns the pitches of the [`Rect`] in host memory that holds `size` pixels of this image.
+    pub fn host_rect_pitches(&self, size: [usize; 3], given: Pitches) -> Result<Pitches> {
+        Ok(self.rect_pitches(self.resolve_pitches(size, given)?))
     }
 
-    fn steps(&self, [row, slice]: Pitches) -> Pitches {
+    /// Turns the API's pitches into those of a [`Rect`]. The second coordinate of a 1D array counts
+    /// layers, which lie a slice pitch apart.
+    fn rect_pitches(&self, [row, slice]: Pitches) -> Pitches {
         if self.image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
             [slice, slice]
         } else {
@@ -87,7 +94,7 @@ impl Image {
         }
     }
 
-    /// Rows in one slice of `size` pixels.
+    /// Returns the number of rows in one slice of `size` pixels.
     fn rows(&self, size: [usize; 3]) -> usize {
         if self.image_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
             1
@@ -96,11 +103,12 @@ impl Image {
         }
     }
 
+    /// Returns whether this is a 3D image or an array.
     pub fn has_slices(&self) -> bool {
         self.array_size().or(self.depth()).is_some()
     }
 
-    /// The API gives 0 for an image without slices.
+    /// Returns the slice pitch as the API reports it, which is 0 for an image without slices.
     pub fn reported_slice_pitch(&self) -> usize {
         if self.has_slices() {
             self.slice_pitch
@@ -130,14 +138,17 @@ impl Image {
         }
     }
 
+    /// Returns the size of the image in bytes, gaps included.
     pub fn bytes(&self) -> usize {
         self.slice_pitch
             .saturating_mul(self.array_size().or(self.depth()).unwrap_or(1))
     }
 
+    /// Checks the number of pixels against the limits of `device`.
     pub fn check_size(&self, device: &Device) -> Result<()> {
         let info = &device.info;
-        let (width, height) = (info.image2d_max_width, info.image2d_max_height);
+        let width = info.image2d_max_width;
+        let height = info.image2d_max_height;
         let limit = match self.image_type {
             CL_MEM_OBJECT_IMAGE1D_BUFFER => [info.image_max_buffer_size, 1, 1],
             CL_MEM_OBJECT_IMAGE1D => [width, 1, 1],
@@ -165,6 +176,7 @@ impl Image {
         Ok(())
     }
 
+    /// Checks that `device` has the format for this type of image and these flags.
     pub fn check_format(&self, device: &Device, flags: cl_mem_flags) -> Result<()> {
         let Format {
             order,
@@ -180,35 +192,25 @@ impl Image {
         Ok(())
     }
 
-    /// The first byte, the extent and the steps of `size` pixels at `origin`.
-    pub(super) fn locate(
-        &self,
-        origin: [usize; 3],
-        size: [usize; 3],
-    ) -> Result<(usize, Extent, Pitches)> {
+    /// Returns the bytes of `size` pixels at `origin`, if those are inside the image.
+    pub fn pixels(&self, origin: [usize; 3], size: [usize; 3]) -> Result<Rect> {
         let inside =
             |dim: usize| size[dim] > 0 && origin[dim].saturating_add(size[dim]) <= self.size[dim];
-        let steps = self.steps([self.row_pitch, self.slice_pitch]);
-        let first = [
-            origin[0].saturating_mul(self.format.size),
-            origin[1],
-            origin[2],
-        ];
-        match region::offset(first, steps) {
-            Some(offset) if (0..3).all(inside) => Ok((
-                offset,
-                [size[0] * self.format.size, size[1], size[2]],
-                steps,
-            )),
-            _ => bail!(
-                CL_INVALID_VALUE,
-                "region {size:?} at {origin:?} is not inside the image's {:?}",
-                self.size
-            ),
+        let in_bytes = |[x, y, z]: [usize; 3]| [x.saturating_mul(self.format.pixel_size), y, z];
+        let pitches = self.rect_pitches([self.row_pitch, self.slice_pitch]);
+        if (0..3).all(inside)
+            && let Some(rect) = Rect::new(in_bytes(origin), in_bytes(size), pitches)
+        {
+            return Ok(rect);
         }
+        bail!(
+            CL_INVALID_VALUE,
+            "region {size:?} at {origin:?} is not inside the image's {:?}",
+            self.size
+        )
     }
 
-    /// What a kernel is told. An image is smaller than 4 GiB, so every field fits.
+    /// Returns what a kernel is told of the image. Every field fits, as an image is below 4 GiB.
     pub fn layout(&self) -> ImageLayout {
         let narrow = |extent: Option<usize>| extent.unwrap_or(1) as u32;
         ImageLayout {
@@ -222,14 +224,4 @@ impl Image {
             channel_type: self.format.channel_type,
         }
     }
-}
-
-/// A pitch of 0 stands for the smallest that will do.
-pub fn at_least(pitch: usize, smallest: usize, name: &str) -> Result<usize> {
-    ensure!(
-        pitch == 0 || pitch >= smallest,
-        CL_INVALID_VALUE,
-        "{name} pitch {pitch} is below the {smallest} bytes of a {name}"
-    );
-    Ok(pitch.max(smallest))
 }

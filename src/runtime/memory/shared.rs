@@ -1,6 +1,7 @@
-//! Allocations that host and kernels reach through the same pointer: SVM and Intel's USM.
+//! Allocations that the host and kernels address through the same pointer: SVM and Intel's USM.
 
-use super::block::{Block, Charge};
+use super::backing::Backing;
+use super::reservation::Reservation;
 use crate::Result;
 use crate::device::Device;
 use crate::exec::{Allocation, SharedMemory};
@@ -15,6 +16,7 @@ pub enum SharedKind {
     Usm(Usm),
 }
 
+/// What `clGetMemAllocInfoINTEL` reports of a USM allocation.
 #[derive(Clone)]
 pub struct Usm {
     pub memory_type: cl_unified_shared_memory_type_intel,
@@ -22,30 +24,36 @@ pub struct Usm {
     pub flags: cl_bitfield,
 }
 
-pub struct SharedBlock {
+/// One allocation of SVM or USM. A command that uses it keeps it alive after it is freed.
+pub struct SharedAllocation {
     pub kind: SharedKind,
-    pub size: usize,
-    block: Block,
-    _charge: Charge,
+    size: usize,
+    backing: Backing,
+    _reservation: Reservation,
 }
 
-impl SharedBlock {
+impl SharedAllocation {
     pub fn start(&self) -> *mut u8 {
-        self.block.start()
+        self.backing.start()
     }
 
-    /// Bytes from `address`, which lies in the block, to its end.
-    pub fn rest(&self, address: usize) -> usize {
-        self.size - (address - self.start().addr())
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Returns the number of bytes from `address` to the end, or 0 if `address` is outside.
+    pub fn bytes_from(&self, address: usize) -> usize {
+        self.size
+            .saturating_sub(address.wrapping_sub(self.start().addr()))
     }
 }
 
-/// Those of one context, by address. A command that uses one keeps it alive after it is freed.
+/// The shared allocations of one context, by their first address.
 #[derive(Default)]
-pub struct SharedAllocations(RwLock<BTreeMap<usize, Arc<SharedBlock>>>);
+pub struct SharedAllocations(RwLock<BTreeMap<usize, Arc<SharedAllocation>>>);
 
 impl SharedAllocations {
-    /// For the use of `devices`.
+    /// Allocates zeroed memory at an address that the kernels of `devices` can hold.
     pub fn allocate(
         &self,
         devices: &[Arc<Device>],
@@ -53,51 +61,49 @@ impl SharedAllocations {
         size: usize,
         align: usize,
     ) -> Result<*mut u8> {
-        let charge = Charge::new(devices, size)?;
-        let low = devices.iter().any(|device| device.always_32_bit());
-        let block = if low {
-            Block::low(size, align)
+        let reservation = Reservation::new(devices, size)?;
+        let backing = if devices.iter().any(|device| device.always_32_bit()) {
+            Backing::zeroed_below_4_gib(size, align)
         } else {
-            Block::new(size, align)
+            Backing::zeroed(size, align)
         }?;
-        let start = block.start();
-        let shared = SharedBlock {
+        let start = backing.start();
+        let allocation = SharedAllocation {
             kind,
             size,
-            block,
-            _charge: charge,
+            backing,
+            _reservation: reservation,
         };
-        self.0.write().insert(start.addr(), Arc::new(shared));
+        self.0.write().insert(start.addr(), Arc::new(allocation));
         Ok(start)
     }
 
-    /// False if no allocation starts at `address`.
+    /// Frees the allocation that starts at `address`. Returns whether there was one.
     pub fn free(&self, address: usize) -> bool {
+        // The lock is released before the memory is.
         let removed = self.0.write().remove(&address);
         removed.is_some()
     }
 
-    /// The allocation that `address` points into.
-    pub fn containing(&self, address: usize) -> Option<Arc<SharedBlock>> {
-        let blocks = self.0.read();
-        let (start, block) = blocks.range(..=address).next_back()?;
-        (address - start < block.size).then(|| block.clone())
+    /// Returns the allocation that `address` points into.
+    pub fn containing(&self, address: usize) -> Option<Arc<SharedAllocation>> {
+        let allocations = self.0.read();
+        let (start, allocation) = allocations.range(..=address).next_back()?;
+        (address - start < allocation.size).then(|| allocation.clone())
     }
 
-    /// The allocation that `address` points into or just past, as a kernel's pointer may.
-    pub fn pointed_to(&self, address: usize) -> Option<Arc<SharedBlock>> {
-        let before = address.checked_sub(1)?;
-        self.containing(address).or_else(|| self.containing(before))
+    /// Returns the allocation that `address` points into or just past, as a kernel's pointer may.
+    pub fn containing_or_ending_at(&self, address: usize) -> Option<Arc<SharedAllocation>> {
+        let previous = address.checked_sub(1)?;
+        self.containing(address)
+            .or_else(|| self.containing(previous))
     }
 }
 
 impl SharedMemory for SharedAllocations {
     fn find(&self, address: u64) -> Option<Allocation> {
-        let block = self.containing(address as usize)?;
-        Some(Allocation {
-            host: block.start(),
-            size: block.size as u64,
-            owner: block,
-        })
+        let found = self.containing(address as usize)?;
+        // SAFETY: the allocation owns these bytes, and becomes their owner in the result.
+        Some(unsafe { Allocation::new(found.start(), found.size as u64, found) })
     }
 }

@@ -1,13 +1,14 @@
-//! Finds the best match of one block.
+//! Finds the best match of one sub-block.
 //!
-//! The block is compared with the reference at every whole-pixel position within the radius, and the
-//! best is then refined by half and by a quarter of a pixel.
+//! The sub-block is compared with the reference at every whole-pixel position within the radius.
+//! The best position is then refined by half and by a quarter of a pixel.
 
-use super::Settings;
+use super::settings::SearchSettings;
 
-/// In quarters of a pixel.
-type Vector = [i32; 2];
+/// A distance across and down, in quarters of a pixel.
+type Displacement = [i32; 2];
 
+/// A rectangle of pixels, stored row by row.
 pub struct Patch {
     pub pixels: Vec<u8>,
     pub width: usize,
@@ -18,9 +19,9 @@ impl Patch {
         &self.pixels[y * self.width + x..][..length]
     }
 
-    /// A square whose corner is `at` quarters of a pixel into this patch.
-    fn sample(&self, at: Vector, side: usize) -> Self {
-        /// In sixteenths, by the fraction: the four pixels around a position.
+    /// Interpolates a square whose corner is `at` quarters of a pixel into this patch.
+    fn sample(&self, at: Displacement, side: usize) -> Self {
+        /// For each quarter between two pixels, the weights of the four nearest, in sixteenths.
         const TAPS: [[i32; 4]; 4] = [
             [0, 16, 0, 0],
             [-1, 13, 5, -1],
@@ -48,15 +49,16 @@ impl Patch {
     }
 }
 
-/// The best vector and its distortion. In `window`, the vector 0 leads to the pixel `reach`.
+/// Returns the displacement at which `source` matches `window` best, and the distortion there. A
+/// displacement of 0 puts the corner of `source` at the pixel `margin` of `window`.
 pub fn best_match(
-    settings: Settings,
+    settings: SearchSettings,
     source: &Patch,
     window: &Patch,
-    reach: [i32; 2],
-) -> (Vector, u32) {
-    let rate = |vector: Vector| {
-        let at = [0, 1].map(|dim| reach[dim] * 4 + vector[dim]);
+    margin: [i32; 2],
+) -> (Displacement, u32) {
+    let score = |displacement: Displacement| {
+        let at = [0, 1].map(|dim| margin[dim] * 4 + displacement[dim]);
         let cost = match at.map(|quarters| quarters & 3) {
             [0, 0] => distortion(
                 settings.haar,
@@ -71,25 +73,31 @@ pub fn best_match(
                 [0, 0],
             ),
         };
-        // Of equally good vectors the shortest wins, so a flat area does not seem to move.
-        (cost, vector[0].abs() + vector[1].abs(), vector)
+        // Of equally good displacements the shortest wins, so that a flat area does not seem to move.
+        (
+            cost,
+            displacement[0].abs() + displacement[1].abs(),
+            displacement,
+        )
     };
-    let best_around = |centre: Vector, radius: [i32; 2], step: i32| {
+    let best_around = |centre: Displacement, radius: [i32; 2], step: i32| {
         let offsets =
             (-radius[1]..=radius[1]).flat_map(|y| (-radius[0]..=radius[0]).map(move |x| [x, y]));
         offsets
-            .map(|[x, y]| rate([centre[0] + x * step, centre[1] + y * step]))
-            .fold(rate(centre), Ord::min)
+            .map(|[x, y]| score([centre[0] + x * step, centre[1] + y * step]))
+            .fold(score(centre), Ord::min)
     };
-    let whole = best_around([0, 0], settings.radius, 4);
-    let (cost, _, vector) = settings
-        .steps
+    let best_whole_pixel = best_around([0, 0], settings.radius, 4);
+    let (cost, _, displacement) = settings
+        .refinement_steps
         .iter()
-        .fold(whole, |best, &step| best_around(best.2, [1, 1], step));
-    (vector, cost)
+        .fold(best_whole_pixel, |best, &step| {
+            best_around(best.2, [1, 1], step)
+        });
+    (displacement, cost)
 }
 
-/// Between the square `source` and as many pixels at `[left, top]` of `other`.
+/// Measures how much the square `source` differs from as many pixels at `[left, top]` of `other`.
 fn distortion(haar: bool, source: &Patch, other: &Patch, [left, top]: [usize; 2]) -> u32 {
     let side = source.width;
     if !haar {
@@ -104,21 +112,21 @@ fn distortion(haar: bool, source: &Patch, other: &Patch, [left, top]: [usize; 2]
             .sum();
     }
     let tile = |index: usize| {
-        let (x, y) = (index % (side / 4) * 4, index / (side / 4) * 4);
+        let x = index % (side / 4) * 4;
+        let y = index / (side / 4) * 4;
         haar_sum(std::array::from_fn(|row| {
-            let (ours, theirs) = (
-                source.row(x, y + row, 4),
-                other.row(left + x, top + y + row, 4),
-            );
+            let ours = source.row(x, y + row, 4);
+            let theirs = other.row(left + x, top + y + row, 4);
             std::array::from_fn(|column| i32::from(ours[column]) - i32::from(theirs[column]))
         }))
     };
     (0..side * side / 16).map(tile).sum()
 }
 
-/// The sum of the magnitudes in the orthonormal Haar transform of a tile.
+/// Returns the sum of the magnitudes in the orthonormal Haar transform of a tile.
 fn haar_sum(tile: [[i32; 4]; 4]) -> u32 {
-    // Gives twice the mean of the transform, and twice the sum of the three details.
+    // One level of the transform turns four values into a mean and three details. This returns twice
+    // the mean, and twice the sum of the details' magnitudes.
     let level = |[a, b, c, d]: [i32; 4]| {
         (
             a + b + c + d,

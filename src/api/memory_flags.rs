@@ -1,0 +1,124 @@
+//! Checks the flags and properties of memory objects, and what those allow the host to do.
+
+use super::context::require_version;
+use super::prelude::*;
+use crate::device::Version;
+
+pub(super) const KERNEL_ACCESS: cl_mem_flags =
+    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+const HOST_ACCESS: cl_mem_flags =
+    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+const HOST_POINTER: cl_mem_flags =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+/// Checks that the flags of a new object are known and do not contradict each other.
+pub(super) fn check_flags(context: &Context, flags: cl_mem_flags) -> Result<()> {
+    let mut unknown = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER);
+    if unknown != 0
+        && context.any_device(|device| device.has_extension("cl_intel_mem_force_host_memory"))
+    {
+        unknown &= !CL_MEM_FORCE_HOST_MEMORY_INTEL;
+    }
+    ensure!(
+        unknown == 0,
+        CL_INVALID_VALUE,
+        "{unknown:#x} is no memory flag"
+    );
+    let exclusive = [
+        KERNEL_ACCESS,
+        HOST_ACCESS,
+        CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
+        CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR,
+    ];
+    for chosen in exclusive.map(|group| flags & group) {
+        ensure!(
+            chosen.count_ones() <= 1,
+            CL_INVALID_VALUE,
+            "the flags in {chosen:#x} exclude each other"
+        );
+    }
+    Ok(())
+}
+
+/// Returns the flags of a sub-buffer or image that is made from `parent`. It inherits what `flags`
+/// leaves open, and may only narrow the parent's access.
+pub(super) fn inherit_flags(parent: &Memory, flags: cl_mem_flags) -> Result<cl_mem_flags> {
+    check_flags(parent.context(), flags)?;
+    ensure!(
+        flags & HOST_POINTER == 0,
+        CL_INVALID_VALUE,
+        "flags about the host pointer can only be inherited"
+    );
+    let narrow = |group: cl_mem_flags| {
+        let own = flags & group;
+        let inherited = parent.flags & group;
+        let narrower = matches!(inherited, 0 | CL_MEM_READ_WRITE) || own == CL_MEM_HOST_NO_ACCESS;
+        ensure!(
+            own == 0 || own == inherited || narrower,
+            CL_INVALID_VALUE,
+            "flag {own:#x} allows what the parent's {inherited:#x} does not"
+        );
+        Ok(if own == 0 { inherited } else { own })
+    };
+    Ok(narrow(KERNEL_ACCESS)? | narrow(HOST_ACCESS)? | parent.flags & HOST_POINTER)
+}
+
+/// Reads the property list of a new object. No property is supported, but a query must tell an empty
+/// list from a null one.
+pub(super) fn read_properties(
+    context: &Context,
+    list: InProperties<cl_mem_properties>,
+) -> Result<Vec<cl_mem_properties>> {
+    require_version(context, Version::V3_0)?;
+    let properties = list.read(CL_INVALID_PROPERTY)?;
+    if let Some((name, _)) = properties.pairs().next() {
+        bail!(CL_INVALID_PROPERTY, "property {name:#x} is not supported");
+    }
+    Ok(properties.0)
+}
+
+/// Checks that there is a `host_ptr` exactly when the flags need one.
+pub(super) fn check_host_pointer(flags: cl_mem_flags, host: *mut c_void) -> Result<()> {
+    let expected = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
+    ensure!(
+        !(expected && host.is_null()),
+        CL_INVALID_HOST_PTR,
+        "host_ptr is null, but the flags use or copy it"
+    );
+    ensure!(
+        expected || host.is_null(),
+        CL_INVALID_HOST_PTR,
+        "there is a host_ptr, but no flag to use or copy it"
+    );
+    Ok(())
+}
+
+pub(super) fn check_map_flags(flags: cl_map_flags) -> Result<()> {
+    let valid =
+        flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    ensure!(
+        valid,
+        CL_INVALID_VALUE,
+        "{flags:#x} is no valid set of map flags"
+    );
+    Ok(())
+}
+
+pub(super) fn check_host_may_read(memory: &Memory) -> Result<()> {
+    check_host_access(memory, CL_MEM_HOST_READ_ONLY, "read")
+}
+
+pub(super) fn check_host_may_write(memory: &Memory) -> Result<()> {
+    check_host_access(memory, CL_MEM_HOST_WRITE_ONLY, "write")
+}
+
+/// Checks that `memory` restricts the host by no flag other than `harmless`.
+fn check_host_access(memory: &Memory, harmless: cl_mem_flags, verb: &str) -> Result<()> {
+    let restriction = memory.flags & HOST_ACCESS;
+    ensure!(
+        restriction & !harmless == 0,
+        CL_INVALID_OPERATION,
+        "flag {restriction:#x} forbids the host to {verb} this object"
+    );
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! Builds, compiles and links programs, one device after another.
+
+use super::device_build::DeviceBuild;
+use super::object::{Program, ProgramOrigin};
+use crate::Result;
+use crate::compile::{self, Binary, BuildResult, Header, Kind, Options, Stage};
+use crate::device::Device;
+use crate::error::ensure;
+use crate::runtime::context::Context;
+use opencl_sys::*;
+use std::sync::Arc;
+
+/// What differs between building, compiling and linking, apart from the work itself.
+struct Operation {
+    /// The stage whose options the operation takes.
+    stage: Stage,
+    invalid_options_code: cl_int,
+    failure_code: cl_int,
+}
+
+const BUILD: Operation = Operation {
+    stage: Stage::Compile,
+    invalid_options_code: CL_INVALID_BUILD_OPTIONS,
+    failure_code: CL_BUILD_PROGRAM_FAILURE,
+};
+const COMPILE: Operation = Operation {
+    stage: Stage::Compile,
+    invalid_options_code: CL_INVALID_COMPILER_OPTIONS,
+    failure_code: CL_COMPILE_PROGRAM_FAILURE,
+};
+const LINK: Operation = Operation {
+    stage: Stage::Link,
+    invalid_options_code: CL_INVALID_LINKER_OPTIONS,
+    failure_code: CL_LINK_PROGRAM_FAILURE,
+};
+
+impl Program {
+    /// Creates a program of built-in kernels. The driver runs those itself, and compiles their
+    /// `declarations` only to learn their arguments.
+    pub fn built_in(
+        context: Arc<Context>,
+        devices: Vec<Arc<Device>>,
+        declarations: &str,
+    ) -> Result<Arc<Self>> {
+        let program = Self::new(context, devices, ProgramOrigin::BuiltIn);
+        let declare = |position: usize, options: &Options| {
+            let device = &program.devices()[position];
+            compile::compile(
+                device,
+                declarations.as_bytes(),
+                &[],
+                options,
+                Kind::Executable,
+            )
+        };
+        program
+            .perform(BUILD, program.devices(), "-cl-kernel-arg-info", declare)
+            .map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?;
+        Ok(program)
+    }
+
+    /// Makes an executable for each of `devices`, from the program's source or binaries.
+    pub fn build(&self, devices: &[Arc<Device>], options: &str) -> Result<()> {
+        if self.is_built_in() {
+            // The specification has an error for this, but programs written for Intel's drivers do it.
+            return Ok(());
+        }
+        ensure!(
+            !matches!(self.origin, ProgramOrigin::Link),
+            CL_INVALID_OPERATION,
+            "the program was made neither from source nor from binaries"
+        );
+        let source = self.source().unwrap_or_default();
+        self.perform(BUILD, devices, options, |position, options| {
+            let device = &self.devices()[position];
+            match self.origin.binary(position) {
+                Some(binary) => compile::reload(device, binary, options),
+                None => compile::compile(device, source, &[], options, Kind::Executable),
+            }
+        })
+    }
+
+    /// Makes a compiled object for each of `devices`, from the program's source or SPIR.
+    pub fn compile(
+        &self,
+        devices: &[Arc<Device>],
+        options: &str,
+        headers: &[Header],
+    ) -> Result<()> {
+        let is_compilable = match &self.origin {
+            ProgramOrigin::Source(_) => true,
+            ProgramOrigin::Binaries(all) => all.iter().all(|binary| binary.kind == Kind::Spir),
+            ProgramOrigin::Link | ProgramOrigin::BuiltIn => false,
+        };
+        ensure!(
+            is_compilable,
+            CL_INVALID_OPERATION,
+            "the program has no source"
+        );
+        let source = self.source().unwrap_or_default();
+        self.perform(COMPILE, devices, options, |position, options| {
+            let device = &self.devices()[position];
+            match self.origin.binary(position) {
+                Some(spir) => {
+                    compile::link(device, std::slice::from_ref(spir), options, Kind::Object)
+                }
+                None => compile::compile(device, source, headers, options, Kind::Object),
+            }
+        })
+    }
+
+    /// Links `inputs` into a new program. If linking can begin, the result is that program together
+    /// with whether linking succeeded, because the program holds the log of a failure.
+    pub fn link(
+        context: Arc<Context>,
+        devices: Vec<Arc<Device>>,
+        options: &str,
+        inputs: &[Arc<Self>],
+    ) -> Result<(Arc<Self>, Result<()>)> {
+        let objects: Vec<_> = devices
+            .iter()
+            .map(|device| linkable_binaries(inputs, device))
+            .collect::<Result<_>>()?;
+        let devices_with_objects: Vec<_> = devices
+            .iter()
+            .zip(&objects)
+            .filter(|(_, objects)| !objects.is_empty())
+            .map(|(device, _)| device.clone())
+            .collect();
+        ensure!(
+            !devices_with_objects.is_empty(),
+            CL_INVALID_OPERATION,
+            "no input is a compiled object or a library"
+        );
+
+        let program = Self::new(context, devices, ProgramOrigin::Link);
+        let result = program.perform(LINK, &devices_with_objects, options, |position, options| {
+            let kind = if options.create_library {
+                Kind::Library
+            } else {
+                Kind::Executable
+            };
+            compile::link(
+                &program.devices()[position],
+                &objects[position],
+                options,
+                kind,
+            )
+        });
+        match result {
+            Err(error) if error.code != LINK.failure_code => Err(error),
+            _ => Ok((program, result)),
+        }
+    }
+
+    /// Performs `operation` for each of `devices`, and stores the results. `work` gets a device's
+    /// position in the program. No lock is held meanwhile, so other threads can ask for the status.
+    fn perform(
+        &self,
+        operation: Operation,
+        devices: &[Arc<Device>],
+        option_text: &str,
+        work: impl Fn(usize, &Options) -> BuildResult,
+    ) -> Result<()> {
+        let positions: Vec<_> = devices
+            .iter()
+            .map(|device| self.position(device))
+            .collect::<Result<_>>()?;
+        self.begin_builds(&positions, option_text)?;
+        let options = Options::parse(option_text, operation.stage);
+        let error_code = match options {
+            Ok(_) => operation.failure_code,
+            Err(_) => operation.invalid_options_code,
+        };
+        let mut status = Ok(());
+        for position in positions {
+            let result = match &options {
+                Ok(options) => work(position, options),
+                Err(cause) => Err(compile::error_line(cause.clone())),
+            };
+            if let Err(log) = &result {
+                status = Err(compile::report_failure(
+                    &self.devices()[position],
+                    error_code,
+                    log,
+                ));
+            }
+            let loaded = self.origin.binary(position);
+            self.end_build(position, DeviceBuild::finished(option_text, result, loaded));
+        }
+        status
+    }
+}
+
+/// Returns the compiled objects and libraries that `inputs` have for `device`. The specification
+/// demands that either every input has one or none has.
+fn linkable_binaries(inputs: &[Arc<Program>], device: &Device) -> Result<Vec<Arc<Binary>>> {
+    let mut binaries = Vec::new();
+    for build in inputs
+        .iter()
+        .filter_map(|input| input.build_for(device).ok())
+    {
+        ensure!(
+            build.status != CL_BUILD_IN_PROGRESS,
+            CL_INVALID_OPERATION,
+            "an input is still being compiled"
+        );
+        binaries.extend(
+            build
+                .binary
+                .filter(|binary| binary.kind != Kind::Executable),
+        );
+    }
+    ensure!(
+        binaries.is_empty() || binaries.len() == inputs.len(),
+        CL_INVALID_OPERATION,
+        "only {} of the {} inputs are compiled objects or libraries for {}",
+        binaries.len(),
+        inputs.len(),
+        device.spec
+    );
+    Ok(binaries)
+}

@@ -1,0 +1,99 @@
+//! The queue object: its device, its properties and the failure that it has yet to report.
+
+use super::order::Order;
+use crate::device::Device;
+use crate::error::{bail, ensure};
+use crate::handle::Identity;
+use crate::runtime::context::Context;
+use crate::{Error, Result};
+use opencl_sys::*;
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+pub struct Queue {
+    pub identity: Identity,
+    pub options: QueueOptions,
+    context: Arc<Context>,
+    device: Arc<Device>,
+    pub(super) order: Mutex<Order>,
+    /// The first failure of a command whose event the application did not ask for.
+    unreported_failure: Mutex<Option<Error>>,
+}
+
+#[derive(Default)]
+pub struct QueueOptions {
+    pub flags: cl_command_queue_properties,
+    /// The size of a device queue, in bytes.
+    pub size: u32,
+    /// The queue family of `cl_intel_command_queue_families`.
+    pub family: u32,
+    /// The index of the queue in its queue family.
+    pub index: u32,
+    /// The property list as the application gave it.
+    pub list: Vec<cl_queue_properties>,
+}
+
+impl Queue {
+    /// Creates a queue. If the options ask for the default device queue and the device has one
+    /// already, returns that instead.
+    pub fn create(
+        context: &Arc<Context>,
+        device: Arc<Device>,
+        options: QueueOptions,
+    ) -> Result<Arc<Self>> {
+        context.queues.add(Self {
+            identity: Identity::default(),
+            options,
+            context: context.clone(),
+            device,
+            order: Mutex::default(),
+            unreported_failure: Mutex::default(),
+        })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    /// Returns whether the queue was created with `flag`.
+    pub fn has(&self, flag: cl_command_queue_properties) -> bool {
+        self.options.flags & flag != 0
+    }
+
+    /// Fails with `CL_INVALID_OPERATION` unless the queue's device has the feature.
+    pub fn require(&self, feature: &str, has: impl Fn(&Device) -> bool) -> Result<()> {
+        ensure!(
+            has(&self.device),
+            CL_INVALID_OPERATION,
+            "this device has no {feature}"
+        );
+        Ok(())
+    }
+
+    /// Checks that this is a queue for the host's commands, and not one that kernels enqueue to.
+    pub fn check_on_host(&self) -> Result<()> {
+        ensure!(
+            !self.has(CL_QUEUE_ON_DEVICE),
+            CL_INVALID_COMMAND_QUEUE,
+            "it is a device queue"
+        );
+        Ok(())
+    }
+
+    /// Stores a failure for the next `clFinish` or blocking call to return.
+    pub(in crate::runtime) fn defer_failure(&self, error: Error) {
+        self.unreported_failure.lock().get_or_insert(error);
+    }
+
+    /// Returns the stored failure, if there is one, and forgets it.
+    pub(super) fn take_failure(&self) -> Result<()> {
+        match self.unreported_failure.lock().take() {
+            Some(error) => bail!(CL_OUT_OF_RESOURCES, "an earlier command failed: {error}"),
+            None => Ok(()),
+        }
+    }
+}
