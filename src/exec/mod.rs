@@ -47,6 +47,5 @@ pub use resolver::Resolver;
 pub use schedule::run;
 pub use shared::{Allocation, SharedMemory};
 pub use state::{KernelState, ProgramState, Specialisation};
-pub use threads::fork_count as fork_generation;
 pub use threads::{PerProcess, fork_count, spawn_thread, thread_count};
 pub use time_limit::TimeLimit;

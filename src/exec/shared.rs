@@ -13,9 +13,9 @@ pub trait SharedMemory: Send + Sync {
 /// Bytes that a kernel may read and write for as long as this value lives.
 #[derive(Clone)]
 pub struct Allocation {
-    pub host: *mut u8,
-    pub size: u64,
-    pub owner: Arc<dyn Any + Send + Sync>,
+    host: *mut u8,
+    size: u64,
+    _owner: Arc<dyn Any + Send + Sync>,
 }
 
 // SAFETY: the owner keeps the memory valid on any thread, and using `host` is itself unsafe.
@@ -29,7 +29,11 @@ impl Allocation {
     /// The `size` bytes at `host` must be valid for reads and writes for as long as the result or
     /// a clone of it is in use. To that end the result keeps `owner` alive.
     pub unsafe fn new(host: *mut u8, size: u64, owner: Arc<dyn Any + Send + Sync>) -> Self {
-        Self { host, size, owner }
+        Self {
+            host,
+            size,
+            _owner: owner,
+        }
     }
 
     pub(super) fn host(&self) -> *mut u8 {

@@ -17,11 +17,6 @@ pub trait Work: Send {
     /// Returns whether the command uses bytes of a memory object in a way that a current mapping
     /// forbids. Only checking mode asks.
     fn uses_mapped_bytes(&self) -> bool {
-        self.defies_mapping()
-    }
-
-    /// The former name of `uses_mapped_bytes`.
-    fn defies_mapping(&self) -> bool {
         false
     }
 }

@@ -1,6 +1,6 @@
 //! A context: a set of devices, with the queues, shared allocations and checker that belong to it.
 
-pub use super::destructors::Destructors;
+use super::destructors::Destructors;
 use super::memory::SharedAllocations;
 use super::queue::Queues;
 use crate::check::{Checker, HangCheck};
