@@ -179,10 +179,6 @@ impl Identity {
         self.0.get().map_or(0, |cell| cell.handle().addr() as u64)
     }
 
-    pub fn handle(&self) -> *mut c_void {
-        self.0.get().map(|cell| cell.handle()).unwrap_or_default()
-    }
-
     /// Returns the application's count of references.
     pub fn references(&self) -> u32 {
         self.0.get().map_or(0, |cell| cell.state.lock().references)

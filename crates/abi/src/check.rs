@@ -17,6 +17,10 @@ pub const DETAILS: usize = 4 * crate::frame::MAX_LANES;
 /// The name that [`ProbeSite::file`] gives to the program's own text.
 pub const MAIN_FILE: &str = "<source>";
 
+/// The name of the local variable through which the built-in library implements the work-group
+/// functions. The checker does not look for races in it.
+pub const WORK_GROUP_SCRATCH: &str = "work_group_scratch";
+
 /// One probe in the code of a kernel: the event that it announces, and where in the source that is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProbeSite {

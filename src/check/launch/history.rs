@@ -8,15 +8,12 @@ use super::probe::{BatchProbe, LaneProbe};
 use super::shadow::{Shadow, ShadowCell};
 use crate::check::facts::LaunchFacts;
 use crate::exec::{Job, address_space};
-use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess};
+use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess, WORK_GROUP_SCRATCH};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Surface};
 use softgen_abi::kernel::Storage;
 use softgen_abi::program::{ArgKind, ImageAccess, Space};
 use softgen_abi::service::AddressSpace;
 use std::ops::Range;
-
-/// The built-in library's own local variable, which is not watched.
-const LIBRARY_VARIABLE: &str = "work_group_scratch";
 
 /// Says where the shadow cells of a surface are.
 #[derive(Clone, Copy)]
@@ -305,7 +302,7 @@ fn may_write(job: &Job, surface: usize) -> bool {
                 .get(surface - FIRST_ARG_SURFACE as usize - job.bindings.len());
             variable.is_some_and(|variable| {
                 !matches!(variable.storage, Storage::Constants(_))
-                    && variable.name != LIBRARY_VARIABLE
+                    && variable.name != WORK_GROUP_SCRATCH
             })
         }
     }

@@ -62,8 +62,7 @@ impl LaunchTree {
         let queues = context.queues.all().into_iter();
         let queues = queues
             .filter(|queue| queue.has(CL_QUEUE_ON_DEVICE) && queue.device().index == device.index);
-        let free_bytes =
-            queues.map(|queue| (queue.identity.handle() as u64, queue.options.size as usize));
+        let free_bytes = queues.map(|queue| (queue.identity.number(), queue.options.size as usize));
         Some(Arc::new(Self {
             context: context.clone(),
             root: root.clone(),
@@ -233,7 +232,7 @@ impl LaunchTree {
                 return Ok(self
                     .default_queue
                     .as_ref()
-                    .map_or(0, |queue| queue.identity.handle() as u64));
+                    .map_or(0, |queue| queue.identity.number()));
             }
             service::BLOCK_GROUP_SIZE => {
                 return Ok(child::find_block(&self.root, first, memory)?.max_group_size as u64);
