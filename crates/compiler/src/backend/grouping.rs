@@ -1,16 +1,21 @@
-//! How a work-group is cut into vectors of work-items.
+//! How a work-group is cut into batches.
+//!
+//! Generated code walks through a work-group with one cursor for each dimension. The lane cursor
+//! advances by a whole batch at a time, and the others by one. Usually a batch lies within one row of
+//! the group. If rows are short, or sub-groups must span several of them, batches are cut from the
+//! linear local id instead, and only cursor 0 is used.
 
 use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{GroupShape, Variant};
 
-/// A row shorter than this leaves too many lanes idle to be a vector of its own.
+/// A row shorter than this leaves too many lanes idle to be a batch of its own.
 const SHORTEST_ROW: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Grouping {
     pub shape: GroupShape,
-    /// Vectors are cut from the linearised local id, and cursor 0 counts that id. Otherwise each
-    /// lies in one row, where one local id is contiguous and the others are uniform.
+    /// Batches are cut from the linear local id. Otherwise each batch lies in one row, where one
+    /// local id is contiguous and the others are uniform.
     pub linear: bool,
     /// The number of lanes, if the compiler is not free to choose it.
     pub required_lanes: Option<u32>,
@@ -36,7 +41,7 @@ impl Grouping {
         }
     }
 
-    /// The cursor that advances by a vector at a time.
+    /// The cursor that advances by a batch at a time.
     pub fn lane_cursor(self) -> usize {
         if self.linear {
             0
@@ -45,6 +50,7 @@ impl Grouping {
         }
     }
 
+    /// The size of every work-group, if the variant fixes it.
     pub fn local_size(self) -> Option<[u32; 3]> {
         match self.shape {
             GroupShape::Fixed(size) => Some(size),
@@ -61,7 +67,7 @@ impl Grouping {
         }
     }
 
-    /// Whether every lane of every vector is a work-item.
+    /// Whether every lane of every batch is a work-item.
     pub fn fills(self, lanes: u32) -> bool {
         let whole = !self.linear && matches!(self.shape, GroupShape::Any { whole: true, .. });
         let extent =

@@ -1,87 +1,61 @@
-//! From one kernel of a linked program to machine code that runs work-items in SIMD lanes.
+//! Compiles one kernel of a linked program to machine code that runs work-items in SIMD lanes.
 //!
 //! ```text
-//! prepare (LLVM) -> import -> passes -> emit -> LLVM -> object
+//! bitcode -> prepare -> import -> passes -> emit -> codegen -> object
+//!            (LLVM)     (to the IR)         (to LLVM) (LLVM)
 //! ```
 
-mod analysis;
-mod emit;
+pub mod analysis;
+mod codegen;
+pub mod emit;
 mod grouping;
 mod import;
 pub mod ir;
-mod passes;
+pub mod passes;
 mod prepare;
-mod surfaces;
+pub mod runner;
+pub mod surfaces;
+pub mod unit;
 mod variables;
 
-use crate::llvm::{self, Context, Module, TargetMachine};
+use crate::llvm::{self, Context, Module};
 use crate::{Result, frontend};
+use runner::{Options, Runner, internal_error};
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
-use std::cell::Cell;
-use std::path::Path;
-use std::rc::Rc;
 use surfaces::Surfaces;
+use unit::Unit;
 use variables::SharedGlobals;
 
-/// The emitted code is already vector code in its final shape. `instcombine` would undo the way in
-/// which it keeps masks.
-const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,dce)";
-/// In a longer kernel this keeps too much alive, and is left to the code generator, which counts registers.
-const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
-const LONG_KERNEL: usize = 1500;
-/// These passes take quadratic time, and gain little in a kernel of over this length.
-const SKIPPED_PASSES: [(&str, usize); 3] = [
-    ("lsr", LONG_KERNEL),
-    ("machine-sink", LONG_KERNEL),
-    // It moves every constant out of the loop over vectors, to stay alive in every block.
-    ("machine-licm", 3 * LONG_KERNEL),
-];
-
+/// Options for all of LLVM, in the form of its command line.
 const TUNING: [&str; 3] = [
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
     "-unroll-threshold=600",
-    // These two would take quadratic time in a kernel with many accesses.
+    // These two passes would take quadratic time in a kernel with many accesses.
     "-cgpp-huge-func=0",
     "-disable-x86-domain-reassignment",
 ];
 
-/// A machine keeps tables for its processor that take milliseconds to build.
-fn machine_for(target: &Target) -> Result<Rc<TargetMachine>> {
-    thread_local!(static LAST: Cell<Option<(Target, Rc<TargetMachine>)>> = const { Cell::new(None) });
-    let machine = match LAST.take() {
-        Some((last, machine)) if last == *target => machine,
-        _ => Rc::new(TargetMachine::new(target)?),
-    };
-    LAST.set(Some((target.clone(), machine.clone())));
-    Ok(machine)
-}
-
+/// Compiles one variant of the kernel `name`.
 pub fn compile(
     bitcode: &[u8],
     name: &str,
     variant: &Variant,
     target: &Target,
 ) -> Result<CompiledKernel> {
-    let dump = |extension: &str, contents: &dyn Fn() -> Vec<u8>| {
-        if let Some(folder) = std::env::var_os("SOFTGEN_DUMP_DIR") {
-            // A developer's aid must not fail a build.
-            let _ = std::fs::write(
-                Path::new(&folder).join(format!("{name}.{extension}")),
-                contents(),
-            );
-        }
-    };
+    let mut runner = Runner::new(name, Options::from_settings())?;
     llvm::tune(&TUNING);
     let context = Context::new();
-    let module = Module::parse_bitcode(&context, bitcode)?;
-    let program = frontend::describe(&module)?;
+    let mut module = runner.stage("read", || Module::parse_bitcode(&context, bitcode))?;
+    let program = runner.stage("describe", || frontend::describe(&module))?;
     let kernel = program
         .kernel(name)
         .ok_or_else(|| format!("the program has no kernel `{name}`"))?;
-    let shared = SharedGlobals::new(&module)?;
+    let shared = SharedGlobals::new(&mut module)?;
 
-    let sites = prepare::prepare(&module, kernel, variant, target)?;
-    dump("scalar.ll", &|| module.print().into());
+    let sites = runner.stage("prepare", || {
+        prepare::prepare(&mut module, kernel, variant, target)
+    })?;
+    runner.dump("scalar.ll", || module.print());
 
     let placed = shared.place(&module)?;
     let surfaces = Surfaces {
@@ -89,37 +63,29 @@ pub fn compile(
         kernel,
         variables: placed.variables,
     };
-    let function = module
+    let scalar = module
         .function(prepare::KERNEL)
         .ok_or("the kernel has no function")?;
-    let imported = import::import(
-        function,
-        &placed.globals,
-        module.layout(),
-        &surfaces,
-        variant,
-    )?;
-    let vectorised = passes::vectorise(imported, &surfaces, variant, target)?;
-    dump("ir", &|| vectorised.f.to_string().into());
+    let function = runner.stage("import", || {
+        import::import(scalar, &placed.globals, module.layout(), &surfaces, variant)
+    })?;
 
-    let emitted = emit::emit(&vectorised, &surfaces, &sites, target);
-    dump("vector.ll", &|| emitted.assembly.clone().into());
-    let machine = machine_for(target)?;
-    let vector_module = Module::parse_text(&context, &emitted.assembly)?;
-    machine.adopt(&vector_module);
-    if cfg!(debug_assertions) {
-        vector_module.verify()?;
-    }
-    vector_module.run_passes(CLEAN_UP, Some(&machine))?;
+    let mut unit = Unit::new(function, &surfaces, variant, target);
+    runner.run_passes(&mut unit, passes::PIPELINE)?;
+    let vectorised = runner
+        .stage("finish", || unit.verify().and_then(|()| unit.finish()))
+        .map_err(|problem| internal_error(&problem))?;
+    runner.dump("ir", || vectorised.f.to_string());
+
+    let emitted = runner.stage("emit", || {
+        emit::emit(&vectorised, &surfaces, &sites, target)
+    });
+    runner.dump("vector.ll", || &emitted.assembly);
     let length = vectorised.cfg.insts(&vectorised.f).count();
-    if length <= LONG_KERNEL {
-        vector_module.run_passes(HOIST, Some(&machine))?;
-    }
-    llvm::tune(
-        &SKIPPED_PASSES.map(|(pass, longest)| format!("-disable-{pass}={}", length > longest)),
-    );
-    let object = machine.emit_object(&vector_module)?;
-    dump("o", &|| object.clone());
+    let object =
+        codegen::generate_object(&mut runner, &context, &emitted.assembly, length, target)?;
+    runner.dump("o", || &object);
+    runner.report_times();
 
     Ok(CompiledKernel {
         object,

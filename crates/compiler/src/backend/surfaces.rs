@@ -5,6 +5,7 @@ use softgen_abi::frame::FIRST_ARG_SURFACE;
 use softgen_abi::kernel::{Storage, Variable};
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
 
+/// A kernel has one surface for each argument, and after them one for each of its variables.
 pub struct Surfaces<'k> {
     /// The type of an offset.
     pub pointer: Ty,
@@ -32,6 +33,7 @@ impl Surfaces<'_> {
             .get(surface.checked_sub(self.of_variable(0))? as usize)
     }
 
+    /// The size of a variable or of a by-value argument. Other sizes are known only at launch.
     pub fn constant_size(&self, surface: u32) -> Option<u64> {
         let by_value = self.arg(surface).filter(|arg| arg.kind == ArgKind::Value);
         by_value
@@ -39,12 +41,13 @@ impl Surfaces<'_> {
             .or(self.variable(surface).map(|variable| variable.size))
     }
 
+    /// Whether the surface belongs to an argument that points to global memory.
     pub fn is_buffer(&self, surface: u32) -> bool {
         self.arg(surface)
             .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Global))
     }
 
-    /// Only the thread that runs the work-group can reach local memory.
+    /// Whether the surface is in local memory, which only the thread that runs the work-group can reach.
     pub fn is_local(&self, surface: u32) -> bool {
         self.arg(surface)
             .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Local))

@@ -1,4 +1,4 @@
-//! Finds a storage for each variable outside private memory that a kernel still uses.
+//! Decides where each variable that a kernel still uses is stored, unless it is in private memory.
 
 use crate::Result;
 use crate::llvm::{Module, Value};
@@ -10,6 +10,7 @@ use std::collections::HashMap;
 /// The offsets of the variables that the program's kernels share, by name.
 pub struct SharedGlobals(HashMap<String, u64>);
 
+/// A kernel's variables, with the LLVM value of each, and the data of those that are constants.
 pub struct Placed<'m> {
     pub globals: Vec<Value<'m>>,
     pub variables: Vec<Variable>,
@@ -17,7 +18,7 @@ pub struct Placed<'m> {
 }
 
 impl SharedGlobals {
-    /// To be called before any pass drops a variable.
+    /// Must be called before any pass drops a variable.
     pub fn new(module: &Module) -> Result<Self> {
         let named = frontend::shared_globals(module)?
             .into_iter()

@@ -1,12 +1,13 @@
 //! Guesses the stride that a varying index usually has.
 //!
-//! `clamp(x + 1, 0, width - 1)`, `i % width` and `i * increment` are contiguous in most vectors,
-//! and `i / width` is the same in all their lanes. Emission tests the guess at run time, which
-//! costs a fraction of the gather or scatter that it then avoids.
+//! `clamp(x + 1, 0, width - 1)`, `i % width` and `i * increment` are contiguous in most batches, and
+//! `i / width` is the same in all their lanes. Emission tests the guess at run time, which costs a
+//! fraction of the gather or scatter that it avoids. A wrong guess therefore only costs time.
 
 use super::shapes::{Shapes, stride_of};
 use crate::backend::ir::*;
 
+/// The guessed stride of each value, by its index.
 pub struct Guesses(Vec<Option<i64>>);
 
 impl Guesses {
@@ -39,7 +40,7 @@ impl Guesses {
         let guess = |value| self.of(shapes, value);
         let arg = |index: usize| guess(inst.args[index]);
         let either = |a: i64, b: i64| (a == b || a == 0 || b == 0).then_some(a | b);
-        // Whether a whole vector usually fits in one period of this many values.
+        // Tells whether a whole batch usually fits in one period of this many values.
         let fits = |period: Option<u64>| {
             Some(arg(0)? == 0 || arg(0)? == 1 && period.is_none_or(|period| period >= 2 * lanes))
         };

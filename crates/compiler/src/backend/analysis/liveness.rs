@@ -2,13 +2,13 @@
 
 use crate::backend::ir::*;
 
-/// By block index, in ascending order: the values from other blocks that this block or a later one
-/// uses. Only values that pass `wanted` are followed.
+/// Returns, by block index, the sorted values from other blocks that this block or a later one uses.
+/// Only the values for which `wanted` holds are followed.
 pub fn live_in(f: &Function, cfg: &Cfg, wanted: impl Fn(Value) -> bool) -> Vec<Vec<Value>> {
     follow_uses(f, cfg, uses(f, cfg, wanted), |_| true)
 }
 
-/// Each use of a value that passes `wanted`, with its block.
+/// Returns each use of a value for which `wanted` holds, with the block that uses it.
 pub fn uses(f: &Function, cfg: &Cfg, wanted: impl Fn(Value) -> bool) -> Vec<(Value, Block)> {
     let mut uses = Vec::new();
     for &block in &cfg.order {
@@ -21,14 +21,15 @@ pub fn uses(f: &Function, cfg: &Cfg, wanted: impl Fn(Value) -> bool) -> Vec<(Val
     uses
 }
 
-/// Like [`live_in`] for the given uses, which are followed back only into blocks that `passes_on`.
+/// Does the work of [`live_in`] for the given uses. A use is followed backwards only into the blocks
+/// for which `passes_on` holds.
 pub fn follow_uses(
     f: &Function,
     cfg: &Cfg,
     mut uses: Vec<(Value, Block)>,
     passes_on: impl Fn(Block) -> bool,
 ) -> Vec<Vec<Value>> {
-    let homes = cfg.homes(f);
+    let definitions = Definitions::new(f, cfg);
     uses.sort_unstable();
 
     let mut live = vec![Vec::new(); f.block_count()];
@@ -36,14 +37,10 @@ pub fn follow_uses(
     for (value, user) in uses {
         stack.push(user);
         while let Some(block) = stack.pop() {
-            if homes[value.index()] != Some(block) && live[block.index()].last() != Some(&value) {
+            if definitions.block(value) != Some(block) && live[block.index()].last() != Some(&value)
+            {
                 live[block.index()].push(value);
-                stack.extend(
-                    cfg.preds(block)
-                        .iter()
-                        .map(|&(from, _)| from)
-                        .filter(|&from| passes_on(from)),
-                );
+                stack.extend(cfg.predecessors(block).filter(|&from| passes_on(from)));
             }
         }
     }

@@ -1,6 +1,10 @@
-//! Facts about a function that passes and emission ask for.
+//! Facts about a function that passes and emission ask for. No analysis changes the function.
 
+pub mod cost;
 pub mod guesses;
 pub mod liveness;
 pub mod ranges;
 pub mod shapes;
+pub mod steps;
+pub mod suspensions;
+pub mod width;

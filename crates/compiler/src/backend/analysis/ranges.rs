@@ -1,13 +1,15 @@
-//! Bounds each integer, read as a signed number.
+//! Finds a lower and an upper bound for each integer, read as a signed number.
 //!
-//! Needs: linearised control flow, in which every lane runs every instruction that any does.
+//! Needs: linearised control flow, in which every lane runs every instruction that any lane does.
 //!
-//! Bounds checks are dropped on the strength of these ranges, so they hold in idle lanes too, and
-//! never trust a no-wrap flag: a range that leaves its type becomes the whole type.
+//! Bounds checks are dropped on the strength of these ranges. They therefore hold in idle lanes too,
+//! and never trust a no-wrap flag: a range that leaves its type becomes the whole type.
 
+use crate::backend::grouping::Grouping;
 use crate::backend::ir::*;
 use std::ops::Index;
 
+/// The integers from `low` to `high`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub low: i128,
@@ -75,8 +77,7 @@ impl Index<Value> for Ranges {
 }
 
 impl Ranges {
-    /// `of_id` bounds the ids that it knows about.
-    pub fn new(f: &Function, cfg: &Cfg, of_id: impl Fn(Id, u8) -> Option<Range>) -> Self {
+    pub fn new(f: &Function, cfg: &Cfg, grouping: Grouping, lanes: u32) -> Self {
         let initial = |value: Value| match f[value].op {
             Op::Const(bits) => Range::exactly(f[value].ty.signed(bits).into()),
             Op::Undef => Range::exactly(0),
@@ -96,7 +97,7 @@ impl Ranges {
             }
             for &value in &f[block].insts {
                 let range = match f[value].op {
-                    Op::Id(id, dim) => of_id(id, dim),
+                    Op::Id(id, dim) => of_id(id, dim.into(), grouping, lanes),
                     _ => ranges.of_inst(f, &f[value]),
                 };
                 ranges.narrow(f, value, range);
@@ -105,6 +106,12 @@ impl Ranges {
         ranges
     }
 
+    /// Whether every value of `f` has a range.
+    pub fn covers(&self, f: &Function) -> bool {
+        self.0.len() == f.value_count()
+    }
+
+    /// Records `range` for `value`, unless the range leaves the value's type.
     fn narrow(&mut self, f: &Function, value: Value, range: Option<Range>) {
         if let (Some(range), Ty::Int(..=64)) = (range, f[value].ty)
             && range.within(self[value])
@@ -166,11 +173,11 @@ impl Ranges {
         }
     }
 
-    /// A header parameter that shrinks towards zero, or that grows until the latch stops it.
+    /// The range of a header's parameter that shrinks towards zero, or grows until the latch stops it.
     fn of_counter(&self, f: &Function, cfg: &Cfg, of: Loop, index: usize) -> Option<Range> {
         let counter = f[of.header].params[index];
-        let (back, _) = of.edges(f);
-        let next = f[of.latch].exit.edges()[back].args[index];
+        let back = of.back_edge(f);
+        let next = f[back].args[index];
         let first = cfg
             .incoming(f, of.header, index)
             .filter(|&arg| arg != next)
@@ -197,7 +204,8 @@ impl Ranges {
             return None;
         };
         let bound = self[test.args[1]].non_negative()?;
-        let last_passed = match (compare, back == 0) {
+        let repeats_if_true = back.index == 0;
+        let last_passed = match (compare, repeats_if_true) {
             (IntCmp::Slt | IntCmp::Ult, true) | (IntCmp::Sge | IntCmp::Uge, false) => {
                 bound.high - 1
             }
@@ -219,4 +227,19 @@ impl Ranges {
         let high = last.max(first.high);
         (grow(high)? <= Range::all(f[counter].ty).high).then_some(Range::new(first.low, high))
     }
+}
+
+/// The range of the lane number or of a cursor. Other ids have no bound that is known here.
+fn of_id(id: Id, dim: usize, grouping: Grouping, lanes: u32) -> Option<Range> {
+    let step = if dim == grouping.lane_cursor() {
+        lanes
+    } else {
+        1
+    };
+    let last = match id {
+        Id::Lane => lanes - 1,
+        Id::Cursor => (grouping.extent(dim)? - 1) / step * step,
+        _ => return None,
+    };
+    Some(Range::new(0, last.into()))
 }

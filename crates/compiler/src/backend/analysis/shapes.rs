@@ -1,18 +1,19 @@
-//! Finds how each value differs between the lanes of a vector.
+//! Finds how each value differs between the lanes of a batch. This is the divergence analysis.
 //!
-//! Needs: loops with a single exit, closed; ids lowered to `lane` and uniform values.
+//! Needs: closed loops with a single exit; ids lowered to `lane` and uniform values.
 //!
-//! A value varies because an operand does, because lanes reach its block by different edges, or
-//! because they leave its loop in different iterations. The last two depend on which branches vary,
-//! so all three are found together, starting from the guess that nothing does.
+//! A value can vary for three reasons: an operand varies, lanes reach its block by different edges,
+//! or lanes leave its loop in different iterations. The last two depend on which branches vary, so
+//! all three are found together, in sweeps that start from the assumption that nothing varies.
 //!
-//! Blocks where lanes meet are found by playing through what `linearise` will do: a block is a
-//! meeting point if an edge reaches it while lanes may already be waiting for it.
+//! To find the blocks where lanes join, a sweep plays through what `linearise` will do. A block is a
+//! join if an edge reaches it while other lanes may already be waiting for it.
 
 use crate::backend::ir::*;
 use std::collections::BTreeSet;
 use std::ops::Index;
 
+/// How the lanes' values relate to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     /// Lane `l` holds `first + l * stride`, wrapping at the value's width.
@@ -20,6 +21,7 @@ pub enum Shape {
     Varying,
 }
 
+/// All lanes hold the same value.
 pub const UNIFORM: Shape = Shape::Strided(0);
 
 impl Shape {
@@ -31,7 +33,8 @@ impl Shape {
     }
 }
 
-/// `None` stands for a value that is undefined or not yet reached.
+/// The shape of each value, by its index. `None` stands for a value that is undefined or that no
+/// sweep has reached yet, and reads as uniform.
 pub struct Shapes(Vec<Option<Shape>>);
 
 impl Index<Value> for Shapes {
@@ -48,18 +51,14 @@ impl Index<Value> for Shapes {
 impl Shapes {
     pub fn new(f: &Function, cfg: &Cfg) -> Self {
         let mut shapes = Self(vec![None; f.value_count()]);
-        let homes = cfg.homes(f);
-        while shapes.sweep(f, cfg, &homes) {}
+        let definitions = Definitions::new(f, cfg);
+        while shapes.sweep(f, cfg, &definitions) {}
         shapes
     }
 
     /// A single lane cannot differ from itself, so every value is a scalar and every branch is kept.
-    pub fn for_lanes(f: &Function, cfg: &Cfg, lanes: u32) -> Self {
-        if lanes == 1 {
-            Self(Vec::new())
-        } else {
-            Self::new(f, cfg)
-        }
+    pub fn of_single_lane() -> Self {
+        Self(Vec::new())
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
@@ -74,20 +73,22 @@ impl Shapes {
             .is_some_and(|condition| !self.is_uniform(condition))
     }
 
-    fn sweep(&mut self, f: &Function, cfg: &Cfg, homes: &[Option<Block>]) -> bool {
+    /// Visits every value once, and tells whether any shape changed.
+    fn sweep(&mut self, f: &Function, cfg: &Cfg, definitions: &Definitions) -> bool {
         let mut changed = false;
+        // For each position, the later blocks that lanes may be waiting for when control gets there.
         let mut waiting = vec![BTreeSet::new(); cfg.order.len()];
-        let mut meets = vec![false; cfg.order.len()];
-        // For each loop that we are in, the blocks that were waited for outside it.
+        let mut is_join = vec![false; cfg.order.len()];
+        // For each loop around the current block, the blocks outside it that lanes are waiting for.
         let mut outer = Vec::new();
 
         for (at, &block) in cfg.order.iter().enumerate() {
             for (index, &param) in f[block].params.iter().enumerate() {
-                let shape = self.of_param(f, cfg, homes, block, index, meets[at]);
+                let shape = self.of_param(f, cfg, definitions, block, index, is_join[at]);
                 changed |= self.raise(param, shape);
             }
             for &value in &f[block].insts {
-                changed |= self.raise(value, Some(self.of_inst(f, &f[value])));
+                changed |= self.raise(value, Some(self.of_inst(f, value)));
             }
 
             let mut others = std::mem::take(&mut waiting[at]);
@@ -107,7 +108,7 @@ impl Shapes {
             for group in targets.chunks(together) {
                 let mut pending = others.clone();
                 for &target in group {
-                    meets[target] |= !pending.insert(target);
+                    is_join[target] |= !pending.insert(target);
                 }
                 if let Some(next) = pending.pop_first() {
                     waiting[next].append(&mut pending);
@@ -117,6 +118,7 @@ impl Shapes {
         changed
     }
 
+    /// Merges `shape` into what is known of `value`, and tells whether that changed.
     fn raise(&mut self, value: Value, shape: Option<Shape>) -> bool {
         let old = self.0[value.index()];
         let new = [old, shape].into_iter().flatten().reduce(merge);
@@ -128,25 +130,29 @@ impl Shapes {
         &self,
         f: &Function,
         cfg: &Cfg,
-        homes: &[Option<Block>],
+        definitions: &Definitions,
         block: Block,
         index: usize,
-        meets: bool,
+        is_join: bool,
     ) -> Option<Shape> {
         let defined = || {
             cfg.incoming(f, block, index)
                 .filter(|&arg| !f.is_undef(arg))
         };
-        if meets && defined().count() > 1 {
+        if is_join && defined().count() > 1 {
             return Some(Shape::Varying);
         }
-        if let [(latch, edge)] = *cfg.preds(block)
+        // A value from inside a loop varies after it if lanes leave in different iterations.
+        if let [
+            EdgeRef {
+                from: latch,
+                index: exit,
+            },
+        ] = *cfg.edges_into(block)
             && self.diverges(f, latch)
-            && let header = f[latch].exit.edges()[1 - edge].to
+            && let header = f[latch].exit.edges()[1 - exit].to
             && cfg.is_back_edge(latch, header)
-            && defined()
-                .filter_map(|arg| homes[arg.index()])
-                .any(|home| cfg.contains(Loop { header, latch }, home))
+            && defined().any(|arg| definitions.is_inside(cfg, Loop { header, latch }, arg))
         {
             return Some(Shape::Varying);
         }
@@ -161,7 +167,8 @@ impl Shapes {
             .reduce(merge)
     }
 
-    fn of_inst(&self, f: &Function, inst: &Inst) -> Shape {
+    fn of_inst(&self, f: &Function, value: Value) -> Shape {
+        let inst = &f[value];
         let uniform = |args: &[Value]| args.iter().all(|&arg| self.is_uniform(arg));
         let uniform_if = |holds: bool| if holds { UNIFORM } else { Shape::Varying };
         match inst.op {
@@ -170,9 +177,10 @@ impl Shapes {
             Op::Shuffle => {
                 uniform_if(self.is_uniform(inst.args[1]) || self.is_uniform(inst.args[2]))
             }
-            Op::Load(_) | Op::Atomic(Atomic::Load, _) => {
-                uniform_if(uniform(&inst.args[operand::SURFACE..]))
-            }
+            Op::Load(_) | Op::Atomic(Atomic::Load, _) => uniform_if(
+                f.access(value)
+                    .is_some_and(|load| uniform(&[load.surface, load.base, load.index])),
+            ),
             Op::Vary | Op::Atomic(..) | Op::SlotLoad(_) | Op::Scan(_) | Op::HostCall => {
                 Shape::Varying
             }
@@ -216,8 +224,9 @@ pub fn stride_of(f: &Function, inst: &Inst, stride: impl Fn(Value) -> Option<i64
     Some(inst.ty.signed(result as u64))
 }
 
-/// The lane number, or a sum with it that does not wrap in any active lane. The first lane adds 0,
-/// so it does not wrap even when it is idle, and the others can be counted from it.
+/// Whether extending `value` keeps its stride. That holds for the lane number, and for a sum with it
+/// that wraps in no active lane. The first lane adds 0, so it does not wrap even when it is idle, and
+/// the other lanes can be counted from it.
 fn widens_exactly(f: &Function, value: Value, cast: Cast) -> bool {
     let Inst {
         op, args, flags, ..

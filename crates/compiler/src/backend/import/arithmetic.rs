@@ -1,4 +1,4 @@
-//! Arithmetic, comparisons and casts, element by element.
+//! Translates arithmetic, comparisons and casts, element by element.
 //!
 //! `half` arithmetic is done in `float`, which has enough bits for the rounded result to be exact.
 
@@ -19,8 +19,8 @@ pub fn flags(inst: llvm::Value) -> Flags {
 }
 
 impl<'m> Importer<'_, 'm> {
-    /// Applies `apply` to the first elements of all `operands`, then to the second, and so on. It sees
-    /// a `half` as a `float`, and what it gives is rounded if `inst` has that type.
+    /// Applies `apply` to the first elements of all `operands`, then to the second, and so on. `apply`
+    /// sees a `half` as a `float`, and its result is rounded if `inst` has the type `half`.
     pub fn each(
         &mut self,
         inst: llvm::Value<'m>,
@@ -52,7 +52,7 @@ impl<'m> Importer<'_, 'm> {
         Ok(results.collect())
     }
 
-    /// `op` on each element of `operands`.
+    /// Applies `op` to each element of `operands`.
     pub fn apply(
         &mut self,
         inst: llvm::Value<'m>,
@@ -117,7 +117,8 @@ impl<'m> Importer<'_, 'm> {
             let addresses = (self.address(left), self.address(right));
             let mut b = self.b();
             let apart = b.compare(op, addresses.0, addresses.1);
-            // Within one surface no address is needed, which would make a private variable escape.
+            // Within one surface the offsets are compared, since taking an address would make a private
+            // variable escape.
             // The bias keeps a pointer just before the start below the others.
             let bias = if matches!(op, IntCmp::Eq | IntCmp::Ne) {
                 0
@@ -172,7 +173,7 @@ impl<'m> Importer<'_, 'm> {
         index.has_no_signed_wrap() && !index.has_no_unsigned_wrap()
     }
 
-    /// The bits of `value` as another type. A pointer counts as its address, and may change width.
+    /// Reads the bits of `value` as another type. A pointer counts as its address, and may change width.
     pub fn reinterpret(
         &mut self,
         value: llvm::Value<'m>,

@@ -1,9 +1,9 @@
-//! LLVM's intrinsics: those that the built-in library uses and those that optimisation introduces.
+//! Translates LLVM's intrinsics: those that the built-in library uses and those that optimisation introduces.
 
 use super::values::is_half;
 use super::*;
 
-/// They describe the program to the optimiser and do nothing.
+/// These intrinsics only describe the program to the optimiser, and do nothing.
 const HINTS: [&str; 9] = [
     "lifetime.",
     "dbg.",
@@ -17,7 +17,7 @@ const HINTS: [&str; 9] = [
 ];
 
 impl<'m> Importer<'_, 'm> {
-    /// `name` comes without `llvm.`.
+    /// Translates a call of the intrinsic `llvm.NAME`.
     pub fn intrinsic(&mut self, call: llvm::Value<'m>, name: &str) -> Result<Vec<Value>> {
         let args: Vec<_> = call.arguments().collect();
         if HINTS.iter().any(|hint| name.starts_with(hint)) {
@@ -36,7 +36,7 @@ impl<'m> Importer<'_, 'm> {
         let name = name.as_str();
         match name {
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
-                self.block_operation(call, name)
+                self.copy_or_fill(call, name)
             }
             "expect" | "expect.with.probability" | "canonicalize" | "arithmetic.fence" => {
                 self.parts(args[0])
@@ -102,7 +102,7 @@ impl<'m> Importer<'_, 'm> {
         }
     }
 
-    /// `fabs` or `copysign`, which leave the other bits of a NaN alone.
+    /// Translates `fabs` or `copysign` for `half`. Both must leave the other bits of a NaN alone.
     fn half_sign(&mut self, args: &[llvm::Value<'m>]) -> Result<Vec<Value>> {
         let mut parts = self.parts(args[0])?;
         parts
@@ -143,12 +143,10 @@ impl<'m> Importer<'_, 'm> {
         Ok(results.collect())
     }
 
-    /// The operation is done at twice the width, and overflows if its result does not survive the way back.
+    /// Does the operation at twice the width. It has overflowed if truncation changes its result.
     fn with_overflow(&mut self, call: llvm::Value<'m>, name: &str) -> Result<Vec<Value>> {
-        let (signed, op) = (
-            name.starts_with('s'),
-            Bin::from_name(&name[1..4]).ok_or_else(|| unsupported(call))?,
-        );
+        let signed = name.starts_with('s');
+        let op = Bin::from_name(&name[1..4]).ok_or_else(|| unsupported(call))?;
         let (mut results, mut overflows) = (Vec::new(), Vec::new());
         for (left, right) in self
             .parts(call.operand(0))?

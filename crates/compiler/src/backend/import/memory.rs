@@ -1,4 +1,4 @@
-//! Pointer arithmetic, loads, stores, atomics and block copies.
+//! Translates pointer arithmetic, loads, stores, atomics and block copies.
 
 use super::values::{is_pointer, members, scalar_type};
 use super::*;
@@ -9,9 +9,9 @@ const LONGEST_RUN: usize = 16;
 /// A longer copy or fill becomes a loop.
 const MOST_UNROLLED_ELEMENTS: u64 = 64;
 
-/// A place in memory.
+/// The parts of a pointer, with the alignment that the source promises for it.
 #[derive(Clone, Copy)]
-struct Place {
+struct Pointer {
     surface: Value,
     offset: Value,
     align: u64,
@@ -24,8 +24,9 @@ impl<'m> Importer<'_, 'm> {
             .as_u64()
             .ok_or("arrays of variable length are not allowed")?;
         let size = self.layout.size(alloca.value_type()).saturating_mul(count);
-        let (number, pointer) = (self.private_variables.len() as u32, self.pointer);
-        self.private_variables.push(PrivateVariable {
+        let number = self.f.private_variables.len() as u32;
+        let pointer = self.pointer;
+        self.f.private_variables.push(PrivateVariable {
             size,
             align: alloca.alignment(),
         });
@@ -39,7 +40,8 @@ impl<'m> Importer<'_, 'm> {
         let [surface, mut offset] = self.parts(inst.operand(0))?[..] else {
             return Err(unsupported(inst));
         };
-        let (mut ty, pointer) = (inst.source_type(), self.pointer);
+        let mut ty = inst.source_type();
+        let pointer = self.pointer;
         for (position, index) in inst.operands().skip(1).enumerate() {
             if position > 0 && ty.kind() == TypeKind::LLVMStructTypeKind {
                 let field = index.as_u64().ok_or_else(|| unsupported(inst))?;
@@ -51,7 +53,8 @@ impl<'m> Importer<'_, 'm> {
             if position > 0 {
                 ty = scalar_type(ty);
             }
-            let (index, size) = (self.scalar(index)?, self.layout.size(ty));
+            let index = self.scalar(index)?;
+            let size = self.layout.size(ty);
             let mut b = self.b();
             let index = b.resize(index, pointer, true);
             let step = b.bin_const(Bin::Mul, index, size);
@@ -60,21 +63,21 @@ impl<'m> Importer<'_, 'm> {
         Ok(vec![surface, offset])
     }
 
-    fn place(&mut self, pointer: llvm::Value<'m>, align: u64) -> Result<Place> {
+    fn aligned_pointer(&mut self, pointer: llvm::Value<'m>, align: u64) -> Result<Pointer> {
         let parts = self.parts(pointer)?;
-        Ok(Place {
+        Ok(Pointer {
             surface: parts[0],
             offset: parts[1],
             align: align.max(1),
         })
     }
 
-    fn advance(&mut self, place: Place, bytes: u64) -> Place {
-        let offset = self.b().bin_const(Bin::Add, place.offset, bytes);
-        Place {
+    fn advance(&mut self, target: Pointer, bytes: u64) -> Pointer {
+        let offset = self.b().bin_const(Bin::Add, target.offset, bytes);
+        Pointer {
             offset,
-            align: 1 << (place.align | bytes).trailing_zeros(),
-            ..place
+            align: 1 << (target.align | bytes).trailing_zeros(),
+            ..target
         }
     }
 
@@ -82,35 +85,33 @@ impl<'m> Importer<'_, 'm> {
         &mut self,
         op: impl Fn(Access) -> Op,
         ty: Ty,
-        place: Place,
+        target: Pointer,
         count: usize,
         data: &[Value],
     ) -> Value {
         let no_index = self.f.constant(self.pointer, 0);
-        let args = [&[place.surface, place.offset, no_index], data].concat();
+        let args = [&[target.surface, target.offset, no_index], data].concat();
         self.b()
-            .masked(op(Access::new(count, place.align)), ty, &args)
+            .masked(op(Access::new(count, target.align)), ty, &args)
     }
 
-    fn read(&mut self, place: Place, ty: Ty, count: usize) -> Vec<Value> {
+    fn read(&mut self, target: Pointer, ty: Ty, count: usize) -> Vec<Value> {
         let mut elements = Vec::new();
         for first in (0..count).step_by(LONGEST_RUN) {
-            let (place, count) = (
-                self.advance(place, first as u64 * u64::from(ty.bytes())),
-                LONGEST_RUN.min(count - first),
-            );
-            let load = self.access(Op::Load, ty, place, count, &[]);
+            let target = self.advance(target, first as u64 * u64::from(ty.bytes()));
+            let count = LONGEST_RUN.min(count - first);
+            let load = self.access(Op::Load, ty, target, count, &[]);
             elements
                 .extend((0..count).map(|index| self.b().op(Op::Element(index as u8), ty, &[load])));
         }
         elements
     }
 
-    fn write(&mut self, mut place: Place, elements: &[Value]) {
+    fn write(&mut self, mut target: Pointer, elements: &[Value]) {
         for run in elements.chunks(LONGEST_RUN) {
-            self.access(Op::Store, Ty::Void, place, run.len(), run);
-            place = self.advance(
-                place,
+            self.access(Op::Store, Ty::Void, target, run.len(), run);
+            target = self.advance(
+                target,
                 run.len() as u64 * u64::from(self.f[run[0]].ty.bytes()),
             );
         }
@@ -132,8 +133,8 @@ impl<'m> Importer<'_, 'm> {
         }
     }
 
-    /// For a scalar or vector: the types of its values, with a pointer as its address, and the type
-    /// and number of the elements that hold them in memory.
+    /// Says how a scalar or vector is stored. Returns the types of its values, where a pointer counts
+    /// as its address, and then the type and the number of the elements that hold them in memory.
     fn stored_form(&self, ty: Type<'m>) -> Result<(Vec<Ty>, Ty, usize)> {
         let mut types = self.types(ty)?;
         if is_pointer(ty) {
@@ -149,20 +150,20 @@ impl<'m> Importer<'_, 'm> {
     }
 
     pub fn load(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
-        let whole = self.place(inst.operand(0), inst.alignment())?;
+        let whole = self.aligned_pointer(inst.operand(0), inst.alignment())?;
         let mut parts = Vec::new();
         for (ty, offset) in self.pieces(inst.ty(), 0) {
             let (types, element, count) = self.stored_form(ty)?;
-            let place = self.advance(whole, offset);
+            let target = self.advance(whole, offset);
             let stored = match inst.is_atomic() {
                 true => vec![self.access(
                     |access| Op::Atomic(Atomic::Load, access),
                     element.as_int(),
-                    place,
+                    target,
                     1,
                     &[],
                 )],
-                false => self.read(place, element, count),
+                false => self.read(target, element, count),
             };
             for value in self.b().regroup(&stored, types[0], types.len()) {
                 if is_pointer(ty) {
@@ -173,14 +174,14 @@ impl<'m> Importer<'_, 'm> {
             }
         }
         if inst.is_volatile_load() {
-            // It keeps the load in its loop, and costs nothing on x86.
+            // The fence keeps the load inside its loop, and costs nothing on x86.
             self.b().op(Op::Fence { sequential: false }, Ty::Void, &[]);
         }
         Ok(parts)
     }
 
     pub fn store(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
-        let whole = self.place(inst.operand(1), inst.alignment())?;
+        let whole = self.aligned_pointer(inst.operand(1), inst.alignment())?;
         let mut parts = self.parts(inst.operand(0))?.into_iter();
         for (ty, offset) in self.pieces(inst.operand(0).ty(), 0) {
             let (types, element, count) = self.stored_form(ty)?;
@@ -191,26 +192,26 @@ impl<'m> Importer<'_, 'm> {
                     .map(|pointer| self.address(pointer))
                     .collect();
             }
-            let place = self.advance(whole, offset);
+            let target = self.advance(whole, offset);
             if inst.is_atomic() {
                 let data = self.b().regroup(&values, types[0].as_int(), 1);
                 self.access(
                     |access| Op::Atomic(Atomic::Exchange, access),
                     types[0].as_int(),
-                    place,
+                    target,
                     1,
                     &data,
                 );
             } else {
                 let data = self.b().regroup(&values, element, count);
-                self.write(place, &data);
+                self.write(target, &data);
             }
         }
         Ok(Vec::new())
     }
 
     pub fn atomic(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
-        let place = self.place(inst.operand(0), inst.alignment())?;
+        let target = self.aligned_pointer(inst.operand(0), inst.alignment())?;
         let data: Vec<Value> = inst
             .operands()
             .skip(1)
@@ -228,7 +229,7 @@ impl<'m> Importer<'_, 'm> {
         let old = self.access(
             |access| Op::Atomic(kind, access),
             ty.as_int(),
-            place,
+            target,
             1,
             &data,
         );
@@ -239,14 +240,14 @@ impl<'m> Importer<'_, 'm> {
         Ok(results)
     }
 
-    /// `memcpy`, `memmove` or `memset`.
-    pub fn block_operation(&mut self, call: llvm::Value<'m>, name: &str) -> Result<Vec<Value>> {
+    /// Translates `memcpy`, `memmove` or `memset`.
+    pub fn copy_or_fill(&mut self, call: llvm::Value<'m>, name: &str) -> Result<Vec<Value>> {
         let align = |param: u32| call.argument_alignment(param);
-        let to = self.place(call.operand(0), align(0))?;
+        let to = self.aligned_pointer(call.operand(0), align(0))?;
         let from = if name.starts_with("memset") {
             None
         } else {
-            Some(self.place(call.operand(1), align(1))?)
+            Some(self.aligned_pointer(call.operand(1), align(1))?)
         };
         let length = self.scalar(call.operand(2))?;
         let known_length = self.f.as_const(length);
@@ -262,10 +263,10 @@ impl<'m> Importer<'_, 'm> {
             }
         };
         let copy = |this: &mut Self, at: Value, count: usize| {
-            let mut moved = |place: Place| Place {
-                offset: this.b().bin(Bin::Add, place.offset, at),
+            let mut moved = |target: Pointer| Pointer {
+                offset: this.b().bin(Bin::Add, target.offset, at),
                 align: unit.into(),
-                ..place
+                ..target
             };
             let (to, from) = (moved(to), from.map(moved));
             let data = from.map_or_else(

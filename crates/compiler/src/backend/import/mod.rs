@@ -1,62 +1,63 @@
 //! Translates an optimised LLVM kernel into the IR.
 //!
 //! Needs: every call inlined; no `switch`; reducible control flow in LCSSA form.
+//! Leaves: one block that returns; every instruction with a source location, if the program has any.
 //!
-//! Each LLVM value becomes a list of scalars: one for each element or field, and for a pointer its
-//! surface and its offset. Images, samplers and the other opaque types count as pointers.
+//! Each LLVM value becomes a list of scalars, which are called its parts. A vector or an aggregate
+//! has the parts of all its elements. A pointer has two: its surface and its offset. Images, samplers
+//! and the other opaque types count as pointers.
 
 mod arithmetic;
 mod intrinsics;
 mod library;
+mod locations;
 mod memory;
 mod values;
 
 use super::ir::*;
-use super::passes::PrivateVariable;
 use super::surfaces::Surfaces;
 use crate::llvm::{self, Layout, Opcode};
 use crate::{Error, Result};
+use locations::Locations;
 use softgen_abi::kernel::Variant;
 use softgen_abi::program::ArgKind;
 use std::collections::HashMap;
 
-pub struct Imported {
-    pub f: Function,
-    /// The one block that returns.
-    pub end: Block,
-    pub private_variables: Vec<PrivateVariable>,
-}
-
 struct Importer<'a, 'm> {
     f: Function,
+    /// The block that is being filled, and the location that new instructions get.
     current: Block,
+    location: Option<Location>,
+    locations: Locations<'m>,
     layout: Layout<'m>,
     /// The type of an offset.
     pointer: Ty,
+    /// The parts of each LLVM value that has been translated.
     values: HashMap<llvm::Value<'m>, Vec<Value>>,
     blocks: HashMap<llvm::Block<'m>, Block>,
     unvisited: Vec<llvm::Block<'m>>,
-    private_variables: Vec<PrivateVariable>,
     surfaces: &'a Surfaces<'a>,
 }
 
-/// `globals` are the variables of `surfaces`, in order.
+/// Translates `kernel`. `globals` are the LLVM values of the variables in `surfaces`, in order.
 pub fn import<'m>(
     kernel: llvm::Value<'m>,
     globals: &[llvm::Value<'m>],
     layout: Layout<'m>,
     surfaces: &Surfaces,
     variant: &Variant,
-) -> Result<Imported> {
+) -> Result<Function> {
+    let locations = Locations::new(kernel);
     let mut importer = Importer {
         f: Function::default(),
         current: Block::ENTRY,
+        location: locations.map.kernel_location(),
+        locations,
         layout,
         pointer: surfaces.pointer,
         values: HashMap::new(),
         blocks: HashMap::new(),
         unvisited: Vec::new(),
-        private_variables: Vec::new(),
         surfaces,
     };
     for (index, &global) in globals.iter().enumerate() {
@@ -75,11 +76,8 @@ pub fn import<'m>(
     while let Some(block) = importer.unvisited.pop() {
         importer.fill(block, end)?;
     }
-    Ok(Imported {
-        f: importer.f,
-        end,
-        private_variables: importer.private_variables,
-    })
+    importer.f.source = importer.locations.map;
+    Ok(importer.f)
 }
 
 fn unsupported(what: impl std::fmt::Debug) -> Error {
@@ -104,10 +102,16 @@ fn is_phi(value: &llvm::Value) -> bool {
 }
 
 impl<'m> Importer<'_, 'm> {
+    /// A builder for the current block.
     fn b(&mut self) -> Builder<'_> {
-        self.f.at(self.current)
+        Builder {
+            f: &mut self.f,
+            block: self.current,
+            location: self.location,
+        }
     }
 
+    /// The parts of a pointer to the first byte of `surface`.
     fn start_of(&mut self, surface: u32) -> Vec<Value> {
         vec![
             self.f.constant(I32, surface.into()),
@@ -121,7 +125,8 @@ impl<'m> Importer<'_, 'm> {
         param: llvm::Value<'m>,
         variant: &Variant,
     ) -> Result<Vec<Value>> {
-        let (arg, pointer) = (&self.surfaces.kernel.args[index], self.pointer);
+        let arg = &self.surfaces.kernel.args[index];
+        let pointer = self.pointer;
         let mut parts = self.start_of(self.surfaces.of_arg(index));
         match arg.kind {
             ArgKind::Value if param.ty().address_space().is_none() => {
@@ -144,6 +149,7 @@ impl<'m> Importer<'_, 'm> {
         Ok(parts)
     }
 
+    /// Returns the block for `source`. A new one gets its parameters, and is queued to be filled.
     fn block(&mut self, source: llvm::Block<'m>) -> Result<Block> {
         if let Some(&block) = self.blocks.get(&source) {
             return Ok(block);
@@ -165,14 +171,21 @@ impl<'m> Importer<'_, 'm> {
     fn fill(&mut self, source: llvm::Block<'m>, end: Block) -> Result<()> {
         self.current = self.blocks[&source];
         let last = source.terminator();
+        // LLVM drops the location of an instruction that it hoists. Such an instruction takes the
+        // location of the one before it, or else the first location in its block.
+        let mut located = source.instructions().skip_while(is_phi);
+        let first = located.find_map(|inst| self.locations.of(inst));
+        self.location = first.or(self.locations.map.kernel_location());
         for inst in source
             .instructions()
             .skip_while(is_phi)
             .take_while(|&inst| inst != last)
         {
+            self.location = self.locations.of(inst).or(self.location);
             let parts = self.instruction(inst)?;
             self.values.insert(inst, parts);
         }
+        self.location = self.locations.of(last).or(self.location);
         let edges: Vec<Edge> = source
             .successors()
             .map(|to| self.edge(source, to))
@@ -202,7 +215,7 @@ impl<'m> Importer<'_, 'm> {
         Ok(edge)
     }
 
-    /// Also takes a constant expression.
+    /// Translates an instruction or a constant expression, and returns its parts.
     fn instruction(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
         use Opcode::*;
         match inst.opcode().ok_or_else(|| unsupported(inst))? {

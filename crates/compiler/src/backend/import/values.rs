@@ -4,7 +4,7 @@ use super::*;
 use crate::llvm::{Type, TypeKind};
 use softgen_abi::frame::FLAT_SURFACE;
 
-/// A larger aggregate has no business being a value.
+/// An aggregate of more bytes than this is refused as a value.
 const MOST_PARTS: u64 = 1 << 16;
 
 /// The type of the elements of a vector, or a scalar type itself.
@@ -32,6 +32,7 @@ pub fn members(ty: Type) -> Vec<Type> {
 }
 
 impl<'m> Importer<'_, 'm> {
+    /// The types of the parts of a value of type `ty`.
     pub fn types(&self, ty: Type<'m>) -> Result<Vec<Ty>> {
         use TypeKind::*;
         Ok(match ty.kind() {
@@ -57,6 +58,7 @@ impl<'m> Importer<'_, 'm> {
         })
     }
 
+    /// The parts of a constant, or of a value that has been translated.
     pub fn parts(&mut self, value: llvm::Value<'m>) -> Result<Vec<Value>> {
         if let Some(parts) = self.values.get(&value) {
             return Ok(parts.clone());
@@ -116,6 +118,7 @@ impl<'m> Importer<'_, 'm> {
         self.b().bin(Bin::Add, base, pointer[1])
     }
 
+    /// The parts of a pointer that is made from a device address.
     pub fn pointer_at(&mut self, address: Value) -> [Value; 2] {
         let ty = self.pointer;
         [
@@ -150,7 +153,7 @@ impl<'m> Importer<'_, 'm> {
             .collect())
     }
 
-    /// `extractelement` and `insertelement`. A variable index becomes a select for each element.
+    /// Translates `extractelement` and `insertelement`. A variable index becomes a select for each element.
     pub fn element(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
         let mut vector = self.parts(inst.operand(0))?;
         let width = self.types(scalar_type(inst.operand(0).ty()))?.len();
@@ -175,10 +178,11 @@ impl<'m> Importer<'_, 'm> {
         Ok(if inserts { vector } else { single })
     }
 
-    /// `extractvalue` and `insertvalue`.
+    /// Translates `extractvalue` and `insertvalue`.
     pub fn field(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
         let mut whole = self.parts(inst.operand(0))?;
-        let (mut ty, mut start) = (inst.operand(0).ty(), 0);
+        let mut ty = inst.operand(0).ty();
+        let mut start = 0;
         for index in inst.indices() {
             let members = members(ty);
             for &earlier in &members[..index as usize] {

@@ -10,6 +10,7 @@ pub struct Builder<'f> {
 }
 
 impl Builder<'_> {
+    /// Appends `inst`, unless it folds to a simpler value.
     pub fn inst(&mut self, mut inst: Inst) -> Value {
         self.fold(&mut inst).unwrap_or_else(|| {
             let value = self.f.add_value(inst);
@@ -23,7 +24,7 @@ impl Builder<'_> {
         self.inst(Inst::new(op, ty, args))
     }
 
-    /// An operation that all lanes run until control flow is linearised.
+    /// Appends a masked operation. Its mask is full until `linearise` computes the real one.
     pub fn masked(&mut self, op: Op, ty: Ty, args: &[Value]) -> Value {
         let args = [&[self.f.boolean(true)], args].concat();
         self.op(op, ty, &args)
@@ -44,7 +45,7 @@ impl Builder<'_> {
         })
     }
 
-    /// `a op bits`
+    /// Appends `a op bits`, where the constant takes the type of `a`.
     pub fn bin_const(&mut self, op: Bin, a: Value, bits: u64) -> Value {
         let b = self.f.constant(self.ty(a), bits);
         self.bin(op, a, b)
@@ -87,7 +88,8 @@ impl Builder<'_> {
 
     /// Reads the bits of `parts`, lowest first, as `count` values of type `ty`.
     pub fn regroup(&mut self, parts: &[Value], ty: Ty, count: usize) -> Vec<Value> {
-        let (from, to) = (self.ty(parts[0]).bits() as usize, ty.bits() as usize);
+        let from = self.ty(parts[0]).bits() as usize;
+        let to = ty.bits() as usize;
         (0..count)
             .map(|index| {
                 let (start, end) = (index * to, (index + 1) * to);
@@ -111,6 +113,7 @@ impl Builder<'_> {
             .collect()
     }
 
+    /// Ends the block.
     pub fn finish(&mut self, exit: Exit) {
         self.f[self.block].exit = exit;
         self.f[self.block].exit_location = self.location;

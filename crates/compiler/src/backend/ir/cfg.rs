@@ -1,24 +1,32 @@
-//! Block order, dominators and loops.
+//! The control-flow graph: the order of the blocks, their dominators, and the loops.
 
 use super::*;
 
+/// Names an edge by the block that it leaves and its position among that block's edges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdgeRef {
+    pub from: Block,
+    pub index: usize,
+}
+
 /// A loop whose one back edge and one exit both leave its latch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Loop {
     pub header: Block,
     pub latch: Block,
 }
 
 /// A snapshot of a function's control flow.
+#[derive(PartialEq, Eq)]
 pub struct Cfg {
-    /// The reachable blocks. Only back edges lead to an earlier block, and the blocks that one
-    /// dominates follow it without a gap. So does a [`Loop`], from its header to its latch.
+    /// The reachable blocks. Only back edges lead to an earlier block. The blocks that a block
+    /// dominates follow it without a gap, and so do the blocks of a [`Loop`], from header to latch.
     pub order: Vec<Block>,
     position: Vec<usize>,
-    /// By position: the position after the last block that this one dominates.
+    /// For the block at each position, the position after the last block that it dominates.
     subtree_end: Vec<usize>,
     idom: Vec<Block>,
-    preds: Vec<Vec<(Block, usize)>>,
+    preds: Vec<Vec<EdgeRef>>,
 }
 
 const UNREACHED: usize = usize::MAX;
@@ -29,7 +37,7 @@ impl Cfg {
         let mut preds = vec![Vec::new(); f.block_count()];
         for &block in &reverse_postorder {
             for (index, edge) in f[block].exit.edges().iter().enumerate() {
-                preds[edge.to.index()].push((block, index));
+                preds[edge.to.index()].push(EdgeRef { from: block, index });
             }
         }
         let idom = dominators(&reverse_postorder, &preds);
@@ -60,13 +68,19 @@ impl Cfg {
         }
     }
 
+    /// Where `block` stands in [`Self::order`].
     pub fn position(&self, block: Block) -> usize {
         self.position[block.index()]
     }
 
-    /// The edges into `block`: where each starts, and its index there.
-    pub fn preds(&self, block: Block) -> &[(Block, usize)] {
+    /// The edges into `block`.
+    pub fn edges_into(&self, block: Block) -> &[EdgeRef] {
         &self.preds[block.index()]
+    }
+
+    /// The block that each edge into `block` comes from.
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.edges_into(block).iter().map(|edge| edge.from)
     }
 
     /// What each edge into `block` passes to its parameter number `param`.
@@ -76,11 +90,12 @@ impl Cfg {
         block: Block,
         param: usize,
     ) -> impl Iterator<Item = Value> + 'a {
-        self.preds(block)
+        self.edges_into(block)
             .iter()
-            .map(move |&(from, edge)| f[from].exit.edges()[edge].args[param])
+            .map(move |&edge| f[edge].args[param])
     }
 
+    /// The immediate dominator of `block`.
     pub fn idom(&self, block: Block) -> Block {
         self.idom[block.index()]
     }
@@ -102,20 +117,52 @@ impl Cfg {
 
     /// The loop that starts at `header`, once loops have a single exit.
     pub fn loop_at(&self, header: Block) -> Option<Loop> {
-        let &(latch, _) = self
-            .preds(header)
-            .iter()
-            .find(|(from, _)| self.is_back_edge(*from, header))?;
+        let latch = self
+            .predecessors(header)
+            .find(|&from| self.is_back_edge(from, header))?;
         Some(Loop { header, latch })
     }
 
-    /// Outer loops come before those inside them.
+    /// All loops, with each outer loop before those inside it.
     pub fn loops(&self) -> impl DoubleEndedIterator<Item = Loop> {
         self.order.iter().filter_map(|&block| self.loop_at(block))
     }
 
+    /// The blocks of a loop, with those of the loops inside it.
     pub fn body(&self, of: Loop) -> &[Block] {
         &self.order[self.position(of.header)..=self.position(of.latch)]
+    }
+
+    /// The blocks of a loop, without those of the loops inside it.
+    pub fn own_blocks(&self, of: Loop) -> impl Iterator<Item = Block> {
+        let mut next = self.position(of.header);
+        std::iter::from_fn(move || {
+            while next <= self.position(of.latch) {
+                let block = self.order[next];
+                match self.loop_at(block).filter(|&inner| inner != of) {
+                    Some(inner) => next = self.position(inner.latch) + 1,
+                    None => {
+                        next += 1;
+                        return Some(block);
+                    }
+                }
+            }
+            None
+        })
+    }
+
+    pub fn is_innermost(&self, of: Loop) -> bool {
+        self.body(of)[1..]
+            .iter()
+            .all(|&block| self.loop_at(block).is_none())
+    }
+
+    /// The edge by which a loop is entered, if there is only one.
+    pub fn entry_edge(&self, of: Loop) -> Option<EdgeRef> {
+        match *self.edges_into(of.header) {
+            [entry, _back] => Some(entry),
+            _ => None,
+        }
     }
 
     pub fn contains(&self, outer: Loop, block: Block) -> bool {
@@ -133,33 +180,70 @@ impl Cfg {
         innermost
     }
 
-    /// The block that defines each value, by value index. Literals have none.
-    pub fn homes(&self, f: &Function) -> Vec<Option<Block>> {
-        let mut homes = vec![None; f.value_count()];
-        for &block in &self.order {
-            for value in f[block].defs() {
-                homes[value.index()] = Some(block);
-            }
-        }
-        homes
-    }
-
     /// Every instruction, in order.
     pub fn insts<'a>(&'a self, f: &'a Function) -> impl Iterator<Item = Value> + 'a {
-        self.order
-            .iter()
-            .flat_map(|&block| f[block].insts.iter().copied())
+        f.insts_of(self.order.iter().copied())
+    }
+}
+
+impl Function {
+    /// The instructions of `blocks`, in order.
+    pub fn insts_of(&self, blocks: impl IntoIterator<Item = Block>) -> impl Iterator<Item = Value> {
+        blocks
+            .into_iter()
+            .flat_map(|block| self[block].insts.iter().copied())
     }
 }
 
 impl Loop {
-    /// The indices, in the latch, of the back edge and of the exit.
-    pub fn edges(self, f: &Function) -> (usize, usize) {
-        if f[self.latch].exit.edges()[0].to == self.header {
-            (0, 1)
-        } else {
-            (1, 0)
+    /// The edge from the latch to the header.
+    pub fn back_edge(self, f: &Function) -> EdgeRef {
+        let is_second = f[self.latch].exit.edges()[0].to != self.header;
+        EdgeRef {
+            from: self.latch,
+            index: is_second.into(),
         }
+    }
+
+    /// The edge from the latch out of the loop.
+    pub fn exit_edge(self, f: &Function) -> EdgeRef {
+        EdgeRef {
+            from: self.latch,
+            index: 1 - self.back_edge(f).index,
+        }
+    }
+}
+
+/// A snapshot of the block that defines each value.
+pub struct Definitions(Vec<Option<Block>>);
+
+impl Definitions {
+    pub fn new(f: &Function, cfg: &Cfg) -> Self {
+        let mut blocks = vec![None; f.value_count()];
+        for &block in &cfg.order {
+            for value in f[block].defs() {
+                blocks[value.index()] = Some(block);
+            }
+        }
+        Self(blocks)
+    }
+
+    /// The block that defines `value`. A literal has none, and nor has a value that is newer than
+    /// the snapshot.
+    pub fn block(&self, value: Value) -> Option<Block> {
+        *self.0.get(value.index())?
+    }
+
+    /// Whether `value` is defined inside the loop `of`.
+    pub fn is_inside(&self, cfg: &Cfg, of: Loop, value: Value) -> bool {
+        self.block(value)
+            .is_some_and(|block| cfg.contains(of, block))
+    }
+
+    /// Brings the snapshot up to date with a new value.
+    pub fn insert(&mut self, value: Value, block: Block) {
+        self.0.resize(self.0.len().max(value.index() + 1), None);
+        self.0[value.index()] = Some(block);
     }
 }
 
@@ -169,7 +253,7 @@ fn reverse_postorder(f: &Function) -> Vec<Block> {
     let mut stack = vec![(Block::ENTRY, 0)];
     seen[Block::ENTRY.index()] = true;
     while let Some((block, visited)) = stack.pop() {
-        // Last edge first, so that a branch's first target comes first in the result.
+        // The last edge is visited first, so that a branch's first target comes first in the result.
         match f[block].exit.edges().iter().rev().nth(visited) {
             Some(edge) => {
                 stack.push((block, visited + 1));
@@ -184,14 +268,15 @@ fn reverse_postorder(f: &Function) -> Vec<Block> {
     postorder
 }
 
-/// One sweep that ignores back edges is enough, since control flow is reducible.
-fn dominators(reverse_postorder: &[Block], preds: &[Vec<(Block, usize)>]) -> Vec<Block> {
+/// Returns each block's immediate dominator. One sweep that ignores back edges is enough, since
+/// control flow is reducible.
+fn dominators(reverse_postorder: &[Block], preds: &[Vec<EdgeRef>]) -> Vec<Block> {
     let mut rank = vec![UNREACHED; preds.len()];
     let mut idom = vec![Block::ENTRY; preds.len()];
     for (at, &block) in reverse_postorder.iter().enumerate() {
         let earlier = preds[block.index()]
             .iter()
-            .map(|&(from, _)| from)
+            .map(|edge| edge.from)
             .filter(|from| rank[from.index()] < at);
         let common = earlier.reduce(|mut a, mut b| {
             while a != b {

@@ -1,13 +1,19 @@
 //! Constant folding and the algebraic identities that the passes rely on.
 //!
-//! LLVM has already optimised the kernel. These rules clean up after the import and after our own
-//! passes, and undo two of LLVM's canonical forms that would hide a 32-bit index.
+//! LLVM has already optimised the kernel, so these rules only clean up after the import and after
+//! our own passes. They also undo two of LLVM's canonical forms, which hide a 32-bit index inside
+//! 64-bit arithmetic:
+//!
+//! ```text
+//! x & 0xffffffff     =>   zext(trunc(x))
+//! (x << 32) >> 30    =>   sext(trunc(x)) << 2
+//! ```
 
 use super::*;
 use softgen_abi::frame::FLAT_SURFACE;
 
 impl Builder<'_> {
-    /// A simpler value that equals `inst`, whose operands may be reordered.
+    /// Returns a simpler value that equals `inst`, if there is one. It may reorder the operands.
     pub fn fold(&mut self, inst: &mut Inst) -> Option<Value> {
         if matches!(inst.op, Op::Bin(op) if op.commutes()) && self.f.is_literal(inst.args[0]) {
             inst.args.swap(0, 1);
@@ -131,10 +137,11 @@ impl Builder<'_> {
             return Some(value);
         }
         match (cast, self.f[value].op) {
-            // One conversion of the vector then serves the broadcasts of all its lanes.
+            // Converting before the shuffle lets one conversion serve the broadcasts of all lanes.
             (FromHalf | Bits, Op::Shuffle) if self.f.is_literal(self.f[value].args[2]) => {
                 let mut shuffle = self.f[value].clone();
-                (shuffle.ty, shuffle.args[1]) = (ty, self.cast(cast, shuffle.args[1], ty));
+                shuffle.ty = ty;
+                shuffle.args[1] = self.cast(cast, shuffle.args[1], ty);
                 Some(self.inst(shuffle))
             }
             (Trunc | Bits, Op::Undef) => Some(self.f.undef(ty)),
@@ -177,7 +184,8 @@ impl Builder<'_> {
     }
 }
 
-fn evaluate(op: Bin, ty: Ty, a: u64, b: u64) -> Option<u64> {
+/// Computes an integer operation on constants. The caller wraps the result to `ty`.
+pub fn evaluate(op: Bin, ty: Ty, a: u64, b: u64) -> Option<u64> {
     let shift = (b < ty.bits().into()).then_some(b);
     match op {
         Bin::Add => Some(a.wrapping_add(b)),

@@ -1,7 +1,10 @@
 //! The vectoriser's IR: SSA form for one work-item, with parameters on blocks in place of phis.
 //!
-//! Values are scalars throughout. Which of them become SIMD vectors is decided by the shape
-//! analysis and matters only when code is emitted.
+//! Every value is a scalar. The shape analysis decides which values differ between the work-items
+//! of a batch, and only emission turns those into SIMD vectors.
+//!
+//! Values and blocks are indices into a [`Function`]. The IR can be printed, parsed and verified, so
+//! a test of a pass is a small text file.
 
 mod builder;
 mod cfg;
@@ -14,7 +17,8 @@ mod print;
 mod verify;
 
 pub use builder::Builder;
-pub use cfg::{Cfg, Loop};
+pub use cfg::{Cfg, Definitions, EdgeRef, Loop};
+pub use fold::evaluate;
 pub use location::{FileId, FunctionId, Location, LocationData, SourceFunction, SourceMap};
 pub use op::*;
 pub use operands::{AccessOperands, LoadHint};
@@ -22,9 +26,11 @@ pub use operands::{AccessOperands, LoadHint};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
 
+/// The result of an instruction, a parameter of a block, or a literal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
 
+/// A basic block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
 
@@ -42,6 +48,7 @@ impl Block {
     }
 }
 
+/// The definition of a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub op: Op,
@@ -61,6 +68,7 @@ impl Inst {
     }
 }
 
+/// A jump to a block, with an argument for each of that block's parameters.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edge {
     pub to: Block,
@@ -77,14 +85,15 @@ impl Edge {
     }
 }
 
-/// Why a vector of work-items lets the others of its group run.
+/// Why a batch stops and lets the other batches of its work-group run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     Barrier,
-    /// It polls memory that another may have to write.
+    /// The batch polls memory that another batch may have to write first.
     Poll,
 }
 
+/// The terminator of a block.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Exit {
     #[default]
@@ -92,7 +101,7 @@ pub enum Exit {
     Jump(Edge),
     /// The first edge is taken if the condition holds.
     Branch(Value, [Edge; 2]),
-    /// The edge, which has no arguments, is taken when the vector runs again.
+    /// The edge, which has no arguments, is taken when the batch runs again.
     Suspend(Wait, Edge),
 }
 
@@ -144,14 +153,22 @@ pub struct BlockData {
     pub insts: Vec<Value>,
     pub exit: Exit,
     pub exit_location: Option<Location>,
-    /// The source says that work-items seldom get here.
+    /// Work-items seldom get here, as `__builtin_expect` or a pass has said.
     pub is_rare: bool,
 }
 
 impl BlockData {
+    /// The parameters and then the instructions.
     pub fn defs(&self) -> impl Iterator<Item = Value> {
         self.params.iter().chain(&self.insts).copied()
     }
+}
+
+/// A variable in private memory that LLVM could not keep in registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PrivateVariable {
+    pub size: u64,
+    pub align: u64,
 }
 
 /// A kernel with every call inlined. Blocks that the entry does not reach are ignored.
@@ -163,6 +180,8 @@ pub struct Function {
     /// The source location of each value, by its index.
     locations: Vec<Option<Location>>,
     pub source: SourceMap,
+    /// The variables that [`Op::Variable`] refers to by number, until private memory is laid out.
+    pub private_variables: Vec<PrivateVariable>,
 }
 
 impl Default for Function {
@@ -173,6 +192,7 @@ impl Default for Function {
             constants: FxHashMap::default(),
             locations: Vec::new(),
             source: SourceMap::default(),
+            private_variables: Vec::new(),
         }
     }
 }
@@ -208,7 +228,7 @@ impl Function {
         param
     }
 
-    /// Equal constants are one value.
+    /// Returns the one value that stands for this constant.
     pub fn constant(&mut self, ty: Ty, bits: u64) -> Value {
         self.intern(Op::Const(ty.wrap(bits)), ty)
     }
@@ -249,7 +269,7 @@ impl Function {
         self[value].op == Op::Undef
     }
 
-    /// Whether every block can use `value`.
+    /// Whether `value` is a literal, which belongs to no block and which every block can use.
     pub fn is_literal(&self, value: Value) -> bool {
         matches!(self[value].op, Op::Const(_) | Op::Undef | Op::Variable(_))
     }
@@ -281,7 +301,21 @@ impl Function {
         data.exit.map_uses(map);
     }
 
-    /// A builder that appends to `block`.
+    /// The position of `param` among the parameters of `block`.
+    pub fn param_index(&self, block: Block, param: Value) -> Option<usize> {
+        self[block].params.iter().position(|&other| other == param)
+    }
+
+    /// Moves the instructions and the exit of the entry block into a new block, which the entry
+    /// then jumps to. Returns the new block.
+    pub fn split_entry(&mut self) -> Block {
+        let body = self.add_block();
+        self[body] = std::mem::take(&mut self[Block::ENTRY]);
+        self[Block::ENTRY].exit = Exit::Jump(Edge::to(body));
+        body
+    }
+
+    /// A builder that appends to `block`. New instructions take the location of the block's end.
     pub fn at(&mut self, block: Block) -> Builder<'_> {
         let last = self[block].insts.last();
         let location = self[block]
@@ -314,8 +348,8 @@ impl Function {
         self.locations[value.index()] = location;
     }
 
-    /// Passes each instruction of `block` to `rewrite`, which may insert others before it. If it
-    /// gives a value, that takes the instruction's place.
+    /// Passes each instruction of `block` to `rewrite`, which may insert others before it.
+    /// If `rewrite` returns a value, the instruction becomes a copy of that value.
     pub fn rewrite(
         &mut self,
         block: Block,
@@ -341,6 +375,20 @@ impl Index<Value> for Function {
 impl IndexMut<Value> for Function {
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.values[value.index()]
+    }
+}
+
+impl Index<EdgeRef> for Function {
+    type Output = Edge;
+
+    fn index(&self, edge: EdgeRef) -> &Edge {
+        &self[edge.from].exit.edges()[edge.index]
+    }
+}
+
+impl IndexMut<EdgeRef> for Function {
+    fn index_mut(&mut self, edge: EdgeRef) -> &mut Edge {
+        &mut self[edge.from].exit.edges_mut()[edge.index]
     }
 }
 

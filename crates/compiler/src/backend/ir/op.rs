@@ -73,7 +73,7 @@ impl Ty {
 }
 
 named! {
-    /// Division by zero and oversized shifts give some value and never trap.
+    /// Operations on two operands. Division by zero and oversized shifts give some value and never trap.
     Bin {
         Add = "add", Sub = "sub", Mul = "mul", UDiv = "udiv", SDiv = "sdiv", URem = "urem",
         SRem = "srem", Shl = "shl", LShr = "lshr", AShr = "ashr", And = "and", Or = "or",
@@ -137,7 +137,7 @@ named! {
         LocalSize = "local_size", EnqueuedLocalSize = "enqueued_local_size",
         GroupCount = "group_count", GlobalOffset = "global_offset", WorkDim = "work_dim",
         LocalLinear = "local_linear_id", SubGroup = "sub_group_id", Lane = "lane",
-        /// Where the vector of work-items that is running starts, in its group.
+        /// The position in its work-group at which the running batch starts.
         Cursor = "cursor",
     }
 }
@@ -147,11 +147,11 @@ named! {
 pub enum Field {
     Base,
     Size,
-    /// A word of `ImageLayout`.
+    /// The word of `ImageLayout` with this index.
     Image(u8),
 }
 
-/// `count` neighbouring elements at `base + displacement + scale * index` in a surface.
+/// A memory access: `count` adjacent elements at `base + displacement + scale * index` in a surface.
 ///
 /// The sum wraps at the width of `base`, which is that of a pointer; a narrower index is extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -161,7 +161,8 @@ pub struct Access {
     pub displacement: i64,
     pub scale: i64,
     pub signed_index: bool,
-    /// The elements are words that hold smaller ones, each of which is inside the surface or not.
+    /// The elements are words that pack source elements of this size. At the edge of the surface,
+    /// each packed element is checked by itself.
     pub part_size: Option<u8>,
     /// Every lane, active or not, is known to stay inside the surface.
     pub proven: bool,
@@ -199,12 +200,12 @@ pub mod operand {
 pub enum Atomic {
     Load,
     Exchange,
-    /// Its data are the expected value and the new one.
+    /// The data operands are the expected value and the new one.
     CompareExchange,
     Update(Bin),
 }
 
-/// A stretch of each work-item's private memory.
+/// A range of bytes in each work-item's private memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PrivateSlot {
     pub start: u32,
@@ -213,23 +214,27 @@ pub struct PrivateSlot {
     pub interleaved: bool,
 }
 
+/// What an instruction does. A comment that starts with a list in brackets names the operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// The bits of a value of up to 64 bits, zero-extended. Like `Undef`, it is in no block.
     Const(u64),
-    /// A value that nothing depends on. Passes may choose it; what is left becomes 0.
+    /// A value that no valid result depends on. A pass may replace it with any value, and emission
+    /// makes it 0.
     Undef,
     /// The surface of a private variable, until private memory is laid out. It is in no block.
     Variable(u32),
+    /// A parameter of a block.
     Param,
     /// Another name for its operand, until the next simplification.
     Copy,
-    /// Its operand, but never counted as uniform.
+    /// The same value as its operand, but the shape analysis never counts it as uniform.
     Vary,
     /// The bytes at this offset in the argument block.
     Arg(u32),
+    /// An id or size in the given dimension.
     Id(Id, u8),
-    /// `[surface]`
+    /// `[surface]`: a field of that surface's entry in the table.
     Surface(Field),
     /// The offset of a private variable in its surface, until private memory is laid out.
     VariableStart(u32),
@@ -240,47 +245,48 @@ pub enum Op {
     FloatClass(u16),
     Cast(Cast),
     Math(Math),
-    /// `[condition, if true, if false]`
+    /// `[condition, if true, if false]`: one of two values.
     Select,
-    /// Its elements are read with [`Op::Element`]. Its data, if any, is the iteration that
-    /// goes with [`Access::row_step`], or else a distance to prefetch at.
+    /// Reads elements, which [`Op::Element`] then picks out. [`Function::access`](super::Function::access)
+    /// names the operands of a load, a store and an atomic.
     Load(Access),
-    /// `[load]`, which is in the same block.
+    /// `[load]`: one element of a load in the same block.
     Element(u8),
     Store(Access),
     /// Gives the value that was in memory before.
     Atomic(Atomic, Access),
-    /// `[mask, offset]`
+    /// `[mask, offset]`: reads private memory. The offset is clamped to the slot.
     SlotLoad(PrivateSlot),
-    /// `[mask, offset, value]`
+    /// `[mask, offset, value]`: writes private memory. The offset is clamped to the slot.
     SlotStore(PrivateSlot),
     /// Orders accesses as other groups see them; a sequential one also orders stores before loads.
     Fence {
         sequential: bool,
     },
-    /// Keeps memory accesses on their side of it.
+    /// A barrier among the lanes of one batch. It only stops passes from moving accesses across it.
     LaneBarrier,
+    /// A work-group barrier.
     Barrier,
     /// `[condition]`: whether it holds in any lane, active or not.
     Any,
-    /// `[mask, condition]`
+    /// `[mask, condition]`: a bit for each active lane in which the condition holds.
     Ballot,
-    /// `[mask, value]`
+    /// `[mask, value]`: the value in the first active lane.
     First,
-    /// `[mask, value, lane]`
+    /// `[mask, value, lane]`: the value in another lane.
     Shuffle,
-    /// `[mask, value]`
+    /// `[mask, value]`: the values of all active lanes, combined.
     Reduce(Bin),
-    /// `[mask, value]`
+    /// `[mask, value]`: for each lane, the values of the active lanes up to it, combined.
     Scan(Bin),
-    /// `[mask, service, six arguments]`
+    /// `[mask, service, six arguments]`: a call of the driver for each active lane.
     HostCall,
     /// `[mask, site, active, surface, offset, detail, local linear id]`: a probe of checking mode.
     Probe,
 }
 
 impl Op {
-    /// Its first operand says which lanes are active.
+    /// Whether the first operand is a mask, which says which lanes are active.
     pub fn is_masked(self) -> bool {
         use Op::*;
         self.access().is_some()
@@ -288,7 +294,7 @@ impl Op {
             || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_))
     }
 
-    /// It must run even if its result is unused.
+    /// Whether the operation must run even if its result is unused.
     pub fn has_effect(self) -> bool {
         use Op::*;
         matches!(
@@ -304,16 +310,13 @@ impl Op {
         )
     }
 
-    /// Its result depends on its operands alone, wherever it runs.
+    /// Whether the result depends on the operands alone, wherever the operation runs.
     pub fn is_pure(self) -> bool {
         !self.is_masked() && !self.has_effect() && !matches!(self, Self::Param | Self::Element(_))
     }
 
-    pub fn access(mut self) -> Option<Access> {
-        self.access_mut().copied()
-    }
-
-    pub fn access_mut(&mut self) -> Option<&mut Access> {
+    /// The attributes of a load, store or atomic.
+    pub fn access(self) -> Option<Access> {
         match self {
             Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => Some(access),
             _ => None,

@@ -1,4 +1,7 @@
-//! Reads the text form of the IR. Any word may name a value or a block, and `;` starts a comment.
+//! Reads the text form of the IR, which `print.rs` shows.
+//!
+//! Any word may name a value or a block, and `;` starts a comment. An instruction without a location
+//! has that of the one before it.
 
 use super::print::PLAIN_OPS;
 use super::*;
@@ -30,6 +33,7 @@ struct Parser {
     values: FxHashMap<String, Value>,
     blocks: FxHashMap<String, Block>,
     current: Option<Block>,
+    location: Option<Location>,
 }
 
 impl Parser {
@@ -50,6 +54,14 @@ impl Parser {
                 self.f[param] = Inst::new(Op::Param, parse_type(ty)?, &[]);
                 self.f[block].params.push(param);
             }
+            return Some(());
+        }
+        if first == "private" {
+            let variable = PrivateVariable {
+                size: number(words)?,
+                align: number(words)?,
+            };
+            self.f.private_variables.push(variable);
             return Some(());
         }
         let block = self.current?;
@@ -87,12 +99,42 @@ impl Parser {
                 "nuw" => inst.flags.no_unsigned_wrap = true,
                 "contract" => inst.flags.contract = true,
                 "relaxed" => inst.flags.relaxed = true,
-                _ => inst.args.push(self.value(word)?),
+                _ => match word.strip_prefix('@') {
+                    Some(chain) => self.location = Some(self.call_chain(chain)?),
+                    None => inst.args.push(self.value(word)?),
+                },
             }
         }
         self.f[value] = inst;
+        self.f.set_location(value, self.location);
         self.f[block].insts.push(value);
         Some(())
+    }
+
+    /// Reads `7:12<20:5`. The text form names no files or functions, so all positions share one.
+    fn call_chain(&mut self, chain: &str) -> Option<Location> {
+        let source = &mut self.f.source;
+        let file = source.add_file("text");
+        let first = source.functions().next().map(|(function, _)| function);
+        let function = first.unwrap_or_else(|| {
+            source.add_function(SourceFunction {
+                name: "kernel".into(),
+                file,
+                line: 0,
+            })
+        });
+        let mut inlined_at = None;
+        for position in chain.rsplit('<') {
+            let (line, column) = position.split_once(':')?;
+            inlined_at = Some(source.add_location(LocationData {
+                function,
+                file,
+                line: line.parse().ok()?,
+                column: column.parse().ok()?,
+                inlined_at,
+            }));
+        }
+        inlined_at
     }
 
     fn block(&mut self, name: &str) -> Block {

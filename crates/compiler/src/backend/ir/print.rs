@@ -1,12 +1,13 @@
-//! The text form of the IR. Values and blocks are numbered in the order in which they appear.
+//! Prints the text form of the IR. Values and blocks are numbered in the order in which they appear.
 //!
 //! ```text
+//! private 32 4                        ; the size and alignment of private variable 0
 //! b0:
 //!   v0:i32 = lane 0
-//!   v1:i1 = icmp slt v0 5:i32
+//!   v1:i1 = icmp slt v0 5:i32 @7:12<20:5   ; line 7, column 12, inlined at line 20, column 5
 //!   branch v1 b1(v0) b1(undef:i32)
 //! b1(v2:i32):
-//!   store align=4 1:i1 3:i32 v2 0:i32 1.5:f32
+//!   store align=4 1:i1 3:i32 v2 0:i32 1.5:f32   ; mask, surface, base, index, data
 //!   return
 //! ```
 
@@ -25,7 +26,7 @@ impl Display for Ty {
 }
 
 impl Display for Access {
-    /// What differs from `Access::new(1, 1)`.
+    /// Prints only the attributes that differ from those of `Access::new(1, 1)`.
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let attributes = [
             ("count", self.count.into(), 1),
@@ -147,6 +148,9 @@ impl Display for Function {
             |edge: &Edge| with_list(edge.to, edge.args.iter().map(|&arg| name(arg)).collect());
         let typed = |value: Value| format!("{}:{}", name(value), self[value].ty);
 
+        for PrivateVariable { size, align } in &self.private_variables {
+            writeln!(out, "private {size} {align}")?;
+        }
         for &block in &cfg.order {
             writeln!(
                 out,
@@ -186,6 +190,12 @@ impl Display for Function {
                     .try_for_each(|(_, flag)| out.write_str(flag))?;
                 args.iter()
                     .try_for_each(|&arg| write!(out, " {}", name(arg)))?;
+                if let Some(location) = self.location(value) {
+                    for (depth, at) in self.source.call_chain(location).enumerate() {
+                        let separator = if depth == 0 { " @" } else { "<" };
+                        write!(out, "{separator}{}:{}", at.line, at.column)?;
+                    }
+                }
                 writeln!(out)?;
             }
             match &self[block].exit {

@@ -1,18 +1,22 @@
-//! Checks what every pass may assume: reducible control flow, dominance and matching types.
+//! Checks what every pass may assume: control flow is reducible, each definition dominates its
+//! uses, types match, and every instruction has a source location if any has.
 
 use super::*;
 
 impl Function {
     pub fn verify(&self) -> Result<(), String> {
         let cfg = Cfg::new(self);
-        let homes = cfg.homes(self);
+        let definitions = Definitions::new(self, &cfg);
+        let has_locations = self.source.kernel_location().is_some();
         let mut defined = vec![false; self.value_count()];
         for &block in &cfg.order {
             let fail = |problem: String| Err(format!("b{}: {problem}", cfg.position(block)));
             let available = |value: Value, defined: &[bool]| {
                 self.is_literal(value)
                     || defined[value.index()]
-                        && homes[value.index()].is_some_and(|home| cfg.dominates(home, block))
+                        && definitions
+                            .block(value)
+                            .is_some_and(|source| cfg.dominates(source, block))
             };
             for value in self[block].defs() {
                 let inst = &self[value];
@@ -24,6 +28,9 @@ impl Function {
                 }
                 if !self.is_well_typed(inst) {
                     return fail(format!("the operands of `{}` do not fit it", inst.op));
+                }
+                if has_locations && inst.op != Op::Param && self.location(value).is_none() {
+                    return fail(format!("`{}` has no source location", inst.op));
                 }
                 defined[value.index()] = true;
             }
@@ -68,7 +75,10 @@ impl Function {
             (Op::Bin(_), [a, b]) | (Op::Select, [BOOL, a, b]) => *a == ty && *b == ty,
             (Op::IntCmp(_) | Op::FloatCmp(_), [a, b]) => a == b && ty == BOOL,
             (Op::Math(_), args) => args.iter().all(|arg| *arg == ty),
-            (Op::Load(_), [BOOL, I32, _, _] | [BOOL, I32, _, _, _]) => true,
+            (Op::Load(access), [BOOL, I32, offset, _, hint @ ..]) => match access.row_step {
+                Some(_) => *hint == [I32],
+                None => hint.is_empty() || *hint == [*offset],
+            },
             (Op::Store(access), [BOOL, I32, _, _, data @ ..]) => {
                 data.len() == access.count.into() && data.iter().all(|each| *each == data[0])
             }
@@ -79,6 +89,42 @@ impl Function {
             (Op::Probe, [BOOL, I32, BOOL, I32, _, I32, I32]) => true,
             (Op::HostCall, [BOOL, I32, args @ ..]) => *args == [I64; 6],
             _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_verifier_names_the_fault() {
+        let faults = [
+            (
+                "a:\n x:i32 = add y 1:i32\n y:i32 = lane 0\n return",
+                "not defined before",
+            ),
+            ("a:\n x:i32 = add 1:i64 1:i32\n return", "do not fit"),
+            (
+                "a:\n x:i32 = load 1:i1 3:i32 0:i64 0:i64 8:i32\n return",
+                "do not fit",
+            ),
+            (
+                "a:\n jump b(1:i64)\nb(x:i32):\n return",
+                "arguments do not fit",
+            ),
+            (
+                "a:\n branch 1:i1 b c\nb:\n jump c\nc:\n jump b",
+                "two entries",
+            ),
+            (
+                "a:\n x:i32 = lane 0\n y:i32 = arg 0 @3:1\n return",
+                "no source location",
+            ),
+        ];
+        for (text, expected) in faults {
+            let problem = text.parse::<Function>().unwrap_err();
+            assert!(problem.contains(expected), "{problem}");
         }
     }
 }

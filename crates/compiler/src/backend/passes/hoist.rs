@@ -1,45 +1,46 @@
-//! Moves what is the same for all vectors of a group into the entry block.
+//! Moves the computations that are the same for all batches of a work-group into the entry block.
 //!
-//! Leaves: an entry block that is run once for each group, and that jumps to the code for one vector.
+//! Needs: linearised control flow.
+//! Leaves: an entry block that runs once for each work-group, and jumps to the code for one batch.
 //!
-//! Values defined there need not be saved at barriers.
+//! A value that is defined in the entry block need not be saved at barriers either.
 
+use crate::Result;
 use crate::backend::ir::*;
+use crate::backend::unit::{Change, Unit};
 
-/// Each stays alive through the whole kernel, which costs the register allocator time in every block.
-const MOST_HOISTED: i32 = 128;
+/// A hoisted value stays live through the whole kernel, which costs the register allocator time in
+/// every block.
+const MOST_HOISTED: usize = 128;
 
-pub fn hoist_group_invariants(f: &mut Function) {
-    let body = split_entry(f);
-    let cfg = Cfg::new(f);
-    let mut hoisted = vec![false; f.value_count()];
-    let mut room = MOST_HOISTED;
-    for &block in cfg.dominated(body) {
+/// Makes the empty entry block that emission expects even if nothing is hoisted into it.
+pub fn split_entry(unit: &mut Unit) -> Result<()> {
+    unit.edit(Change::Anything).split_entry();
+    Ok(())
+}
+
+pub fn run(unit: &mut Unit) -> Result<()> {
+    let cfg = unit.cfg();
+    let f = unit.edit(Change::Instructions);
+    let mut is_hoisted = vec![false; f.value_count()];
+    for &block in &cfg.order[1..] {
         for value in std::mem::take(&mut f[block].insts) {
             let inst = &f[value];
-            hoisted[value.index()] = (room > 0 || inst.args.is_empty())
-                && inst.op.is_pure()
+            let has_room = f[Block::ENTRY].insts.len() < MOST_HOISTED || inst.args.is_empty();
+            let is_invariant = inst.op.is_pure()
                 && !matches!(inst.op, Op::Id(Id::Cursor, _))
                 && inst
                     .args
                     .iter()
-                    .all(|&arg| f.is_literal(arg) || hoisted[arg.index()]);
-            room -= i32::from(hoisted[value.index()]);
-            f[if hoisted[value.index()] {
+                    .all(|&arg| f.is_literal(arg) || is_hoisted[arg.index()]);
+            is_hoisted[value.index()] = has_room && is_invariant;
+            let destination = if is_hoisted[value.index()] {
                 Block::ENTRY
             } else {
                 block
-            }]
-            .insts
-            .push(value);
+            };
+            f[destination].insts.push(value);
         }
     }
-}
-
-/// Empties the entry block into a new one, to which it then jumps.
-pub fn split_entry(f: &mut Function) -> Block {
-    let body = f.add_block();
-    f[body] = std::mem::take(&mut f[Block::ENTRY]);
-    f[Block::ENTRY].exit = Exit::Jump(Edge::to(body));
-    body
+    Ok(())
 }

@@ -1,6 +1,6 @@
-//! Turns the branches on which lanes may disagree into masks, and keeps the others.
+//! Turns the branches on which lanes may disagree into masks, and keeps the other branches.
 //!
-//! Needs: closed loops; shapes.
+//! Needs: closed loops; the number of lanes.
 //! Leaves: only uniform branches; every masked operation with its mask, which is never empty.
 //!
 //! ```text
@@ -10,62 +10,80 @@
 //! ```
 //!
 //! The method is that of Moll and Hack, "Partial Control-Flow Linearization" (PLDI 2018). Blocks are
-//! visited in the order of [`Cfg`]. Each new edge carries the blocks that lanes are waiting for, with
-//! those lanes' mask and arguments, and leads to the first of them. A varying branch adds both its
-//! targets and a uniform one only the target taken. Since the blocks that one dominates follow it
-//! without a gap, skipping a block skips all that use its values, and dominance is kept.
+//! visited in the order of [`Cfg`]. Each new edge carries the set of blocks that lanes are waiting
+//! for, with the mask and the arguments of those lanes, and it leads to the first of those blocks. A
+//! varying branch adds both its targets to the set, and a uniform branch adds only the one it takes.
 //!
-//! A loop that lanes leave at different times runs while any is left. Those that have left go on
-//! computing, masked, and their results are set aside at the latch.
+//! The blocks that a block dominates follow it without a gap. Skipping a block therefore skips all
+//! the blocks that use its values, and definitions still dominate their uses.
+//!
+//! A loop that lanes leave at different times runs for as long as any lane is in it. The lanes that
+//! have left go on computing under the mask, so their results are saved at the latch.
 
+use super::lower_ids::work_item_mask;
+use crate::Result;
 use crate::backend::analysis::shapes::Shapes;
 use crate::backend::ir::*;
+use crate::backend::unit::{Change, Unit};
 use std::collections::BTreeMap;
 
 /// Up to this many instructions cost less than a test for skipping them.
 const CHEAP_BLOCK: usize = 12;
 
-/// For each block that lanes are waiting for, by position: their mask, then its arguments.
+/// Maps the position of each block that lanes are waiting for to a list of values: the mask of those
+/// lanes, and then the arguments that they pass to the block.
 type Waiting = BTreeMap<usize, Vec<Value>>;
 
+/// A loop whose header has been visited and whose latch has not.
 struct OpenLoop {
     of: Loop,
     /// The block that jumps to its header.
     gate: Block,
-    /// The lanes that entered it, and those that are in the current iteration.
+    /// The lanes that entered the loop.
     entered: Value,
+    /// The lanes that are in the current iteration.
     running: Value,
+    /// The lanes that wait for blocks after the loop.
     outside: Waiting,
 }
 
+/// The state of the pass. Its lists are indexed by a block's position in the order of `cfg`.
 struct Lineariser<'a> {
     f: &'a mut Function,
     cfg: &'a Cfg,
     shapes: &'a Shapes,
-    homes: Vec<Option<Block>>,
+    definitions: Definitions,
     post_dominator: Vec<usize>,
-    /// By position: blocks whose jump to that one is still to be made.
+    /// The blocks whose jump to this block is still to be made.
     arrivals: Vec<Vec<(Block, Waiting)>>,
     masks: Vec<Value>,
-    /// By position: the block sends its lanes two ways, so that either may get none.
+    /// Whether the block sends its lanes two ways, so that either way may get none.
     splits: Vec<bool>,
+    /// The lanes that are work-items.
     whole: Value,
     open: Vec<OpenLoop>,
 }
 
-/// The entry block must hold no masked operation. `whole` is the mask of the entry block, and is defined there.
-pub fn linearise(f: &mut Function, cfg: &Cfg, shapes: &Shapes, whole: Value) {
+pub fn run(unit: &mut Unit) -> Result<()> {
+    let grouping = unit.grouping;
+    let lanes = unit.lanes();
+    // The mask of the whole kernel needs a block of its own, before any masked operation.
+    let f = unit.edit(Change::Anything);
+    f.split_entry();
+    let whole = work_item_mask(f, Block::ENTRY, grouping, lanes);
+
+    let cfg = &unit.cfg();
+    let shapes = &unit.shapes();
+    let f = unit.edit(Change::Anything);
     let count = cfg.order.len();
-    let (homes, post_dominator) = (cfg.homes(f), post_dominators(f, cfg));
-    let (arrivals, masks) = (vec![Vec::new(); count], vec![whole; count]);
     let mut pass = Lineariser {
+        definitions: Definitions::new(f, cfg),
+        post_dominator: post_dominators(f, cfg),
         f,
         cfg,
         shapes,
-        homes,
-        post_dominator,
-        arrivals,
-        masks,
+        arrivals: vec![Vec::new(); count],
+        masks: vec![whole; count],
         splits: vec![false; count],
         whole,
         open: Vec::new(),
@@ -79,14 +97,15 @@ pub fn linearise(f: &mut Function, cfg: &Cfg, shapes: &Shapes, whole: Value) {
         let mask = pass.masks[cfg.position(block)];
         for value in pass.f[block].insts.clone() {
             if pass.f[value].op.is_masked() {
-                pass.f[value].args[operand::MASK] = mask;
+                pass.f.set_mask(value, mask);
             }
         }
         pass.leave(block, mask, others);
     }
+    Ok(())
 }
 
-/// By position, ignoring back edges.
+/// Returns the position of each block's immediate post-dominator, ignoring back edges.
 fn post_dominators(f: &Function, cfg: &Cfg) -> Vec<usize> {
     let end = cfg.order.len();
     let mut next = vec![end; end];
@@ -110,7 +129,7 @@ fn post_dominators(f: &Function, cfg: &Cfg) -> Vec<usize> {
 }
 
 impl Lineariser<'_> {
-    /// Builds the way into `block` and gives the lanes that wait for later blocks.
+    /// Builds the way into `block`, and returns the lanes that wait for later blocks.
     fn enter(&mut self, block: Block) -> Waiting {
         let at = self.cfg.position(block);
         let (mut gate, mut others) = self.gather(at);
@@ -122,10 +141,13 @@ impl Lineariser<'_> {
         let idom = self.cfg.idom(block);
         let region = self.open.last().map_or(self.whole, |open| open.running);
         let mask = if others.is_empty() {
+            // No lane waits for anything else, so all lanes of the loop or kernel are here.
             region
-        } else if self.cfg.preds(block).len() == 1 && !self.splits[self.cfg.position(idom)] {
+        } else if self.cfg.edges_into(block).len() == 1 && !self.splits[self.cfg.position(idom)] {
+            // The lanes of the predecessor have come together, so the mask is not empty.
             arrived
         } else if self.post_dominator[self.cfg.position(idom)] == at {
+            // All lanes that ran the dominator have joined again.
             self.masks[self.cfg.position(idom)]
         } else {
             if !self.is_cheap(block) {
@@ -154,10 +176,11 @@ impl Lineariser<'_> {
         others
     }
 
-    /// A new block where the edges to position `at` meet, and what they agree on.
+    /// Makes a block where all the jumps to position `at` meet. Returns it with the lanes that are
+    /// waiting there, whose values are its parameters wherever the jumps differ.
     fn gather(&mut self, at: usize) -> (Block, Waiting) {
         let arrivals = std::mem::take(&mut self.arrivals[at]);
-        let gate = self.f.add_block();
+        let gate = self.add_block_after(arrivals[0].0);
         let mut passed = vec![Vec::new(); arrivals.len()];
         let mut merged: Waiting = arrivals
             .iter()
@@ -189,6 +212,7 @@ impl Lineariser<'_> {
         (gate, merged)
     }
 
+    /// Whether running `block` for no lane at all is harmless, and cheaper than a test.
     fn is_cheap(&self, block: Block) -> bool {
         let insts = &self.f[block].insts;
         let is_cheap =
@@ -200,6 +224,7 @@ impl Lineariser<'_> {
             && insts.iter().all(|&value| is_cheap(self.f[value].op))
     }
 
+    /// Replaces the exit of `block`, which the lanes of `mask` have run.
     fn leave(&mut self, block: Block, mask: Value, mut others: Waiting) {
         if let Some(open) = self.open.pop_if(|open| open.of.latch == block) {
             return self.close(open);
@@ -228,13 +253,16 @@ impl Lineariser<'_> {
         self.proceed(block, others);
     }
 
+    /// Rewrites the latch of a loop, so that the loop repeats while any lane stays in it.
     fn close(&mut self, mut open: OpenLoop) {
         let OpenLoop { of, running, .. } = open;
-        let (back, exit) = of.edges(self.f);
+        let back = of.back_edge(self.f).index;
+        let exit = of.exit_edge(self.f).index;
         let Exit::Branch(condition, mut edges) = self.f[of.latch].exit.clone() else {
             unreachable!("a latch has an exit")
         };
-        let (mut again, mut staying) = (condition, running);
+        let mut again = condition;
+        let mut staying = running;
         if !self.shapes.is_uniform(condition) {
             let mut b = self.f.at(of.latch);
             let stays = if back == 0 {
@@ -252,34 +280,42 @@ impl Lineariser<'_> {
         if !self.shapes.is_uniform(condition) {
             for index in 0..edges[exit].args.len() {
                 let result = edges[exit].args[index];
-                if self.homes[result.index()].is_some_and(|home| self.cfg.contains(of, home)) {
-                    let kept = self.set_aside(&open, result);
-                    edges[exit].args[index] = kept;
-                    edges[back].args.push(kept);
+                if self.definitions.is_inside(self.cfg, of, result) {
+                    let saved = self.save_result(&open, result);
+                    edges[exit].args[index] = saved;
+                    edges[back].args.push(saved);
                 }
             }
         }
 
-        let after = self.f.add_block();
+        let after = self.add_block_after(of.latch);
         let onward = std::mem::replace(&mut edges[exit], Edge::to(after));
         self.f[of.latch].exit = Exit::Branch(again, edges);
         self.wait(after, &mut open.outside, &onward, open.entered);
         self.proceed(after, open.outside);
     }
 
-    /// The value that `result` had in each lane's last iteration. The back edge must pass it on.
-    fn set_aside(&mut self, open: &OpenLoop, result: Value) -> Value {
+    /// Returns the value that `result` had in each lane's last iteration. The back edge must pass it on.
+    fn save_result(&mut self, open: &OpenLoop, result: Value) -> Value {
         let ty = self.f[result].ty;
-        let (earlier, unset) = (self.f.add_param(open.of.header, ty), self.f.undef(ty));
+        let earlier = self.f.add_param(open.of.header, ty);
+        let unset = self.f.undef(ty);
         self.f[open.gate].exit.edges_mut()[0].args.push(unset);
         self.f
             .at(open.of.latch)
             .select(open.running, result, earlier)
     }
 
+    /// Makes an empty block that has the source location of the end of `block`.
+    fn add_block_after(&mut self, block: Block) -> Block {
+        let new = self.f.add_block();
+        self.f[new].exit_location = self.f.at(block).location;
+        new
+    }
+
     /// Ends `block` with a branch to two new blocks.
     fn branch(&mut self, block: Block, condition: Value) -> [Block; 2] {
-        let sides = [self.f.add_block(), self.f.add_block()];
+        let sides = [self.add_block_after(block), self.add_block_after(block)];
         self.f[block].exit = Exit::Branch(condition, sides.map(Edge::to));
         sides
     }

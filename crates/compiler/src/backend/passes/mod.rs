@@ -1,145 +1,110 @@
-//! The passes between import and emission.
+//! The passes between import and emission, in the order in which they run.
+//!
+//! Each pass's file opens with what the pass needs, what it leaves and why it works. The header of
+//! an optional pass also gives its gain, as `make bench-passes` measures it.
 
-mod addresses;
-mod bounds;
-mod carry;
 mod close_loops;
-mod cost;
-mod counted;
 mod hoist;
-mod ids;
+mod lanes;
 mod linearise;
-mod neighbours;
+mod loop_versioning;
+mod lower_ids;
+mod merge_accesses;
+mod predictive_commoning;
 mod prefetch;
-mod private;
-mod rows;
+mod private_memory;
+mod prove_bounds;
 mod simplify;
 mod single_exit;
-mod steps;
+mod split_addresses;
+mod split_inductions;
 mod suspend;
-#[cfg(test)]
-mod tests;
-mod walks;
-mod width;
-mod words;
+mod tile_loads;
+mod widen_accesses;
 
-pub use private::{PrivateLayout, PrivateVariable};
-pub use suspend::Suspension;
+pub use super::analysis::suspensions::Suspension;
+pub use super::unit::Vectorised;
 
-use super::analysis::{guesses::Guesses, ranges::Ranges, shapes::Shapes};
-use super::grouping::Grouping;
-use super::import::Imported;
-use super::ir::{Block, Cfg, Function};
-use super::surfaces::Surfaces;
-use crate::{Error, Result};
-use softgen_abi::kernel::{Target, Variant};
+use super::unit::Unit;
+use crate::Result;
 
-/// A smaller tile is not worth transposing.
-const FEWEST_ROW_LANES: u32 = 4;
-
-/// A kernel whose branches are all uniform, with all that emission needs to know about it.
-pub struct Vectorised {
-    pub f: Function,
-    pub cfg: Cfg,
-    pub shapes: Shapes,
-    pub guesses: Guesses,
-    pub ranges: Ranges,
-    pub grouping: Grouping,
-    pub lanes: u32,
-    pub private: PrivateLayout,
-    pub suspensions: Vec<Suspension>,
+/// One step of the pipeline.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub name: &'static str,
+    pub run: fn(&mut Unit) -> Result<()>,
+    /// The pass only makes the code faster, so `SOFTGEN_SKIP_PASSES` may name it.
+    pub is_optional: bool,
 }
 
-pub fn vectorise(
-    imported: Imported,
-    surfaces: &Surfaces,
-    variant: &Variant,
-    target: &Target,
-) -> Result<Vectorised> {
-    let Imported {
-        mut f,
-        end,
-        private_variables,
-    } = imported;
-    let grouping = Grouping::new(variant);
+const SIMPLIFY: Pass = required("simplify", simplify::run);
+/// The shape analysis needs closed loops, and `simplify` opens them again.
+const CLOSE_LOOPS: Pass = required("close_loops", close_loops::run);
 
-    single_exit::single_exit(&mut f, end);
-    ids::lower_ids(&mut f, grouping);
-    simplify::simplify(&mut f);
-    carry::carry_repeated_values(&mut f);
-    let private = private::lay_out_private(&mut f, &private_variables)?;
+pub const PIPELINE: &[Pass] = &[
+    // Bring the kernel into the form that the other passes expect.
+    required("single_exit", single_exit::run),
+    required("lower_ids", lower_ids::run),
+    SIMPLIFY,
+    optional("predictive_commoning", predictive_commoning::run),
+    required("private_memory", private_memory::run),
+    SIMPLIFY,
+    CLOSE_LOOPS,
+    // Find the structure of the memory accesses.
+    optional("split_inductions", split_inductions::run),
+    SIMPLIFY,
+    CLOSE_LOOPS,
+    required("split_addresses", split_addresses::run),
+    SIMPLIFY,
+    optional("merge_accesses", merge_accesses::run),
+    SIMPLIFY,
+    CLOSE_LOOPS,
+    optional("widen_accesses", widen_accesses::run),
+    SIMPLIFY,
+    CLOSE_LOOPS,
+    // Choose the size of a batch, and turn divergent branches into masks.
+    required("choose_lanes", lanes::choose),
+    optional("interleave", lanes::interleave),
+    optional("single_lane", lanes::fall_back_to_one),
+    optional("tile_loads", tile_loads::run),
+    optional("prefetch", prefetch::run),
+    required("linearise", linearise::run),
+    SIMPLIFY,
+    // Remove work from the code that each batch runs.
+    optional("loop_versioning", loop_versioning::run),
+    required("split_entry", hoist::split_entry),
+    optional("hoist", hoist::run),
+    optional("prove_bounds", prove_bounds::run),
+    // Let the batches of a work-group take turns. No pass that adds a value may follow.
+    required("yield_when_polling", suspend::yield_when_polling),
+    required("split_at_barriers", suspend::split_at_barriers),
+];
 
-    if surfaces.pointer.bits() == 64 {
-        let (cfg, shapes) = analyse(&mut f);
-        walks::split_walking_pointers(&mut f, &cfg, &shapes);
+const fn required(name: &'static str, run: fn(&mut Unit) -> Result<()>) -> Pass {
+    Pass {
+        name,
+        run,
+        is_optional: false,
     }
-    let (cfg, shapes) = analyse(&mut f);
-    addresses::split_addresses(&mut f, &cfg, &shapes);
-    simplify::simplify(&mut f);
-    neighbours::merge_neighbours(&mut f);
-    let (cfg, shapes) = analyse(&mut f);
-    words::move_as_words(&mut f, &cfg, &shapes);
-
-    simplify::simplify(&mut f);
-    close_loops::close_loops(&mut f);
-    hoist::split_entry(&mut f);
-    let cfg = Cfg::new(&f);
-    let shapes = Shapes::new(&f, &cfg);
-    let lanes = width::choose_lanes(&f, &cfg, &shapes, grouping, target, |surface| {
-        surfaces.is_local(surface)
-    });
-    if lanes >= FEWEST_ROW_LANES {
-        rows::mark_rows(&mut f, &cfg, &shapes);
-    }
-    let whole = ids::work_item_mask(&mut f, Block::ENTRY, grouping, lanes);
-    let shapes = Shapes::for_lanes(&f, &cfg, lanes);
-    prefetch::prefetch_leaps(&mut f, &cfg, &shapes, |surface| surfaces.is_buffer(surface));
-    linearise::linearise(&mut f, &cfg, &shapes, whole);
-    simplify::simplify(&mut f);
-    if lanes == 1 {
-        counted::check_counted_loops_once(&mut f);
-    }
-    hoist::hoist_group_invariants(&mut f);
-
-    // These analyses want loops in their usual form, and the passes after them add no values.
-    let cfg = Cfg::new(&f);
-    let shapes = Shapes::for_lanes(&f, &cfg, lanes);
-    let guesses = Guesses::new(&f, &cfg, &shapes, lanes);
-    let ranges = bounds::ranges(&f, &cfg, grouping, lanes);
-    bounds::prove_bounds(&mut f, &cfg, &ranges, |surface| {
-        surfaces.constant_size(surface)
-    });
-    if variant.independent_sub_groups && surfaces.kernel.observes_groups {
-        suspend::yield_when_polling(&mut f);
-    }
-    suspend::split_at_barriers(&mut f);
-
-    let cfg = Cfg::new(&f);
-    f.verify()
-        .map_err(|problem| Error::new(format!("internal error in the vectoriser: {problem}")))?;
-    if cfg.order.iter().any(|&block| shapes.diverges(&f, block)) {
-        return Err(Error::new(
-            "internal error in the vectoriser: a branch still diverges",
-        ));
-    }
-    let suspensions = suspend::suspensions(&f, &cfg);
-    Ok(Vectorised {
-        f,
-        cfg,
-        shapes,
-        guesses,
-        ranges,
-        grouping,
-        lanes,
-        private,
-        suspensions,
-    })
 }
 
-fn analyse(f: &mut Function) -> (Cfg, Shapes) {
-    simplify::simplify(f);
-    close_loops::close_loops(f);
-    let cfg = Cfg::new(f);
-    let shapes = Shapes::new(f, &cfg);
-    (cfg, shapes)
+const fn optional(name: &'static str, run: fn(&mut Unit) -> Result<()>) -> Pass {
+    Pass {
+        name,
+        run,
+        is_optional: true,
+    }
+}
+
+/// The pass called `name`.
+pub fn find(name: &str) -> Option<&'static Pass> {
+    PIPELINE.iter().find(|pass| pass.name == name)
+}
+
+/// The names of the passes that may be skipped, in order.
+pub fn optional_names() -> impl Iterator<Item = &'static str> {
+    PIPELINE
+        .iter()
+        .filter(|pass| pass.is_optional)
+        .map(|pass| pass.name)
 }

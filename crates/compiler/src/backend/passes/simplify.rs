@@ -1,12 +1,20 @@
-//! Folds constants, shares equal computations and removes what is unused.
+//! Folds constants, shares equal computations, removes what is unused and merges blocks.
 //!
-//! Needs and leaves: loops with a single exit.
+//! Needs: loops with a single exit.
+//! Leaves: the same, but loops are not closed.
 //!
-//! Its main work is on pointers: most surfaces pass through parameters and selects but have only
-//! one possible value, and finding it is what turns an access into one comparison.
+//! Its main work is on pointers. Most surfaces pass through parameters and selects, and yet have
+//! only one possible value. Finding that value is what lets an access be checked with one comparison.
 
+use crate::Result;
 use crate::backend::ir::*;
+use crate::backend::unit::{Change, Unit};
 use rustc_hash::FxHashMap;
+
+pub fn run(unit: &mut Unit) -> Result<()> {
+    simplify(unit.edit(Change::Anything));
+    Ok(())
+}
 
 pub fn simplify(f: &mut Function) {
     loop {
@@ -21,9 +29,12 @@ pub fn simplify(f: &mut Function) {
     merge_blocks(f);
 }
 
-/// Replaces each parameter that can only ever be one value, assuming the best of cycles.
+/// Replaces each parameter that can only ever be one value, and tells whether there was any.
+///
+/// The search is optimistic: a parameter in a cycle is taken to equal what enters the cycle, until
+/// an argument shows otherwise.
 fn forward_params(f: &mut Function, cfg: &Cfg) -> bool {
-    let homes = cfg.homes(f);
+    let definitions = Definitions::new(f, cfg);
     let known = |value: Value| (!matches!(f[value].op, Op::Param | Op::Undef)).then_some(value);
     let mut sources: Vec<Option<Value>> = f.values().map(known).collect();
     let mut changed = true;
@@ -38,8 +49,9 @@ fn forward_params(f: &mut Function, cfg: &Cfg) -> bool {
                     .filter(|&arg| arg != param)
                     .filter_map(|arg| sources[arg.index()]);
                 let source = incoming.next().map(|first| {
-                    let visible = homes[first.index()]
-                        .is_none_or(|home| home != block && cfg.dominates(home, block));
+                    let visible = definitions
+                        .block(first)
+                        .is_none_or(|source| source != block && cfg.dominates(source, block));
                     if visible && incoming.all(|other| other == first) {
                         first
                     } else {
@@ -63,7 +75,7 @@ fn forward_params(f: &mut Function, cfg: &Cfg) -> bool {
     forwarded
 }
 
-/// Returns the parameters that it removed.
+/// Removes the parameters of `block` for which `keep` does not hold, and returns them.
 fn retain_params(
     f: &mut Function,
     cfg: &Cfg,
@@ -71,17 +83,16 @@ fn retain_params(
     keep: impl Fn(Value) -> bool,
 ) -> Vec<Value> {
     let params = f[block].params.clone();
-    for &(from, edge) in cfg.preds(block) {
-        let mut kept = params.iter().map(|&param| keep(param));
-        f[from].exit.edges_mut()[edge]
-            .args
-            .retain(|_| kept.next() == Some(true));
+    for &edge in cfg.edges_into(block) {
+        let mut decisions = params.iter().map(|&param| keep(param));
+        f[edge].args.retain(|_| decisions.next() == Some(true));
     }
     let removed;
     (f[block].params, removed) = params.into_iter().partition(|&param| keep(param));
     removed
 }
 
+/// Follows copies to the value that they name.
 fn resolve(f: &Function, mut value: Value) -> Value {
     while f[value].op == Op::Copy {
         value = f[value].args[0];
@@ -89,25 +100,30 @@ fn resolve(f: &Function, mut value: Value) -> Value {
     value
 }
 
+/// Folds instructions and branches, shares equal pure instructions, and tells whether anything changed.
 fn fold_instructions(f: &mut Function, cfg: &Cfg) -> bool {
     let innermost = cfg.innermost_loops();
     let mut seen: FxHashMap<Inst, (Value, Block)> = FxHashMap::default();
     let mut changed = false;
     for &block in &cfg.order {
-        // A value taken from a loop that has ended would count as varying.
-        let usable = |home: Block| {
-            cfg.dominates(home, block)
-                && innermost[home.index()].is_none_or(|around| cfg.contains(around, block))
+        // A value from a loop that has ended is not shared, because it would count as varying.
+        let usable = |source: Block| {
+            cfg.dominates(source, block)
+                && innermost[source.index()].is_none_or(|around| cfg.contains(around, block))
         };
         for value in std::mem::take(&mut f[block].insts) {
             let mut inst = f[value].clone();
             inst.args.iter_mut().for_each(|arg| *arg = resolve(f, *arg));
             let earlier = |inst: &Inst| {
                 seen.get(inst)
-                    .filter(|(_, home)| usable(*home))
+                    .filter(|(_, source)| usable(*source))
                     .map(|(value, _)| *value)
             };
-            if let Some(same) = f.at(block).fold(&mut inst).or_else(|| earlier(&inst)) {
+            if let Some(same) = f
+                .in_place_of(block, value)
+                .fold(&mut inst)
+                .or_else(|| earlier(&inst))
+            {
                 f[value] = Inst::new(Op::Copy, inst.ty, &[same]);
                 changed = true;
                 continue;
@@ -137,7 +153,7 @@ fn fold_instructions(f: &mut Function, cfg: &Cfg) -> bool {
 
 fn remove_unused(f: &mut Function) {
     let cfg = Cfg::new(f);
-    let homes = cfg.homes(f);
+    let definitions = Definitions::new(f, &cfg);
     let mut stack: Vec<Value> = cfg
         .insts(f)
         .filter(|&value| f[value].op.has_effect())
@@ -153,8 +169,8 @@ fn remove_unused(f: &mut Function) {
             continue;
         }
         stack.extend(&f[value].args);
-        if let (Op::Param, Some(block)) = (f[value].op, homes[value.index()])
-            && let Some(index) = f[block].params.iter().position(|&param| param == value)
+        if let (Op::Param, Some(block)) = (f[value].op, definitions.block(value))
+            && let Some(index) = f.param_index(block, value)
         {
             stack.extend(cfg.incoming(f, block, index));
         }
@@ -165,16 +181,17 @@ fn remove_unused(f: &mut Function) {
     }
 }
 
-/// A block with one predecessor has no parameters by now.
+/// Appends each block that has a single predecessor to it. Such a block has no parameters left.
 fn merge_blocks(f: &mut Function) {
     let cfg = Cfg::new(f);
     for &block in &cfg.order {
         while let Exit::Jump(Edge { to, .. }) = f[block].exit
-            && cfg.preds(to).len() == 1
+            && cfg.edges_into(to).len() == 1
         {
             let next = std::mem::take(&mut f[to]);
             f[block].insts.extend(next.insts);
             f[block].exit = next.exit;
+            f[block].exit_location = next.exit_location;
         }
     }
 }

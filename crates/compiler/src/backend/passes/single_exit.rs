@@ -1,87 +1,104 @@
 //! Gives every loop one latch, from which its only back edge and its only exit leave.
 //!
-//! Needs: reducible control flow; values leave a loop only as arguments of its exits.
+//! Needs: reducible control flow; values leave a loop only as arguments of its exits; at most one
+//! block returns.
 //! Leaves: the same, and every loop a [`Loop`].
 //!
 //! Each `continue` and `break` jumps to a new latch and tells it which one it was. After the loop, a
-//! chain of tests resumes the `break` that was taken. The body of a loop is then an acyclic graph
-//! with one entry and one exit, like the whole function, and later passes need no other case.
+//! chain of tests goes on to the target of the `break` that was taken. The body of a loop is then an
+//! acyclic graph with one entry and one exit, like the whole function, so later passes need no other
+//! case. An endless loop gets an exit that is never taken.
 
+use crate::Result;
 use crate::backend::ir::*;
+use crate::backend::unit::{Change, Unit};
 use rustc_hash::FxHashSet;
 
-/// `end` is the block that returns. An endless loop gets an exit to it that is never taken.
-pub fn single_exit(f: &mut Function, end: Block) {
-    // A round takes the loops with nothing left to do inside, as it changes those around them.
-    loop {
-        let cfg = Cfg::new(f);
-        let loops: Vec<(Block, FxHashSet<Block>)> = cfg
-            .order
-            .iter()
-            .filter_map(|&header| Some((header, natural_loop(&cfg, header)?)))
-            .collect();
-        let mut changed: Vec<Block> = Vec::new();
-        for (header, body) in loops.iter().rev() {
-            if changed.iter().any(|inner| body.contains(inner)) {
-                continue;
-            }
-            let mut blocks: Vec<Block> = body.iter().copied().collect();
-            blocks.sort_by_key(|&block| cfg.position(block));
-            let edges = blocks
-                .iter()
-                .flat_map(|&block| (0..f[block].exit.edges().len()).map(move |edge| (block, edge)));
-            let target = |&(block, edge): &(Block, usize)| f[block].exit.edges()[edge].to;
-            let back: Vec<_> = edges
-                .clone()
-                .filter(|edge| target(edge) == *header)
-                .collect();
-            let mut exits: Vec<_> = edges.filter(|edge| !body.contains(&target(edge))).collect();
-            if matches!((&back[..], &exits[..]), ([(latch, _)], [(exiting, _)]) if latch == exiting)
-            {
-                continue;
-            }
-            // With an exit into the enclosing loop last, the whole chain lies inside that loop.
-            exits.sort_by_key(|edge| {
-                let stays_in = |around: &FxHashSet<Block>| {
-                    around.contains(header) && around.contains(&target(edge))
-                };
-                loops.iter().filter(|(_, around)| stays_in(around)).count()
-            });
-            let inside: FxHashSet<Value> =
-                blocks.iter().flat_map(|&block| f[block].defs()).collect();
-            funnel(f, *header, &back, &exits, &inside, end);
-            changed.push(*header);
-        }
-        if changed.is_empty() {
-            return;
-        }
-    }
+pub fn run(unit: &mut Unit) -> Result<()> {
+    let cfg = unit.cfg();
+    let f = unit.edit(Change::Anything);
+    let returning = cfg
+        .order
+        .iter()
+        .copied()
+        .find(|&block| f[block].exit == Exit::Return);
+    let end = returning.unwrap_or_else(|| f.add_block());
+    while rewrite_innermost(f, end) {}
+    Ok(())
 }
 
+/// Rewrites the loops that have no loop left to rewrite inside them, and tells whether there were
+/// any. The loops around them have to wait, because their blocks and edges have just changed.
+fn rewrite_innermost(f: &mut Function, end: Block) -> bool {
+    let cfg = Cfg::new(f);
+    let loops: Vec<(Block, FxHashSet<Block>)> = cfg
+        .order
+        .iter()
+        .filter_map(|&header| Some((header, natural_loop(&cfg, header)?)))
+        .collect();
+    let mut changed: Vec<Block> = Vec::new();
+    for (header, body) in loops.iter().rev() {
+        if changed.iter().any(|inner| body.contains(inner)) {
+            continue;
+        }
+        let mut blocks: Vec<Block> = body.iter().copied().collect();
+        blocks.sort_by_key(|&block| cfg.position(block));
+        let edges = blocks.iter().flat_map(|&from| {
+            (0..f[from].exit.edges().len()).map(move |index| EdgeRef { from, index })
+        });
+        let back: Vec<_> = edges
+            .clone()
+            .filter(|&edge| f[edge].to == *header)
+            .collect();
+        let mut exits: Vec<_> = edges.filter(|&edge| !body.contains(&f[edge].to)).collect();
+        if matches!((&back[..], &exits[..]), ([back], [exit]) if back.from == exit.from) {
+            continue;
+        }
+        // If an exit into the enclosing loop comes last, the whole chain of tests lies inside that loop.
+        exits.sort_by_key(|&edge| {
+            let stays_in =
+                |around: &FxHashSet<Block>| around.contains(header) && around.contains(&f[edge].to);
+            loops.iter().filter(|(_, around)| stays_in(around)).count()
+        });
+        let inside: FxHashSet<Value> = blocks.iter().flat_map(|&block| f[block].defs()).collect();
+        add_latch(f, *header, &back, &exits, &inside, end);
+        changed.push(*header);
+    }
+    !changed.is_empty()
+}
+
+/// The blocks of the loop that starts at `header`, however many back edges it has.
 fn natural_loop(cfg: &Cfg, header: Block) -> Option<FxHashSet<Block>> {
     cfg.loop_at(header)?;
-    let preds = |block| cfg.preds(block).iter().map(|&(from, _)| from);
-    let mut stack: Vec<Block> = preds(header)
+    let mut stack: Vec<Block> = cfg
+        .predecessors(header)
         .filter(|&from| cfg.is_back_edge(from, header))
         .collect();
     let mut body = FxHashSet::from_iter([header]);
     while let Some(block) = stack.pop() {
         if body.insert(block) {
-            stack.extend(preds(block));
+            stack.extend(cfg.predecessors(block));
         }
     }
     Some(body)
 }
 
-fn funnel(
+/// Leads all the back edges and exits of a loop through one new latch. `inside` holds the values
+/// that the loop defines, and `end` is where a loop without exits pretends to go.
+///
+/// The latch's parameters are: whether to repeat, the header's arguments, the number of the exit
+/// that was taken, and the values that the exits pass on.
+fn add_latch(
     f: &mut Function,
     header: Block,
-    back: &[(Block, usize)],
-    exits: &[(Block, usize)],
+    back: &[EdgeRef],
+    exits: &[EdgeRef],
     inside: &FxHashSet<Value>,
     end: Block,
 ) {
     let (latch, after) = (f.add_block(), f.add_block());
+    let location = f[back[0].from].exit_location;
+    f[latch].exit_location = location;
     let again = f.add_param(latch, BOOL);
     let carried: Vec<Value> = f[header]
         .params
@@ -97,10 +114,10 @@ fn funnel(
     };
     let (which_at, which) = add_result(f, I32);
 
-    // For each edge, the arguments that it passes to the latch, by position.
+    // Each edge passes some of the arguments of the latch, given by position. The rest are undefined.
     let mut passed: Vec<Vec<(usize, Value)>> = Vec::new();
-    for &(block, edge) in back {
-        let args = f[block].exit.edges()[edge].args.clone();
+    for &edge in back {
+        let args = f[edge].args.clone();
         passed.push(
             [f.boolean(true)]
                 .into_iter()
@@ -111,17 +128,18 @@ fn funnel(
     }
     let mut test = after;
     f[test].exit = Exit::Jump(Edge::to(end));
-    for (number, &(block, edge)) in exits.iter().enumerate() {
+    for (number, &edge) in exits.iter().enumerate() {
         let mut args = vec![
             (0, f.boolean(false)),
             (which_at, f.constant(I32, number as u64)),
         ];
-        let mut resumed = f[block].exit.edges()[edge].clone();
+        let mut resumed = f[edge].clone();
         for arg in resumed.args.iter_mut().filter(|arg| inside.contains(arg)) {
             let (at, outside) = add_result(f, f[*arg].ty);
             args.push((at, std::mem::replace(arg, outside)));
         }
         passed.push(args);
+        f[test].exit_location = f[edge.from].exit_location;
         if number + 1 == exits.len() {
             f[test].exit = Exit::Jump(resumed);
         } else {
@@ -138,10 +156,10 @@ fn funnel(
         .into_iter()
         .map(|param| f.undef(f[param].ty))
         .collect();
-    for (&(block, edge), given) in back.iter().chain(exits).zip(passed) {
+    for (&edge, given) in back.iter().chain(exits).zip(passed) {
         let mut args = unset.clone();
         given.into_iter().for_each(|(at, value)| args[at] = value);
-        f[block].exit.edges_mut()[edge] = Edge::new(latch, args);
+        f[edge] = Edge::new(latch, args);
     }
     f[latch].exit = Exit::Branch(
         again,

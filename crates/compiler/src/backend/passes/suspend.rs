@@ -1,76 +1,79 @@
-//! Turns barriers into points where a vector of work-items stops and the next one runs.
+//! Turns barriers, and loops that poll memory, into points where one batch stops and the next runs.
 //!
-//! Needs: linearised control flow; group invariants in the entry block.
+//! Needs: linearised control flow; the work-group's invariants in the entry block.
+//! Leaves: no `barrier`; blocks that end in a suspension; the same values.
 //!
 //! ```text
 //! a = load p; barrier; store q, a   =>   a = load p; wait b1      saves a
 //!                                        b1: store q, a           restores a
 //! ```
 //!
-//! Each vector remembers where it stopped, so barriers are right under any control flow, and a
-//! vector whose work-items have all returned simply takes no more turns. Masks are saved like any
-//! other value.
+//! Each batch remembers where it stopped, so barriers are right under any control flow, and a batch
+//! whose work-items have all returned simply takes no more turns. Masks are saved like any other
+//! value.
 
-use crate::backend::analysis::liveness::{follow_uses, live_in, uses};
+use crate::Result;
 use crate::backend::ir::*;
+use crate::backend::unit::{Change, Unit};
 use rustc_hash::FxHashSet;
 
-/// What happens at the end of one block that suspends.
-#[derive(Debug)]
-pub struct Suspension {
-    pub block: Block,
-    /// The values that are needed afterwards, and may have been defined since the vector last stopped.
-    pub saved: Vec<Value>,
-    /// The values that may be used, or saved again, before it next stops.
-    pub restored: Vec<Value>,
-}
-
-pub fn split_at_barriers(f: &mut Function) {
-    for mut block in Cfg::new(f).order {
-        let BlockData { insts, exit, .. } = f[block].clone();
-        f[block].insts.clear();
-        for value in insts {
-            if f[value].op == Op::Barrier {
-                let rest = f.add_block();
-                f[block].exit = Exit::Suspend(Wait::Barrier, Edge::to(rest));
-                block = rest;
-            } else {
+pub fn split_at_barriers(unit: &mut Unit) -> Result<()> {
+    let cfg = unit.cfg();
+    let f = unit.edit(Change::Suspensions);
+    for mut block in cfg.order.iter().copied() {
+        for value in std::mem::take(&mut f[block].insts) {
+            if f[value].op != Op::Barrier {
                 f[block].insts.push(value);
+                continue;
             }
+            let rest = f.add_block();
+            f[rest].exit = std::mem::take(&mut f[block].exit);
+            f[rest].exit_location = f[block].exit_location;
+            f.in_place_of(block, value)
+                .finish(Exit::Suspend(Wait::Barrier, Edge::to(rest)));
+            block = rest;
         }
-        f[block].exit = exit;
     }
+    Ok(())
 }
 
-/// Lets other vectors run before each repeat of a loop whose end depends on an atomic or a
-/// volatile load in it.
-pub fn yield_when_polling(f: &mut Function) {
-    let cfg = Cfg::new(f);
-    let homes = cfg.homes(f);
+/// Lets the other batches run before each repeat of a loop that polls memory. This is needed only on
+/// a device that promises its sub-groups independent forward progress.
+pub fn yield_when_polling(unit: &mut Unit) -> Result<()> {
+    if !unit.variant.independent_sub_groups || !unit.surfaces.kernel.observes_groups {
+        return Ok(());
+    }
+    let cfg = unit.cfg();
+    let f = unit.edit(Change::Suspensions);
+    let definitions = Definitions::new(f, &cfg);
     let polling: Vec<Loop> = cfg
         .loops()
-        .filter(|&each| polls(f, &cfg, &homes, each))
+        .filter(|&each| polls(f, &cfg, &definitions, each))
         .collect();
     for each in polling {
-        let (back, _) = each.edges(f);
+        let back = each.back_edge(f);
         let (pause, resume) = (f.add_block(), f.add_block());
-        let again = std::mem::replace(&mut f[each.latch].exit.edges_mut()[back], Edge::to(pause));
+        let again = std::mem::replace(&mut f[back], Edge::to(pause));
         f[pause].exit = Exit::Suspend(Wait::Poll, Edge::to(resume));
         f[resume].exit = Exit::Jump(again);
     }
+    Ok(())
 }
 
-fn polls(f: &Function, cfg: &Cfg, homes: &[Option<Block>], each: Loop) -> bool {
+/// Whether the end of the loop depends on an atomic or a volatile load inside it. The importer puts
+/// a fence after each volatile load.
+fn polls(f: &Function, cfg: &Cfg, definitions: &Definitions, each: Loop) -> bool {
     let mut stack: Vec<Value> = f[each.latch].exit.condition().into_iter().collect();
     let mut seen = FxHashSet::default();
     while let Some(value) = stack.pop() {
-        let Some(home) =
-            homes[value.index()].filter(|&home| cfg.contains(each, home) && seen.insert(value))
+        let Some(block) = definitions
+            .block(value)
+            .filter(|&block| cfg.contains(each, block) && seen.insert(value))
         else {
             continue;
         };
         let is_fenced = || {
-            f[home]
+            f[block]
                 .insts
                 .iter()
                 .any(|&other| matches!(f[other].op, Op::Fence { .. }))
@@ -81,64 +84,16 @@ fn polls(f: &Function, cfg: &Cfg, homes: &[Option<Block>], each: Loop) -> bool {
             return true;
         }
         stack.extend(&f[value].args);
-        if let Some(index) = f[home].params.iter().position(|&param| param == value) {
-            stack.extend(cfg.incoming(f, home, index));
+        if let Some(index) = f.param_index(block, value) {
+            stack.extend(cfg.incoming(f, block, index));
             // Which argument arrives depends on the branches since the dominator.
-            let between = &cfg.order[cfg.position(cfg.idom(home))..cfg.position(home)];
+            let between = &cfg.order[cfg.position(cfg.idom(block))..cfg.position(block)];
             stack.extend(
                 between
                     .iter()
-                    .filter_map(|&block| f[block].exit.condition()),
+                    .filter_map(|&earlier| f[earlier].exit.condition()),
             );
         }
     }
     false
-}
-
-pub fn suspensions(f: &Function, cfg: &Cfg) -> Vec<Suspension> {
-    let suspends = |block: Block| matches!(f[block].exit, Exit::Suspend(..));
-    if !cfg.order.iter().any(|&block| suspends(block)) {
-        return Vec::new();
-    }
-    let homes = cfg.homes(f);
-    let is_per_vector = |value: Value| {
-        homes[value.index()] != Some(Block::ENTRY) && !matches!(f[value].op, Op::Id(..))
-    };
-    let live = live_in(f, cfg, is_per_vector);
-    let resumption = |block: Block| f[block].exit.edges()[0].to.index();
-    let saved_at = |block: Block| {
-        let mut since_last = FxHashSet::from_iter([block]);
-        let mut stack = vec![block];
-        while let Some(later) = stack.pop() {
-            stack.extend(
-                cfg.preds(later)
-                    .iter()
-                    .map(|&(from, _)| from)
-                    .filter(|&from| !suspends(from) && since_last.insert(from)),
-            );
-        }
-        let is_new =
-            |value: &Value| homes[value.index()].is_some_and(|home| since_last.contains(&home));
-        live[resumption(block)]
-            .iter()
-            .copied()
-            .filter(is_new)
-            .collect()
-    };
-    let stops = cfg.order.iter().copied().filter(|&block| suspends(block));
-    let saves: Vec<(Block, Vec<Value>)> = stops.map(|block| (block, saved_at(block))).collect();
-
-    // A value that only passes through stays in scratch memory, or the code would grow with the
-    // product of barriers and live values.
-    let mut uses = uses(f, cfg, is_per_vector);
-    for (block, saved) in &saves {
-        uses.extend(saved.iter().map(|&value| (value, *block)));
-    }
-    let needed = follow_uses(f, cfg, uses, |block| !suspends(block));
-    let describe = |(block, saved)| Suspension {
-        block,
-        saved,
-        restored: needed[resumption(block)].clone(),
-    };
-    saves.into_iter().map(describe).collect()
 }

@@ -1,0 +1,132 @@
+//! Estimates how many SIMD registers each varying value should span.
+//!
+//! A batch with more lanes than a register holds gives the processor independent work to overlap,
+//! and spreads the cost of scalar code over more work-items. That pays only while the live values
+//! still fit in registers. It also multiplies the code, and with it the build time.
+
+use super::liveness::live_in;
+use super::shapes::{Shape, Shapes};
+use crate::backend::ir::*;
+use crate::backend::surfaces::Surfaces;
+use rustc_hash::FxHashSet;
+use softgen_abi::frame::MAX_LANES;
+use softgen_abi::kernel::{Arch, Target};
+
+/// The most SIMD instructions that a kernel may grow to by getting more lanes.
+const CODE_BUDGET: usize = 1200;
+/// In a kernel without loops and with fewer floating-point instructions than this, the processor
+/// runs ahead into the next batch by itself.
+const SHORT_KERNEL: usize = 40;
+/// An access counts as this many instructions, for its tests and its slower alternatives.
+const ACCESS_WEIGHT: usize = 8;
+
+/// The number of 32-bit lanes in one of the target's SIMD registers.
+pub fn native_lanes(target: &Target) -> u32 {
+    target.vector_bits / 32
+}
+
+/// Returns 1, 2 or 4: the number of registers that a 32-bit value is best spread over.
+pub fn interleave_factor(
+    f: &Function,
+    cfg: &Cfg,
+    shapes: &Shapes,
+    surfaces: &Surfaces,
+    target: &Target,
+) -> u32 {
+    if !gains_from_overlap(f, cfg, shapes, surfaces) {
+        return 1;
+    }
+    let registers = if target.arch == Arch::Aarch64 || target.has("avx512f") {
+        32
+    } else {
+        16
+    };
+    let pressure = register_pressure(f, cfg, shapes);
+    let weight = |value: Value| match f[value].op.access() {
+        Some(_) => ACCESS_WEIGHT,
+        None => usize::from(!shapes.is_uniform(value)),
+    };
+    let size: usize = cfg.insts(f).map(weight).sum();
+    let fits = |&factor: &u32| {
+        pressure * factor <= registers
+            && size * factor as usize <= CODE_BUDGET
+            && native_lanes(target) * factor <= MAX_LANES as u32
+    };
+    [4, 2].into_iter().find(fits).unwrap_or(1)
+}
+
+/// Whether the kernel has latency that the work of more lanes could hide.
+fn gains_from_overlap(f: &Function, cfg: &Cfg, shapes: &Shapes, surfaces: &Surfaces) -> bool {
+    let is_straight =
+        cfg.loops().next().is_none() && !cfg.insts(f).any(|value| f[value].op == Op::Barrier);
+    let floats = cfg
+        .insts(f)
+        .filter(|&value| !shapes.is_uniform(value) && f[value].ty.is_float())
+        .count();
+    // Locked instructions and calls of the driver take the same time for each lane at any width.
+    // Atomics in local memory are plain accesses, and count the other way.
+    let serial_surplus = |value: Value| match f[value].op {
+        Op::Atomic(..)
+            if f.known_surface(value)
+                .is_some_and(|id| surfaces.is_local(id)) =>
+        {
+            -1
+        }
+        Op::Atomic(..) | Op::HostCall => 1,
+        _ => 0,
+    };
+    let is_serial = cfg.insts(f).map(serial_surplus).sum::<i32>() > 0;
+    !(is_straight && floats < SHORT_KERNEL || is_serial && floats == 0)
+}
+
+/// The most 32-bit varying values that an innermost loop, or a kernel without loops, has live at once.
+fn register_pressure(f: &Function, cfg: &Cfg, shapes: &Shapes) -> u32 {
+    let counts = |value: Value| {
+        shapes[value] == Shape::Varying
+            && f[value].ty != BOOL
+            && !matches!(f[value].op, Op::Load(_))
+    };
+    let live = live_in(f, cfg, counts);
+    let mut regions: Vec<&[Block]> = cfg
+        .loops()
+        .filter(|&each| cfg.is_innermost(each))
+        .map(|each| cfg.body(each))
+        .collect();
+    if regions.is_empty() {
+        regions.push(&cfg.order);
+    }
+
+    let mut most = 0;
+    for region in regions {
+        // A value that only passes through a loop can wait in memory.
+        let used: FxHashSet<Value> = region
+            .iter()
+            .flat_map(|&block| f.uses(block))
+            .filter(|&value| counts(value))
+            .collect();
+        for &block in region {
+            let later = f[block]
+                .exit
+                .edges()
+                .iter()
+                .flat_map(|edge| live[edge.to.index()].iter().copied());
+            let mut now: FxHashSet<Value> = later
+                .chain(f[block].exit.uses())
+                .filter(|value| used.contains(value))
+                .collect();
+            let words = |value: Value| f[value].ty.bits().div_ceil(32);
+            let mut total: u32 = now.iter().map(|&value| words(value)).sum();
+            for &value in f[block].insts.iter().rev() {
+                total -= if now.remove(&value) { words(value) } else { 0 };
+                total += f[value]
+                    .args
+                    .iter()
+                    .filter(|&&arg| counts(arg) && now.insert(arg))
+                    .map(|&arg| words(arg))
+                    .sum::<u32>();
+                most = most.max(total);
+            }
+        }
+    }
+    most
+}

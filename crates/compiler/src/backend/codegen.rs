@@ -1,0 +1,62 @@
+//! Has LLVM turn the emitted module into an object file.
+
+use super::runner::Runner;
+use crate::Result;
+use crate::llvm::{self, Context, Module, TargetMachine};
+use softgen_abi::kernel::Target;
+use std::cell::Cell;
+use std::rc::Rc;
+
+/// The emitted code is already SIMD code in its final shape, and needs only a light clean-up.
+/// `instcombine` would undo the form in which it keeps masks.
+const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,dce)";
+/// Hoisting keeps too much live in a long kernel. There it is left to the code generator, which
+/// counts registers.
+const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
+/// A kernel of more IR instructions than this is long.
+const LONG_KERNEL: usize = 1500;
+/// These passes of LLVM take quadratic time, and gain little in a kernel of over the given length.
+const SKIPPED_WHEN_LONGER: [(&str, usize); 3] = [
+    ("lsr", LONG_KERNEL),
+    ("machine-sink", LONG_KERNEL),
+    // This one moves every constant out of the loop over batches, where it is live in every block.
+    ("machine-licm", 3 * LONG_KERNEL),
+];
+
+/// Compiles `assembly`, which was emitted from `length` instructions of the IR.
+pub fn generate_object(
+    runner: &mut Runner,
+    context: &Context,
+    assembly: &str,
+    length: usize,
+    target: &Target,
+) -> Result<Vec<u8>> {
+    let machine = runner.stage("target_machine", || machine_for(target))?;
+    let module = runner.stage("parse", || Module::parse_text(context, assembly))?;
+    machine.adopt(&module);
+    if runner.options.verify {
+        runner.stage("verify", || module.verify())?;
+    }
+    runner.stage("clean_up", || {
+        module.run_passes(CLEAN_UP, Some(&machine))?;
+        match length {
+            ..=LONG_KERNEL => module.run_passes(HOIST, Some(&machine)),
+            _ => Ok(()),
+        }
+    })?;
+    llvm::tune(
+        &SKIPPED_WHEN_LONGER.map(|(pass, longest)| format!("-disable-{pass}={}", length > longest)),
+    );
+    runner.stage("machine_code", || machine.emit_object(&module))
+}
+
+/// Reuses the last target machine, because its tables for the processor take milliseconds to build.
+fn machine_for(target: &Target) -> Result<Rc<TargetMachine>> {
+    thread_local!(static LAST: Cell<Option<(Target, Rc<TargetMachine>)>> = const { Cell::new(None) });
+    let machine = match LAST.take() {
+        Some((last, machine)) if last == *target => machine,
+        _ => Rc::new(TargetMachine::new(target)?),
+    };
+    LAST.set(Some((target.clone(), machine.clone())));
+    Ok(machine)
+}

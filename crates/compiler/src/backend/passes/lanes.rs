@@ -1,0 +1,63 @@
+//! Chooses the number of lanes, which is the number of work-items in a batch.
+//!
+//! Needs: closed loops; split addresses.
+//! Leaves: the function unchanged, and the number of lanes in the unit.
+//!
+//! A kernel that uses sub-groups has exactly one sub-group in a batch. Any other starts with as many
+//! lanes as one SIMD register holds, and two optional passes revise that choice.
+
+use crate::Result;
+use crate::backend::analysis::cost::scalar_is_faster;
+use crate::backend::analysis::width::{interleave_factor, native_lanes};
+use crate::backend::unit::Unit;
+
+pub fn choose(unit: &mut Unit) -> Result<()> {
+    let native = fit_to_work_group(unit, native_lanes(unit.target));
+    unit.set_lanes(unit.grouping.required_lanes.unwrap_or(native));
+    Ok(())
+}
+
+/// Spreads each value over two or four registers, where that hides latency.
+pub fn interleave(unit: &mut Unit) -> Result<()> {
+    if is_open_to_revision(unit) {
+        let factor = interleave_factor(
+            unit.function(),
+            &unit.cfg(),
+            &unit.shapes(),
+            unit.surfaces,
+            unit.target,
+        );
+        unit.set_lanes(fit_to_work_group(unit, native_lanes(unit.target) * factor));
+    }
+    Ok(())
+}
+
+/// Runs one work-item at a time, where gathers would cost more than SIMD lanes gain.
+pub fn fall_back_to_one(unit: &mut Unit) -> Result<()> {
+    let native = native_lanes(unit.target);
+    if is_open_to_revision(unit)
+        && scalar_is_faster(unit.function(), &unit.cfg(), &unit.shapes(), native)
+    {
+        unit.set_lanes(1);
+    }
+    Ok(())
+}
+
+fn is_open_to_revision(unit: &Unit) -> bool {
+    unit.grouping.required_lanes.is_none() && unit.lanes() > 1
+}
+
+/// Halves `lanes` for as long as a work-group of known size would leave too many of them idle.
+fn fit_to_work_group(unit: &Unit, mut lanes: u32) -> u32 {
+    let Some(extent) = unit.grouping.extent(unit.grouping.lane_cursor()) else {
+        return lanes;
+    };
+    let is_wasteful = |lanes: u32| {
+        let padded = extent.next_multiple_of(lanes);
+        extent <= lanes / 2 || lanes > native_lanes(unit.target) && padded > extent + extent / 8
+    };
+    while lanes > 1 && is_wasteful(lanes) {
+        lanes /= 2;
+    }
+    lanes
+}

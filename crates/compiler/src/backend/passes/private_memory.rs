@@ -1,0 +1,283 @@
+//! Lays out the private variables that LLVM could not keep in registers.
+//!
+//! Needs: simplified code.
+//! Leaves: `slot_load` and `slot_store` for every access whose variable is known; the layout in the
+//! unit; no private variables in the function.
+//!
+//! A variable that is only loaded and stored gets an interleaved slot. There an element of one lane
+//! lies beside the same element of the next lane, so an access with a uniform index is one SIMD move.
+//! Variables that pointers only choose between, such as two arrays that swap roles, share one slot.
+//!
+//! A variable whose address is used in any other way escapes. It goes into the private surface, where
+//! each work-item's bytes are contiguous and the driver can find them.
+//!
+//! Emission clamps every offset to its slot, so a stray access stays inside private memory.
+
+use super::simplify::simplify;
+use crate::backend::ir::*;
+use crate::backend::unit::{Change, PrivateLayout, Unit};
+use crate::{Error, Result};
+use rustc_hash::FxHashMap;
+use softgen_abi::frame::PRIVATE_SURFACE;
+
+/// Offsets into a batch's private memory have to fit in 31 bits, with up to 64 lanes.
+const MOST_PRIVATE_BYTES: u64 = 1 << 25;
+
+/// How a kernel uses one private variable.
+#[derive(Clone, Copy, PartialEq)]
+enum Usage {
+    Unused,
+    /// The size and the offset of every access are multiples of this many bytes.
+    Accessed(u32),
+    Escapes,
+}
+
+pub fn run(unit: &mut Unit) -> Result<()> {
+    if !unit.function().private_variables.is_empty() {
+        let f = unit.edit(Change::Anything);
+        let variables = std::mem::take(&mut f.private_variables);
+        unit.private = lay_out(f, &variables)?;
+    }
+    Ok(())
+}
+
+fn lay_out(f: &mut Function, variables: &[PrivateVariable]) -> Result<PrivateLayout> {
+    let variables = &join_alternatives(f, variables);
+    let cfg = Cfg::new(f);
+    let usage = find_usage(f, &cfg, variables.len());
+    let (starts, layout) = assign_offsets(variables, &usage)?;
+    if layout.total == 0
+        && !cfg
+            .insts(f)
+            .any(|value| matches!(f[value].op, Op::VariableStart(_)))
+    {
+        return Ok(layout);
+    }
+
+    let private_surface = f.constant(I32, PRIVATE_SURFACE.into());
+    relocate(f, &usage, &starts, private_surface);
+    // Each variable that is left lies at the start of a slot of its own.
+    for block in Cfg::new(f).order {
+        f.rewrite(block, |b, value| {
+            matches!(b.f[value].op, Op::VariableStart(_)).then(|| b.f.constant(b.ty(value), 0))
+        });
+    }
+    simplify(f);
+
+    lower_accesses(f, |surface, element| match surface {
+        Op::Const(id) if id == PRIVATE_SURFACE.into() => Some((
+            PrivateSlot {
+                start: 0,
+                size: layout.addressable,
+                interleaved: false,
+            },
+            element,
+        )),
+        Op::Variable(number) => {
+            let Usage::Accessed(unit) = usage[number as usize] else {
+                return None;
+            };
+            let size = variables[number as usize]
+                .size
+                .max(1)
+                .next_multiple_of(unit.into()) as u32;
+            Some((
+                PrivateSlot {
+                    start: starts[number as usize],
+                    size,
+                    interleaved: true,
+                },
+                Ty::int(unit * 8),
+            ))
+        }
+        _ => None,
+    });
+    if layout.addressable > 0 {
+        vary_unknown_surfaces(f);
+    }
+    Ok(layout)
+}
+
+/// Tries joining all the variables that seem to escape into one. If that one does not escape, then
+/// pointers only chose between them, and the change is kept. Returns the resulting variables.
+fn join_alternatives(f: &mut Function, variables: &[PrivateVariable]) -> Vec<PrivateVariable> {
+    let mut variables = variables.to_vec();
+    let usage = find_usage(f, &Cfg::new(f), variables.len());
+    if usage
+        .iter()
+        .filter(|&&usage| usage == Usage::Escapes)
+        .count()
+        > 1
+        && let Ok((starts, layout)) = assign_offsets(&variables, &usage)
+    {
+        let mut joined = f.clone();
+        let number = variables.len();
+        let surface = joined.variable(number as u32);
+        relocate(&mut joined, &usage, &starts, surface);
+        simplify(&mut joined);
+        if find_usage(&joined, &Cfg::new(&joined), number + 1)[number] != Usage::Escapes {
+            *f = joined;
+            variables.push(PrivateVariable {
+                size: layout.addressable.into(),
+                align: 1,
+            });
+        }
+    }
+    variables
+}
+
+/// Moves the variables that escape to their starts in `surface`.
+fn relocate(f: &mut Function, usage: &[Usage], starts: &[u32], surface: Value) {
+    let escapes = |number: u32| usage[number as usize] == Usage::Escapes;
+    let escaping: Vec<Value> = (0..usage.len() as u32)
+        .filter(|&number| escapes(number))
+        .map(|number| f.variable(number))
+        .collect();
+    for block in Cfg::new(f).order {
+        f.map_uses(block, |value| {
+            if escaping.contains(&value) {
+                surface
+            } else {
+                value
+            }
+        });
+        f.rewrite(block, |b, value| match b.f[value].op {
+            Op::VariableStart(number) if escapes(number) => {
+                Some(b.f.constant(b.ty(value), starts[number as usize].into()))
+            }
+            _ => None,
+        });
+    }
+}
+
+/// Marks as varying each access that may end up in the private surface. Every work-item sees its own
+/// private surface at the same address, so even a uniform pointer gives each lane another value.
+fn vary_unknown_surfaces(f: &mut Function) {
+    for block in Cfg::new(f).order {
+        f.rewrite(block, |b, value| {
+            let surface = b.f.access(value)?.surface;
+            if b.f
+                .known_surface(value)
+                .is_none_or(|id| id <= PRIVATE_SURFACE)
+            {
+                let varying = b.op(Op::Vary, I32, &[surface]);
+                b.f.set_surface(value, varying);
+            }
+            None
+        });
+    }
+}
+
+fn find_usage(f: &Function, cfg: &Cfg, count: usize) -> Vec<Usage> {
+    let mut usage = vec![Usage::Unused; count];
+    let mut note = |value: Value, unit: Option<u32>| {
+        if let Op::Variable(number) = f[value].op {
+            let usage = &mut usage[number as usize];
+            *usage = match (*usage, unit) {
+                (Usage::Unused, Some(unit)) => Usage::Accessed(unit),
+                (Usage::Accessed(old), Some(unit)) => Usage::Accessed(old.min(unit)),
+                _ => Usage::Escapes,
+            };
+        }
+    };
+    for &block in &cfg.order {
+        for &value in &f[block].insts {
+            match (f[value].op, f.access(value)) {
+                (Op::Load(access) | Op::Store(access), Some(operands)) => {
+                    let unit = operands.element.bytes().min(access.align.into());
+                    note(operands.surface, Some(unit));
+                    let others = [operands.base, operands.index];
+                    others
+                        .iter()
+                        .chain(operands.data)
+                        .for_each(|&arg| note(arg, None));
+                }
+                _ => f[value].args.iter().for_each(|&arg| note(arg, None)),
+            }
+        }
+        f[block].exit.uses().for_each(|value| note(value, None));
+    }
+    usage
+}
+
+/// Returns the offset of each variable, and the sizes. The variables that escape come first.
+fn assign_offsets(
+    variables: &[PrivateVariable],
+    usage: &[Usage],
+) -> Result<(Vec<u32>, PrivateLayout)> {
+    let mut starts = vec![0; variables.len()];
+    let mut end: u64 = 0;
+    let mut place_all = |escaping: bool| {
+        for (number, variable) in variables.iter().enumerate() {
+            if usage[number] != Usage::Unused && (usage[number] == Usage::Escapes) == escaping {
+                end = end.next_multiple_of(if escaping { variable.align.max(1) } else { 1 });
+                starts[number] = end as u32;
+                // The padding lets the widest element be clamped into the smallest variable.
+                end += variable
+                    .size
+                    .clamp(1, MOST_PRIVATE_BYTES + 1)
+                    .next_multiple_of(8);
+            }
+        }
+        end
+    };
+    let (addressable, total) = (place_all(true), place_all(false));
+    if total > MOST_PRIVATE_BYTES {
+        return Err(Error::new(format!(
+            "a work-item needs more than {MOST_PRIVATE_BYTES} bytes of private memory"
+        )));
+    }
+    Ok((
+        starts,
+        PrivateLayout {
+            addressable: addressable as u32,
+            total: total as u32,
+        },
+    ))
+}
+
+/// Replaces loads and stores by accesses of slots. Given the surface and the element type of an
+/// access, `slot_of` returns its slot, if it has one, and the type in whose units the slot is accessed.
+fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(PrivateSlot, Ty)>) {
+    let mut loaded: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    for block in Cfg::new(f).order {
+        f.rewrite(block, |b, value| {
+            let Inst { op, args, ty, .. } = b.f[value].clone();
+            let access = match op {
+                Op::Element(index) => {
+                    return loaded
+                        .get(&args[0])
+                        .map(|elements| elements[usize::from(index)]);
+                }
+                Op::Load(access) | Op::Store(access) => access,
+                _ => return None,
+            };
+            let AccessOperands {
+                element,
+                surface,
+                base,
+                data,
+                ..
+            } = b.f.access(value)?;
+            let data = data.to_vec();
+            let (slot, unit) = slot_of(b.f[surface].op, element)?;
+            let units = usize::from(access.count) * (element.bytes() / unit.bytes()) as usize;
+            let first = b.resize(base, I32, false);
+            let offsets: Vec<Value> = (0..units as u64)
+                .map(|at| b.bin_const(Bin::Add, first, at * u64::from(unit.bytes())))
+                .collect();
+            if let Op::Load(_) = op {
+                let parts: Vec<Value> = offsets
+                    .iter()
+                    .map(|&offset| b.masked(Op::SlotLoad(slot), unit, &[offset]))
+                    .collect();
+                loaded.insert(value, b.regroup(&parts, element, access.count.into()));
+            } else {
+                for (offset, part) in offsets.into_iter().zip(b.regroup(&data, unit, units)) {
+                    b.masked(Op::SlotStore(slot), Ty::Void, &[offset, part]);
+                }
+            }
+            Some(b.f.undef(ty))
+        });
+    }
+}

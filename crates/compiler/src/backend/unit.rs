@@ -1,0 +1,196 @@
+//! One kernel on its way through the passes, with the analyses that still hold for it.
+
+use super::analysis::guesses::Guesses;
+use super::analysis::ranges::Ranges;
+use super::analysis::shapes::Shapes;
+use super::analysis::suspensions::{Suspension, suspensions};
+use super::grouping::Grouping;
+use super::ir::{Cfg, Function};
+use super::surfaces::Surfaces;
+use softgen_abi::kernel::{Target, Variant};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+/// A kernel, what it is compiled for, and what the passes have decided so far.
+///
+/// An analysis is computed when it is first asked for, and is then cached. The function can only be
+/// changed through [`Unit::edit`], which drops the analyses that the change may spoil. Analyses are
+/// handed out as shared snapshots, so a pass can go on reading them while it edits.
+pub struct Unit<'a> {
+    function: Function,
+    pub surfaces: &'a Surfaces<'a>,
+    pub variant: &'a Variant,
+    pub target: &'a Target,
+    pub grouping: Grouping,
+    pub private: PrivateLayout,
+    lanes: Option<u32>,
+    cfg: OnceCell<Rc<Cfg>>,
+    values: ValueAnalyses,
+}
+
+#[derive(Default)]
+struct ValueAnalyses {
+    shapes: OnceCell<Rc<Shapes>>,
+    guesses: OnceCell<Rc<Guesses>>,
+    ranges: OnceCell<Rc<Ranges>>,
+}
+
+/// What an edit may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Anything,
+    /// Instructions and parameters change, but no block or edge is added or removed.
+    Instructions,
+    /// Blocks are cut where a batch stops, but no value is added or changed.
+    ///
+    /// The analyses of values need loops in their usual form, which such cuts destroy. So they are
+    /// computed before the edit, and stay valid after it.
+    Suspensions,
+    /// Only attributes that no analysis reads change.
+    Attributes,
+}
+
+/// The bytes of private memory that each work-item has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PrivateLayout {
+    /// The size of the private surface, which comes first.
+    pub addressable: u32,
+    pub total: u32,
+}
+
+/// A kernel whose branches are all uniform, with all that emission needs to know about it.
+pub struct Vectorised {
+    pub f: Function,
+    pub cfg: Rc<Cfg>,
+    pub shapes: Rc<Shapes>,
+    pub guesses: Rc<Guesses>,
+    pub ranges: Rc<Ranges>,
+    pub grouping: Grouping,
+    pub lanes: u32,
+    pub private: PrivateLayout,
+    pub suspensions: Vec<Suspension>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(
+        function: Function,
+        surfaces: &'a Surfaces<'a>,
+        variant: &'a Variant,
+        target: &'a Target,
+    ) -> Self {
+        Self {
+            function,
+            surfaces,
+            variant,
+            target,
+            grouping: Grouping::new(variant),
+            private: PrivateLayout::default(),
+            lanes: None,
+            cfg: OnceCell::new(),
+            values: ValueAnalyses::default(),
+        }
+    }
+
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    /// Opens the function for a change of the given kind.
+    pub fn edit(&mut self, change: Change) -> &mut Function {
+        match change {
+            Change::Anything | Change::Instructions => self.values = ValueAnalyses::default(),
+            Change::Suspensions => drop((self.guesses(), self.ranges())),
+            Change::Attributes => {}
+        }
+        if matches!(change, Change::Anything | Change::Suspensions) {
+            self.cfg.take();
+        }
+        &mut self.function
+    }
+
+    /// The number of work-items in a batch. Only the passes after `choose_lanes` may ask.
+    pub fn lanes(&self) -> u32 {
+        self.lanes.expect("`choose_lanes` has run")
+    }
+
+    pub fn set_lanes(&mut self, lanes: u32) {
+        self.values.guesses.take();
+        self.values.ranges.take();
+        if (self.lanes == Some(1)) != (lanes == 1) {
+            self.values.shapes.take();
+        }
+        self.lanes = Some(lanes);
+    }
+
+    pub fn cfg(&self) -> Rc<Cfg> {
+        cached(&self.cfg, || Cfg::new(&self.function))
+    }
+
+    pub fn shapes(&self) -> Rc<Shapes> {
+        cached(&self.values.shapes, || match self.lanes {
+            Some(1) => Shapes::of_single_lane(),
+            _ => Shapes::new(&self.function, &self.cfg()),
+        })
+    }
+
+    pub fn guesses(&self) -> Rc<Guesses> {
+        cached(&self.values.guesses, || {
+            Guesses::new(&self.function, &self.cfg(), &self.shapes(), self.lanes())
+        })
+    }
+
+    pub fn ranges(&self) -> Rc<Ranges> {
+        cached(&self.values.ranges, || {
+            Ranges::new(&self.function, &self.cfg(), self.grouping, self.lanes())
+        })
+    }
+
+    /// Verifies the function, and that no edit has changed more than it said it would.
+    pub fn verify(&self) -> Result<(), String> {
+        self.function.verify()?;
+        if self
+            .cfg
+            .get()
+            .is_some_and(|cfg| **cfg != Cfg::new(&self.function))
+        {
+            return Err("the control flow has changed in an edit that promised to keep it".into());
+        }
+        if self
+            .values
+            .ranges
+            .get()
+            .is_some_and(|ranges| !ranges.covers(&self.function))
+        {
+            return Err("values were added in an edit that promised to add none".into());
+        }
+        Ok(())
+    }
+
+    /// Hands the kernel over to emission. No branch may diverge any more.
+    pub fn finish(self) -> Result<Vectorised, String> {
+        let cfg = self.cfg();
+        let shapes = self.shapes();
+        if cfg
+            .order
+            .iter()
+            .any(|&block| shapes.diverges(&self.function, block))
+        {
+            return Err("a branch still diverges".into());
+        }
+        Ok(Vectorised {
+            suspensions: suspensions(&self.function, &cfg),
+            cfg,
+            shapes,
+            guesses: self.guesses(),
+            ranges: self.ranges(),
+            grouping: self.grouping,
+            lanes: self.lanes(),
+            private: self.private,
+            f: self.function,
+        })
+    }
+}
+
+fn cached<T>(cell: &OnceCell<Rc<T>>, compute: impl FnOnce() -> T) -> Rc<T> {
+    cell.get_or_init(|| Rc::new(compute())).clone()
+}

@@ -1,0 +1,62 @@
+//! What a case can show after its function.
+
+use softgen_compiler::backend::analysis::shapes::Shape;
+use softgen_compiler::backend::analysis::suspensions::suspensions;
+use softgen_compiler::backend::ir::{I32, Ty, Value};
+use softgen_compiler::backend::unit::Unit;
+
+pub fn show(unit: Unit, names: &[String]) -> Result<String, String> {
+    names.iter().map(|name| report(&unit, name)).collect()
+}
+
+fn report(unit: &Unit, name: &str) -> Result<String, String> {
+    let f = unit.function();
+    let cfg = unit.cfg();
+    let name_of = f.namer(&cfg);
+    let values = cfg.order.iter().flat_map(|&block| f[block].defs());
+    let values = values.filter(|&value| f[value].ty != Ty::Void);
+    let list = |values: &[Value]| {
+        values
+            .iter()
+            .map(|&value| name_of(value))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let lines: Vec<String> = match name {
+        "shapes" => values
+            .map(|value| format!("{} {:?}", name_of(value), unit.shapes()[value]))
+            .collect(),
+        "guesses" => values
+            .filter(|&value| unit.shapes()[value] == Shape::Varying && f[value].ty == I32)
+            .map(|value| {
+                format!(
+                    "{} {:?}",
+                    name_of(value),
+                    unit.guesses().of(&unit.shapes(), value)
+                )
+            })
+            .collect(),
+        "ranges" => values
+            .filter(|&value| f[value].ty == I32)
+            .map(|value| {
+                let range = unit.ranges()[value];
+                format!("{} {}..={}", name_of(value), range.low, range.high)
+            })
+            .collect(),
+        "suspensions" => suspensions(f, &cfg)
+            .iter()
+            .map(|each| {
+                let block = cfg.position(each.block);
+                format!(
+                    "b{block} saves [{}] restores [{}]",
+                    list(&each.saved),
+                    list(&each.restored)
+                )
+            })
+            .collect(),
+        "private" => vec![format!("{:?}", unit.private)],
+        "lanes" => vec![format!("{} lanes", unit.lanes())],
+        _ => return Err(format!("no report is called `{name}`")),
+    };
+    Ok(lines.into_iter().map(|line| line + "\n").collect())
+}
