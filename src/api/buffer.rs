@@ -14,7 +14,8 @@ entry_points!(
         size: usize,
         host: *mut c_void,
     ) -> Created<Memory> {
-        // SAFETY: the application promises `size` bytes at `host` for as long as its flags need them.
+        // SAFETY: the application promises `size` bytes at `host` for as long as its flags need
+        // them.
         unsafe { create(context, Vec::new(), flags, size, host) }
     }
 
@@ -26,7 +27,8 @@ entry_points!(
         host: *mut c_void,
     ) -> Created<Memory> {
         let properties = read_properties(&context, list)?;
-        // SAFETY: the application promises `size` bytes at `host` for as long as its flags need them.
+        // SAFETY: the application promises `size` bytes at `host` for as long as its flags need
+        // them.
         unsafe { create(context, properties, flags, size, host) }
     }
 

@@ -1,7 +1,7 @@
 //! The table through which the loader calls the driver.
 //!
-//! `opencl-sys` declares the table, with the C signature of each slot. The functions are put into it
-//! without a cast, so an entry point with any other signature does not compile.
+//! `opencl-sys` declares the table, with the C signature of each slot. The functions are put into
+//! it without a cast, so an entry point with any other signature does not compile.
 
 use super::c_functions::*;
 use super::extensions::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};

@@ -120,9 +120,9 @@ struct NewImage {
 
 impl NewImage {
     /// # Safety
-    /// `self.host` must be null or hold the pixels that `desc` describes, in `self.format`. They must
-    /// be readable during the call for `CL_MEM_COPY_HOST_PTR`, and stay valid until the image is
-    /// deleted for `CL_MEM_USE_HOST_PTR`.
+    /// `self.host` must be null or hold the pixels that `desc` describes, in `self.format`. They
+    /// must be readable during the call for `CL_MEM_COPY_HOST_PTR`, and stay valid until the image
+    /// is deleted for `CL_MEM_USE_HOST_PTR`.
     unsafe fn create(self, desc: Option<cl_image_desc>) -> Created<Memory> {
         let context = &self.context;
         context.require("images", |device| device.info.image_support)?;
@@ -155,7 +155,8 @@ impl NewImage {
         self.create_from_parent(&parent, image, pitches)
     }
 
-    /// Creates an image that has no parent. `packed` is its shape without the application's pitches.
+    /// Creates an image that has no parent. `packed` is its shape without the application's
+    /// pitches.
     ///
     /// # Safety
     /// The contract is that of [`Self::create`], for the pixels of `packed` at `pitches`.

@@ -44,7 +44,8 @@ entry_points!(
         })
     }
 
-    // A kernel can address every shared allocation of its context, so this only checks its arguments.
+    // A kernel can address every shared allocation of its context, so this only checks its
+    // arguments.
     fn clSetKernelExecInfo(
         kernel: Arc<Kernel>,
         name: cl_kernel_exec_info,

@@ -63,8 +63,8 @@ pub(super) fn inherit_flags(parent: &Memory, flags: cl_mem_flags) -> Result<cl_m
     Ok(narrow(KERNEL_ACCESS)? | narrow(HOST_ACCESS)? | parent.flags & HOST_POINTER)
 }
 
-/// Reads the property list of a new object. No property is supported, but a query must tell an empty
-/// list from a null one.
+/// Reads the property list of a new object. No property is supported, but a query must tell an
+/// empty list from a null one.
 pub(super) fn read_properties(
     context: &Context,
     list: InProperties<cl_mem_properties>,

@@ -153,7 +153,8 @@ entry_points!(
     }
 );
 
-/// Frees the allocations of a `clEnqueueSVMFree`. That call has returned, so errors are only logged.
+/// Frees the allocations of a `clEnqueueSVMFree`. That call has returned, so errors are only
+/// logged.
 fn free_all(context: &Context, addresses: &[usize]) {
     for &address in addresses {
         if let Err(error) = shared_memory::free(context, address) {

@@ -61,7 +61,8 @@ entry_points!(
     }
 
     fn clMemBlockingFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
-        // A kernel can find the allocation through a pointer in memory, so any command may be using it.
+        // A kernel can find the allocation through a pointer in memory, so any command may be using
+        // it.
         let allocation = context.shared_memory().containing(pointer.addr());
         if allocation.is_some_and(|allocation| allocation.start() == pointer.cast()) {
             context.queues.all().iter().for_each(|queue| queue.drain());

@@ -1,4 +1,4 @@
-//! Buffers: flags, limits, rectangles, mapping and lifetime.
+//! Tests buffers: their flags, limits, rectangles, mapping and lifetime.
 
 use crate::calls::*;
 use fastrand::Rng;
@@ -61,7 +61,8 @@ fn all_contexts_share_the_global_memory() {
 
 #[test]
 fn a_sub_buffer_narrows_access_and_keeps_its_parent() {
-    // Beside other tests, the released handle may become one of theirs.
+    // This runs in a process of its own, because another test could be given a released handle
+    // again.
     in_child(&[], || {
         let gpu = Gpu::new(BDW);
         let flags = CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_COPY_HOST_PTR;
@@ -108,14 +109,14 @@ fn a_rectangle_is_copied_exactly_when_it_fits_and_shares_no_byte() {
     let rng = &mut Rng::with_seed(1);
     let mut model = random_bytes(rng, SIZE);
     let buffer = gpu.buffer(&model);
-    let mut outcomes = HashSet::new();
+    let mut codes_seen = HashSet::new();
     for _ in 0..1000 {
         let extent = [rng.usize(1..6), rng.usize(1..4), rng.usize(1..4)];
         let row = extent[0] + rng.usize(..8);
         let pitches @ [_, slice] = [row, row * (extent[1] + rng.usize(..4))];
         let [from, to] = [(); 2].map(|()| [rng.usize(..12), rng.usize(..5), rng.usize(..4)]);
         let [source, target]: [HashSet<_>; 2] =
-            [from, to].map(|origin| box_bytes(origin, pitches, extent).collect());
+            [from, to].map(|origin| rect_offsets(origin, pitches, extent).collect());
         let expected = match () {
             () if source.union(&target).any(|&byte| byte >= SIZE) => CL_INVALID_VALUE,
             () if !source.is_disjoint(&target) => CL_MEM_COPY_OVERLAP,
@@ -139,16 +140,16 @@ fn a_rectangle_is_copied_exactly_when_it_fits_and_shares_no_byte() {
             "{extent:?} {from:?} {to:?} {pitches:?}"
         );
         if expected == CL_SUCCESS {
-            copy_box(
+            copy_rect(
                 (&model.clone(), from, pitches),
                 (&mut model, to, pitches),
                 extent,
             );
         }
         assert_eq!(buffer.read(), model);
-        outcomes.insert(expected);
+        codes_seen.insert(expected);
     }
-    assert_eq!(outcomes.len(), 3);
+    assert_eq!(codes_seen.len(), 3);
 }
 
 #[test]
@@ -156,7 +157,8 @@ fn transfers_that_are_spread_over_the_cores_are_whole() {
     let gpu = Gpu::new(BDW);
     let size = (5 << 20) + 384;
     let pattern = random_bytes(&mut Rng::with_seed(2), 128);
-    let (from, to) = (gpu.buffer(&vec![0u8; size]), gpu.buffer(&vec![0u8; size]));
+    let from = gpu.buffer(&vec![0u8; size]);
+    let to = gpu.buffer(&vec![0u8; size]);
     enqueue!(clEnqueueFillBuffer(
         gpu.queue,
         from.raw,
@@ -189,11 +191,10 @@ fn only_a_discrete_device_needs_map_and_unmap() {
         let gpu = Gpu::new(spec);
         let mut bytes = [1u8; 4];
         let host = bytes.as_mut_ptr();
-        // SAFETY: `host` has four bytes, and no command is running when they are used.
-        let (peek, poke) = (
-            || unsafe { host.add(2).read() },
-            |value| unsafe { host.add(2).write(value) },
-        );
+        // SAFETY: `host` has four bytes, and no command is running when this reads one.
+        let peek = || unsafe { host.add(2).read() };
+        // SAFETY: `host` has four bytes, and no command is running when this writes one.
+        let poke = |value| unsafe { host.add(2).write(value) };
         let buffer = create!(clCreateBuffer(
             gpu.context,
             CL_MEM_USE_HOST_PTR | flags,
@@ -229,11 +230,9 @@ fn a_released_buffer_lives_until_its_work_ends() {
         CALLED.lock().unwrap().push(number.addr());
     }
     let gpu = Gpu::new(BDW);
-    let (from, to, gate) = (
-        gpu.buffer(&[7u8; 8]),
-        gpu.zeroed::<u8>(8),
-        Event::user(&gpu),
-    );
+    let from = gpu.buffer(&[7u8; 8]);
+    let to = gpu.zeroed::<u8>(8);
+    let gate = Event::user(&gpu);
     for number in [1, 2] {
         ok(call!(clSetMemObjectDestructorCallback(
             from.raw,
@@ -258,7 +257,8 @@ fn a_released_buffer_lives_until_its_work_ends() {
 #[test]
 fn a_native_kernel_gets_the_address_of_a_buffer() {
     extern "C" fn add(arguments: *mut c_void) {
-        // SAFETY: these are the two words from below, the second now pointing to a `usize`.
+        // SAFETY: these are the test's two words, and the driver has made the second a buffer's
+        // address.
         unsafe {
             let [amount, address] = *arguments.cast::<[usize; 2]>();
             *(address as *mut usize) += amount;
@@ -269,7 +269,7 @@ fn a_native_kernel_gets_the_address_of_a_buffer() {
         let buffer = gpu.buffer(&[40usize]);
         let mut arguments = [2, buffer.raw.addr()];
         let start = arguments.as_mut_ptr();
-        let place = start.wrapping_add(1).cast_const().cast();
+        let handle_address = start.wrapping_add(1).cast_const().cast();
         let result = enqueue!(clEnqueueNativeKernel(
             gpu.queue,
             Some(add),
@@ -277,7 +277,7 @@ fn a_native_kernel_gets_the_address_of_a_buffer() {
             16,
             1,
             &buffer.raw,
-            &place
+            &handle_address
         ));
         assert_eq!(result.map(|_| buffer.read()), expected);
     }
@@ -285,7 +285,7 @@ fn a_native_kernel_gets_the_address_of_a_buffer() {
 
 #[test]
 fn checking_mode_finds_a_transfer_of_mapped_bytes() {
-    for (case, flags, written, is_fault) in [
+    for (case, flags, written, has_finding) in [
         ("write to a map", CL_MAP_READ, Some(3), true),
         ("write beside a map", CL_MAP_WRITE, Some(4), false),
         ("read a written map", CL_MAP_WRITE, None, true),
@@ -304,14 +304,14 @@ fn checking_mode_finds_a_transfer_of_mapped_bytes() {
         });
         if let Some(Printed { stderr, .. }) = output.as_ref().map(Printed::from) {
             assert!(
-                stderr.contains("done") && stderr.contains("still mapped") == is_fault,
+                stderr.contains("done") && stderr.contains("still mapped") == has_finding,
                 "{case}: {stderr}"
             );
         }
     }
 }
 
-/// `cl_intel_driver_diagnostics`.
+/// The hints are those of `cl_intel_driver_diagnostics`.
 #[test]
 fn a_context_gets_the_hints_that_it_asks_for() {
     static HINTS: Mutex<String> = Mutex::new(String::new());
@@ -334,7 +334,8 @@ fn a_context_gets_the_hints_that_it_asks_for() {
         ),
         (SKL, good, Err(CL_INVALID_PROPERTY)),
     ] {
-        let (properties, mut bytes) = ([show_diagnostics, level, 0], [0u8; 4]);
+        let properties = [show_diagnostics, level, 0];
+        let mut bytes = [0u8; 4];
         let context = create!(clCreateContext(
             properties.as_ptr(),
             1,

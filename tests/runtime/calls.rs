@@ -1,19 +1,21 @@
-//! The calls that these tests make again and again. The driver checks every handle, so a wrapper is
-//! safe if the memory that it passes is valid.
+//! Wrappers of the calls that these tests make most often. The driver checks every handle, so a
+//! call is sound if the memory that the test passes is valid.
 
 pub use crate::common::*;
 pub use std::ptr::{null, null_mut};
 use std::sync::mpsc;
 use std::time::Duration;
 
-/// Long enough for anything that should happen, on a busy machine or under valgrind.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// How long to wait for something that should happen, allowing for a busy machine or Valgrind.
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Makes an enqueue call: `enqueue!(clEnqueueBarrierWithWaitList(queue), after)` gives its event.
+/// Makes an enqueue call with an optional wait list, and returns its event. An example is
+/// `enqueue!(clEnqueueBarrierWithWaitList(queue), &[earlier])`.
 macro_rules! enqueue {
     ($call:ident($($arg:expr),*), $after:expr) => {{
         let after: &[cl_event] = $after;
-        let (list, mut event) = (if after.is_empty() { null() } else { after.as_ptr() }, null_mut());
+        let list = if after.is_empty() { null() } else { after.as_ptr() };
+        let mut event = null_mut();
         // SAFETY: the test keeps the memory that it passes valid until the command has ended.
         checked(unsafe { $call($($arg,)* after.len() as u32, list, &mut event) }).map(|()| Event(event))
     }};
@@ -40,13 +42,13 @@ macro_rules! call {
 
 pub(crate) use {call, create, enqueue};
 
-/// Owns a reference.
+/// One reference to an event, which is released on drop.
 #[derive(Debug)]
 pub struct Event(pub cl_event);
 
 // SAFETY: OpenCL's calls on events are thread-safe.
 unsafe impl Send for Event {}
-// SAFETY: as above.
+// SAFETY: OpenCL's calls on events are thread-safe.
 unsafe impl Sync for Event {}
 
 impl Event {
@@ -69,7 +71,7 @@ impl Event {
     pub fn on(&self, status: cl_int, callback: impl FnOnce(cl_event, cl_int) + Send + 'static) {
         type Callback = Box<dyn FnOnce(cl_event, cl_int)>;
         extern "C" fn invoke(event: cl_event, status: cl_int, data: *mut c_void) {
-            // SAFETY: it is the box from below, and a callback is made once.
+            // SAFETY: `data` is the box that `on` leaked, and a callback is called only once.
             unsafe { Box::from_raw(data.cast::<Callback>())(event, status) }
         }
         let data = Box::into_raw(Box::new(Box::new(callback) as Callback));
@@ -81,7 +83,7 @@ impl Event {
         )));
     }
 
-    /// Receives the status with which a callback for `status` is made.
+    /// Registers a callback for `status`, and returns a channel with the status that it is given.
     pub fn watch(&self, status: cl_int) -> mpsc::Receiver<cl_int> {
         let (sender, receiver) = mpsc::channel();
         self.on(status, move |_, status| sender.send(status).unwrap());
@@ -103,7 +105,7 @@ pub fn native(
 ) -> Event {
     type Body = Box<dyn FnOnce()>;
     extern "C" fn invoke(arguments: *mut c_void) {
-        // SAFETY: the arguments are a copy of the pointer from below, and a command runs once.
+        // SAFETY: the arguments are a copy of the pointer that `native` leaked, and run only once.
         unsafe { Box::from_raw(*arguments.cast::<*mut Body>())() }
     }
     let mut pointer = Box::into_raw(Box::new(Box::new(body) as Body));
@@ -189,7 +191,7 @@ pub fn release(memory: cl_mem) {
     ok(call!(clReleaseMemObject(memory)));
 }
 
-/// `properties` lacks its terminator.
+/// Creates a queue from a property list, to which this adds the terminator.
 pub fn queue_with(gpu: &Gpu, properties: &[u64]) -> Result<cl_command_queue, cl_int> {
     let list = [properties, &[0]].concat();
     create!(clCreateCommandQueueWithProperties(
@@ -203,7 +205,7 @@ pub fn queue(gpu: &Gpu, flags: cl_command_queue_properties) -> cl_command_queue 
     queue_with(gpu, &[CL_QUEUE_PROPERTIES.into(), flags]).unwrap()
 }
 
-/// A function of an extension. `F` must be its type.
+/// Looks up a function of an extension. `F` must be its type.
 pub fn extension<F: Copy>(gpu: &Gpu, name: &std::ffi::CStr) -> F {
     let address = call!(clGetExtensionFunctionAddressForPlatform(
         gpu.info(CL_DEVICE_PLATFORM),
@@ -220,28 +222,29 @@ pub fn random_bytes(rng: &mut fastrand::Rng, count: usize) -> Vec<u8> {
     bytes
 }
 
-/// Copies a box between two arrays, each given with its origin and pitches, a byte at a time.
-pub fn copy_box(
+/// Copies a rectangle a byte at a time. Each array is given with its origin and its pitches.
+pub fn copy_rect(
     from: (&[u8], [usize; 3], [usize; 2]),
     to: (&mut [u8], [usize; 3], [usize; 2]),
     extent: [usize; 3],
 ) {
-    for (source, target) in box_bytes(from.1, from.2, extent).zip(box_bytes(to.1, to.2, extent)) {
+    for (source, target) in
+        rect_offsets(from.1, from.2, extent).zip(rect_offsets(to.1, to.2, extent))
+    {
         to.0[target] = from.0[source];
     }
 }
 
-pub fn box_bytes(
+/// Returns the offset of each byte of a rectangle, row by row.
+pub fn rect_offsets(
     origin: [usize; 3],
     pitches: [usize; 2],
     extent: [usize; 3],
 ) -> impl Iterator<Item = usize> {
     (0..extent.iter().product()).map(move |index| {
-        let (x, y, z) = (
-            index % extent[0],
-            index / extent[0] % extent[1],
-            index / extent[0] / extent[1],
-        );
+        let x = index % extent[0];
+        let y = index / extent[0] % extent[1];
+        let z = index / extent[0] / extent[1];
         origin[0] + x + (origin[1] + y) * pitches[0] + (origin[2] + z) * pitches[1]
     })
 }

@@ -1,4 +1,4 @@
-//! The order of commands, failures, callbacks and profiling.
+//! Tests the order of commands, failures, callbacks and profiling.
 
 use crate::calls::*;
 use std::sync::mpsc;
@@ -8,7 +8,8 @@ const OUT_OF_ORDER: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 #[test]
 fn an_in_order_queue_holds_later_commands_back() {
     let gpu = Gpu::new(BDW);
-    let (buffer, gate) = (gpu.zeroed::<u8>(4), Event::user(&gpu));
+    let buffer = gpu.zeroed::<u8>(4);
+    let gate = Event::user(&gpu);
     let first = fill(gpu.queue, buffer.raw, [0, 4], 1, &[gate.0]).unwrap();
     let second = fill(gpu.queue, buffer.raw, [2, 2], 2, &[]).unwrap();
     assert_eq!(
@@ -30,11 +31,9 @@ fn an_in_order_queue_holds_later_commands_back() {
 #[test]
 fn out_of_order_only_a_barrier_holds_commands_back() {
     let gpu = Gpu::new(SKL_NEO);
-    let (queue, buffer, gate) = (
-        queue(&gpu, OUT_OF_ORDER),
-        gpu.zeroed::<u8>(3),
-        Event::user(&gpu),
-    );
+    let queue = queue(&gpu, OUT_OF_ORDER);
+    let buffer = gpu.zeroed::<u8>(3);
+    let gate = Event::user(&gpu);
     fill(queue, buffer.raw, [0, 2], 1, &[gate.0]).unwrap();
     let all_before = marker(queue, &[]);
     ok(fill(queue, buffer.raw, [2, 1], 2, &[]).unwrap().wait());
@@ -47,7 +46,7 @@ fn out_of_order_only_a_barrier_holds_commands_back() {
     assert_eq!(buffer.read(), [1, 3, 2]);
 }
 
-/// With `cl_khr_priority_hints` and `cl_intel_command_queue_families`.
+/// This covers `cl_khr_priority_hints` and `cl_intel_command_queue_families`.
 #[test]
 fn a_queue_has_only_what_its_device_reports() {
     let [properties, priority, family, index] =
@@ -79,10 +78,8 @@ fn a_queue_has_only_what_its_device_reports() {
         );
     }
     let gpu = Gpu::new(DG1);
-    let (copy_engine, buffer) = (
-        queue_with(&gpu, &[family, 1, index, 0]).unwrap(),
-        gpu.buffer(&[5u8]),
-    );
+    let copy_engine = queue_with(&gpu, &[family, 1, index, 0]).unwrap();
+    let buffer = gpu.buffer(&[5u8]);
     assert_eq!(read(copy_engine, buffer.raw, 1).unwrap(), [5]);
     assert_eq!(
         fill(copy_engine, buffer.raw, [0, 1], 0, &[]).unwrap_err(),
@@ -90,7 +87,7 @@ fn a_queue_has_only_what_its_device_reports() {
     );
 }
 
-/// With `cl_khr_create_command_queue` and `cl_khr_throttle_hints`.
+/// This covers `cl_khr_create_command_queue` and `cl_khr_throttle_hints`.
 #[test]
 fn a_throttled_queue_works_and_remembers_its_properties() {
     use opencl_sys::{CL_QUEUE_PROPERTIES_ARRAY, CL_QUEUE_THROTTLE_KHR, CL_QUEUE_THROTTLE_LOW_KHR};
@@ -114,14 +111,15 @@ fn a_throttled_queue_works_and_remembers_its_properties() {
 #[test]
 fn a_failure_spreads_along_wait_lists_and_the_queue_goes_on() {
     let gpu = Gpu::new(BDW);
-    let (buffer, gate) = (gpu.zeroed::<u8>(3), Event::user(&gpu));
+    let buffer = gpu.zeroed::<u8>(3);
+    let gate = Event::user(&gpu);
     let first = fill(gpu.queue, buffer.raw, [0, 1], 1, &[gate.0]).unwrap();
     let second = fill(gpu.queue, buffer.raw, [1, 1], 2, &[first.0]).unwrap();
     let unrelated = fill(gpu.queue, buffer.raw, [2, 1], 3, &[]).unwrap();
-    let told = second.watch(CL_COMPLETE);
+    let callback_status = second.watch(CL_COMPLETE);
     gate.set(-7);
     assert_eq!(second.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    assert!(first.status() < 0 && told.recv_timeout(PATIENCE).unwrap() < 0);
+    assert!(first.status() < 0 && callback_status.recv_timeout(TIMEOUT).unwrap() < 0);
     ok(unrelated.wait());
     assert_eq!(buffer.read(), [0, 0, 3]);
 
@@ -165,7 +163,7 @@ fn work_proceeds_while_the_application_makes_no_call() {
         native(gpu.queue, &[], move || sender.send(number).unwrap());
     }
     drop(gpu);
-    assert!((0..100).all(|number| receiver.recv_timeout(PATIENCE) == Ok(number)));
+    assert!((0..100).all(|number| receiver.recv_timeout(TIMEOUT) == Ok(number)));
 }
 
 #[test]
@@ -189,17 +187,17 @@ fn callbacks_are_made_for_each_status_even_after_the_release() {
     assert!(watches.iter().all(|(_, watch)| watch.try_recv().is_err()));
     gate.set(CL_COMPLETE);
     for (status, watch) in watches {
-        assert_eq!(watch.recv_timeout(PATIENCE), Ok(status));
+        assert_eq!(watch.recv_timeout(TIMEOUT), Ok(status));
     }
-    assert_eq!(seen.recv_timeout(PATIENCE).unwrap(), Ok(vec![CL_COMPLETE]));
+    assert_eq!(seen.recv_timeout(TIMEOUT).unwrap(), Ok(vec![CL_COMPLETE]));
 }
 
 #[test]
 fn a_callback_may_block_on_what_a_later_one_does() {
     in_child(&[], || {
         let gpu: &'static Gpu = Box::leak(Box::new(Gpu::new(BDW)));
-        let (start, gate): (_, &'static Event) =
-            (Event::user(gpu), Box::leak(Box::new(Event::user(gpu))));
+        let start = Event::user(gpu);
+        let gate: &'static Event = Box::leak(Box::new(Event::user(gpu)));
         let (sender, receiver) = mpsc::channel();
         start.on(CL_COMPLETE, move |_, _| {
             let buffer = gpu.zeroed::<u8>(1);
@@ -208,7 +206,7 @@ fn a_callback_may_block_on_what_a_later_one_does() {
         });
         start.on(CL_COMPLETE, |_, _| gate.set(CL_COMPLETE));
         start.set(CL_COMPLETE);
-        assert_eq!(receiver.recv_timeout(PATIENCE).unwrap(), [9]);
+        assert_eq!(receiver.recv_timeout(TIMEOUT).unwrap(), [9]);
     });
 }
 
@@ -222,7 +220,7 @@ fn callbacks_that_each_enqueue_the_next_do_not_nest() {
     }
     let (done, finished) = mpsc::channel();
     step(Gpu::new(BDW), 20_000, done);
-    assert_eq!(finished.recv_timeout(PATIENCE), Ok(()));
+    assert_eq!(finished.recv_timeout(TIMEOUT), Ok(()));
 }
 
 #[test]
@@ -232,8 +230,8 @@ fn profiling_brackets_the_work() {
         try_info::<u64>(clGetEventProfilingInfo, event.0, name).map(|time| time[0])
     };
     let gate = Event::user(&gpu);
-    let nap = || std::thread::sleep(std::time::Duration::from_millis(2));
-    let event = native(queue(&gpu, CL_QUEUE_PROFILING_ENABLE), &[gate.0], nap);
+    let sleep = || std::thread::sleep(std::time::Duration::from_millis(2));
+    let event = native(queue(&gpu, CL_QUEUE_PROFILING_ENABLE), &[gate.0], sleep);
     assert_eq!(
         time(&event, CL_PROFILING_COMMAND_QUEUED),
         Err(CL_PROFILING_INFO_NOT_AVAILABLE)
@@ -257,10 +255,13 @@ fn profiling_brackets_the_work() {
 
 #[test]
 fn a_wait_list_holds_live_events_of_the_same_context() {
-    // Beside other tests, the released handle may become one of theirs.
+    // This runs in a process of its own, because another test could be given a released handle
+    // again.
     in_child(&[], || {
-        let (gpu, other) = (Gpu::new(BDW), Gpu::new(BDW));
-        let (foreign, released) = (Event::user(&other), Event::user(&gpu).0);
+        let gpu = Gpu::new(BDW);
+        let other = Gpu::new(BDW);
+        let foreign = Event::user(&other);
+        let released = Event::user(&gpu).0;
         for (handle, expected) in [
             (foreign.0, CL_INVALID_CONTEXT),
             (released, CL_INVALID_EVENT_WAIT_LIST),

@@ -1,16 +1,18 @@
-//! The driver inside someone else's process.
+//! Tests how the driver behaves in its host's process: at `fork` and `exit`, with signals, in its
+//! use of memory and in what it logs.
 
 use crate::calls::*;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
-/// Needs both a thread that runs commands and one that makes callbacks.
+/// Returns whether a command and its callback run without a wait, which takes both of the
+/// scheduler's kinds of thread.
 fn runs_in_the_background(gpu: &Gpu) -> bool {
     let gate = Event::user(gpu);
     let done = native(gpu.queue, &[gate.0], || ()).watch(CL_COMPLETE);
     gate.set(CL_COMPLETE);
-    done.recv_timeout(PATIENCE) == Ok(CL_COMPLETE)
+    done.recv_timeout(TIMEOUT) == Ok(CL_COMPLETE)
 }
 
 #[test]
@@ -26,7 +28,7 @@ fn a_forked_child_works_and_leaves_running_commands_to_its_parent() {
         unsafe {
             let child = libc::fork();
             if child == 0 {
-                libc::alarm(PATIENCE.as_secs() as u32);
+                libc::alarm(TIMEOUT.as_secs() as u32);
                 let works = running.wait() != CL_SUCCESS
                     && buffer.read() == [3]
                     && runs_in_the_background(&gpu);
@@ -47,13 +49,13 @@ fn exit_waits_briefly_for_a_running_command() {
     extern "C" fn announce() {
         EXITING.store(true, Ordering::SeqCst);
     }
-    for (nap, printed) in [("20", "ended\n"), ("1000000", "")] {
-        let output = in_child(&[("NAP", nap)], || {
+    for (duration, printed) in [("20", "ended\n"), ("1000000", "")] {
+        let output = in_child(&[("DURATION", duration)], || {
             let running = native(Gpu::new(BDW).queue, &[], move || {
                 while !EXITING.load(Ordering::SeqCst) {
                     std::thread::sleep(Duration::from_millis(1));
                 }
-                std::thread::sleep(Duration::from_millis(nap.parse().unwrap()));
+                std::thread::sleep(Duration::from_millis(duration.parse().unwrap()));
                 eprintln!("ended");
             });
             running.watch(CL_RUNNING).recv().unwrap();
@@ -66,8 +68,8 @@ fn exit_waits_briefly_for_a_running_command() {
 
 #[test]
 fn exit_starts_no_command_that_nobody_waits_for() {
-    // Registered before the driver's own handler, so it runs after that.
-    extern "C" fn last_words() {
+    // This is registered before the driver's own exit handler, so it runs after that.
+    extern "C" fn at_exit() {
         let gpu = Gpu::new(BDW);
         native(gpu.queue, &[], || eprintln!("started"));
         std::thread::sleep(Duration::from_millis(50));
@@ -75,7 +77,7 @@ fn exit_starts_no_command_that_nobody_waits_for() {
     }
     let output = in_child(&[], || {
         // SAFETY: the function lives as long as the process.
-        unsafe { libc::atexit(last_words) };
+        unsafe { libc::atexit(at_exit) };
         assert!(runs_in_the_background(&Gpu::new(BDW)));
     });
     output.inspect(|output| assert_eq!(output.stderr, "done\n"));
@@ -83,21 +85,21 @@ fn exit_starts_no_command_that_nobody_waits_for() {
 
 #[test]
 fn a_destructor_at_exit_can_still_wait_for_work() {
-    extern "C" fn last_words() {
+    extern "C" fn at_exit() {
         let gpu = Gpu::new(BDW);
         let other = native(queue(&gpu, 0), &[], || eprintln!("ran"));
         ok(marker(gpu.queue, &[other.0]).wait());
     }
     let output = in_child(&[], || {
         // SAFETY: the function lives as long as the process.
-        unsafe { libc::atexit(last_words) };
+        unsafe { libc::atexit(at_exit) };
         assert!(runs_in_the_background(&Gpu::new(BDW)));
     });
     output.inspect(|output| assert_eq!(output.stderr, "ran\n"));
 }
 
 #[test]
-fn our_threads_take_none_of_the_hosts_signals() {
+fn the_drivers_threads_take_none_of_the_hosts_signals() {
     in_child(&[], || {
         assert!(runs_in_the_background(&Gpu::new(BDW)));
         assert_eq!(threads_block_signals("softgen-"), [true; 2]);
@@ -144,25 +146,27 @@ fn memory_stays_flat() {
         text.split(' ').nth(1).unwrap().parse::<usize>().unwrap()
     };
     in_child(&[], || {
-        // With huge pages, one more thread's stack or a merge by the kernel would add 2 MiB at once.
+        // With huge pages, one more thread's stack or a merge by Linux would add 2 MiB at once.
         // SAFETY: the call takes only numbers.
         unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1usize, 0usize, 0usize, 0usize) };
-        let lasting = Gpu::new(SKL_NEO);
-        let out_of_order = queue(&lasting, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+        let long_lived = Gpu::new(SKL_NEO);
+        let out_of_order = queue(&long_lived, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
         let cycles = |count| {
             for _ in 0..count {
                 let gpu = Gpu::new(SKL_NEO);
-                let (buffer, gate) = (gpu.buffer(&[0u8; 64]), Event::user(&gpu));
+                let buffer = gpu.buffer(&[0u8; 64]);
+                let gate = Event::user(&gpu);
                 fill(gpu.queue, buffer.raw, [0, 64], 1, &[gate.0])
                     .unwrap()
                     .on(CL_COMPLETE, |_, _| ());
                 gate.set(CL_COMPLETE);
                 gpu.finish();
-                marker(out_of_order, &[marker(lasting.queue, &[]).0]);
+                marker(out_of_order, &[marker(long_lived.queue, &[]).0]);
             }
             resident_pages()
         };
-        let (warm, later) = (cycles(2000), cycles(8000));
+        let warm = cycles(2000);
+        let later = cycles(8000);
         assert!(later < warm + 64, "{warm} pages grew to {later}");
     });
 }

@@ -1,14 +1,15 @@
-//! Images and what the host can do with them.
+//! Tests images and what the host can do with them.
 
 use crate::calls::*;
 use fastrand::Rng;
 
 const RGBA8: [u32; 2] = [CL_RGBA, CL_UNORM_INT8];
 
+/// The fields of an image descriptor that these tests vary.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub kind: cl_mem_object_type,
-    /// Along the API's three coordinates.
+    /// The number of pixels along each of the API's three coordinates.
     pub size: [usize; 3],
     pub pitches: [usize; 2],
     pub parent: cl_mem,
@@ -81,7 +82,7 @@ fn read_image(
 #[test]
 fn every_type_reads_and_maps_padded_host_memory() {
     let rng = &mut Rng::with_seed(3);
-    for (kind, size, pitches, steps) in [
+    for (kind, size, pitches, rect_pitches) in [
         (CL_MEM_OBJECT_IMAGE1D, [9, 1, 1], [0, 0], [0, 0]),
         (CL_MEM_OBJECT_IMAGE1D_ARRAY, [9, 5, 1], [40, 80], [80, 0]),
         (CL_MEM_OBJECT_IMAGE2D, [9, 5, 1], [44, 0], [44, 0]),
@@ -98,9 +99,9 @@ fn every_type_reads_and_maps_padded_host_memory() {
             let mut host = random_bytes(rng, 720);
             let origin = size.map(|extent| rng.usize(..extent));
             let part = [0, 1, 2].map(|dim| rng.usize(1..=size[dim] - origin[dim]));
-            let offsets = box_bytes(
+            let offsets = rect_offsets(
                 [origin[0] * 4, origin[1], origin[2]],
-                steps,
+                rect_pitches,
                 [part[0] * 4, part[1], part[2]],
             );
             let mut expected: Vec<u8> = offsets.map(|offset| host[offset]).collect();
@@ -120,7 +121,8 @@ fn every_type_reads_and_maps_padded_host_memory() {
                 Err(CL_INVALID_VALUE)
             );
 
-            let (mut row, mut slice) = (0, 0);
+            let mut row = 0;
+            let mut slice = 0;
             let address = create!(clEnqueueMapImage(
                 gpu.queue,
                 image,
@@ -140,7 +142,7 @@ fn every_type_reads_and_maps_padded_host_memory() {
             } else {
                 row
             };
-            // SAFETY: it is the last byte of the mapped region.
+            // SAFETY: this is the last byte of the mapped region.
             unsafe {
                 *address.add(part[0] * 4 - 1 + (part[1] - 1) * down + (part[2] - 1) * slice) ^= 0xff
             };
@@ -331,14 +333,16 @@ fn depth_is_read_past_the_stencil() {
                             read_imagef(layers, (int4)(0, 0, 1, 0)), read_imagef(layers, (int4)0));
         }";
     let gpu = Gpu::new(TGL);
-    let (kernel, out) = (gpu.kernel(SOURCE, "-cl-std=CL3.0"), gpu.zeroed::<f32>(4));
-    // Two pixels with a stencil of 0x77, of which the first has depth 0.
+    let kernel = gpu.kernel(SOURCE, "-cl-std=CL3.0");
+    let out = gpu.zeroed::<f32>(4);
+    // Each image has two pixels with a stencil of 0x77. The first has a depth of 0.
     for (channel_type, mut words, depth) in [
         (UNORM_INT24, [0x7700_0000, 0x77ff_ffff, 0, 0], 1.0),
         (CL_FLOAT, [0, 0x77, 0.25f32.to_bits(), 0x77], 0.25),
     ] {
         let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
-        let (format, host) = ([DEPTH_STENCIL, channel_type], words.as_mut_ptr().cast());
+        let format = [DEPTH_STENCIL, channel_type];
+        let host = words.as_mut_ptr().cast();
         let [flat, layers] = [
             Shape::new(CL_MEM_OBJECT_IMAGE2D, [2, 1, 1]),
             Shape::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, [1, 1, 2]),
@@ -347,7 +351,9 @@ fn depth_is_read_past_the_stencil() {
         kernel.run(&[&out, &flat, &layers], &[1], None);
         assert_eq!(out.read(), [depth, depth / 2.0, depth, 0.0]);
 
-        let (colour, origin, region) = ((&raw const depth).cast(), [0; 3], [1; 3]);
+        let colour = (&raw const depth).cast();
+        let origin = [0; 3];
+        let region = [1; 3];
         enqueue!(clEnqueueFillImage(
             gpu.queue,
             layers,

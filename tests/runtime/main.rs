@@ -1,6 +1,7 @@
-//! Queues, events, memory objects and the driver's conduct in its host.
+//! Tests queues, events, memory objects and the driver's behaviour in its host's process.
 
 mod buffers;
+mod callbacks;
 mod calls;
 #[path = "../common/mod.rs"]
 mod common;

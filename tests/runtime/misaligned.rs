@@ -1,17 +1,17 @@
-//! Arrays at odd addresses, as a packed structure or a binding of another language may pass them.
+//! Tests arrays at odd addresses, which a packed structure or a language binding may pass.
 
 use crate::calls::*;
 
 /// A copy of some values that starts one byte after an aligned address.
-struct Odd(Vec<u128>);
+struct Misaligned(Vec<u128>);
 
-impl Odd {
+impl Misaligned {
     fn new<T: Copy>(values: &[T]) -> Self {
-        let mut odd = Self(vec![0; size_of_val(values) / 16 + 1]);
-        let start = odd.at::<u8>();
+        let mut copy = Self(vec![0; size_of_val(values) / 16 + 1]);
+        let start = copy.at::<u8>();
         // SAFETY: the words have room for one byte more than the values.
         unsafe { start.copy_from(values.as_ptr().cast(), size_of_val(values)) };
-        odd
+        copy
     }
 
     fn at<T>(&mut self) -> *mut T {
@@ -20,7 +20,7 @@ impl Odd {
 
     fn first<T: Plain>(&mut self) -> T {
         assert!(size_of::<T>() < size_of_val(&*self.0));
-        // SAFETY: the bytes are inside the words, and any are a value of a `Plain` type.
+        // SAFETY: the bytes are inside the words, and any bytes are a value of a `Plain` type.
         unsafe { self.at::<T>().read_unaligned() }
     }
 }
@@ -31,16 +31,18 @@ fn a_launch_reads_its_sizes_and_events() {
     let source = "kernel void k(global uint4 *out) {
         *out = (uint4)(get_global_offset(1), get_global_size(1), get_local_size(1), get_num_sub_groups());
     }";
-    let (kernel, out) = (gpu.kernel(source, ""), gpu.zeroed::<u32>(4));
+    let kernel = gpu.kernel(source, "");
+    let out = gpu.zeroed::<u32>(4);
     ok(call!(clSetKernelArg(
         kernel.raw,
         0,
         8,
-        Odd::new(&[out.raw]).at()
+        Misaligned::new(&[out.raw]).at()
     )));
     let [mut offset, mut global, mut local] =
-        [[0usize, 7], [8, 10], [4, 5]].map(|sizes| Odd::new(&sizes));
-    let (gate, mut event) = (Event::user(&gpu), Odd::new(&[0usize]));
+        [[0usize, 7], [8, 10], [4, 5]].map(|sizes| Misaligned::new(&sizes));
+    let gate = Event::user(&gpu);
+    let mut event = Misaligned::new(&[0usize]);
     ok(call!(clEnqueueNDRangeKernel(
         gpu.queue,
         kernel.raw,
@@ -49,7 +51,7 @@ fn a_launch_reads_its_sizes_and_events() {
         global.at(),
         local.at(),
         1,
-        Odd::new(&[gate.0]).at(),
+        Misaligned::new(&[gate.0]).at(),
         event.at()
     )));
     let launch = Event(event.first());
@@ -58,7 +60,7 @@ fn a_launch_reads_its_sizes_and_events() {
     ok(call!(clWaitForEvents(1, event.at())));
     assert_eq!(out.read(), [7, 10, 5, 2]);
 
-    let mut count = Odd::new(&[0usize]);
+    let mut count = Misaligned::new(&[0usize]);
     ok(call!(clGetKernelSubGroupInfo(
         kernel.raw,
         gpu.device,
@@ -76,12 +78,12 @@ fn a_launch_reads_its_sizes_and_events() {
 fn a_source_ends_at_its_length() {
     let gpu = Gpu::new(BDW);
     let source = |length: usize| {
-        let mut strings = Odd::new(&[c"wanted, and not the rest".as_ptr()]);
+        let mut strings = Misaligned::new(&[c"wanted, and not the rest".as_ptr()]);
         let raw = create!(clCreateProgramWithSource(
             gpu.context,
             1,
             strings.at(),
-            Odd::new(&[length]).at()
+            Misaligned::new(&[length]).at()
         ))?;
         let program = Program { raw, gpu: &gpu };
         Ok(info_text(clGetProgramInfo, program.raw, CL_PROGRAM_SOURCE))
@@ -95,7 +97,8 @@ fn a_migration_checks_its_sizes() {
     let gpu = Gpu::new(SKL_NEO);
     let svm = call!(clSVMAlloc(gpu.context, 0, 64, 0));
     for (size, expected) in [(64usize, CL_SUCCESS), (65, CL_INVALID_VALUE)] {
-        let (mut pointers, mut sizes) = (Odd::new(&[svm]), Odd::new(&[size]));
+        let mut pointers = Misaligned::new(&[svm]);
+        let mut sizes = Misaligned::new(&[size]);
         let result = enqueue!(clEnqueueSVMMigrateMem(
             gpu.queue,
             1,
@@ -110,7 +113,7 @@ fn a_migration_checks_its_sizes() {
 #[test]
 fn a_kernel_works_on_host_memory_at_any_address() {
     let gpu = Gpu::new(BDW);
-    let mut host = Odd::new(&[1.5f32; 1024]);
+    let mut host = Misaligned::new(&[1.5f32; 1024]);
     let buffer = create!(clCreateBuffer(
         gpu.context,
         CL_MEM_USE_HOST_PTR,

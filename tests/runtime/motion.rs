@@ -1,4 +1,4 @@
-//! `cl_intel_motion_estimation`, on frames that are rendered from a formula at any shift.
+//! Tests `cl_intel_motion_estimation` on frames that are rendered from a formula at any shift.
 
 use crate::calls::*;
 use crate::images::Shape;
@@ -8,12 +8,12 @@ type P = *mut c_void;
 const NAME: &std::ffi::CStr = c"block_motion_estimate_intel";
 const WIDTH: usize = 96;
 const HEIGHT: usize = 80;
-/// The region of interest: 3 by 2 macroblocks, of which the last column is partial.
+// The region of interest has 3 by 2 macroblocks, of which the last column is partial.
 const ORIGIN: [usize; 2] = [24, 24];
 const SIZE: [usize; 2] = [40, 32];
 
-// The fields of a descriptor.
-const BLOCKS: [(u32, usize); 3] = [(0, 16), (1, 8), (2, 4)];
+// These are values for the four fields of a descriptor. A block type comes with its side in pixels.
+const BLOCK_TYPES: [(u32, usize); 3] = [(0, 16), (1, 8), (2, 4)];
 const WHOLE: u32 = 0;
 const HALF: u32 = 1;
 const QUARTER: u32 = 2;
@@ -23,13 +23,11 @@ const RADIUS_2: u32 = 0;
 const RADIUS_4: u32 = 1;
 const RADIUS_16_12: u32 = 5;
 
-/// A texture that has moved by `shift` quarters of a pixel.
+/// Returns the pixels of a texture that has moved by `shift` quarters of a pixel.
 fn texture(shift: [i16; 2]) -> impl Fn(usize, usize) -> u8 {
     move |x, y| {
-        let (x, y) = (
-            x as f64 - f64::from(shift[0]) / 4.0,
-            y as f64 - f64::from(shift[1]) / 4.0,
-        );
+        let x = x as f64 - f64::from(shift[0]) / 4.0;
+        let y = y as f64 - f64::from(shift[1]) / 4.0;
         let waves = (0.71 * x + 0.004 * y * y).sin()
             + (0.67 * y - 0.003 * x * x).sin()
             + (0.23 * x + 0.31 * y).cos();
@@ -68,7 +66,7 @@ fn frame(gpu: &Gpu, pixel: impl Fn(usize, usize) -> u8) -> cl_mem {
         .unwrap()
 }
 
-/// The vectors and residuals of the region of interest.
+/// Runs the kernel, and returns the motion vectors and the residuals of the region of interest.
 fn estimate(
     descriptor: [u32; 4],
     source: impl Fn(usize, usize) -> u8,
@@ -78,18 +76,16 @@ fn estimate(
     let gpu = Gpu::new(IVB);
     let kernel = program(&gpu).unwrap().kernel(NAME.to_str().unwrap());
     let count = 6 << (2 * descriptor[0]);
-    let (vectors, residuals) = (
-        gpu.buffer(&vec![[99i16; 2]; count]),
-        gpu.buffer(&vec![9999u16; count]),
-    );
-    let predictions = prediction.map(|vector| gpu.buffer(&[vector; 6]));
+    let motions = gpu.buffer(&vec![[99i16; 2]; count]);
+    let residuals = gpu.buffer(&vec![9999u16; count]);
+    let predictions = prediction.map(|motion| gpu.buffer(&[motion; 6]));
     let predicted = predictions.as_ref().map_or(null_mut(), |buffer| buffer.raw);
     let args = [
         accelerator(&gpu, descriptor).unwrap(),
         frame(&gpu, source),
         frame(&gpu, reference),
         predicted,
-        vectors.raw,
+        motions.raw,
         residuals.raw,
     ];
     (0..)
@@ -104,7 +100,7 @@ fn estimate(
         null()
     ))
     .unwrap();
-    (vectors.read(), residuals.read())
+    (motions.read(), residuals.read())
 }
 
 #[test]
@@ -118,13 +114,13 @@ fn known_shifts_are_recovered() {
         (QUARTER, RADIUS_2, None, [-1, 2]),
     ] {
         for measure in [SAD, HAAR] {
-            let (vectors, residuals) = estimate(
+            let (motions, residuals) = estimate(
                 [0, precision, measure, radius],
                 texture([0, 0]),
                 texture(shift),
                 prediction,
             );
-            assert_eq!(vectors, [shift; 6], "measure {measure}");
+            assert_eq!(motions, [shift; 6], "measure {measure}");
             assert!(precision != WHOLE || residuals == [0; 6], "{residuals:?}");
         }
     }
@@ -132,24 +128,24 @@ fn known_shifts_are_recovered() {
 
 #[test]
 fn the_search_keeps_to_its_radius_and_precision() {
-    let (vectors, _) = estimate(
+    let (motions, _) = estimate(
         [0, WHOLE, SAD, RADIUS_2],
         texture([0, 0]),
         texture([13, 0]),
         None,
     );
     assert!(
-        vectors
+        motions
             .as_flattened()
             .iter()
             .all(|part| part.abs() <= 8 && part % 4 == 0),
-        "{vectors:?}"
+        "{motions:?}"
     );
 }
 
 #[test]
-fn each_block_has_its_own_vector_in_row_major_order() {
-    for (block_type, side) in BLOCKS {
+fn each_sub_block_has_its_own_motion_vector_in_row_major_order() {
+    for (block_type, side) in BLOCK_TYPES {
         let shift = |column: usize, row: usize| [column as i16 % 5 * 4 - 8, row as i16 % 3 * 4];
         let noise = |x: usize, y: usize| fastrand::Rng::with_seed((y * WIDTH + x) as u64).u8(..);
         let source = |x: usize, y: usize| {
@@ -162,29 +158,30 @@ fn each_block_has_its_own_vector_in_row_major_order() {
                 y + down as usize / 4,
             )
         };
-        let (vectors, _) = estimate([block_type, WHOLE, SAD, RADIUS_2], source, noise, None);
+        let (motions, _) = estimate([block_type, WHOLE, SAD, RADIUS_2], source, noise, None);
         let columns = 48 / side;
         assert!(
             (0..)
-                .zip(&vectors)
+                .zip(&motions)
                 .all(|(index, &found)| found == shift(index % columns, index / columns)),
-            "{vectors:?}"
+            "{motions:?}"
         );
     }
 }
 
 #[test]
 fn residuals_measure_what_is_left() {
-    for (block_type, side) in BLOCKS {
-        // An orthonormal transform gathers a constant difference d of 16 pixels into one term of 4 d.
+    for (block_type, side) in BLOCK_TYPES {
+        // An orthonormal transform gathers a constant difference d of 16 pixels into one term of 4
+        // d.
         for (measure, expected) in [(SAD, 3 * side * side), (HAAR, 3 * side * side / 4)] {
-            let (vectors, residuals) = estimate(
+            let (motions, residuals) = estimate(
                 [block_type, QUARTER, measure, RADIUS_2],
                 |_, _| 50,
                 |_, _| 53,
                 None,
             );
-            assert!(vectors.iter().all(|&vector| vector == [0, 0]));
+            assert!(motions.iter().all(|&motion| motion == [0, 0]));
             assert!(
                 residuals
                     .iter()
@@ -214,11 +211,9 @@ fn misuse_gets_the_extensions_errors() {
         kernel.try_set(0, &gpu.context),
         Err(opencl_sys::CL_INVALID_ACCELERATOR_INTEL)
     );
-    let (engine, luma, none): (_, _, P) = (
-        accelerator(&gpu, [0; 4]).unwrap(),
-        frame(&gpu, |_, _| 0),
-        null_mut(),
-    );
+    let accelerator_handle = accelerator(&gpu, [0; 4]).unwrap();
+    let luma = frame(&gpu, |_, _| 0);
+    let none = null_mut::<c_void>();
     let colour = Shape::new(CL_MEM_OBJECT_IMAGE2D, [WIDTH, HEIGHT, 1])
         .create(&gpu, 0, [CL_RGBA, CL_UNORM_INT8], null_mut())
         .unwrap();
@@ -237,7 +232,14 @@ fn misuse_gets_the_extensions_errors() {
     ] {
         assert_eq!(
             kernel.try_run(
-                &[&engine, &luma, &reference, &none, &too_short, &none],
+                &[
+                    &accelerator_handle,
+                    &luma,
+                    &reference,
+                    &none,
+                    &too_short,
+                    &none
+                ],
                 global,
                 local
             ),
@@ -255,13 +257,17 @@ fn an_accelerator_is_described_and_counted() {
         [c"clRetainAcceleratorINTEL", c"clReleaseAcceleratorINTEL"]
             .map(|name| extension(&gpu, name));
     let descriptor = [1, HALF, HAAR, RADIUS_4];
-    let engine = accelerator(&gpu, descriptor).unwrap();
-    ok(call!(retain(engine)));
-    ok(call!(release(engine)));
+    let accelerator_handle = accelerator(&gpu, descriptor).unwrap();
+    ok(call!(retain(accelerator_handle)));
+    ok(call!(release(accelerator_handle)));
     assert_eq!(
-        info::<[u32; 4]>(describe, engine, CL_ACCELERATOR_DESCRIPTOR_INTEL),
+        info::<[u32; 4]>(
+            describe,
+            accelerator_handle,
+            CL_ACCELERATOR_DESCRIPTOR_INTEL
+        ),
         descriptor
     );
     assert_eq!(call!(release(gpu.context)), CL_INVALID_ACCELERATOR_INTEL);
-    ok(call!(release(engine)));
+    ok(call!(release(accelerator_handle)));
 }

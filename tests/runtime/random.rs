@@ -1,4 +1,4 @@
-//! Seeded random sequences of calls. `SEQUENCES=N` runs more of them than the default.
+//! Tests seeded random sequences of calls. `SEQUENCES=N` sets how many there are.
 
 use crate::calls::*;
 use crate::images::Shape;
@@ -10,14 +10,14 @@ fn seeds() -> std::ops::Range<u64> {
 
 const SIZE: usize = 96 << 10;
 
-/// A buffer, what it will hold once its commands have run, and the last of those.
+/// A buffer, with the bytes that it will hold once its commands have run, and the last one's event.
 struct Tracked<'a> {
     buffer: Buffer<'a, u8>,
     model: Vec<u8>,
     last: Event,
 }
 
-/// Commands on several queues, ordered by their events alone, must act as if run one by one.
+/// Checks that commands on several queues, ordered only by their events, act as if run one by one.
 fn run_graph(gpu: &Gpu, queues: &[cl_command_queue], rng: &mut Rng) {
     let add = gpu.kernel("kernel void add(global uchar *to, global uchar *from) { to[get_global_id(0)] += from[get_global_id(0)]; }", "");
     let track = || {
@@ -29,14 +29,15 @@ fn run_graph(gpu: &Gpu, queues: &[cl_command_queue], rng: &mut Rng) {
         }
     };
     let mut tracked: Vec<_> = (0..4).map(|_| track()).collect();
-    let (mut gates, mut watches) = (Vec::<Event>::new(), Vec::new());
+    let mut gates = Vec::<Event>::new();
+    let mut watches = Vec::new();
     for _ in 0..200 {
         rng.shuffle(&mut tracked);
         let [to, from, ..] = &mut tracked[..] else {
             unreachable!()
         };
         let queue = queues[rng.usize(..queues.len())];
-        // Both sides of the size from which a command is handed to another thread.
+        // A small command runs in its enqueue call, and a large one on another thread.
         let size = if rng.bool() {
             rng.usize(1..100)
         } else {
@@ -111,7 +112,7 @@ fn run_graph(gpu: &Gpu, queues: &[cl_command_queue], rng: &mut Rng) {
     assert!(
         watches
             .iter()
-            .all(|watch| watch.recv_timeout(PATIENCE) == Ok(CL_COMPLETE))
+            .all(|watch| watch.recv_timeout(TIMEOUT) == Ok(CL_COMPLETE))
     );
 }
 
@@ -127,7 +128,8 @@ fn threads_that_share_queues_each_get_their_own_results() {
         let queues = flags.map(|flags| queue(&gpu, flags).expose_provenance());
         std::thread::scope(|scope| {
             for thread in 0..3 {
-                let (gpu, mut rng) = (&gpu, Rng::with_seed(seed * 3 + thread));
+                let gpu = &gpu;
+                let mut rng = Rng::with_seed(seed * 3 + thread);
                 scope.spawn(move || run_graph(gpu, &queues.map(|queue| queue as _), &mut rng));
             }
         });
@@ -138,15 +140,16 @@ fn threads_that_share_queues_each_get_their_own_results() {
 }
 
 /// Makes calls whose handles and numbers are mostly plausible and often wrong.
-struct Monkey {
+struct Fuzzer {
     gpu: Gpu,
     rng: Rng,
-    /// Live, released and wrong-type ones alike. The loader itself reads any handle, so none is wild.
+    /// Handles that are live, released or of the wrong type. None is a wild pointer, because the
+    /// loader itself follows every handle.
     handles: Vec<cl_mem>,
     host: Vec<u8>,
 }
 
-impl Monkey {
+impl Fuzzer {
     fn number(&mut self) -> usize {
         match self.rng.u8(..24) {
             0 => [usize::MAX, 1 << 63, 1 << 32, usize::MAX / 3][self.rng.usize(..4)],
@@ -171,7 +174,10 @@ impl Monkey {
     }
 
     fn step(&mut self) -> Result<(), cl_int> {
-        let (queue, a, b, flags) = (self.gpu.queue, self.handle(), self.handle(), self.flags());
+        let queue = self.gpu.queue;
+        let a = self.handle();
+        let b = self.handle();
+        let flags = self.flags();
         let [x, y, z, w] = [(); 4].map(|()| self.number());
         let [origin, other_origin] =
             [(); 2].map(|()| [self.number(), self.number() / 3, self.number() / 4]);
@@ -180,8 +186,9 @@ impl Monkey {
                 .saturating_sub(2)
                 .max(self.rng.usize(..30).min(1))
         });
-        let (origin, other_origin, region) =
-            (origin.as_ptr(), other_origin.as_ptr(), size.as_ptr());
+        let origin = origin.as_ptr();
+        let other_origin = other_origin.as_ptr();
+        let region = size.as_ptr();
         // No object is larger than this, so no call that succeeds can reach beyond it.
         let host = self.host.as_mut_ptr().cast::<c_void>();
         let kind = CL_MEM_OBJECT_IMAGE2D + self.rng.u32(..7);
@@ -193,17 +200,18 @@ impl Monkey {
             kind,
             [x, y, z].map(|extent| if extent > 256 { extent } else { extent % 5 + 4 }),
         );
-        let mut keep = |made: Result<cl_mem, cl_int>| made.map(|handle| self.handles.push(handle));
+        let mut remember =
+            |made: Result<cl_mem, cl_int>| made.map(|handle| self.handles.push(handle));
         match self.rng.u8(..18) {
-            0 => keep(create!(clCreateBuffer(
+            0 => remember(create!(clCreateBuffer(
                 self.gpu.context,
                 flags,
                 x.saturating_mul(128),
                 null_mut()
             ))),
-            1 => keep(sub_buffer(a, flags, x, y)),
-            2 => keep(shape.create(&self.gpu, flags, format, null_mut())),
-            3 => keep(
+            1 => remember(sub_buffer(a, flags, x, y)),
+            2 => remember(shape.create(&self.gpu, flags, format, null_mut())),
+            3 => remember(
                 Shape {
                     parent: a,
                     pitches: [w.wrapping_mul(64), 0],
@@ -268,27 +276,28 @@ impl Monkey {
 
 #[test]
 fn wrong_calls_get_an_error_code_and_break_nothing() {
-    // Beside other tests, a released handle may become one of theirs, and be released again.
+    // This runs in a process of its own, because another test could be given a released handle
+    // again.
     in_child(&[], || {
         for seed in seeds() {
             let gpu = Gpu::new([BDW, SKL_NEO, DG1][seed as usize % 3]);
             let handles = vec![null_mut(), gpu.context, gpu.queue, gpu.device];
-            let mut monkey = Monkey {
+            let mut fuzzer = Fuzzer {
                 gpu,
                 rng: Rng::with_seed(seed),
                 handles,
                 host: vec![0; 1 << 20],
             };
-            let results: Vec<_> = (0..8000).map(|_| monkey.step()).collect();
-            // That is what a panic inside the driver turns into.
+            let results: Vec<_> = (0..8000).map(|_| fuzzer.step()).collect();
+            // A panic inside the driver turns into this code.
             assert!(!results.contains(&Err(CL_OUT_OF_RESOURCES)), "seed {seed}");
             assert!(
                 results.iter().filter(|result| result.is_ok()).count() > 400,
                 "seed {seed}"
             );
-            monkey.gpu.finish();
-            assert_eq!(monkey.gpu.buffer(&[seed]).read(), [seed]);
-            monkey
+            fuzzer.gpu.finish();
+            assert_eq!(fuzzer.gpu.buffer(&[seed]).read(), [seed]);
+            fuzzer
                 .handles
                 .iter()
                 .for_each(|&handle| _ = call!(clReleaseMemObject(handle)));

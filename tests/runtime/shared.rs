@@ -1,4 +1,4 @@
-//! SVM and Intel's USM.
+//! Tests SVM and Intel's USM.
 
 use crate::calls::*;
 
@@ -28,10 +28,8 @@ fn svm_needs_opencl_2_and_fits_the_kernels_pointers() {
 #[test]
 fn svm_commands_stay_inside_their_allocation_and_keep_it_alive() {
     let gpu = Gpu::new(SKL_NEO);
-    let (svm, gate) = (
-        call!(clSVMAlloc(gpu.context, 0, 1 << 20, 0)),
-        Event::user(&gpu),
-    );
+    let svm = call!(clSVMAlloc(gpu.context, 0, 1 << 20, 0));
+    let gate = Event::user(&gpu);
     let end = svm.wrapping_byte_add((1 << 20) - 4);
     let fill = |size| {
         enqueue!(
@@ -176,13 +174,19 @@ fn usm_is_allocated_described_filled_and_freed() {
         extension(&gpu, c"clEnqueueMemcpyINTEL");
     let free: unsafe extern "C" fn(P, P) -> i32 = extension(&gpu, c"clMemBlockingFreeINTEL");
 
-    let without = Gpu::new(BXT_NEO);
+    let without_usm = Gpu::new(BXT_NEO);
     assert_eq!(
-        create!(allocate(without.context, without.device, null(), 8, 0)),
+        create!(allocate(
+            without_usm.context,
+            without_usm.device,
+            null(),
+            8,
+            0
+        )),
         Err(CL_INVALID_OPERATION)
     );
     assert_eq!(
-        create!(allocate(gpu.context, without.device, null(), 8, 0)),
+        create!(allocate(gpu.context, without_usm.device, null(), 8, 0)),
         Err(CL_INVALID_DEVICE)
     );
     assert_eq!(
@@ -200,7 +204,8 @@ fn usm_is_allocated_described_filled_and_freed() {
         Err(CL_INVALID_PROPERTY)
     );
     let base = create!(allocate(gpu.context, gpu.device, null(), 8, 0)).unwrap();
-    let (inside, outside) = (base.wrapping_byte_add(7), base.wrapping_byte_add(8));
+    let inside = base.wrapping_byte_add(7);
+    let outside = base.wrapping_byte_add(8);
     let type_of = |pointer| {
         query::<u32>(|size, value, needed| {
             call!(describe(
@@ -230,7 +235,8 @@ fn usm_is_allocated_described_filled_and_freed() {
         Ok(vec![base])
     );
 
-    let (gate, mut result) = (Event::user(&gpu), [9u8; 8]);
+    let gate = Event::user(&gpu);
+    let mut result = [9u8; 8];
     enqueue!(memset(gpu.queue, inside, 5, 1), &[gate.0]).unwrap();
     enqueue!(memcpy(
         gpu.queue,

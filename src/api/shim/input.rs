@@ -138,8 +138,9 @@ impl InBytes {
 
     /// Reads the bytes as one `T`, if they have its size and the pointer is not null.
     pub fn as_value<T: Plain>(&self) -> Option<T> {
-        let array = self.as_array::<T>().filter(|array| array.len == 1)?;
-        array.get().map(|values| values[0])
+        let fits = !self.is_null() && self.len == size_of::<T>();
+        // SAFETY: these are the promised bytes, and any bytes are a value of a `Plain` type.
+        fits.then(|| unsafe { self.pointer.cast::<T>().read_unaligned() })
     }
 }
 

@@ -140,9 +140,9 @@ impl Memory {
         self.size
     }
 
-    /// Returns how many bytes from [`Self::data`] on a kernel may address. A buffer that lies in SVM
-    /// is only a pointer into that allocation, and kernels do run on from one of its sub-buffers
-    /// into the next.
+    /// Returns how many bytes from [`Self::data`] on a kernel may address. A buffer that lies in
+    /// SVM is only a pointer into that allocation, and kernels do run on from one of its
+    /// sub-buffers into the next.
     pub fn surface_size(&self) -> usize {
         match self.storage.shared_allocation() {
             Some(allocation) if self.is_buffer() => allocation.bytes_from(self.data().addr()),

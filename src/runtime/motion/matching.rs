@@ -73,7 +73,8 @@ pub fn best_match(
                 [0, 0],
             ),
         };
-        // Of equally good displacements the shortest wins, so that a flat area does not seem to move.
+        // Of equally good displacements the shortest wins, so that a flat area does not seem to
+        // move.
         (
             cost,
             displacement[0].abs() + displacement[1].abs(),
@@ -125,8 +126,8 @@ fn distortion(haar: bool, source: &Patch, other: &Patch, [left, top]: [usize; 2]
 
 /// Returns the sum of the magnitudes in the orthonormal Haar transform of a tile.
 fn haar_sum(tile: [[i32; 4]; 4]) -> u32 {
-    // One level of the transform turns four values into a mean and three details. This returns twice
-    // the mean, and twice the sum of the details' magnitudes.
+    // One level of the transform turns four values into a mean and three details. This returns
+    // twice the mean, and twice the sum of the details' magnitudes.
     let level = |[a, b, c, d]: [i32; 4]| {
         (
             a + b + c + d,

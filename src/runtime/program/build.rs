@@ -62,7 +62,8 @@ impl Program {
     /// Makes an executable for each of `devices`, from the program's source or binaries.
     pub fn build(&self, devices: &[Arc<Device>], options: &str) -> Result<()> {
         if self.is_built_in() {
-            // The specification has an error for this, but programs written for Intel's drivers do it.
+            // The specification has an error for this, but programs written for Intel's drivers do
+            // it.
             return Ok(());
         }
         ensure!(
