@@ -1,8 +1,7 @@
-//! Devices.
+//! The entry points that take a device, and the C layout of the answers to its queries.
 
-use super::platform::{Listing, platform_or_default};
 use super::prelude::*;
-use crate::device::{Device, Query, QueueFamily, Value};
+use crate::device::{Device, Query, QueryValue, QueueFamily};
 
 impl Object for Device {
     const NAME: &'static str = "device";
@@ -18,22 +17,6 @@ impl Object for Device {
 }
 
 entry_points!(
-    #[unsafe(no_mangle)]
-    fn clGetDeviceIDs(
-        platform: Handle,
-        device_type: cl_device_type,
-        capacity: cl_uint,
-        #[len(capacity)] handles: OutArray<Handle>,
-        count: Out<cl_uint>,
-    ) -> Status {
-        let platform = platform_or_default(platform)?;
-        let listing = Listing::new(handles, count)?;
-        let devices = platform.devices_of_type(device_type);
-        // Programs that ignore the error must still find a count of 0.
-        listing.fill(devices.as_deref().unwrap_or_default());
-        devices.map(drop)
-    }
-
     #[unsafe(no_mangle)]
     fn clGetDeviceInfo(device: Arc<Device>, name: cl_device_info) -> Answer {
         Ok(match name {
@@ -56,7 +39,7 @@ entry_points!(
         bail!(CL_INVALID_VALUE, "the device supports no partition type")
     }
 
-    // Every device is a root device, whose count does not change.
+    // Every device is a root device, whose reference count does not change.
     fn clRetainDevice(_device: Arc<Device>) -> Status {
         Ok(())
     }
@@ -66,43 +49,47 @@ entry_points!(
     }
 );
 
-pub(super) fn encode(value: Value) -> Info {
+/// Lays out the answer to a device or platform query as its C type.
+pub(super) fn encode(value: QueryValue) -> Info {
     match value {
-        Value::Bool(flag) => Info::flag(flag),
-        Value::Uint(number) => Info::of::<cl_uint>(number),
-        Value::Ulong(number) => Info::of::<cl_ulong>(number),
-        Value::Size(number) => Info::of::<usize>(number),
-        Value::Text(text) => Info::text(text),
-        Value::Sizes(sizes) => Info::list::<usize>(&sizes),
-        Value::Bytes(bytes) => Info::list::<u8>(&bytes),
-        Value::PciAddress(address) => Info::list::<cl_uint>(&address),
-        Value::Versioned(entries) => {
+        QueryValue::Bool(flag) => Info::flag(flag),
+        QueryValue::Uint(number) => Info::of::<cl_uint>(number),
+        QueryValue::Ulong(number) => Info::of::<cl_ulong>(number),
+        QueryValue::Size(number) => Info::of::<usize>(number),
+        QueryValue::Text(text) => Info::text(text),
+        QueryValue::Sizes(sizes) => Info::list::<usize>(&sizes),
+        QueryValue::Bytes(bytes) => Info::list::<u8>(&bytes),
+        QueryValue::PciAddress(address) => Info::list::<cl_uint>(&address),
+        QueryValue::Versioned(entries) => {
             let entry = |(name, version): &(String, u32)| cl_name_version {
                 version: *version,
                 name: fixed_name(name),
             };
             Info::list(&entries.iter().map(entry).collect::<Vec<_>>())
         }
-        Value::QueueFamilies(families) => {
-            Info::list(&families.iter().flat_map(family_bytes).collect::<Vec<u8>>())
-        }
+        QueryValue::QueueFamilies(families) => Info::list(
+            &families
+                .iter()
+                .flat_map(queue_family_bytes)
+                .collect::<Vec<u8>>(),
+        ),
     }
 }
 
-/// A `cl_queue_family_properties_intel`, with its padding zeroed.
-fn family_bytes(family: &QueueFamily) -> Vec<u8> {
+/// Returns the bytes of a `cl_queue_family_properties_intel`, with its padding zeroed.
+fn queue_family_bytes(queue_family: &QueueFamily) -> Vec<u8> {
     let mut bytes = [
-        &family.properties.to_ne_bytes()[..],
-        &family.capabilities.to_ne_bytes(),
-        &family.count.to_ne_bytes(),
-        &fixed_name::<CL_QUEUE_FAMILY_MAX_NAME_SIZE_INTEL>(family.name),
+        &queue_family.properties.to_ne_bytes()[..],
+        &queue_family.capabilities.to_ne_bytes(),
+        &queue_family.count.to_ne_bytes(),
+        &fixed_name::<CL_QUEUE_FAMILY_MAX_NAME_SIZE_INTEL>(queue_family.name),
     ]
     .concat();
     bytes.resize(size_of::<cl_queue_family_properties_intel>(), 0);
     bytes
 }
 
-/// A C string in an array, cut short if need be.
+/// Returns `name` as a C string in an array, cut short if it does not fit.
 fn fixed_name<const N: usize>(name: &str) -> [u8; N] {
     let mut array = [0; N];
     let length = name.len().min(N - 1);

@@ -1,7 +1,7 @@
-//! Queries about a kernel, its arguments, its work-groups and its sub-groups.
+//! The queries about a kernel, its arguments, its work-groups and its sub-groups.
 
 use super::prelude::*;
-use crate::device::{Device, Driver, Version};
+use crate::device::{Device, Version};
 use crate::runtime::kernel::{Kernel, KernelBuild};
 use crate::runtime::launch_range::product;
 use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, Space};
@@ -49,7 +49,8 @@ entry_points!(
         name: cl_kernel_work_group_info,
     ) -> Answer {
         let build = build_on(&kernel, device)?;
-        let (device, info) = (&build.device, build.info());
+        let device = &build.device;
+        let info = build.info();
         Ok(match name {
             CL_KERNEL_GLOBAL_WORK_SIZE if device.built_in_kernels.contains(&info.name) => {
                 Info::of::<[usize; 3]>([
@@ -76,7 +77,8 @@ entry_points!(
         })
     }
 
-    // These two take the size of the answer as an input, so they write the answer themselves.
+    // The next two calls use the size of the answer's buffer as an input, so they write the answer
+    // themselves.
     fn clGetKernelSubGroupInfo(
         kernel: Arc<Kernel>,
         device: Handle,
@@ -88,10 +90,10 @@ entry_points!(
         size: Out<usize>,
     ) -> Status {
         let build = build_on(&kernel, device)?;
-        let in_core =
+        let has_core_sub_groups =
             build.device.version < Version::V2_1 || build.device.info.max_num_sub_groups > 0;
         ensure!(
-            in_core,
+            has_core_sub_groups,
             CL_INVALID_OPERATION,
             "this device reports no sub-groups"
         );
@@ -113,11 +115,13 @@ entry_points!(
     }
 );
 
+/// Returns the kernel's build for `device`, which may be null if there is only one.
 fn build_on(kernel: &Kernel, device: Handle) -> Result<&KernelBuild> {
     kernel.build_to_query(Device::from_optional_handle(device)?.as_deref())
 }
 
-/// The input of a sub-group query; empty if it is no list of up to three `size_t`.
+/// Reads the input of a sub-group query. The result is empty unless the input is a list of one to
+/// three `size_t` values.
 fn sizes(input: InBytes) -> Vec<usize> {
     let sizes = input.as_array::<usize>().filter(|sizes| sizes.len() <= 3);
     sizes
@@ -125,13 +129,16 @@ fn sizes(input: InBytes) -> Vec<usize> {
         .unwrap_or_default()
 }
 
+/// Answers a sub-group query. `capacity` is the size of the caller's buffer, in bytes.
 fn sub_group_info(
     build: &KernelBuild,
     name: cl_kernel_sub_group_info,
     input: &[usize],
     capacity: usize,
 ) -> Answer {
-    let (device, info, lanes) = (&build.device, build.info(), build.sub_group_size());
+    let device = &build.device;
+    let rules = &device.driver.rules;
+    let sub_group_size = build.sub_group_size();
     let supported = ["cl_khr_subgroups", "cl_intel_subgroups"]
         .iter()
         .any(|name| device.has_extension(name));
@@ -140,10 +147,7 @@ fn sub_group_info(
         CL_INVALID_OPERATION,
         "this device has no sub-groups"
     );
-    let (is_neo, is_2_1) = (
-        device.driver == Driver::Neo,
-        device.version >= Version::V2_1,
-    );
+    let is_2_1 = device.version >= Version::V2_1;
     let items = || match product(input) {
         Some(items @ 1..) if !input.is_empty() => Ok(items),
         _ => bail!(CL_INVALID_VALUE, "input_value is no local size"),
@@ -151,43 +155,49 @@ fn sub_group_info(
     Ok(match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
             let items = items()?;
-            Info::of::<usize>(if is_neo { lanes } else { lanes.min(items) })
+            Info::of::<usize>(if rules.group_size_caps_sub_group_size {
+                sub_group_size.min(items)
+            } else {
+                sub_group_size
+            })
         }
-        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of::<usize>(items()?.div_ceil(lanes)),
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
+            Info::of::<usize>(items()?.div_ceil(sub_group_size))
+        }
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT if is_2_1 => {
             let &[count] = input else {
                 bail!(CL_INVALID_VALUE, "input_value is no count of sub-groups");
             };
-            let wanted = count.saturating_mul(lanes);
-            let local = match info
-                .required_group_size
-                .map(|size| size.map(|extent| extent as usize))
-            {
-                Some(required) if product(&required) == Some(wanted) => required,
-                None if (1..=build.max_group_size.min(device.info.max_work_item_sizes[0]))
-                    .contains(&wanted) =>
-                {
-                    [wanted, 1, 1]
-                }
-                _ => [0; 3],
-            };
+            let local = local_size_with_items(build, count.saturating_mul(sub_group_size));
+            // The size of the caller's buffer says how many dimensions it wants.
             let dims = Some(capacity / size_of::<usize>()).filter(|dims| (1..=3).contains(dims));
             Info::list::<usize>(&local[..dims.unwrap_or(3)])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS if is_2_1 => {
-            Info::of::<usize>(build.max_group_size.div_ceil(lanes))
+            Info::of::<usize>(build.max_group_size.div_ceil(sub_group_size))
         }
-        // OpenCL C has no way to require a count.
+        // OpenCL C has no way to require a number of sub-groups.
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS if is_2_1 => Info::of::<usize>(0),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL if device.has_extension(REQUIRED_SUB_GROUP_SIZE) => {
-            Info::of::<usize>(if is_neo && info.required_sub_group_size.is_none() {
-                0
-            } else {
-                lanes
-            })
+            let is_reported = rules.reports_chosen_sub_group_size
+                || build.info().required_sub_group_size.is_some();
+            Info::of::<usize>(if is_reported { sub_group_size } else { 0 })
         }
         _ => return Err(Info::unknown(name)),
     })
+}
+
+/// Returns a valid local size with exactly `items` work-items, or zeros if there is none.
+fn local_size_with_items(build: &KernelBuild, items: usize) -> [usize; 3] {
+    let required = build.info().required_group_size;
+    let longest_row = build
+        .max_group_size
+        .min(build.device.info.max_work_item_sizes[0]);
+    match required.map(|size| size.map(|extent| extent as usize)) {
+        Some(required) if product(&required) == Some(items) => required,
+        None if (1..=longest_row).contains(&items) => [items, 1, 1],
+        _ => [0; 3],
+    }
 }
 
 fn address_qualifier(arg: &ArgInfo) -> cl_kernel_arg_address_qualifier {
@@ -212,7 +222,8 @@ fn access_qualifier(arg: &ArgInfo) -> cl_kernel_arg_access_qualifier {
     }
 }
 
-/// `opencl-sys` declares this bit field with 32 bits, where the specification has 64.
+/// Returns the qualifier bits. The caller must widen them, because `opencl-sys` declares this bit
+/// field with 32 bits where the specification has 64.
 fn type_qualifier(arg: &ArgInfo) -> cl_kernel_arg_type_qualifier {
     let qualifiers = [
         (arg.is_const, CL_KERNEL_ARG_TYPE_CONST),

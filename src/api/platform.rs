@@ -1,4 +1,4 @@
-//! Platforms, and the entry points through which the loader finds the driver.
+//! The entry points that list the platforms and their devices, and that query a platform.
 
 use super::device::encode;
 use super::prelude::*;
@@ -17,20 +17,21 @@ impl Object for Platform {
     }
 }
 
-/// The specification leaves a null platform to the implementation: it means the first.
-pub(super) fn platform_or_default(handle: Handle) -> Result<Arc<Platform>> {
+/// Resolves a platform handle. The specification leaves the meaning of a null handle to the
+/// implementation, and here it means the first platform.
+fn platform_or_default(handle: Handle) -> Result<Arc<Platform>> {
     let given = Platform::from_optional_handle(handle)?;
     Ok(given.unwrap_or_else(|| device::platforms()[0].clone()))
 }
 
 /// The arguments of a call that lists objects.
-pub(super) struct Listing {
+struct Listing {
     handles: OutArray<Handle>,
     count: Out<cl_uint>,
 }
 
 impl Listing {
-    pub fn new(handles: OutArray<Handle>, count: Out<cl_uint>) -> Result<Self> {
+    fn new(handles: OutArray<Handle>, count: Out<cl_uint>) -> Result<Self> {
         ensure!(
             handles.capacity() > 0 || handles.is_null(),
             CL_INVALID_VALUE,
@@ -44,7 +45,8 @@ impl Listing {
         Ok(Self { handles, count })
     }
 
-    pub fn fill<T: Object>(&self, objects: &[Arc<T>]) {
+    /// Writes as many handles as there is room for, and the full count.
+    fn fill<T: Object>(&self, objects: &[Arc<T>]) {
         self.handles.fill(objects.iter().map(T::handle));
         self.count.set(objects.len() as cl_uint);
     }
@@ -69,6 +71,22 @@ entry_points!(
     ) -> Status {
         Listing::new(handles, count)?.fill(device::platforms());
         Ok(())
+    }
+
+    #[unsafe(no_mangle)]
+    fn clGetDeviceIDs(
+        platform: Handle,
+        device_type: cl_device_type,
+        capacity: cl_uint,
+        #[len(capacity)] handles: OutArray<Handle>,
+        count: Out<cl_uint>,
+    ) -> Status {
+        let platform = platform_or_default(platform)?;
+        let listing = Listing::new(handles, count)?;
+        let devices = platform.devices_of_type(device_type);
+        // Programs that ignore the error must still find a count of 0.
+        listing.fill(devices.as_deref().unwrap_or_default());
+        devices.map(drop)
     }
 
     #[unsafe(no_mangle)]

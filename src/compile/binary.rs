@@ -1,92 +1,100 @@
-//! Program binaries: an ELF64 file around the front end's bitcode.
+//! Reads and writes program binaries, which are ELF64 files around the front end's bitcode.
 //!
-//! Users store these, so the layout is versioned; `docs/programs.md` sets it out.
+//! Users store these files, so their layout has a format version. `docs/reference/programs.md`
+//! describes it.
 
-use super::Flags;
-use crate::device::{Device, Version};
-use object::LittleEndian as LE;
-use object::elf::FileHeader64;
-use object::read::elf::{FileHeader, SectionHeader};
+use super::options::Flags;
+use crate::device::{BinaryClass, Device, Version};
+use object::elf::{FileHeader64, FileType, SectionType};
+use object::read::elf::{FileHeader as _, SectionHeader as _};
+use object::write::elf::{FileHeader, SectionHeader, Writer};
+use object::{Endianness, LittleEndian};
 use softgen_abi::wire::MAX_MESSAGE_SIZE;
-use std::fmt;
 
 const FORMAT_VERSION: u32 = 1;
-const SECTION_NAMES: &[u8] = b"\0.shstrtab\0.softgen\0Intel(R) OpenCL Device Binary\0";
-/// Offsets into `SECTION_NAMES`, and section types.
-const NAMES_SECTION: (u32, u32) = (1, 3);
-const PROGRAM_SECTION: (u32, u32) = (11, 0x8000_5347);
-const INTEL_SECTION: (u32, u32) = (20, 0xff00_0005);
-const HEADER_SIZE: usize = 64;
+
+/// The section that holds the program.
+const PROGRAM_SECTION: (&[u8], SectionType) = (b".softgen", SectionType(0x8000_5347));
+/// The section that imitates the start of Intel's device binaries.
+const INTEL_SECTION: (&[u8], SectionType) =
+    (b"Intel(R) OpenCL Device Binary", SectionType(0xff00_0005));
+const SECTION_ALIGNMENT: u64 = 8;
+
+/// The magic numbers of bare and of wrapped LLVM bitcode.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
+/// What a binary holds. The numbers of the first three are stored in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Object = 1,
     Library = 2,
     Executable = 3,
-    /// Bare bitcode from the application, by `cl_khr_spir`.
+    /// Bare bitcode that the application supplied, as `cl_khr_spir` allows.
     Spir = 4,
 }
 
-/// What two devices must share for one to run the other's programs.
+/// The name under which `compile/mod.rs` knows [`DeviceClass`].
+pub type Family = DeviceClass;
+
+/// The properties that two devices must share for one to run the other's binaries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Family {
-    generation: u32,
+pub struct DeviceClass {
+    generation: BinaryClass,
     address_bits: u32,
-    /// As in `__OPENCL_VERSION__`.
-    version: u32,
-    doubles: bool,
+    version: Version,
+    fp64: bool,
 }
 
-impl Family {
+impl DeviceClass {
     pub fn of(device: &Device) -> Self {
         Self {
-            generation: device.generation,
+            generation: device.generation.binary_class(),
             address_bits: device.info.address_bits,
-            version: device.version.number(),
-            doubles: device.has_extension("cl_khr_fp64"),
+            version: device.version,
+            fp64: device.has_extension("cl_khr_fp64"),
         }
     }
 
-    /// The number by which Intel's binaries name the generation.
-    fn core(self) -> u32 {
-        match self.generation {
-            7 => 9,
-            75 => 10,
-            8 => 11,
-            9 => 12,
-            11 => 15,
-            _ => 18,
-        }
+    /// Returns the four words in which a binary stores the class.
+    fn stored(self) -> [u32; 4] {
+        [
+            self.generation.id,
+            self.address_bits,
+            self.version.number(),
+            self.fp64.into(),
+        ]
     }
 }
 
-impl fmt::Display for Family {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            generation,
-            address_bits,
-            ..
-        } = self;
-        let version = Version::new((self.version / 100) as u8, (self.version / 10 % 10) as u8);
-        let doubles = if self.doubles { "with" } else { "without" };
-        write!(
-            f,
-            "a {address_bits}-bit OpenCL {version} device of generation {generation} {doubles} fp64"
-        )
-    }
+/// Describes a stored device class in a message. Its generation may be one that only a later release
+/// of softgen knows.
+fn describe_class([generation, address_bits, version, fp64]: [u32; 4]) -> String {
+    let version = Version::new((version / 100) as u8, (version / 10 % 10) as u8);
+    let with = if fp64 != 0 { "with" } else { "without" };
+    format!("a {address_bits}-bit OpenCL {version} device of generation {generation} {with} fp64")
 }
 
+/// A program's bitcode, and what is needed to use it again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binary {
     pub kind: Kind,
     pub flags: Flags,
-    pub family: Family,
+    pub family: DeviceClass,
     pub bitcode: Vec<u8>,
 }
 
 impl Binary {
-    /// Reads a binary for `device`. The bitcode is left to the compiler process.
+    /// Wraps bitcode that was built for `device`.
+    pub fn new(device: &Device, kind: Kind, flags: Flags, bitcode: Vec<u8>) -> Self {
+        Self {
+            kind,
+            flags,
+            family: DeviceClass::of(device),
+            bitcode,
+        }
+    }
+
+    /// Reads a binary for `device`. The bitcode is not checked here but in the compiler process.
     pub fn load(bytes: &[u8], device: &Device) -> Result<Self, String> {
         if bytes.len() > MAX_MESSAGE_SIZE {
             return Err(format!(
@@ -94,80 +102,58 @@ impl Binary {
                 bytes.len()
             ));
         }
-        let family = Family::of(device);
-        if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic))
-            && device.has_extension("cl_khr_spir")
-        {
-            let (flags, bitcode) = (Flags::default(), bytes.to_vec());
-            return Ok(Self {
-                kind: Kind::Spir,
-                flags,
-                family,
-                bitcode,
-            });
-        }
-        let binary =
-            Self::parse(program_section(bytes).ok_or("it is no program binary of softgen's")?)?;
-        if binary.family != family {
-            return Err(format!(
-                "it was built for {}, and this is {family}",
-                binary.family
+        let is_bitcode = BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic));
+        if is_bitcode && device.has_extension("cl_khr_spir") {
+            return Ok(Self::new(
+                device,
+                Kind::Spir,
+                Flags::default(),
+                bytes.to_vec(),
             ));
         }
-        Ok(binary)
+        let section = program_section(bytes).ok_or("it is no program binary of softgen's")?;
+        Self::parse(section, device)
     }
 
-    fn parse(section: &[u8]) -> Result<Self, String> {
+    fn parse(section: &[u8], device: &Device) -> Result<Self, String> {
         let damaged = || "it is damaged".to_owned();
-        let ([version], rest) = take_words(section).ok_or_else(damaged)?;
-        if version != FORMAT_VERSION {
+        let ([format_version], rest) = take_words(section).ok_or_else(damaged)?;
+        if format_version != FORMAT_VERSION {
             return Err(format!(
-                "it has format version {version}, and this release reads {FORMAT_VERSION}"
+                "it has format version {format_version}, and this release reads {FORMAT_VERSION}"
             ));
         }
         let (checksum, body) = rest.split_first_chunk::<32>().ok_or_else(damaged)?;
         let fields = take_words(body).filter(|_| blake3::hash(body) == *checksum);
-        let ([kind, flags, generation, address_bits, version, doubles], bitcode) =
-            fields.ok_or_else(damaged)?;
+        let ([kind, flags, built_for @ ..], bitcode): ([u32; 6], _) = fields.ok_or_else(damaged)?;
         let mut kinds = [Kind::Object, Kind::Library, Kind::Executable].into_iter();
-        Ok(Self {
-            kind: kinds
-                .find(|&known| known as u32 == kind)
-                .ok_or_else(damaged)?,
-            flags: Flags {
-                denorms_are_zero: flags & 1 != 0,
-                kernel_arg_info: flags & 2 != 0,
-            },
-            family: Family {
-                generation,
-                address_bits,
-                version,
-                doubles: doubles != 0,
-            },
-            bitcode: bitcode.to_vec(),
-        })
+        let kind = kinds
+            .find(|&known| known as u32 == kind)
+            .ok_or_else(damaged)?;
+        let own_class = DeviceClass::of(device).stored();
+        if built_for != own_class {
+            return Err(format!(
+                "it was built for {}, and this is {}",
+                describe_class(built_for),
+                describe_class(own_class)
+            ));
+        }
+        let flags = Flags {
+            denorms_are_zero: flags & 1 != 0,
+            kernel_arg_info: flags & 2 != 0,
+        };
+        Ok(Self::new(device, kind, flags, bitcode.to_vec()))
     }
 
+    /// Returns the file that `CL_PROGRAM_BINARIES` gives to the application.
     pub fn to_bytes(&self) -> Vec<u8> {
         if self.kind == Kind::Spir {
             return self.bitcode.clone();
         }
-        let Family {
-            generation,
-            address_bits,
-            version,
-            doubles,
-        } = self.family;
         let flags =
             u32::from(self.flags.denorms_are_zero) | u32::from(self.flags.kernel_arg_info) << 1;
-        let mut body = words([
-            self.kind as u32,
-            flags,
-            generation,
-            address_bits,
-            version,
-            doubles.into(),
-        ]);
+        let mut body = words([self.kind as u32, flags]);
+        body.extend(words(self.family.stored()));
         body.extend_from_slice(&self.bitcode);
         let program = [
             &words([FORMAT_VERSION]),
@@ -175,16 +161,18 @@ impl Binary {
             &body,
         ]
         .concat();
-        // OpenVINO lists a device only if it can tell the generation from this header of Intel's:
-        // a magic number, a version, the core, the pointer size, kernels, stepping and patches.
-        let intel = words([0x494e_5443, 1, self.family.core(), 8, 1, 0, 0]);
-        let sections = [
-            (NAMES_SECTION, SECTION_NAMES),
-            (INTEL_SECTION, &intel),
-            (PROGRAM_SECTION, &program),
-        ];
+        // OpenVINO lists a device only if it can read the generation from this header of Intel's.
+        // The words are a magic number, a version, the core, the pointer size, the number of
+        // kernels, the stepping and the size of the patch list.
+        let core = self.family.generation.intel_core;
+        let intel = words([0x494e_5443, 1, core, 8, 1, 0, 0]);
         // The file types are those of Intel's OpenCL binaries.
-        elf(0xff01 + self.kind as u16, &sections)
+        let file_type = FileType(0xff01 + self.kind as u16);
+        write_elf(
+            file_type,
+            [(INTEL_SECTION, &intel), (PROGRAM_SECTION, &program)],
+        )
+        .expect("the sections have valid names and fit in memory")
     }
 }
 
@@ -192,6 +180,7 @@ fn words<const N: usize>(values: [u32; N]) -> Vec<u8> {
     values.into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
+/// Splits `N` little-endian words off the start of `bytes`.
 fn take_words<const N: usize>(bytes: &[u8]) -> Option<([u32; N], &[u8])> {
     let (head, rest) = bytes.split_at_checked(4 * N)?;
     let (words, _) = head.as_chunks();
@@ -202,39 +191,74 @@ fn take_words<const N: usize>(bytes: &[u8]) -> Option<([u32; N], &[u8])> {
 }
 
 fn program_section(file: &[u8]) -> Option<&[u8]> {
-    let sections = FileHeader64::<LE>::parse(file)
-        .ok()?
-        .sections(LE, file)
-        .ok()?;
-    let (_, section) = sections.section_by_name(LE, b".softgen")?;
-    section.data(LE, file).ok()
+    let header = FileHeader64::<LittleEndian>::parse(file).ok()?;
+    let sections = header.sections(LittleEndian, file).ok()?;
+    let (_, section) = sections.section_by_name(LittleEndian, PROGRAM_SECTION.0)?;
+    section.data(LittleEndian, file).ok()
 }
 
-/// A file header, the section headers and then the contents. The first section holds the names.
-fn elf(file_type: u16, sections: &[((u32, u32), &[u8])]) -> Vec<u8> {
-    let count = sections.len() + 1;
-    let mut file = b"\x7fELF\x02\x01\x01".to_vec();
-    file.resize(16, 0);
-    file.extend([file_type, 0].map(u16::to_le_bytes).as_flattened());
-    // The version; no entry point or program headers; where the section headers are; no flags.
-    file.extend(words([1, 0, 0, 0, 0, HEADER_SIZE as u32, 0, 0]));
-    let sizes = [HEADER_SIZE, 0, 0, HEADER_SIZE, count, 1];
-    file.extend(sizes.map(|size| (size as u16).to_le_bytes()).as_flattened());
-    file.resize(2 * HEADER_SIZE, 0);
+/// A section's name and type, and its contents.
+type Section<'a> = ((&'a [u8], SectionType), &'a [u8]);
 
-    let start = HEADER_SIZE * (1 + count);
-    let mut contents = Vec::new();
-    for &((name, kind), data) in sections {
-        contents.resize(contents.len().next_multiple_of(8), 0);
-        file.extend(words([name, kind]));
-        // Flags, address, offset, size, link and info, alignment, entry size.
-        let fields = [0, 0, start + contents.len(), data.len(), 0, 8, 0];
-        file.extend(
-            fields
-                .map(|field| (field as u64).to_le_bytes())
-                .as_flattened(),
-        );
-        contents.extend_from_slice(data);
+/// Writes the file header, the section headers, the section names and then `sections`. With the
+/// program's section last, a file that is cut short anywhere fails to load.
+fn write_elf(file_type: FileType, sections: [Section; 2]) -> object::write::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut writer = Writer::new(Endianness::Little, true, &mut file);
+
+    writer.reserve_file_header();
+    writer.reserve_shstrtab_section_index();
+    let names = sections.map(|((name, _), _)| {
+        writer.reserve_section_index();
+        writer.add_section_name(name)
+    });
+    writer.reserve_section_headers();
+    writer.reserve_shstrtab()?;
+    let offsets = sections.map(|(_, data)| writer.reserve(data.len() as u64, SECTION_ALIGNMENT));
+
+    writer.write_file_header(&FileHeader {
+        e_type: file_type,
+        ..FileHeader::default()
+    })?;
+    writer.write_null_section_header();
+    writer.write_shstrtab_section_header();
+    for (index, ((_, section_type), data)) in sections.into_iter().enumerate() {
+        writer.write_section_header(&SectionHeader {
+            sh_name: writer.section_name_offset(Some(names[index])),
+            sh_type: section_type,
+            sh_offset: offsets[index],
+            sh_size: data.len() as u64,
+            sh_addralign: SECTION_ALIGNMENT,
+            ..SectionHeader::default()
+        });
     }
-    [file, contents].concat()
+    writer.write_shstrtab();
+    for (_, data) in sections {
+        writer.write_align(SECTION_ALIGNMENT);
+        writer.write(data);
+    }
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::spec::real_device;
+
+    #[test]
+    fn a_binary_of_a_generation_that_is_not_in_the_table_is_refused_by_its_number() {
+        let device = real_device("gen12").unwrap();
+        let mut binary = Binary::new(&device, Kind::Library, Flags::default(), vec![1, 2, 3]);
+        assert_eq!(
+            Binary::load(&binary.to_bytes(), &device),
+            Ok(binary.clone())
+        );
+
+        binary.family.generation.id = 999;
+        assert_eq!(
+            Binary::load(&binary.to_bytes(), &device).unwrap_err(),
+            "it was built for a 64-bit OpenCL 3.0 device of generation 999 without fp64, \
+             and this is a 64-bit OpenCL 3.0 device of generation 12 without fp64"
+        );
+    }
 }

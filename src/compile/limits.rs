@@ -1,9 +1,9 @@
-//! The limits of a device that a program can break before it is launched.
+//! Checks a built program against those limits of its device that do not depend on a launch.
 
 use crate::device::Device;
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, ProgramInfo};
 
-/// The error is a line for the build log.
+/// Checks `program`. The error is a line for the build log.
 pub fn check(device: &Device, program: &ProgramInfo) -> Result<(), String> {
     let bits = program.pointer_bits;
     if bits != device.info.address_bits && bits != device.pointer_bits(device.newest_language()) {
@@ -23,11 +23,13 @@ pub fn check(device: &Device, program: &ProgramInfo) -> Result<(), String> {
     })
 }
 
+/// Checks one kernel. The error completes a sentence that starts with the kernel's name.
 fn check_kernel(device: &Device, kernel: &KernelInfo, pointer_bits: u32) -> Result<(), String> {
     let size_on_device = |arg: &ArgInfo| match arg.kind {
         ArgKind::Value => arg.size as usize,
         ArgKind::Sampler => 4,
-        // Applications count with the reported width, which may be less than this program's.
+        // Applications compute the total from `CL_DEVICE_ADDRESS_BITS`, which may be less than
+        // this program's pointer width.
         _ => pointer_bits.min(device.info.address_bits) as usize / 8,
     };
     let size: usize = kernel.args.iter().map(size_on_device).sum();
@@ -37,7 +39,7 @@ fn check_kernel(device: &Device, kernel: &KernelInfo, pointer_bits: u32) -> Resu
             "has {size} bytes of arguments, over this device's CL_DEVICE_MAX_PARAMETER_SIZE of {limit}"
         ));
     }
-    // A device that lists no sizes has those of every Gen GPU under Beignet.
+    // A profile may list no sizes. The device then has those that every driver offers.
     let sizes = match device.info.sub_group_sizes.as_slice() {
         [] => &[8, 16],
         listed => listed,

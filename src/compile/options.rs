@@ -1,11 +1,11 @@
-//! The option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
+//! Parses the option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
 use crate::device::Version;
 
-/// Bytes in an option string.
+/// The greatest length of an option string, in bytes.
 pub const MAX_LENGTH: usize = 1 << 20;
 
-/// Clang takes these as they are.
+/// The options that are passed on to clang unchanged.
 const FOR_CLANG: &[&str] = &[
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
@@ -18,7 +18,8 @@ const FOR_CLANG: &[&str] = &[
     "-Werror",
 ];
 
-/// These permit something that softgen has no use for, or tune Intel's own compiler.
+/// The options that are accepted and have no effect. They permit something that softgen does not do,
+/// or they tune Intel's own compiler.
 const IGNORED: &[&str] = &[
     // OpenCL 1.2 spells the linker's option this way.
     "-cl-no-signed-zeroes",
@@ -29,31 +30,37 @@ const IGNORED: &[&str] = &[
 ];
 const IGNORED_PREFIXES: &[&str] = &["-cl-intel-", "-ze-"];
 
+/// The step of a build that an option string is given to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Also building, which takes the same options.
+    /// `clCompileProgram` or `clBuildProgram`, which take the same options.
     Compile,
+    /// `clLinkProgram`.
     Link,
 }
 
-/// What options leave behind in a program, besides its code.
+/// The effects of options that a program keeps beside its code, and that its binary stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub denorms_are_zero: bool,
     pub kernel_arg_info: bool,
 }
 
+/// A parsed option string.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    /// The version that `-cl-std` asks for.
     pub language: Option<Version>,
+    /// The arguments to pass on to clang.
     pub for_clang: Vec<String>,
     pub flags: Flags,
+    /// Whether `-cl-fp32-correctly-rounded-divide-sqrt` was given.
     pub correctly_rounded: bool,
     pub create_library: bool,
 }
 
 impl Options {
-    /// The error names the option that is wrong.
+    /// Parses `text`. The error names the option that is wrong.
     pub fn parse(text: &str, stage: Stage) -> Result<Self, String> {
         if text.len() > MAX_LENGTH {
             return Err(format!(
@@ -78,7 +85,7 @@ impl Options {
                     options.for_clang.extend([flag.to_owned(), value()?]);
                 }
                 (Stage::Compile, Some("-x"), _) => match value()?.as_str() {
-                    // A binary shows by itself whether it is SPIR.
+                    // SPIR is recognised by its magic number, so this option adds nothing.
                     "spir" => (),
                     other => return Err(format!("-x takes 'spir', not '{other}'")),
                 },
@@ -114,7 +121,7 @@ impl Options {
                 .iter()
                 .any(|prefix| flag.starts_with(prefix)) => {}
             flag => match flag.strip_prefix("-cl-std=") {
-                Some(name) => self.language = Some(language(name)?),
+                Some(name) => self.language = Some(parse_language(name)?),
                 None => return Err(format!("unknown option '{flag}'")),
             },
         }
@@ -122,7 +129,7 @@ impl Options {
     }
 }
 
-fn language(name: &str) -> Result<Version, String> {
+fn parse_language(name: &str) -> Result<Version, String> {
     let number = name.strip_prefix("CL").or(name.strip_prefix("cl"));
     let known = number.filter(|number| ["1.0", "1.1", "1.2", "2.0", "3.0", "3.1"].contains(number));
     known
@@ -130,9 +137,11 @@ fn language(name: &str) -> Result<Version, String> {
         .ok_or_else(|| format!("'{name}' is no value of -cl-std: try CL1.1, CL1.2, CL2.0 or CL3.0"))
 }
 
-/// Cuts `text` at white space. Double quotes group anywhere and are dropped, and a backslash keeps
-/// a quote or a space. Unlike in a shell, single quotes group only at the start of a word or right
-/// after `-I`, and other backslashes stay, so that `-DEND='\n'` defines a character.
+/// Splits `text` into words at white space.
+///
+/// Double quotes group anywhere and are dropped, and a backslash escapes a double quote or a space.
+/// Unlike in a shell, single quotes group only at the start of a word or right after `-I` or `-D`,
+/// and other backslashes are kept, so that `-DEND='\n'` defines a character.
 fn split(text: &str) -> Result<Vec<String>, String> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;

@@ -1,6 +1,9 @@
-//! The lists that follow from a device's extensions and capabilities, and so cannot contradict them.
+//! Derives a device's OpenCL C features and built-in kernels from its extensions and capabilities,
+//! so that neither a table nor a profile can make them contradict each other.
 
-use super::{Device, Version, present};
+use super::description::names_where;
+use super::gpu::Device;
+use super::version::Version;
 use opencl_sys::*;
 
 impl Device {
@@ -28,7 +31,7 @@ impl Device {
             ("__opencl_c_fp64", has("cl_khr_fp64")),
         ];
         let advanced = has("cl_intel_advanced_motion_estimation");
-        self.built_in_kernels = present(&[
+        self.built_in_kernels = names_where(&[
             (
                 "block_motion_estimate_intel",
                 has("cl_intel_motion_estimation"),
@@ -40,7 +43,7 @@ impl Device {
             ),
         ]);
         self.features = match self.version >= Version::V3_0 {
-            true => present(&features),
+            true => names_where(&features),
             false => Vec::new(),
         };
     }

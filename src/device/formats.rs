@@ -1,9 +1,8 @@
-//! Image formats.
+//! Image formats, and the compact form in which the device tables list them.
 
-use super::Device;
 use opencl_sys::*;
 
-// From `cl_khr_gl_depth_images`. NEO lists these formats without that extension.
+// These two come from `cl_khr_gl_depth_images`, but NEO lists them without that extension.
 pub const CL_DEPTH_STENCIL: cl_channel_order = 0x10be;
 pub const CL_UNORM_INT24: cl_channel_type = 0x10df;
 
@@ -13,7 +12,7 @@ pub struct ImageFormat {
     pub image_type: cl_mem_object_type,
     pub order: cl_channel_order,
     pub channel_type: cl_channel_type,
-    /// The access flags under which it is listed: some of [`ImageFormat::ANY_ACCESS`].
+    /// The access flags under which the format is listed, a subset of [`ImageFormat::ANY_ACCESS`].
     pub access: cl_mem_flags,
 }
 
@@ -29,43 +28,29 @@ impl ImageFormat {
         CL_MEM_OBJECT_IMAGE1D_ARRAY,
         CL_MEM_OBJECT_IMAGE1D_BUFFER,
     ];
-}
 
-impl Device {
-    /// What `clGetSupportedImageFormats` lists, in order. Only the access bits of `flags` count,
-    /// and none means `CL_MEM_READ_WRITE`.
-    pub fn formats(
-        &self,
-        image_type: cl_mem_object_type,
-        flags: cl_mem_flags,
-    ) -> impl Iterator<Item = &ImageFormat> {
-        let access = match flags & ImageFormat::ANY_ACCESS {
-            0 => CL_MEM_READ_WRITE,
-            access => access,
-        };
-        self.image_formats
-            .iter()
-            .filter(move |f| f.image_type == image_type && f.access & access == access)
-    }
-
-    pub fn supports_format(
-        &self,
-        image_type: cl_mem_object_type,
-        flags: cl_mem_flags,
-        format: &cl_image_format,
-    ) -> bool {
-        self.formats(image_type, flags).any(|f| {
-            f.order == format.image_channel_order
-                && f.channel_type == format.image_channel_data_type
-        })
+    /// Returns what identifies the format within a device's list: everything but the access flags.
+    pub fn key(&self) -> (cl_mem_object_type, cl_channel_order, cl_channel_type) {
+        (self.image_type, self.order, self.channel_type)
     }
 }
 
-/// Formats that a driver lists together: channel orders, each with its channel types.
+/// Formats that are listed for the same image types under the same access flags.
 pub(super) struct FormatGroup {
     pub image_types: &'static [cl_mem_object_type],
     pub access: cl_mem_flags,
+    /// The channel orders, each with its channel types.
     pub formats: &'static [(cl_channel_order, &'static [cl_channel_type])],
+}
+
+impl FormatGroup {
+    /// Returns whether the group lists `format`, under whatever access flags.
+    pub fn contains(&self, format: &ImageFormat) -> bool {
+        self.image_types.contains(&format.image_type)
+            && self.formats.iter().any(|(order, channel_types)| {
+                *order == format.order && channel_types.contains(&format.channel_type)
+            })
+    }
 }
 
 /// Every channel type from `CL_UNORM_INT8` to `CL_FLOAT` that is not packed.
@@ -82,12 +67,19 @@ pub(super) const PLAIN_TYPES: &[cl_channel_type] = &[
     CL_FLOAT,
 ];
 
+pub(super) const SNORM_TYPES: &[cl_channel_type] = &[CL_SNORM_INT8, CL_SNORM_INT16];
+
+pub(super) const UNORM_AND_FLOAT_TYPES: &[cl_channel_type] =
+    &[CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT];
+
+/// The sRGB formats, which Beignet and NEO list alike.
 pub(super) const SRGB: FormatGroup = FormatGroup {
     image_types: ImageFormat::ALL_TYPES,
     access: CL_MEM_READ_ONLY,
     formats: &[(CL_sRGBA, &[CL_UNORM_INT8]), (CL_sBGRA, &[CL_UNORM_INT8])],
 };
 
+/// Returns each format of `groups` for each of its image types, in order.
 pub(super) fn expand<'a>(groups: impl IntoIterator<Item = &'a FormatGroup>) -> Vec<ImageFormat> {
     let mut all = Vec::new();
     for group in groups {

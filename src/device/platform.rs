@@ -1,7 +1,11 @@
-//! The platforms and devices that this process sees.
+//! The platforms and devices that this process sees, and the platforms' answers to queries.
 
-use super::info::versioned;
-use super::{Device, Driver, Value, Version, beignet, spec, withheld};
+use super::description::PlatformInfo;
+use super::driver::Driver;
+use super::gpu::Device;
+use super::info::QueryValue;
+use super::spec;
+use super::version::Version;
 use crate::Result;
 use crate::error::ensure;
 use crate::handle::Identity;
@@ -9,29 +13,18 @@ use crate::logging::warn_user;
 use opencl_sys::*;
 use std::sync::{Arc, OnceLock};
 
-/// How a driver presents itself.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PlatformInfo {
-    pub name: String,
-    pub vendor: String,
-    /// As the real driver has it, without softgen's mark.
-    pub version: String,
-    pub icd_suffix: String,
-    /// The platform lists those of these that all its devices have.
-    pub extensions: Vec<String>,
-}
-
-/// The devices of one driver.
+/// An OpenCL platform, which holds the devices of one driver.
 #[derive(Debug)]
 pub struct Platform {
     pub identity: Identity,
-    pub driver: Driver,
+    pub driver: &'static Driver,
     pub info: PlatformInfo,
     pub devices: Vec<Arc<Device>>,
 }
 
 impl Platform {
-    /// Numbers `devices` and sorts them into one platform for each driver.
+    /// Numbers `devices` and sorts them into platforms. Devices share a platform if their
+    /// platforms have the same name and version.
     pub fn group(devices: Vec<Device>) -> Vec<Self> {
         let mut platforms: Vec<Self> = Vec::new();
         for (index, mut device) in devices.into_iter().enumerate() {
@@ -39,7 +32,7 @@ impl Platform {
             let info = &device.platform_info;
             let same = |p: &Self| p.info.name == info.name && p.info.version == info.version;
             let position = platforms.iter().position(same).unwrap_or_else(|| {
-                platforms.push(Self::empty(device.driver, info.clone()));
+                platforms.push(Self::empty_like(&device));
                 platforms.len() - 1
             });
             let platform = &mut platforms[position];
@@ -52,16 +45,17 @@ impl Platform {
         platforms
     }
 
-    fn empty(driver: Driver, info: PlatformInfo) -> Self {
+    /// Returns the platform that `device` belongs in, without any device.
+    fn empty_like(device: &Device) -> Self {
         Self {
             identity: Identity::default(),
-            driver,
-            info,
+            driver: device.driver,
+            info: device.platform_info.clone(),
             devices: Vec::new(),
         }
     }
 
-    /// What `clGetDeviceIDs` finds, which is at least one device.
+    /// Returns the devices that `clGetDeviceIDs` lists. Finding none is an error.
     pub fn devices_of_type(&self, device_type: cl_device_type) -> Result<Vec<Arc<Device>>> {
         const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
         let valid = device_type == CL_DEVICE_TYPE_ALL || (1..=KNOWN).contains(&device_type);
@@ -92,28 +86,30 @@ impl Platform {
         Version::find(&self.info.version).unwrap_or(Version::V1_2)
     }
 
-    /// What `clGetPlatformInfo` reports, or nothing if the platform does not know the query.
-    pub fn answer(&self, query: cl_platform_info) -> Option<Value> {
+    /// Returns what `clGetPlatformInfo` reports, or `None` if the platform does not know the query.
+    pub fn answer(&self, query: cl_platform_info) -> Option<QueryValue> {
         let info = &self.info;
         let since = |version| self.version() >= version;
         Some(match query {
-            CL_PLATFORM_PROFILE => Value::Text("FULL_PROFILE".into()),
-            CL_PLATFORM_NAME => Value::Text(info.name.clone()),
-            CL_PLATFORM_VENDOR => Value::Text(info.vendor.clone()),
-            // The one deliberate mark, so that no log passes for one from real hardware.
-            CL_PLATFORM_VERSION => Value::Text(format!(
+            CL_PLATFORM_PROFILE => QueryValue::Text("FULL_PROFILE".into()),
+            CL_PLATFORM_NAME => QueryValue::Text(info.name.clone()),
+            CL_PLATFORM_VENDOR => QueryValue::Text(info.vendor.clone()),
+            // This mark keeps a log from being mistaken for one from real hardware.
+            CL_PLATFORM_VERSION => QueryValue::Text(format!(
                 "{} (softgen {})",
                 info.version.trim_end(),
                 env!("CARGO_PKG_VERSION")
             )),
-            CL_PLATFORM_EXTENSIONS => Value::Text(self.driver.join_extensions(&info.extensions)),
-            CL_PLATFORM_ICD_SUFFIX_KHR => Value::Text(info.icd_suffix.clone()),
-            CL_PLATFORM_HOST_TIMER_RESOLUTION if since(Version::V2_1) => Value::Ulong(1),
+            CL_PLATFORM_EXTENSIONS => {
+                QueryValue::Text(self.driver.extension_string(&info.extensions))
+            }
+            CL_PLATFORM_ICD_SUFFIX_KHR => QueryValue::Text(info.icd_suffix.clone()),
+            CL_PLATFORM_HOST_TIMER_RESOLUTION if since(Version::V2_1) => QueryValue::Ulong(1),
             CL_PLATFORM_NUMERIC_VERSION if since(Version::V3_0) => {
-                Value::Uint(self.version().packed())
+                QueryValue::Uint(self.version().packed())
             }
             CL_PLATFORM_EXTENSIONS_WITH_VERSION if since(Version::V3_0) => {
-                versioned(&info.extensions, Version::V1_0)
+                QueryValue::versioned(&info.extensions, Version::V1_0)
             }
             _ => return None,
         })
@@ -121,7 +117,7 @@ impl Platform {
 }
 
 impl Device {
-    /// For a device of this process's [`platforms`].
+    /// Returns the platform of this device, which must be one of those in [`platforms`].
     pub fn platform(&self) -> &'static Arc<Platform> {
         let owns =
             |platform: &&Arc<Platform>| platform.devices.iter().any(|d| d.index == self.index);
@@ -129,17 +125,16 @@ impl Device {
     }
 }
 
-/// What `SOFTGEN_DEVICE` selects, read once. There is always a platform: like Beignet on a chip that
-/// it does not know, a bad spec gives one without devices.
+/// Returns the platforms that `SOFTGEN_DEVICE` selects. There is always at least one: a bad spec
+/// gives a platform without devices, as Beignet does on a chip that it does not know.
 pub fn platforms() -> &'static [Arc<Platform>] {
     static PLATFORMS: OnceLock<Vec<Arc<Platform>>> = OnceLock::new();
     PLATFORMS.get_or_init(|| match spec::parse(&spec::from_environment()) {
         Ok(devices) => Platform::group(devices).into_iter().map(Arc::new).collect(),
         Err(error) => {
             warn_user(format_args!("{}: {error}", spec::VARIABLE));
-            let mut info = beignet::platform(Driver::Beignet13);
-            info.extensions.retain(|name| !withheld::contains(name));
-            vec![Arc::new(Platform::empty(Driver::Beignet13, info))]
+            let default = spec::parse(spec::DEFAULT).expect("the default spec is valid");
+            vec![Arc::new(Platform::empty_like(&default[0]))]
         }
     })
 }

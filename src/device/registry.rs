@@ -1,130 +1,79 @@
-//! The one list of built-in devices.
+//! The built-in devices: every chip under every driver that accepts it.
 
-use super::{Device, GIB, Info, beignet, neo, withheld};
-use opencl_sys::*;
-
-/// A real driver.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Driver {
-    /// Beignet 1.3.2, as Debian shipped it.
-    Beignet13,
-    /// Beignet's final code, which was never released.
-    Beignet14,
-    /// Intel's compute runtime 22.43.
-    Neo,
-}
-
-impl Driver {
-    /// A spec that names no driver gets the first of these that knows the chip.
-    pub const ALL: [Self; 3] = [Self::Beignet13, Self::Beignet14, Self::Neo];
-
-    /// As a spec has it after the `@`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Beignet13 => "beignet",
-            Self::Beignet14 => "beignet-1.4",
-            Self::Neo => "neo",
-        }
-    }
-
-    /// Also takes the names with their versions.
-    pub fn from_name(name: &str) -> Option<Self> {
-        match name {
-            "beignet-1.3" | "beignet-1.3.2" => Some(Self::Beignet13),
-            "neo-22.43" => Some(Self::Neo),
-            _ => Self::ALL.into_iter().find(|driver| driver.name() == name),
-        }
-    }
-
-    /// What its compiler chooses for a small kernel.
-    pub(super) fn simd_width(self) -> u32 {
-        if self == Self::Neo { 32 } else { 16 }
-    }
-
-    /// NEO ends the string with a space.
-    pub(super) fn join_extensions(self, names: &[String]) -> String {
-        names.join(" ") + if self == Self::Neo { " " } else { "" }
-    }
-}
+use super::description::{ChipEntry, Overrides};
+use super::driver::Driver;
+use super::gpu::Device;
+use super::units::GIB;
+use super::{drivers, implemented};
 
 /// A chip under one driver.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Chip {
-    pub pci_id: u16,
-    pub driver: Driver,
-    /// 7, 75, 8, 9, 11 or 12.
-    pub generation: u32,
-    pub template: &'static str,
-    pub(super) name: &'static str,
-    pub(super) design: Design,
+    pub driver: &'static Driver,
+    pub entry: ChipEntry,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Design {
-    Beignet(&'static beignet::Template),
-    Neo(&'static neo::Config),
-}
-
-/// What a PCI ID does not fix. The real drivers ask the kernel for these.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Overrides {
-    pub eus: Option<u32>,
-    /// In MHz.
-    pub clock: Option<u32>,
-    /// Bytes of global memory, from which the other sizes follow.
-    pub memory: Option<u64>,
-}
-
-/// Every chip under every driver that accepts it, in the order of [`Driver::ALL`].
+/// Returns every chip under every driver that accepts it, in the order of the table of drivers.
 pub fn chips() -> impl Iterator<Item = Chip> {
-    beignet::chips(Driver::Beignet13)
-        .chain(beignet::chips(Driver::Beignet14))
-        .chain(neo::chips())
+    drivers::ALL.iter().copied().flat_map(chips_of)
 }
 
-pub fn find(pci_id: u16, driver: Option<Driver>) -> Option<Chip> {
-    chips().find(|chip| chip.pci_id == pci_id && driver.is_none_or(|driver| driver == chip.driver))
+fn chips_of(driver: &'static Driver) -> impl Iterator<Item = Chip> {
+    let entries = driver.release.chips().into_iter();
+    entries.map(move |entry| Chip { driver, entry })
 }
 
-/// Beignet recognises these only to turn them away.
-pub const SANDY_BRIDGE: [u16; 10] = [
-    0x0100, 0x0102, 0x0104, 0x0106, 0x0108, 0x010a, 0x0112, 0x0116, 0x0122, 0x0126,
-];
+/// Returns the chips under the drivers that are called `driver_name`, or under all drivers.
+pub(super) fn chips_under(driver_name: Option<&str>) -> impl Iterator<Item = Chip> {
+    chips().filter(move |chip| driver_name.is_none_or(|name| chip.driver.is_called(name)))
+}
 
-/// The chip that stands for each generation.
-pub const GENERATIONS: [(&str, u16); 6] = [
-    ("gen7", 0x0166),
-    ("gen75", 0x0412),
-    ("gen8", 0x1616),
-    ("gen9", 0x1912),
-    ("gen11", 0x8a52),
-    ("gen12", 0x9a49),
-];
+/// Returns a chip under the first driver that accepts it and, if one is given, has that name.
+pub(super) fn find(pci_id: u16, driver_name: Option<&str>) -> Option<Chip> {
+    chips_under(driver_name).find(|chip| chip.entry.pci_id == pci_id)
+}
 
 impl Chip {
     pub fn spec(&self) -> String {
-        format!("{:#06x}@{}", self.pci_id, self.driver.name())
+        format!("{:#06x}@{}", self.entry.pci_id, self.driver.name)
     }
 
-    /// The device as softgen offers it.
+    /// Returns the device as softgen offers it, with only what softgen implements.
     pub fn device(&self, overrides: Overrides) -> Device {
         let mut device = self.real_device(overrides);
-        withheld::remove_from(&mut device);
+        implemented::restrict(&mut device);
         device
     }
 
-    /// The device as its real driver reports it.
+    /// Returns the device with everything that its real driver reports.
     pub fn real_device(&self, overrides: Overrides) -> Device {
-        let mut device = match self.design {
-            Design::Beignet(template) => beignet::device(self, template, overrides, ram()),
-            Design::Neo(config) => neo::device(self, config, overrides, ram()),
+        let description = self.driver.release.describe(&self.entry, overrides, ram());
+        let mut device = Device {
+            identity: Default::default(),
+            spec: self.spec(),
+            index: 0,
+            driver: self.driver,
+            pci_id: self.entry.pci_id,
+            generation: self.entry.generation,
+            template: self.entry.template,
+            version: description.version,
+            platform_info: description.platform_info,
+            info: description.info,
+            extensions: description.extensions,
+            features: Vec::new(),
+            built_in_kernels: Vec::new(),
+            image_formats: description.image_formats,
+            queue_families: description.queue_families,
+            scratch_size: description.scratch_size,
+            threads_per_subslice: description.threads_per_subslice,
         };
         device.derive_lists();
         device
     }
 }
 
-/// The RAM that memory sizes are reckoned from: the host's, up to what a PC with such a GPU has.
+/// Returns the amount of RAM from which memory sizes are computed. It is the host's, but no more
+/// than a PC with such a GPU usually has.
 fn ram() -> u64 {
     // SAFETY: `sysconf` has no preconditions.
     let read = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
@@ -133,45 +82,74 @@ fn ram() -> u64 {
         .min(16 * GIB)
 }
 
-pub(super) const FULL_FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
-    | CL_FP_INF_NAN
-    | CL_FP_ROUND_TO_NEAREST
-    | CL_FP_ROUND_TO_ZERO
-    | CL_FP_ROUND_TO_INF
-    | CL_FP_FMA;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::drivers::NEO_22_43;
+    use crate::device::generation::Generation;
+    use crate::device::neo;
+    use std::collections::BTreeSet;
 
-/// What both drivers report for every chip.
-pub(super) fn common_info() -> Info {
-    Info {
-        device_type: CL_DEVICE_TYPE_GPU,
-        vendor_id: 0x8086,
-        profile: "FULL_PROFILE".into(),
-        preferred_vector_width_char: 16,
-        preferred_vector_width_short: 8,
-        preferred_vector_width_int: 4,
-        native_vector_width_short: 8,
-        native_vector_width_int: 4,
-        native_vector_width_half: 8,
-        host_unified_memory: true,
-        svm_capabilities: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
-        min_data_type_align_size: 128,
-        mem_base_addr_align: 1024,
-        global_mem_cache_type: CL_READ_WRITE_CACHE,
-        global_mem_cacheline_size: 64,
-        local_mem_type: CL_LOCAL,
-        local_mem_size: 65536,
-        max_constant_args: 8,
-        max_global_variable_size: 65536,
-        image_support: true,
-        max_samplers: 16,
-        max_read_image_args: 128,
-        image_max_array_size: 2048,
-        image3d_max_depth: 2048,
-        pipe_support: true,
-        max_pipe_args: 16,
-        pipe_max_active_reservations: 1,
-        pipe_max_packet_size: 1024,
-        preferred_interop_user_sync: true,
-        ..Info::default()
+    /// An invented release that lists an extension which softgen has never heard of.
+    const LATER_NEO: Driver<neo::Release> = Driver {
+        name: "neo-99",
+        aliases: &["neo"],
+        release: neo::Release {
+            driver_version: "99.1",
+            extensions: |_| vec!["cl_khr_icd".into(), "cl_example_warp_drive".into()],
+            ..NEO_22_43.release
+        },
+        ..NEO_22_43
+    };
+
+    #[test]
+    fn a_new_release_inherits_its_rules_and_reports_only_what_is_implemented() {
+        let chip = chips_of(&LATER_NEO).next().unwrap();
+        let real = chip.real_device(Overrides::default());
+        assert!(real.has_extension("cl_example_warp_drive"));
+
+        let device = chip.device(Overrides::default());
+        assert_eq!(device.spec, "0x1602@neo-99");
+        assert_eq!(device.info.driver_version, "99.1");
+        assert_eq!(device.sub_group_size(&Default::default()), 32);
+        assert_eq!(device.extensions, ["cl_khr_icd"]);
+        assert_eq!(device.platform_info.extensions, ["cl_khr_icd"]);
+    }
+
+    #[test]
+    fn the_spec_of_each_chip_selects_that_chip() {
+        for chip in chips() {
+            let found = find(chip.entry.pci_id, Some(chip.driver.name)).unwrap();
+            assert_eq!(found.spec(), chip.spec());
+            assert_eq!(found.entry.template, chip.entry.template);
+        }
+        let names = BTreeSet::from_iter(drivers::names());
+        assert_eq!(names.len(), drivers::ALL.len());
+    }
+
+    #[test]
+    fn the_typical_chip_of_each_generation_belongs_to_it() {
+        for &generation in Generation::ALL {
+            let chip = find(generation.typical_chip(), None).unwrap();
+            assert_eq!(chip.entry.generation, generation);
+        }
+    }
+
+    /// The integration tests use each name that a built-in device reports, so this ties the list of
+    /// what is implemented to those tests.
+    #[test]
+    fn some_built_in_device_reports_each_implemented_name() {
+        let devices = chips().map(|chip| chip.device(Overrides::default()));
+        let reported: BTreeSet<String> = devices
+            .flat_map(|device| [device.extensions, device.features, device.built_in_kernels])
+            .flatten()
+            .collect();
+        let lists = [
+            implemented::EXTENSIONS,
+            implemented::FEATURES,
+            implemented::BUILT_IN_KERNELS,
+        ];
+        let listed = lists.concat().into_iter().map(String::from).collect();
+        assert_eq!(reported, listed);
     }
 }

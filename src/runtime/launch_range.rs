@@ -2,7 +2,7 @@
 
 use super::kernel::KernelBuild;
 use crate::Result;
-use crate::device::{Driver, Version};
+use crate::device::Version;
 use crate::error::{bail, ensure};
 use crate::exec::NdRange;
 use opencl_sys::*;
@@ -17,7 +17,7 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// Those of `clEnqueueTask`.
+    /// The sizes of a launch by `clEnqueueTask`, which runs one work-item.
     pub const TASK: Self = Self {
         dims: 1,
         offset: [0; 3],
@@ -25,7 +25,7 @@ impl Sizes {
         local: Some([1; 3]),
     };
 
-    /// The range to launch, or `None` if it is empty.
+    /// Checks the sizes, and returns the range to launch, or `None` if it is empty.
     pub fn check(&self, kernel: &KernelBuild) -> Result<Option<NdRange>> {
         if self.global.contains(&0) && kernel.device.version >= Version::V2_1 {
             return Ok(None);
@@ -34,6 +34,7 @@ impl Sizes {
         let local = match self.local.or_else(|| required_size(kernel)) {
             Some(local) => self.check_local(kernel, local)?,
             None if kernel.info().observes_groups => self.choose_local(kernel),
+            // The kernel cannot tell how its work-items are grouped, so any size will do.
             None => [1; 3],
         };
         let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
@@ -45,14 +46,15 @@ impl Sizes {
         }))
     }
 
-    /// The local size that a launch without one would show the kernel.
+    /// Returns the local size that the kernel would see in a launch that gives none.
     pub fn suggest(&self, kernel: &KernelBuild) -> Result<[usize; 3]> {
         self.check_global(kernel)?;
         Ok(required_size(kernel).unwrap_or_else(|| self.choose_local(kernel)))
     }
 
     fn check_global(&self, kernel: &KernelBuild) -> Result<()> {
-        let (global, offset) = (&self.global[..self.dims], &self.offset[..self.dims]);
+        let global = &self.global[..self.dims];
+        let offset = &self.offset[..self.dims];
         let bits = kernel.state.pointer_bits;
         let max = usize::MAX >> (usize::BITS - bits);
         ensure!(
@@ -82,8 +84,10 @@ impl Sizes {
     }
 
     fn check_local(&self, kernel: &KernelBuild, local: [usize; 3]) -> Result<[usize; 3]> {
-        let (info, device) = (kernel.info(), &kernel.device.info);
-        let (name, global, shown) = (&info.name, &self.global[..self.dims], &local[..self.dims]);
+        let limits = &kernel.device.info;
+        let name = &kernel.info().name;
+        let global = &self.global[..self.dims];
+        let shown = &local[..self.dims];
         if let Some(required) = required_size(kernel).filter(|&required| required != local) {
             bail!(
                 CL_INVALID_WORK_GROUP_SIZE,
@@ -96,7 +100,8 @@ impl Sizes {
             CL_INVALID_WORK_GROUP_SIZE,
             "local size {shown:?} is empty"
         );
-        let (device_max, kernel_max) = (device.max_work_group_size, kernel.max_group_size);
+        let device_max = limits.max_work_group_size;
+        let kernel_max = kernel.max_group_size;
         ensure!(
             items <= device_max,
             CL_INVALID_WORK_GROUP_SIZE,
@@ -107,14 +112,14 @@ impl Sizes {
             CL_INVALID_WORK_GROUP_SIZE,
             "local size {items} is over the {kernel_max} that this device allows kernel `{name}`"
         );
-        let item_max = device.max_work_item_sizes;
+        let item_max = limits.max_work_item_sizes;
         ensure!(
             (0..3).all(|dim| local[dim] <= item_max[dim]),
             CL_INVALID_WORK_ITEM_SIZE,
             "local size {shown:?} is over this device's {item_max:?} in a dimension"
         );
-        let allows_remainder = !info.uniform_groups
-            && (kernel.device.version < Version::V3_0 || device.non_uniform_work_group_support);
+        let allows_remainder = !kernel.info().uniform_groups
+            && (kernel.device.version < Version::V3_0 || limits.non_uniform_work_group_support);
         ensure!(
             allows_remainder || (0..3).all(|dim| self.global[dim].is_multiple_of(local[dim])),
             CL_INVALID_WORK_GROUP_SIZE,
@@ -123,15 +128,16 @@ impl Sizes {
         Ok(local)
     }
 
-    /// For each dimension in turn, the largest divisor of the global size that there is room for.
+    /// Chooses a local size as the real drivers do. Each dimension in turn gets the largest divisor
+    /// of its global size that still fits in the work-group.
     fn choose_local(&self, kernel: &KernelBuild) -> [usize; 3] {
-        let (side, mut room) = match kernel.device.driver {
-            Driver::Neo => (usize::MAX, kernel.max_group_size),
-            _ => (64, kernel.max_group_size.min(256)),
-        };
+        let rules = &kernel.device.driver.rules;
+        let max_extent = rules.max_chosen_group_extent.unwrap_or(usize::MAX);
+        let max_items = rules.max_chosen_group_size.unwrap_or(usize::MAX);
+        let mut room = kernel.max_group_size.min(max_items);
         std::array::from_fn(|dim| {
             let global = self.global[dim];
-            let most = side
+            let most = max_extent
                 .min(room)
                 .min(global)
                 .min(kernel.device.info.max_work_item_sizes[dim]);
@@ -151,6 +157,7 @@ fn required_size(kernel: &KernelBuild) -> Option<[usize; 3]> {
         .map(|size| size.map(|extent| extent as usize))
 }
 
+/// Multiplies `sizes`, or returns `None` if the product overflows.
 pub fn product(sizes: &[usize]) -> Option<usize> {
     sizes
         .iter()

@@ -1,25 +1,22 @@
-//! `softgen list`.
+//! `softgen list`, and the set of distinct devices that `softgen matrix` uses by default.
 
 use crate::table;
 use anyhow::{Result, ensure};
 use opencl_sys::*;
 use serde::Serialize;
-use softgen::device::registry::{self, GENERATIONS, Overrides};
-use softgen::device::{Device, Driver, QUERIES, spec};
+use softgen::device::{Device, Generation, Overrides, Query, drivers, registry};
 use softgen_abi::program::KernelInfo;
-
-const KNOWN_GENERATIONS: &str = "7, 75, 8, 9, 11 or 12";
 
 #[derive(clap::Args)]
 pub struct List {
     /// Only devices whose spec, template or name has all these words
     words: Vec<String>,
-    /// Only under this driver: beignet, beignet-1.4 or neo
-    #[arg(long, value_parser = spec::parse_driver)]
-    driver: Option<Driver>,
-    #[arg(help = format!("Only this generation: {KNOWN_GENERATIONS}"))]
-    #[arg(long = "gen", alias = "generation", value_name = "N", value_parser = generation)]
-    generation: Option<u32>,
+    #[arg(help = format!("Only under this driver: {}", alternatives(&drivers::names())))]
+    #[arg(long, value_parser = parse_driver_name)]
+    driver: Option<String>,
+    #[arg(help = format!("Only this generation: {}", alternatives(Generation::ALL)))]
+    #[arg(long = "gen", alias = "generation", value_name = "N", value_parser = parse_generation)]
+    generation: Option<Generation>,
     /// Only one of each set that behaves alike: the default of `softgen matrix`
     #[arg(long)]
     distinct: bool,
@@ -28,6 +25,7 @@ pub struct List {
     json: bool,
 }
 
+/// A line of the list. The field names are the keys of its JSON form.
 #[derive(Serialize)]
 struct Row {
     spec: String,
@@ -55,13 +53,12 @@ impl List {
         ensure!(!rows.is_empty(), "no device matches");
         let header = ["PCI ID", "DRIVER", "GEN", "TEMPLATE", "EUS", "NAME"].map(String::from);
         let cells = rows.into_iter().map(|row| {
-            let (generation, eus) = (row.generation.to_string(), row.eus.to_string());
             [
                 row.pci_id,
                 row.driver.into(),
-                generation,
+                row.generation.to_string(),
                 row.template.into(),
-                eus,
+                row.eus.to_string(),
                 row.name,
             ]
         });
@@ -75,10 +72,12 @@ impl List {
             "{} {} {}",
             device.spec, device.template, device.info.name
         ));
-        self.driver.is_none_or(|driver| driver == device.driver)
+        self.driver
+            .as_ref()
+            .is_none_or(|name| device.driver.is_called(name))
             && self
                 .generation
-                .is_none_or(|number| number == device.generation)
+                .is_none_or(|generation| generation == device.generation)
             && self.words.iter().all(|word| text.contains(&plain(word)))
     }
 }
@@ -88,8 +87,8 @@ impl From<Device> for Row {
         Self {
             spec: device.spec,
             pci_id: format!("{:#06x}", device.pci_id),
-            driver: device.driver.name(),
-            generation: device.generation,
+            driver: device.driver.name,
+            generation: device.generation.number(),
             template: device.template,
             eus: device.info.max_compute_units,
             name: device.info.name,
@@ -97,25 +96,38 @@ impl From<Device> for Row {
     }
 }
 
-fn generation(text: &str) -> Result<u32, String> {
+/// Lists `choices` as in `a, b or c`.
+fn alternatives(choices: &[impl ToString]) -> String {
+    let mut words: Vec<String> = choices.iter().map(ToString::to_string).collect();
+    let last = words.pop().unwrap_or_default();
+    format!("{} or {last}", words.join(", "))
+}
+
+fn parse_driver_name(name: &str) -> Result<String, String> {
+    drivers::find(name).map(|_| name.to_owned())
+}
+
+/// Parses a generation's number, which may also be written like `gen75` or `7.5`.
+fn parse_generation(text: &str) -> Result<Generation, String> {
     let number = text.trim_start_matches("gen").replace('.', "").parse().ok();
     number
-        .filter(|&number| registry::chips().any(|chip| chip.generation == number))
-        .ok_or_else(|| format!("expected {KNOWN_GENERATIONS}"))
+        .and_then(Generation::from_number)
+        .ok_or_else(|| format!("expected {}", alternatives(Generation::ALL)))
 }
 
 fn all() -> impl Iterator<Item = Device> {
     registry::chips().map(|chip| chip.device(Overrides::default()))
 }
 
-/// One device of each set that a program could tell apart only by name, size or speed.
+/// Returns one device from each set of devices that differ only in name, size or speed. A
+/// generation's typical chip is preferred to the other members of its set.
 pub fn distinct() -> Vec<Device> {
     let mut sets: Vec<(String, Device)> = Vec::new();
     for device in all() {
         let behaviour = behaviour(&device);
-        let well_known = GENERATIONS.iter().any(|&(_, id)| id == device.pci_id);
+        let is_typical = device.generation.typical_chip() == device.pci_id;
         match sets.iter_mut().find(|(known, _)| *known == behaviour) {
-            Some((_, chosen)) if well_known => *chosen = device,
+            Some((_, chosen)) if is_typical => *chosen = device,
             Some(_) => {}
             None => sets.push((behaviour, device)),
         }
@@ -123,6 +135,7 @@ pub fn distinct() -> Vec<Device> {
     sets.into_iter().map(|(_, device)| device).collect()
 }
 
+/// Returns a text that is equal for two devices exactly if they belong to one such set.
 fn behaviour(device: &Device) -> String {
     const INCIDENTAL: &[cl_device_info] = &[
         CL_DEVICE_NAME,
@@ -134,9 +147,7 @@ fn behaviour(device: &Device) -> String {
         CL_DEVICE_NUM_SLICES_INTEL,
         CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL,
     ];
-    let queries = QUERIES
-        .iter()
-        .filter(|query| !INCIDENTAL.contains(&query.id));
+    let queries = Query::all().filter(|query| !INCIDENTAL.contains(&query.id));
     let answers: Vec<_> = queries.map(|query| device.answer(query)).collect();
     let group_size = device.max_kernel_group_size(&KernelInfo::default(), true);
     format!("{} {answers:?} {group_size}", device.generation)

@@ -1,4 +1,4 @@
-//! Text in columns.
+//! Lays out text for a terminal, in aligned columns or in wrapped lines.
 
 /// Prints the rows with their cells aligned. The last cell of a row may have any length.
 pub fn print<const N: usize>(rows: &[[String; N]]) {
@@ -19,6 +19,7 @@ pub fn print_wrapped(indent: &str, text: &str) {
     say!("{}", wrap(indent, text));
 }
 
+/// Breaks `text` into lines that fit a terminal, each starting with `indent`.
 pub fn wrap(indent: &str, text: &str) -> String {
     const WIDTH: usize = 100;
     let mut lines: Vec<String> = Vec::new();

@@ -1,90 +1,36 @@
-//! What Beignet reports, from its source and from Debian's 1.3.2 over a simulated kernel interface.
+//! Describes chips as the releases of Beignet do.
+//!
+//! The values come from Beignet's source, and from running Debian's 1.3.2 over a simulated kernel
+//! interface.
 
 mod templates;
 
-use super::formats::{self, FormatGroup, PLAIN_TYPES, SRGB};
-use super::registry::{Chip, Design, Overrides, common_info};
-use super::{
-    Device, Driver, GIB, ImageFormat, Info, KIB, MIB, PlatformInfo, Version, owned, present,
+pub(super) use templates::{TEMPLATES, Template};
+
+use super::description::{
+    ChipEntry, Description, Overrides, PlatformInfo, common_info, names_where,
 };
+use super::driver;
+use super::formats::{self, FormatGroup, ImageFormat, PLAIN_TYPES, SRGB};
+use super::info::DeviceInfo;
+use super::units::{KIB, MIB};
+use super::version::Version;
 use opencl_sys::*;
 
-/// Chips that Beignet treats alike.
-pub(super) struct Template {
-    name: &'static str,
-    chips: &'static [(u16, &'static str)],
-    generation: u32,
-    version: Version,
-    eus: u32,
-    threads_per_eu: u32,
-    subslices: u32,
-    max_item_size: usize,
-    max_group_size: usize,
-    max_group_size_1_3: usize,
-    /// The address space that the kernel gives the GPU.
-    aperture: u64,
-    max_allocation: u64,
-    scratch_size: u64,
-    fp16: bool,
-    motion_estimation: bool,
-    avc_motion_estimation: bool,
+/// The values that differ between the releases of Beignet.
+pub(super) struct Release {
+    /// The release's number, as its version strings show it.
+    pub number: &'static str,
+    pub templates: &'static [Template],
+    /// The extensions that the release lists for every chip, after those that all releases list.
+    pub added_extensions: &'static [&'static str],
+    /// Whether the release offers AVC motion estimation on the chips that have it.
+    pub avc_motion_estimation: bool,
+    /// Selects the release's work-group limit from a template.
+    pub max_group_size: fn(&Template) -> usize,
 }
 
-const GEN7: Template = Template {
-    name: "",
-    chips: &[],
-    generation: 7,
-    version: Version::V1_2,
-    eus: 0,
-    threads_per_eu: 8,
-    subslices: 0,
-    max_item_size: 512,
-    max_group_size: 512,
-    max_group_size_1_3: 512,
-    aperture: 2 * GIB,
-    max_allocation: 2 * GIB,
-    scratch_size: 12 * KIB,
-    fp16: false,
-    motion_estimation: true,
-    avc_motion_estimation: false,
-};
-
-const GEN75: Template = Template {
-    generation: 75,
-    threads_per_eu: 7,
-    scratch_size: 2 * MIB,
-    motion_estimation: false,
-    ..GEN7
-};
-
-const GEN8: Template = Template {
-    generation: 8,
-    aperture: 4 * GIB,
-    fp16: true,
-    ..GEN75
-};
-
-/// A Gen8 part with the memory of Gen7.5.
-const CHERRYVIEW: Template = Template {
-    aperture: GEN75.aperture,
-    ..GEN8
-};
-
-/// As the low-power parts have it.
-const GEN9: Template = Template {
-    generation: 9,
-    version: Version::V2_0,
-    threads_per_eu: 6,
-    max_allocation: 4 * GIB,
-    ..GEN8
-};
-
-const GEN9_CORE: Template = Template {
-    threads_per_eu: 7,
-    max_group_size: 256,
-    ..GEN9
-};
-
+/// The extensions that every release lists for every chip.
 const EXTENSIONS: &[&str] = &[
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
@@ -101,12 +47,6 @@ const EXTENSIONS: &[&str] = &[
     "cl_intel_subgroups_short",
 ];
 
-const EXTENSIONS_SINCE_1_4: &[&str] = &[
-    "cl_intel_required_subgroup_size",
-    "cl_intel_media_block_io",
-    "cl_intel_planar_yuv",
-];
-
 const FORMATS: FormatGroup = FormatGroup {
     image_types: ImageFormat::ALL_TYPES,
     access: ImageFormat::ANY_ACCESS,
@@ -119,103 +59,84 @@ const FORMATS: FormatGroup = FormatGroup {
     ],
 };
 
-pub(super) fn chips(driver: Driver) -> impl Iterator<Item = Chip> {
-    templates::TEMPLATES.iter().flat_map(move |template| {
-        template.chips.iter().map(move |&(pci_id, name)| Chip {
-            pci_id,
-            driver,
-            generation: template.generation,
-            template: template.name,
-            name,
-            design: Design::Beignet(template),
-        })
-    })
-}
+impl driver::Release for Release {
+    fn chips(&self) -> Vec<ChipEntry> {
+        let templates = self.templates.iter().enumerate();
+        let chips = templates.flat_map(|(template_index, template)| {
+            template.chips.iter().map(move |&(pci_id, name)| ChipEntry {
+                pci_id,
+                name,
+                generation: template.generation,
+                template: template.name,
+                template_index,
+            })
+        });
+        chips.collect()
+    }
 
-fn release(driver: Driver) -> &'static str {
-    if driver == Driver::Beignet14 {
-        "1.4"
-    } else {
-        "1.3"
+    fn describe(&self, chip: &ChipEntry, overrides: Overrides, ram: u64) -> Description {
+        let template = &self.templates[chip.template_index];
+        let platform_info = self.platform_info();
+        let avc = template.avc_motion_estimation && self.avc_motion_estimation;
+        let mut extensions = platform_info.extensions.clone();
+        extensions.extend(names_where(&[
+            ("cl_intel_motion_estimation", template.motion_estimation),
+            ("cl_khr_fp16", template.fp16),
+            ("cl_intel_device_side_avc_motion_estimation", avc),
+        ]));
+
+        let round = |size: u64| size / MIB * MIB;
+        let memory = round(overrides.memory.unwrap_or(template.aperture.min(ram / 2)));
+        let eus = overrides.eus.unwrap_or(template.eus);
+        let version = template.version;
+        let is_2_0 = version >= Version::V2_0;
+        let info = DeviceInfo {
+            name: chip.name.into(),
+            id: chip.pci_id.into(),
+            version: format!("OpenCL {version} beignet {}", self.number),
+            opencl_c_version: format!("OpenCL C {version} beignet {}", self.number),
+            driver_version: self.number.into(),
+            max_compute_units: eus,
+            max_clock_frequency: overrides.clock.unwrap_or(1000),
+            max_work_item_sizes: [template.max_item_size; 3],
+            max_work_group_size: (self.max_group_size)(template),
+            global_mem_size: memory,
+            max_mem_alloc_size: round(template.max_allocation.min(memory / 4 * 3)),
+            non_uniform_work_group_support: is_2_0,
+            work_group_collective_functions_support: is_2_0,
+            generic_address_space_support: is_2_0,
+            ..family_info()
+        };
+        Description {
+            version,
+            platform_info,
+            info,
+            extensions,
+            image_formats: formats::expand([&FORMATS, &SRGB]),
+            queue_families: Vec::new(),
+            scratch_size: template.scratch_size as u32,
+            threads_per_subslice: Some((eus * template.threads_per_eu / template.subslices).max(1)),
+        }
     }
 }
 
-pub(super) fn platform(driver: Driver) -> PlatformInfo {
-    let mut extensions = owned(EXTENSIONS);
-    if driver == Driver::Beignet14 {
-        extensions.extend(owned(EXTENSIONS_SINCE_1_4));
-    }
-    PlatformInfo {
-        name: "Intel Gen OCL Driver".into(),
-        vendor: "Intel".into(),
-        version: format!("OpenCL 2.0 beignet {}", release(driver)),
-        icd_suffix: "Intel".into(),
-        extensions,
-    }
-}
-
-pub(super) fn device(chip: &Chip, template: &Template, overrides: Overrides, ram: u64) -> Device {
-    let is_final = chip.driver == Driver::Beignet14;
-    let platform = platform(chip.driver);
-    let avc = template.avc_motion_estimation && is_final;
-    let optional = [
-        ("cl_intel_motion_estimation", template.motion_estimation),
-        ("cl_khr_fp16", template.fp16),
-        ("cl_intel_device_side_avc_motion_estimation", avc),
-    ];
-    let mut extensions = platform.extensions.clone();
-    extensions.extend(present(&optional));
-
-    let round = |size: u64| size / MIB * MIB;
-    let memory = round(overrides.memory.unwrap_or(template.aperture.min(ram / 2)));
-    let eus = overrides.eus.unwrap_or(template.eus);
-    let (version, release) = (template.version, release(chip.driver));
-    let is_2_0 = version >= Version::V2_0;
-    let info = Info {
-        name: chip.name.into(),
-        id: chip.pci_id.into(),
-        version: format!("OpenCL {version} beignet {release}"),
-        opencl_c_version: format!("OpenCL C {version} beignet {release}"),
-        driver_version: release.into(),
-        max_compute_units: eus,
-        max_clock_frequency: overrides.clock.unwrap_or(1000),
-        max_work_item_sizes: [template.max_item_size; 3],
-        max_work_group_size: match is_final {
-            true => template.max_group_size,
-            false => template.max_group_size_1_3,
-        },
-        global_mem_size: memory,
-        max_mem_alloc_size: round(template.max_allocation.min(memory / 4 * 3)),
-        non_uniform_work_group_support: is_2_0,
-        work_group_collective_functions_support: is_2_0,
-        generic_address_space_support: is_2_0,
-        ..driver_info()
-    };
-    Device {
-        identity: Default::default(),
-        spec: chip.spec(),
-        index: 0,
-        driver: chip.driver,
-        pci_id: chip.pci_id,
-        generation: chip.generation,
-        template: chip.template,
-        version,
-        platform_info: platform,
-        info,
-        extensions,
-        features: Vec::new(),
-        built_in_kernels: Vec::new(),
-        image_formats: formats::expand([&FORMATS, &SRGB]),
-        queue_families: Vec::new(),
-        scratch_size: template.scratch_size as u32,
-        threads_per_subslice: Some((eus * template.threads_per_eu / template.subslices).max(1)),
+impl Release {
+    fn platform_info(&self) -> PlatformInfo {
+        let extensions = EXTENSIONS.iter().chain(self.added_extensions);
+        PlatformInfo {
+            name: "Intel Gen OCL Driver".into(),
+            vendor: "Intel".into(),
+            version: format!("OpenCL 2.0 beignet {}", self.number),
+            icd_suffix: "Intel".into(),
+            extensions: extensions.map(|&name| name.into()).collect(),
+        }
     }
 }
 
-/// What Beignet reports for every chip, placeholders and contradictions included.
-fn driver_info() -> Info {
+/// Returns what Beignet reports for every chip, placeholders and contradictions included.
+fn family_info() -> DeviceInfo {
     let fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
-    Info {
+    DeviceInfo {
         vendor: "Intel".into(),
         partition_max_sub_devices: 1,
         preferred_work_group_size_multiple: 16,

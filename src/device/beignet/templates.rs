@@ -1,9 +1,93 @@
-//! Beignet's 26 templates and the 154 chips that it accepts, with the names that it gives them.
+//! The chips that Beignet accepts, sorted into its templates, with the names that it gives them.
 
-use super::{CHERRYVIEW, GEN7, GEN8, GEN9, GEN9_CORE, GEN75, Template};
+use crate::device::generation::Generation;
+use crate::device::units::{GIB, KIB, MIB};
+use crate::device::version::Version;
+
+/// A set of chips that Beignet treats alike.
+pub struct Template {
+    pub name: &'static str,
+    /// The PCI ID and the device name of each chip.
+    pub chips: &'static [(u16, &'static str)],
+    pub generation: Generation,
+    pub version: Version,
+    pub eus: u32,
+    pub threads_per_eu: u32,
+    pub subslices: u32,
+    /// The most work-items in one dimension of a work-group.
+    pub max_item_size: usize,
+    /// The most work-items in a work-group, under Beignet's final code.
+    pub max_group_size: usize,
+    /// The same limit under Beignet 1.3.2.
+    pub max_group_size_1_3: usize,
+    /// The size of the address space that Linux gives the GPU, in bytes.
+    pub aperture: u64,
+    pub max_allocation: u64,
+    pub scratch_size: u64,
+    pub fp16: bool,
+    pub motion_estimation: bool,
+    pub avc_motion_estimation: bool,
+}
+
+/// The base of the Gen7 templates. Each template sets its own name, chips, EUs and subslices.
+const GEN7: Template = Template {
+    name: "",
+    chips: &[],
+    generation: Generation::Gen7,
+    version: Version::V1_2,
+    eus: 0,
+    threads_per_eu: 8,
+    subslices: 0,
+    max_item_size: 512,
+    max_group_size: 512,
+    max_group_size_1_3: 512,
+    aperture: 2 * GIB,
+    max_allocation: 2 * GIB,
+    scratch_size: 12 * KIB,
+    fp16: false,
+    motion_estimation: true,
+    avc_motion_estimation: false,
+};
+
+const GEN75: Template = Template {
+    generation: Generation::Gen75,
+    threads_per_eu: 7,
+    scratch_size: 2 * MIB,
+    motion_estimation: false,
+    ..GEN7
+};
+
+const GEN8: Template = Template {
+    generation: Generation::Gen8,
+    aperture: 4 * GIB,
+    fp16: true,
+    ..GEN75
+};
+
+/// Cherryview is a Gen8 chip with the address space of Gen7.5.
+const CHERRYVIEW: Template = Template {
+    aperture: GEN75.aperture,
+    ..GEN8
+};
+
+/// The low-power chips of Gen9: Broxton and Gemini Lake.
+const GEN9: Template = Template {
+    generation: Generation::Gen9,
+    version: Version::V2_0,
+    threads_per_eu: 6,
+    max_allocation: 4 * GIB,
+    ..GEN8
+};
+
+/// The other chips of Gen9: Skylake, Kaby Lake and Coffee Lake.
+const GEN9_CORE: Template = Template {
+    threads_per_eu: 7,
+    max_group_size: 256,
+    ..GEN9
+};
 
 #[rustfmt::skip]
-pub(super) static TEMPLATES: &[Template] = &[
+pub const TEMPLATES: &[Template] = &[
     Template {
         name: "ivb_gt1", eus: 6, subslices: 1, threads_per_eu: 6, max_item_size: 256, max_group_size: 256, max_group_size_1_3: 256,
         chips: &[
@@ -151,7 +235,7 @@ pub(super) static TEMPLATES: &[Template] = &[
         ],
         ..CHERRYVIEW
     },
-    // Beignet's table says 6 EUs, which the kernel's count replaces.
+    // Beignet's table says 6 EUs, but the driver replaces that with the count from Linux.
     Template {
         name: "skl_gt1", eus: 12, subslices: 2, avc_motion_estimation: true,
         chips: &[

@@ -1,15 +1,17 @@
-//! NEO's extensions and image formats, in the order that it reports.
+//! NEO's extensions and image formats, in the order in which it reports them.
 
-use super::Family;
+use super::architectures::Architecture;
+use crate::device::description::names_where;
 use crate::device::formats::{
-    self, CL_DEPTH_STENCIL, CL_UNORM_INT24, FormatGroup, PLAIN_TYPES, SRGB,
+    self, CL_DEPTH_STENCIL, CL_UNORM_INT24, FormatGroup, ImageFormat, PLAIN_TYPES, SNORM_TYPES,
+    SRGB, UNORM_AND_FLOAT_TYPES,
 };
-use crate::device::{ImageFormat, present};
 use opencl_sys::*;
 
+/// Returns the extensions that NEO 22.43 lists.
 #[rustfmt::skip]
-pub(super) fn extensions(family: &Family) -> Vec<String> {
-    present(&[
+pub fn extensions_22_43(architecture: &Architecture) -> Vec<String> {
+    names_where(&[
         ("cl_khr_byte_addressable_store", true),
         ("cl_khr_device_uuid", true),
         ("cl_khr_fp16", true),
@@ -42,22 +44,22 @@ pub(super) fn extensions(family: &Family) -> Vec<String> {
         ("cl_intel_device_attribute_query", true),
         ("cl_khr_suggested_local_work_size", true),
         ("cl_intel_split_work_group_barrier", true),
-        ("cl_khr_fp64", family.fp64),
-        ("cl_khr_subgroups", family.independent_sub_groups),
-        ("cl_intel_spirv_device_side_avc_motion_estimation", family.opencl_2 && family.motion_estimation),
-        ("cl_intel_spirv_media_block_io", family.opencl_2),
-        ("cl_intel_spirv_subgroups", family.opencl_2),
-        ("cl_khr_spirv_no_integer_wrap_decoration", family.opencl_2),
-        ("cl_intel_unified_shared_memory", family.opencl_2),
-        ("cl_khr_mipmap_image", family.opencl_2),
-        ("cl_khr_mipmap_image_writes", family.opencl_2),
+        ("cl_khr_fp64", architecture.fp64),
+        ("cl_khr_subgroups", architecture.independent_sub_groups),
+        ("cl_intel_spirv_device_side_avc_motion_estimation", architecture.opencl_2 && architecture.motion_estimation),
+        ("cl_intel_spirv_media_block_io", architecture.opencl_2),
+        ("cl_intel_spirv_subgroups", architecture.opencl_2),
+        ("cl_khr_spirv_no_integer_wrap_decoration", architecture.opencl_2),
+        ("cl_intel_unified_shared_memory", architecture.opencl_2),
+        ("cl_khr_mipmap_image", architecture.opencl_2),
+        ("cl_khr_mipmap_image_writes", architecture.opencl_2),
         ("cl_intel_planar_yuv", true),
         ("cl_intel_packed_yuv", true),
-        ("cl_intel_motion_estimation", family.motion_estimation),
-        ("cl_intel_device_side_avc_motion_estimation", family.motion_estimation),
-        ("cl_intel_advanced_motion_estimation", family.motion_estimation),
-        ("cl_khr_int64_base_atomics", family.opencl_2),
-        ("cl_khr_int64_extended_atomics", family.opencl_2),
+        ("cl_intel_motion_estimation", architecture.motion_estimation),
+        ("cl_intel_device_side_avc_motion_estimation", architecture.motion_estimation),
+        ("cl_intel_advanced_motion_estimation", architecture.motion_estimation),
+        ("cl_khr_int64_base_atomics", architecture.opencl_2),
+        ("cl_khr_int64_extended_atomics", architecture.opencl_2),
         ("cl_khr_image2d_from_buffer", true),
         ("cl_khr_depth_images", true),
         ("cl_khr_3d_image_writes", true),
@@ -65,19 +67,16 @@ pub(super) fn extensions(family: &Family) -> Vec<String> {
         ("cl_intel_va_api_media_sharing", true),
         ("cl_intel_sharing_format_query", true),
         ("cl_khr_pci_bus_info", true),
-        ("cl_intel_subgroup_local_block_io", family.local_block_io),
+        ("cl_intel_subgroup_local_block_io", architecture.local_block_io),
     ])
 }
 
-pub(super) fn image_formats(family: &Family) -> Vec<ImageFormat> {
-    let srgb = family.opencl_2.then_some(&SRGB);
+pub(super) fn image_formats(architecture: &Architecture) -> Vec<ImageFormat> {
+    let srgb = architecture.opencl_2.then_some(&SRGB);
     let rest = [&PLANAR_YUV, &DEPTH, &DEPTH_STENCIL, &PACKED_YUV];
     formats::expand([&WRITABLE, &READ_ONLY].into_iter().chain(srgb).chain(rest))
 }
 
-const SNORM: &[cl_channel_type] = &[CL_SNORM_INT8, CL_SNORM_INT16];
-const UNORM_AND_FLOAT: &[cl_channel_type] =
-    &[CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT];
 const ALL_BUT_FLOAT: &[cl_channel_type] = PLAIN_TYPES.split_at(PLAIN_TYPES.len() - 1).0;
 
 const WRITABLE: FormatGroup = FormatGroup {
@@ -90,9 +89,9 @@ const WRITABLE: FormatGroup = FormatGroup {
         (CL_R, ALL_BUT_FLOAT),
         (CL_A, &[CL_UNORM_INT8]),
         (CL_RG, PLAIN_TYPES),
-        (CL_R, SNORM),
-        (CL_RG, SNORM),
-        (CL_RGBA, SNORM),
+        (CL_R, SNORM_TYPES),
+        (CL_RG, SNORM_TYPES),
+        (CL_RGBA, SNORM_TYPES),
     ],
 };
 
@@ -100,8 +99,8 @@ const READ_ONLY: FormatGroup = FormatGroup {
     image_types: ImageFormat::ALL_TYPES,
     access: CL_MEM_READ_ONLY,
     formats: &[
-        (CL_INTENSITY, UNORM_AND_FLOAT),
-        (CL_LUMINANCE, UNORM_AND_FLOAT),
+        (CL_INTENSITY, UNORM_AND_FLOAT_TYPES),
+        (CL_LUMINANCE, UNORM_AND_FLOAT_TYPES),
         (CL_A, &[CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT]),
     ],
 };

@@ -1,22 +1,22 @@
-//! Image formats by name, grouped so that a list of hundreds fits on a screen.
+//! Writes and reads image formats by name, grouped so that a list of hundreds fits on a screen.
 
-use crate::device::ImageFormat;
-use crate::device::formats::{CL_DEPTH_STENCIL, CL_UNORM_INT24};
-use crate::device::spec::quote;
+use crate::device::formats::{CL_DEPTH_STENCIL, CL_UNORM_INT24, ImageFormat};
+use crate::device::quote::quote;
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-/// Formats that every one of some image types has under the same access flags. Each field is a list
-/// of words.
+/// A set of formats that several image types have under the same access flags. Each field is a list
+/// of words, separated by spaces.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FormatSet {
     pub image_types: String,
     pub access: String,
-    /// Such as `RGBA/UNORM_INT8`.
+    /// The formats, each written like `RGBA/UNORM_INT8`.
     pub formats: String,
 }
 
+/// A table of the names that profiles use for OpenCL's constants.
 type Names = &'static [(&'static str, u32)];
 
 macro_rules! names {
@@ -51,7 +51,7 @@ const ACCESS: Names = &[
     ("kernel_read_and_write", CL_MEM_KERNEL_READ_AND_WRITE as u32),
 ];
 
-/// A value that has no name is written in hexadecimal.
+/// Returns the name of `value`, or the value in hexadecimal if it has none.
 fn name_of(names: Names, value: u32) -> String {
     let found = names.iter().find(|entry| entry.1 == value);
     found.map_or_else(|| format!("{value:#x}"), |entry| entry.0.into())
@@ -67,9 +67,10 @@ fn value_of(names: Names, name: &str) -> Result<u32, String> {
         .ok_or_else(|| format!("image_formats has the unknown name {}", quote(name)))
 }
 
+/// Lists the names of the values that are `wanted`.
 fn words(names: Names, wanted: impl Fn(u32) -> bool) -> String {
-    let kept = names.iter().filter(|entry| wanted(entry.1));
-    kept.map(|entry| entry.0).collect::<Vec<_>>().join(" ")
+    let chosen = names.iter().filter(|entry| wanted(entry.1));
+    chosen.map(|entry| entry.0).collect::<Vec<_>>().join(" ")
 }
 
 impl FormatSet {
@@ -78,6 +79,7 @@ impl FormatSet {
         format!("{order}/{}", name_of(CHANNEL_TYPES, format.channel_type))
     }
 
+    /// Sorts `formats` into sets, in the order in which they first appear.
     pub fn group(formats: &[ImageFormat]) -> Vec<Self> {
         let key = |f: &ImageFormat| (f.order, f.channel_type, f.access);
         let mut sets: Vec<Self> = Vec::new();
@@ -103,6 +105,7 @@ impl FormatSet {
         sets
     }
 
+    /// Reverses [`Self::group`]. An unknown name or a repeated format is an error.
     pub fn expand(sets: &[Self]) -> Result<Vec<ImageFormat>, String> {
         let values = |names: Names, list: &str| {
             let values = list.split_whitespace().map(|name| value_of(names, name));

@@ -1,12 +1,17 @@
-//! Profiles: devices that users import and edit, stored as a layer over a built-in one.
+//! Profiles, the JSON files in which users keep imported devices. A profile holds the values that
+//! differ from a built-in device.
 
 mod format_sets;
-mod offer;
+mod restrict;
 
 pub use format_sets::FormatSet;
 
-use super::spec::{self, quote};
-use super::{Device, Driver, Info, Query, Value, Version};
+use super::chip_spec;
+use super::gpu::Device;
+use super::info::{DeviceInfo, QueryValue};
+use super::query::Query;
+use super::quote::quote;
+use super::version::Version;
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -14,9 +19,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 const MAX_FILE_SIZE: u64 = 1 << 20;
+/// The longest string that a profile may give as a value, in bytes.
 const MAX_TEXT: usize = 1024;
 
-/// Whatever a profile leaves out is as the device that it is based on has it.
+/// The contents of a profile. Whatever it leaves out comes from the device that it is based on.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
@@ -24,10 +30,10 @@ pub struct Profile {
     pub softgen_profile: u64,
     /// The spec of a built-in device.
     pub based_on: String,
-    /// By the names in [`Profile::PLATFORM_QUERIES`].
+    /// The platform's strings, under the names in [`Profile::PLATFORM_QUERIES`].
     #[serde(default)]
     pub platform: BTreeMap<String, String>,
-    /// By query name.
+    /// The device's values, under the names of their queries.
     #[serde(default)]
     pub device: BTreeMap<String, Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,7 +53,7 @@ impl Profile {
     ];
 
     pub fn read(path: &Path) -> Result<Self, String> {
-        // Checked before opening: a pipe or a device could keep the host waiting for ever.
+        // Opening a pipe or a device file could block the host program for ever, so check first.
         let metadata = path.metadata().map_err(|error| error.to_string())?;
         if !metadata.is_file() || metadata.len() > MAX_FILE_SIZE {
             return Err("a profile is a regular file of at most 1 MiB".into());
@@ -67,18 +73,15 @@ impl Profile {
         }
     }
 
-    /// The device, and a line for each thing in the profile that softgen cannot offer.
+    /// Returns the device, and a line for each thing in the profile that softgen cannot offer.
     pub fn device(&self) -> Result<(Device, Vec<String>), String> {
-        let mut device = spec::real_device(&self.based_on).map_err(|e| format!("based_on: {e}"))?;
+        let mut device =
+            chip_spec::real_device(&self.based_on).map_err(|e| format!("based_on: {e}"))?;
+        let cannot_set = |name| format!("{} is no value that a profile can set", quote(name));
         for (name, json) in &self.device {
-            let query = Query::by_name(name);
-            let Some((query, set)) = query.and_then(|query| Some((query, query.set?))) else {
-                return Err(format!(
-                    "{} is no value that a profile can set",
-                    quote(name)
-                ));
-            };
-            set(&mut device.info, checked_value(query, json)?);
+            let query = Query::by_name(name).filter(|query| query.is_stored());
+            let query = query.ok_or_else(|| cannot_set(name))?;
+            query.set(&mut device.info, checked_value(query, json)?);
         }
         device.version = Version::find(&device.info.version).unwrap_or(device.version);
 
@@ -92,10 +95,7 @@ impl Profile {
             ];
             let mut named = Self::PLATFORM_QUERIES.into_iter().zip(fields);
             let Some((_, field)) = named.find(|(known, _)| known == name) else {
-                return Err(format!(
-                    "{} is no value that a profile can set",
-                    quote(name)
-                ));
+                return Err(cannot_set(name));
             };
             if text.is_empty() || !is_one_line(text) {
                 return Err(format!("{name} must be one line of text"));
@@ -105,42 +105,36 @@ impl Profile {
         if let Some(extensions) = &self.extensions {
             device.extensions.clone_from(extensions);
         }
+        let base_formats = device.image_formats.clone();
         if let Some(sets) = &self.image_formats {
             device.image_formats = FormatSet::expand(sets)?;
         }
-        let changes = offer::reduce(&mut device);
-        if device.driver == Driver::Neo {
-            device.platform_info.extensions = device.extensions.clone();
-        }
+        let changes = restrict::restrict(&mut device, &base_formats);
         Ok((device, changes))
     }
 }
 
-/// `json` in the type of `query`, if a working device could report it.
-pub fn checked_value(query: &Query, json: &Json) -> Result<Value, String> {
+/// Converts `json` to the type of `query`, and checks that a working device could report it.
+pub fn checked_value(query: Query, json: &Json) -> Result<QueryValue, String> {
     let size = |json: &Json| json.as_u64()?.try_into().ok();
     let number = json.as_u64();
-    let readings = [
-        json.as_bool().map(Value::Bool),
-        number.filter(|&n| n <= 1).map(|n| Value::Bool(n == 1)),
-        number.and_then(|n| n.try_into().ok()).map(Value::Uint),
-        number.map(Value::Ulong),
-        size(json).map(Value::Size),
-        json.as_str().map(|text| Value::Text(text.into())),
+    let candidates = [
+        json.as_bool().map(QueryValue::Bool),
+        number.filter(|&n| n <= 1).map(|n| QueryValue::Bool(n == 1)),
+        number.and_then(|n| n.try_into().ok()).map(QueryValue::Uint),
+        number.map(QueryValue::Ulong),
+        size(json).map(QueryValue::Size),
+        json.as_str().map(|text| QueryValue::Text(text.into())),
         json.as_array()
             .and_then(|list| list.iter().map(size).collect())
-            .map(Value::Sizes),
+            .map(QueryValue::Sizes),
     ];
-    let fits = |value: &Value| {
-        query
-            .set
-            .is_some_and(|set| set(&mut Info::default(), value.clone()))
-    };
-    let value = readings.into_iter().flatten().find(fits);
+    let fits = |value: &QueryValue| query.set(&mut DeviceInfo::default(), value.clone());
+    let value = candidates.into_iter().flatten().find(fits);
     let problem = match &value {
-        Some(value) => match requirement(query.id, value) {
+        Some(value) => match unmet_condition(query.id, value) {
             None => return Ok(value.clone()),
-            Some(requirement) => format!("it must be {requirement}"),
+            Some(condition) => format!("it must be {condition}"),
         },
         None => "that is of the wrong type".into(),
     };
@@ -151,16 +145,16 @@ pub fn checked_value(query: &Query, json: &Json) -> Result<Value, String> {
     ))
 }
 
-/// What `value` should be and is not.
-fn requirement(query: cl_device_info, value: &Value) -> Option<&'static str> {
+/// Returns the condition that `value` breaks, if any, in words that can follow "it must be".
+fn unmet_condition(query: cl_device_info, value: &QueryValue) -> Option<&'static str> {
     let number = value.number().unwrap_or(0);
-    let (met, requirement) = match (query, value) {
-        (CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION, Value::Text(text)) => (
+    let (met, condition) = match (query, value) {
+        (CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION, QueryValue::Text(text)) => (
             is_one_line(text) && Version::find(text).is_some_and(|v| (1..=3).contains(&v.major)),
             "a line with a version, such as \"OpenCL 1.2\"",
         ),
-        (_, Value::Text(text)) => (is_one_line(text), "one line of text"),
-        (_, Value::Sizes(sizes)) => (sizes.len() <= 8 && !sizes.contains(&0), "sizes above 0"),
+        (_, QueryValue::Text(text)) => (is_one_line(text), "one line of text"),
+        (_, QueryValue::Sizes(sizes)) => (sizes.len() <= 8 && !sizes.contains(&0), "sizes above 0"),
         (CL_DEVICE_ADDRESS_BITS, _) => (matches!(number, 32 | 64), "32 or 64"),
         (CL_DEVICE_TYPE, _) => (
             (2..32).contains(&number),
@@ -179,7 +173,7 @@ fn requirement(query: cl_device_info, value: &Value) -> Option<&'static str> {
         }
         _ => return None,
     };
-    (!met).then_some(requirement)
+    (!met).then_some(condition)
 }
 
 fn is_one_line(text: &str) -> bool {
@@ -189,7 +183,6 @@ fn is_one_line(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::QUERIES;
     use serde_json::json;
 
     #[test]
@@ -203,10 +196,11 @@ mod tests {
             json!([u64::MAX, 1, 1]),
         ];
         let mut random = fastrand::Rng::with_seed(1);
+        let queries: Vec<Query> = Query::all().collect();
         let mut accepted = 0;
         for _ in 0..300 {
             let mut value = || {
-                let query = &QUERIES[random.usize(..QUERIES.len())];
+                let query = queries[random.usize(..queries.len())];
                 (
                     query.name.to_owned(),
                     extremes[random.usize(..extremes.len())].clone(),
@@ -223,8 +217,7 @@ mod tests {
             if let Ok((device, _)) = profile.device() {
                 accepted += 1;
                 assert!(
-                    QUERIES
-                        .iter()
+                    Query::all()
                         .filter_map(|query| device.answer(query))
                         .count()
                         > 100

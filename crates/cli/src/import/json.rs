@@ -2,13 +2,13 @@
 
 use super::labels::{self, Meaning};
 use super::lines::{self, Wrap};
-use super::reading::{PlatformReading, Reading, is_extension};
+use super::reported::{ReportedDevice, ReportedPlatform, is_extension};
 use anyhow::{Context, Result};
 use opencl_sys::CL_DEVICE_NAME;
 use serde_json::{Deserializer, Value as Json};
 use softgen::device::ImageFormat;
 
-/// `text` as one line, without the lines of prose and messages that cannot be part of the JSON.
+/// Joins `text` into one line, leaving out prose and messages that cannot be part of the JSON.
 pub fn one_line(text: &str) -> String {
     let mut lines = lines::physical(text);
     lines.retain(|line| {
@@ -24,19 +24,21 @@ pub fn one_line(text: &str) -> String {
         .collect()
 }
 
-/// The value that `text` starts with, and the text after it.
+/// Returns the JSON value that `text` starts with, and the text after it.
 fn first_value(text: &str) -> Result<(Json, &str), serde_json::Error> {
     let mut values = Deserializer::from_str(text).into_iter();
     let value = values.next().unwrap_or(Ok(Json::Null))?;
     Ok((value, &text[values.byte_offset()..]))
 }
 
-/// Both readers take [`one_line`]'s text. This one goes from key to key,
-/// so that damage costs only the values that it touches. Some versions of
-/// clinfo write invalid JSON to begin with.
-pub fn clinfo(text: &str) -> Vec<Reading> {
-    let mut platforms: Vec<PlatformReading> = Vec::new();
-    let mut devices: Vec<Reading> = Vec::new();
+/// Reads the output of `clinfo --json`, as [`one_line`] returns it.
+///
+/// This goes from key to key instead of parsing the whole document, so that damage costs only the
+/// values that it touches. Some versions of `clinfo` write invalid JSON in the first place.
+pub fn clinfo(text: &str) -> Vec<ReportedDevice> {
+    let mut platforms: Vec<ReportedPlatform> = Vec::new();
+    let mut devices: Vec<ReportedDevice> = Vec::new();
+    // Each platform's list of devices starts with the key `online`.
     let mut device_lists = 0usize;
     for (start, _) in text.match_indices('"') {
         let Some((name, rest)) = text[start + 1..].split_once('"') else {
@@ -57,15 +59,15 @@ pub fn clinfo(text: &str) -> Vec<Reading> {
             continue;
         };
         if name == "CL_PLATFORM_NAME" {
-            platforms.push(PlatformReading::default());
+            platforms.push(ReportedPlatform::default());
         } else if meaning == Meaning::Device(CL_DEVICE_NAME) {
             let platform = platforms
                 .get(device_lists.saturating_sub(1))
                 .cloned()
                 .unwrap_or_default();
-            devices.push(Reading {
+            devices.push(ReportedDevice {
                 platform,
-                ..Reading::default()
+                ..ReportedDevice::default()
             });
         }
         match (meaning, platforms.last_mut(), devices.last_mut()) {
@@ -73,7 +75,7 @@ pub fn clinfo(text: &str) -> Vec<Reading> {
                 platform.set(name, value.as_str().unwrap_or_default());
             }
             (Meaning::Device(query), _, Some(device)) => {
-                // Bit fields and versions are objects; some versions pad the key with spaces.
+                // Bit fields and versions are objects. Some releases of `clinfo` pad their key.
                 let raw = value.get("raw").or(value.get(" raw "));
                 device.set_json(query, raw.unwrap_or(&value));
             }
@@ -83,30 +85,31 @@ pub fn clinfo(text: &str) -> Vec<Reading> {
     devices
 }
 
-pub fn viewer_report(text: &str) -> Result<Reading> {
+/// Reads a report of the Capability Viewer, as [`one_line`] returns it.
+pub fn viewer_report(text: &str) -> Result<ReportedDevice> {
     let (report, damage) =
         root_object(text).context("it is not a whole Capability Viewer report")?;
     let list = |part: &str, key: &str| report[part][key].as_array().into_iter().flatten();
-    let mut reading = Reading::default();
+    let mut reported = ReportedDevice::default();
     for entry in list("platform", "info") {
         if let (Some(name), Some(text)) = (entry["name"].as_str(), entry["value"].as_str()) {
-            reading.platform.set(name, text);
+            reported.platform.set(name, text);
         }
     }
     for entry in list("device", "info") {
         if let Some(query) = small_number(&entry["enumvalue"]) {
-            reading.set_json(query, &entry["value"]);
+            reported.set_json(query, &entry["value"]);
         }
     }
     if let Some(name) = report["device"]["identifier"]["gpuname"].as_str() {
-        reading.set_text(CL_DEVICE_NAME, name);
+        reported.set_text(CL_DEVICE_NAME, name);
     }
     let names = list("device", "extensions").filter_map(|entry| entry["name"].as_str());
     let names: Vec<String> = names
         .filter(|name| is_extension(name))
         .map(String::from)
         .collect();
-    reading.extensions = (!names.is_empty()).then_some(names);
+    reported.extensions = (!names.is_empty()).then_some(names);
 
     let mut formats: Vec<ImageFormat> = list("device", "imageformats")
         .filter_map(image_format)
@@ -114,13 +117,13 @@ pub fn viewer_report(text: &str) -> Result<Reading> {
     let unread = list("device", "imageformats").count() - formats.len();
     if unread > 0 {
         let note = format!("ignored {unread} of the image formats, for lack of a number");
-        reading.notes.push(note);
+        reported.notes.push(note);
     }
     let mut seen = std::collections::BTreeSet::new();
-    formats.retain(|f| seen.insert((f.image_type, f.order, f.channel_type)));
-    reading.image_formats = (!formats.is_empty()).then_some(formats);
-    reading.notes.extend(damage);
-    Ok(reading)
+    formats.retain(|f| seen.insert(f.key()));
+    reported.image_formats = (!formats.is_empty()).then_some(formats);
+    reported.notes.extend(damage);
+    Ok(reported)
 }
 
 fn small_number(json: &Json) -> Option<u32> {
@@ -136,7 +139,8 @@ fn image_format(entry: &Json) -> Option<ImageFormat> {
     })
 }
 
-/// The report within `text`, as far as it is sound, and a note if that is not to its end.
+/// Finds the report in `text` and parses as much of it as is intact. If that is not all of it, a
+/// note for the user is returned too.
 fn root_object(text: &str) -> Result<(Json, Option<String>)> {
     let is_root = |&(start, _): &(usize, &str)| {
         let rest = text[start + 1..].trim_start();
@@ -153,30 +157,34 @@ fn root_object(text: &str) -> Result<(Json, Option<String>)> {
         Ok((report, _)) => return Ok((report, None)),
         Err(error) => error,
     };
-    let (sound, note) = if error.is_eof() {
+    let (intact, note) = if error.is_eof() {
         (text, "the report is cut short".into())
     } else {
-        // The text is one line, so the column says where it goes wrong, but not to the user.
-        let sound = &text[..text.floor_char_boundary(error.column().saturating_sub(1))];
-        let mut words: Vec<&str> = sound.split_whitespace().rev().take(5).collect();
+        // The column refers to the joined line and would mean nothing to the user, so the note
+        // quotes the words before the damage instead.
+        let intact = &text[..text.floor_char_boundary(error.column().saturating_sub(1))];
+        let mut words: Vec<&str> = intact.split_whitespace().rev().take(5).collect();
         words.reverse();
-        let place = words.join(" ");
-        let place = &place[place.floor_char_boundary(place.len().saturating_sub(60))..];
+        let excerpt = words.join(" ");
+        let excerpt = &excerpt[excerpt.floor_char_boundary(excerpt.len().saturating_sub(60))..];
         (
-            sound,
-            format!("the report is cut short or damaged after `{place}`"),
+            intact,
+            format!("the report is cut short or damaged after `{excerpt}`"),
         )
     };
-    let report = serde_json::from_str(&close(sound))
+    let report = serde_json::from_str(&close_brackets(intact))
         .ok()
         .context(note.clone())?;
     Ok((report, Some(note)))
 }
 
-/// `start` up to its last complete object, with the brackets that are open there closed.
-fn close(start: &str) -> String {
-    let (mut open, mut closed) = (Vec::new(), (0, String::new()));
-    let (mut in_string, mut escaped) = (false, false);
+/// Cuts `start` after its last complete object or array, and closes the brackets still open there.
+fn close_brackets(start: &str) -> String {
+    let mut open = Vec::new();
+    let mut end = 0;
+    let mut closers = String::new();
+    let mut in_string = false;
+    let mut escaped = false;
     for (index, c) in start.char_indices() {
         match c {
             _ if escaped => escaped = false,
@@ -187,10 +195,11 @@ fn close(start: &str) -> String {
             '[' => open.push(']'),
             '}' | ']' => {
                 open.pop();
-                closed = (index + 1, open.iter().rev().collect());
+                end = index + 1;
+                closers = open.iter().rev().collect();
             }
             _ => {}
         }
     }
-    format!("{}{}", &start[..closed.0], closed.1)
+    format!("{}{closers}", &start[..end])
 }

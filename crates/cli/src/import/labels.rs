@@ -1,22 +1,25 @@
-//! What the lines of clinfo's plain and raw forms stand for.
+//! Recognises the lines of plain `clinfo` and of `clinfo --raw` by their labels.
 
 use crate::report::symbols;
 use opencl_sys::*;
 use softgen::device::Query;
 
+/// What a line of a report stands for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
-    /// By the query's name.
+    /// The line gives the value of the platform query with this name.
     Platform(&'static str),
+    /// The line gives the value of this device query.
     Device(cl_device_info),
-    /// A number for each of these queries.
+    /// The line gives one number for each of these queries.
     Several(&'static [cl_device_info]),
-    /// Heads lines that each give one bit of this query.
+    /// The line is a heading, and each line below it gives one bit of this query.
     Bits(cl_device_info),
-    /// One of those lines, by its label.
+    /// The line gives the bit that has this label.
     Bit(&'static str),
-    /// clinfo is done with the devices.
+    /// The line starts a section that follows the last device.
     End,
+    /// The line belongs to the report, but its value is not needed.
     Unused,
 }
 
@@ -138,7 +141,8 @@ const LABELS: &[(&str, Meaning)] = &[
     ("Device Extensions", Device(CL_DEVICE_EXTENSIONS)),
     ("NULL platform behavior", End),
     ("ICD loader properties", End),
-    // These must not pass for a shorter label, or for the rest of the line before them.
+    // These are listed so that they are not mistaken for a shorter label, or for a continuation of
+    // the line before them.
     ("Platform Extensions with Version", Unused),
     ("Platform Profile", Unused),
     ("Device Extensions with Version", Unused),
@@ -155,7 +159,7 @@ const LABELS: &[(&str, Meaning)] = &[
     ("Local memory syze per CU (AMD)", Unused),
 ];
 
-/// The meaning of a line and its value, with runs of spaces collapsed.
+/// Returns the meaning of a line and its value, with runs of spaces collapsed.
 pub fn parse(line: &str) -> Option<(Meaning, String)> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
     // The report may be quoted in a comment or a list.
@@ -164,6 +168,7 @@ pub fn parse(line: &str) -> Option<(Meaning, String)> {
     Some((meaning, value.trim().to_owned()))
 }
 
+/// Parses a line of plain `clinfo`, by the longest label that it starts with.
 fn plain(line: &str) -> Option<(Meaning, &str)> {
     let bits = LABELS.iter().flat_map(|(_, meaning)| match *meaning {
         Bits(query) => symbols::of(query),
@@ -181,7 +186,7 @@ fn plain(line: &str) -> Option<(Meaning, &str)> {
     matches.min_by_key(|(_, rest)| rest.len())
 }
 
-/// `[INTEL/0] CL_DEVICE_NAME value`, or the same without the brackets.
+/// Parses a line of `clinfo --raw`, such as `[INTEL/0] CL_DEVICE_NAME value`. The tag is optional.
 fn raw(line: &str) -> Option<(Meaning, &str)> {
     let tagged = line
         .strip_prefix('[')
@@ -195,7 +200,7 @@ fn raw(line: &str) -> Option<(Meaning, &str)> {
     Some((by_name(name).or(unused.then_some(Unused))?, value))
 }
 
-/// The meaning of a name in clinfo's raw and JSON forms.
+/// Returns the meaning of a name in the output of `clinfo --raw` or `clinfo --json`.
 pub fn by_name(name: &str) -> Option<Meaning> {
     match name {
         "CL_DEVICE_QUEUE_PROPERTIES" => Some(Device(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)),

@@ -1,9 +1,9 @@
 //! Undoes what pasting does to lines: quoting, and wrapping at a word or at a column.
 
 use super::labels;
-use super::reading::is_extension;
+use super::reported::is_extension;
 
-/// The lines of `text`, without the marks of a quoted reply and without double spacing.
+/// Returns the lines of `text`, without the marks of a quoted reply and without double spacing.
 pub fn physical(text: &str) -> Vec<&str> {
     let unquote = |mut line| {
         while let Some(rest) = str::strip_prefix(line, '>') {
@@ -12,13 +12,14 @@ pub fn physical(text: &str) -> Vec<&str> {
         line
     };
     let mut lines: Vec<&str> = text.lines().map(unquote).collect();
-    // Converting CRLF twice leaves a blank line after each.
+    // Converting line ends to CRLF twice leaves a blank line after every line.
     if lines.iter().filter(|line| line.is_empty()).count() * 5 > lines.len() * 2 {
         lines.retain(|line| !line.is_empty());
     }
     lines
 }
 
+/// Returns the width of `line`, in characters.
 pub fn length(line: &str) -> usize {
     line.chars().count()
 }
@@ -27,12 +28,13 @@ pub fn length(line: &str) -> usize {
 #[derive(Clone, Copy)]
 pub struct Wrap {
     width: usize,
-    /// Lines break at the width, even inside a word, as in a terminal.
+    /// Whether lines break exactly at the width, even inside a word, as in a terminal.
     at_column: bool,
 }
 
 impl Wrap {
-    /// From lines that are continued. Wrapping at words fills few of them exactly.
+    /// Infers the kind of wrapping from the lines that continue on the next one. Wrapping at a
+    /// column fills most of them exactly, and wrapping at words fills few.
     pub fn of(continued: &[&str], width: usize) -> Self {
         let full = continued
             .iter()
@@ -44,7 +46,7 @@ impl Wrap {
         }
     }
 
-    /// What stood between `line` and its continuation.
+    /// Returns the text that stood between `line` and its continuation.
     pub fn gap(self, line: &str) -> &'static str {
         if line.ends_with(' ') || self.at_column && length(line) == self.width {
             ""
@@ -53,7 +55,7 @@ impl Wrap {
         }
     }
 
-    /// Whether `next` would not have fitted on `line`, and looks like the rest of a value.
+    /// Returns whether `next` would not have fitted on `line`, and looks like the rest of a value.
     fn continues(self, line: &str, next: &str) -> bool {
         let Some(word) = next.split_whitespace().next() else {
             return false;
@@ -68,7 +70,7 @@ impl Wrap {
     }
 }
 
-/// A line that has nothing but names of extensions, of which the first and last may be pieces.
+/// Returns whether `line` holds only names of extensions. The first and last may be incomplete.
 fn is_extension_list(line: &str) -> bool {
     let plain = line
         .chars()
@@ -76,7 +78,7 @@ fn is_extension_list(line: &str) -> bool {
     plain && line.split_whitespace().any(is_extension) && !line.contains(" 0x")
 }
 
-/// The lines of clinfo's output as it printed them, without the lines that are not its own.
+/// Returns the lines as `clinfo` printed them: wrapped lines are joined, and other text is dropped.
 pub fn logical(text: &str) -> Vec<String> {
     let lines = physical(text);
     let labelled: Vec<bool> = lines
@@ -87,7 +89,7 @@ pub fn logical(text: &str) -> Vec<String> {
 
     let mut whole: Vec<String> = Vec::new();
     let mut in_extensions = false;
-    // The line last added to `whole`, while the next may continue it.
+    // This is the line last added to `whole`, for as long as the next line may continue it.
     let mut open: Option<&str> = None;
     for (&line, labelled) in lines.iter().zip(labelled) {
         if labelled {
@@ -116,8 +118,10 @@ pub fn logical(text: &str) -> Vec<String> {
     whole
 }
 
-/// A message after the longest line looks like its continuation, so it takes two to be sure,
-/// or a short one without a colon between two of clinfo's own lines.
+/// Finds out whether the text was wrapped, and how. `labelled` says which lines have a known label.
+///
+/// A stray message after the longest line looks like a continuation of it. The evidence must therefore
+/// be two continuations, or one that is short, has no colon and is followed by a labelled line.
 fn find_wrap(lines: &[&str], labelled: &[bool]) -> Option<Wrap> {
     let is_own = |&index: &usize| labelled[index] || is_extension_list(lines[index]);
     let own = (0..lines.len()).filter(is_own);
@@ -127,7 +131,8 @@ fn find_wrap(lines: &[&str], labelled: &[bool]) -> Option<Wrap> {
         at_column: false,
     };
     let is_continued = |&index: &usize| {
-        let (line, next) = (lines[index], lines.get(index + 1).copied().unwrap_or(""));
+        let line = lines[index];
+        let next = lines.get(index + 1).copied().unwrap_or("");
         let has_room = length(line) * 2 < width;
         let follows = length(line) == width || !has_room && at_words.continues(line, next);
         labelled.get(index + 1) == Some(&false) && !next.is_empty() && follows

@@ -1,16 +1,19 @@
-//! `softgen import`: from a report that someone pasted to a profile.
+//! `softgen import`, which makes a profile from a report that someone has pasted.
+//!
+//! `lines` undoes the damage of pasting. `text` and `json` then read each device in the report into a
+//! [`ReportedDevice`], and `nearest` writes the chosen one as a profile over a built-in device.
 
 mod json;
 mod labels;
 mod lines;
 mod nearest;
-mod reading;
+mod reported;
 mod text;
 
 use crate::report::full_name;
 use crate::table;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use reading::Reading;
+use reported::ReportedDevice;
 use std::io::Read;
 use std::path::PathBuf;
 use std::{fs, io};
@@ -31,10 +34,10 @@ pub struct Import {
 
 impl Import {
     pub fn execute(self) -> Result<()> {
-        let reading = self
+        let reported = self
             .read()
             .with_context(|| self.file.display().to_string())?;
-        let (profile, mut notes) = nearest::profile(reading);
+        let (profile, mut notes) = nearest::profile(reported);
         let (device, changes) = profile.device().map_err(|message| anyhow!(message))?;
         notes.extend(
             changes
@@ -60,7 +63,7 @@ impl Import {
         Ok(())
     }
 
-    fn read(&self) -> Result<Reading> {
+    fn read(&self) -> Result<ReportedDevice> {
         let input: Box<dyn Read> = match self.file.as_os_str() == "-" {
             true => Box::new(io::stdin()),
             false => Box::new(fs::File::open(&self.file)?),
@@ -71,28 +74,14 @@ impl Import {
             bytes.len() as u64 <= MAX_SIZE,
             "it is over 16 MiB, which no report is"
         );
-        choose(readings(&decode(&bytes))?, self.index)
+        choose(read_devices(&decode(&bytes))?, self.index)
     }
 }
 
-/// PowerShell writes UTF-16 when output is sent to a file.
+/// Turns a file into text with plain spaces and line ends. A byte-order mark selects UTF-16, which
+/// PowerShell writes when output is sent to a file.
 fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &rest
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(unit)
-                .collect::<Vec<_>>(),
-        )
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
     let text = without_colours(&text)
         .replace("\r\n", "\n")
         .replace('\r', "\n");
@@ -100,7 +89,7 @@ fn decode(bytes: &[u8]) -> String {
         .replace(['\u{feff}', '\u{200b}'], "")
 }
 
-/// A log of a terminal has escape sequences, each of which ends with a letter.
+/// Removes the escape sequences that a log of a terminal contains. Each ends with a letter.
 fn without_colours(text: &str) -> String {
     let mut pieces = text.split("\x1b[");
     let first = pieces.next();
@@ -108,8 +97,8 @@ fn without_colours(text: &str) -> String {
     first.into_iter().chain(rest).collect()
 }
 
-/// Every device in `text`.
-fn readings(text: &str) -> Result<Vec<Reading>> {
+/// Returns every usable device in `text`. If there is none, the error says why.
+fn read_devices(text: &str) -> Result<Vec<ReportedDevice>> {
     ensure!(!text.trim().is_empty(), "it is empty");
     ensure!(
         !text.contains('\0'),
@@ -120,15 +109,15 @@ fn readings(text: &str) -> Result<Vec<Reading>> {
         "it is a profile already: give it to --device"
     );
     let line = json::one_line(text);
-    let mut readings = if line.contains("\"enumvalue\"") {
+    let mut devices = if line.contains("\"enumvalue\"") {
         vec![json::viewer_report(&line)?]
     } else if line.contains("\"CL_DEVICE_NAME\"") {
         json::clinfo(&line)
     } else {
         text::clinfo(text)
     };
-    if !readings.iter().any(Reading::is_usable) {
-        if let Some(named) = readings.iter().find(|reading| reading.name().is_some()) {
+    if !devices.iter().any(ReportedDevice::is_usable) {
+        if let Some(named) = devices.iter().find(|reported| reported.name().is_some()) {
             let notes: String = named
                 .notes
                 .iter()
@@ -147,18 +136,19 @@ fn readings(text: &str) -> Result<Vec<Reading>> {
              --json) or a report of the OpenCL Hardware Capability Viewer"
         );
     }
-    readings.retain(Reading::is_usable);
-    Ok(readings)
+    devices.retain(ReportedDevice::is_usable);
+    Ok(devices)
 }
 
-fn choose(mut readings: Vec<Reading>, index: Option<usize>) -> Result<Reading> {
+/// Returns the device that `--index` selects, or the only one. The error lists the choices.
+fn choose(mut devices: Vec<ReportedDevice>, index: Option<usize>) -> Result<ReportedDevice> {
     let problem = match index {
-        Some(index) if index < readings.len() => return Ok(readings.swap_remove(index)),
+        Some(index) if index < devices.len() => return Ok(devices.swap_remove(index)),
         Some(index) => format!("it has no device {index}"),
-        None if readings.len() == 1 => return Ok(readings.remove(0)),
-        None => format!("it has {} devices", readings.len()),
+        None if devices.len() == 1 => return Ok(devices.remove(0)),
+        None => format!("it has {} devices", devices.len()),
     };
-    let names = readings.iter().filter_map(Reading::name).enumerate();
+    let names = devices.iter().filter_map(ReportedDevice::name).enumerate();
     let list: String = names
         .map(|(index, name)| format!("\n  --index {index}  {name}"))
         .collect();

@@ -1,14 +1,14 @@
-//! Reads clinfo's plain and raw forms.
+//! Reads the output of plain `clinfo` and of `clinfo --raw`.
 
 use super::labels::{self, Meaning};
 use super::lines;
-use super::reading::{PlatformReading, Reading, flag, number, numbers};
+use super::reported::{ReportedDevice, ReportedPlatform, flag, number, numbers};
 use crate::report::symbols;
 use opencl_sys::*;
-use softgen::device::registry::{self, Overrides};
+use softgen::device::{Overrides, registry};
 
-/// Every device that `text` names.
-pub fn clinfo(text: &str) -> Vec<Reading> {
+/// Returns every device that `text` names.
+pub fn clinfo(text: &str) -> Vec<ReportedDevice> {
     let lines = lines::logical(text);
     let last_line = text.rsplit('\n').next().unwrap_or_default().trim();
     let mut reader = Reader::default();
@@ -16,22 +16,24 @@ pub fn clinfo(text: &str) -> Vec<Reading> {
         let Some((meaning, value)) = labels::parse(line) else {
             continue;
         };
-        let breaks_off = index + 1 == lines.len()
+        let is_unfinished = index + 1 == lines.len()
             && !last_line.is_empty()
             && line.trim_end().ends_with(last_line);
-        if !breaks_off || reader.trusts_last(meaning, &value) {
+        if !is_unfinished || reader.accepts_unfinished_line(meaning, &value) {
             reader.take(meaning, &value);
         }
     }
     reader.devices
 }
 
+/// The state of a pass over the lines of a report.
 #[derive(Default)]
 struct Reader {
-    /// One for each line that names a platform: clinfo describes all, then names each again above
-    /// its devices.
-    platforms: Vec<PlatformReading>,
-    devices: Vec<Reading>,
+    /// There is an entry for each line that names a platform. `clinfo` first describes all the
+    /// platforms, and then names each one again above its devices.
+    platforms: Vec<ReportedPlatform>,
+    devices: Vec<ReportedDevice>,
+    /// Whether the next lines describe the last of `devices`.
     in_device: bool,
     /// The query whose bits the next lines give.
     section: Option<cl_device_info>,
@@ -43,7 +45,7 @@ impl Reader {
             Meaning::Platform(name) => {
                 if name == "CL_PLATFORM_NAME" {
                     self.in_device = false;
-                    self.platforms.push(PlatformReading::default());
+                    self.platforms.push(ReportedPlatform::default());
                 }
                 if let Some(platform) = self.platforms.last_mut() {
                     platform.set(name, value);
@@ -51,9 +53,9 @@ impl Reader {
             }
             Meaning::Device(CL_DEVICE_NAME) => {
                 let platform = self.current_platform().cloned().unwrap_or_default();
-                self.devices.push(Reading {
+                self.devices.push(ReportedDevice {
                     platform,
-                    ..Reading::default()
+                    ..ReportedDevice::default()
                 });
                 self.in_device = true;
             }
@@ -84,21 +86,23 @@ impl Reader {
         }
     }
 
-    /// Two platforms may have one name; then the nth mention is of the nth description.
-    fn current_platform(&self) -> Option<&PlatformReading> {
+    /// Returns the description of the platform that was named last. If several platforms have that
+    /// name, the nth mention of the name refers to the nth description.
+    fn current_platform(&self) -> Option<&ReportedPlatform> {
         let last = self.platforms.last()?;
-        let namesakes = self
+        let same_name = self
             .platforms
             .iter()
             .filter(|platform| platform.name() == last.name());
-        let (described, mentions): (Vec<_>, Vec<_>) = namesakes.partition(|p| p.values.len() > 1);
+        let (described, mentions): (Vec<_>, Vec<_>) = same_name.partition(|p| p.values.len() > 1);
         let position = mentions.len().checked_sub(1);
         let nth = position.and_then(|position| described.get(position));
         Some(nth.or(described.last()).copied().unwrap_or(last))
     }
 
-    /// A text that ends inside a line may have lost the end of its value: `10` of `1024`.
-    fn trusts_last(&mut self, meaning: Meaning, value: &str) -> bool {
+    /// Decides whether to use the value on a last line that has no line end, and notes any doubt.
+    /// Such a value may have been cut short, leaving `10` of `1024`.
+    fn accepts_unfinished_line(&mut self, meaning: Meaning, value: &str) -> bool {
         let Some(device) = self.devices.last_mut().filter(|_| self.in_device) else {
             return true;
         };

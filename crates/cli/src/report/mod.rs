@@ -1,4 +1,4 @@
-//! `softgen info` and `softgen diff`.
+//! `softgen info`, which shows what a device reports, and `softgen diff`, which compares two devices.
 
 pub mod symbols;
 pub mod viewer;
@@ -8,7 +8,7 @@ use crate::table;
 use anyhow::{Result, ensure};
 use opencl_sys::*;
 use softgen::device::profile::FormatSet;
-use softgen::device::{Device, QUERIES, Query, Value, Version, spec};
+use softgen::device::{Device, Query, QueryValue, Version, spec};
 use std::collections::BTreeSet;
 
 #[derive(clap::Args)]
@@ -55,9 +55,11 @@ impl Info {
 
 impl Diff {
     pub fn execute(self) -> Result<()> {
-        let (a, b) = (one_device(&self.a)?, one_device(&self.b)?);
+        let a = one_device(&self.a)?;
+        let b = one_device(&self.b)?;
         let mut rows = vec![[String::new(), self.a.clone(), self.b.clone()]];
-        let (facts_a, facts_b) = (facts(&a), facts(&b));
+        let [facts_a, facts_b] = [&a, &b].map(facts);
+        // The specs are in the heading already.
         let mut seen = BTreeSet::from([SPEC]);
         for [name, _] in facts_a.iter().chain(&facts_b) {
             let value = |facts: &[[String; 2]]| {
@@ -87,19 +89,17 @@ impl Diff {
     }
 }
 
-/// The extensions, features, kernels and image formats of `one` that `other` lacks.
+/// Returns the extensions, features, kernels and image formats of `one` that `other` lacks.
 fn own_items(one: &Device, other: &Device) -> Vec<String> {
-    let others: Vec<&String> = lists(other).flat_map(|list| list.1).collect();
-    let names = lists(one).flat_map(|list| list.1);
+    let others: Vec<&String> = lists(other).flat_map(|(_, names, _)| names).collect();
+    let names = lists(one).flat_map(|(_, names, _)| names);
     let mut items: Vec<String> = names
         .filter(|name| !others.contains(name))
         .cloned()
         .collect();
     let mut formats = one.image_formats.clone();
     formats.retain_mut(|own| {
-        let key = (own.image_type, own.order, own.channel_type);
-        let mut all = other.image_formats.iter();
-        let same = all.find(|f| (f.image_type, f.order, f.channel_type) == key);
+        let same = other.image_formats.iter().find(|f| f.key() == own.key());
         own.access &= !same.map_or(0, |format| format.access);
         own.access != 0
     });
@@ -123,7 +123,7 @@ fn one_device(text: &str) -> Result<Device> {
     Ok(devices.remove(0))
 }
 
-/// As OpenVINO forms it.
+/// Returns the device's name in the form that OpenVINO shows, with `(iGPU)` or `(dGPU)` added.
 pub fn full_name(device: &Device) -> String {
     let name = device.info.name.trim_end();
     let name = name.strip_suffix("NEO").unwrap_or(name).trim_end();
@@ -135,12 +135,12 @@ pub fn full_name(device: &Device) -> String {
 
 const SPEC: &str = "Spec";
 
-/// Every value of the device that is no list, with its name.
+/// Returns the name and the text of each value of the device, apart from its [`lists`].
 fn facts(device: &Device) -> Vec<[String; 2]> {
     let platform = &device.platform_info;
     let mut facts = vec![[SPEC.into(), device.spec.clone()]];
     if device.is_imported() {
-        let base = format!("{:#06x}@{}", device.pci_id, device.driver.name());
+        let base = format!("{:#06x}@{}", device.pci_id, device.driver.name);
         facts.push(["Based on".into(), base]);
     }
     facts.extend([
@@ -155,26 +155,28 @@ fn facts(device: &Device) -> Vec<[String; 2]> {
             size(device.scratch_size.into()),
         ],
     ]);
-    let stored = QUERIES.iter().filter(|query| query.set.is_some());
-    facts.extend(stored.filter_map(|q| Some([q.name.into(), describe(q, &device.answer(q)?)])));
+    let fact = |query: Query| Some([query.name.into(), describe(query, &device.answer(query)?)]);
+    facts.extend(Query::stored().filter_map(fact));
     facts
 }
 
+/// Returns the device's non-empty lists of names, each with its title and the version of its entries.
 fn lists(device: &Device) -> impl Iterator<Item = (&'static str, &Vec<String>, Version)> {
     let all = [
         ("Extensions", &device.extensions, Version::V1_0),
         ("OpenCL C features", &device.features, Version::V3_0),
         ("Built-in kernels", &device.built_in_kernels, Version::V1_0),
     ];
-    all.into_iter().filter(|list| !list.1.is_empty())
+    all.into_iter().filter(|(_, names, _)| !names.is_empty())
 }
 
-fn describe(query: &Query, value: &Value) -> String {
+/// Returns `value` in the form that is easiest to read for its query.
+fn describe(query: Query, value: &QueryValue) -> String {
     let symbols = symbols::of(query.id);
     match (value, value.number()) {
-        (Value::Bool(flag), _) => if *flag { "yes" } else { "no" }.into(),
-        (Value::Text(text), _) => text.trim_end().into(),
-        (Value::Sizes(sizes), _) => sizes
+        (QueryValue::Bool(flag), _) => if *flag { "yes" } else { "no" }.into(),
+        (QueryValue::Text(text), _) => text.trim_end().into(),
+        (QueryValue::Sizes(sizes), _) => sizes
             .iter()
             .map(usize::to_string)
             .collect::<Vec<_>>()
@@ -198,6 +200,7 @@ fn describe(query: &Query, value: &Value) -> String {
     }
 }
 
+/// Drops the part of a constant's name that it shares with the other bits of its field.
 fn short_name(constant: &str) -> &str {
     const PREFIXES: &[&str] = &[
         "CL_DEVICE_TYPE_",
@@ -215,7 +218,7 @@ fn short_name(constant: &str) -> &str {
     name.unwrap_or(constant).trim_end_matches("_INTEL")
 }
 
-/// Bytes, and the same in a unit that people read.
+/// Formats a size in bytes, followed by the same size in KiB, MiB or GiB.
 pub fn size(bytes: u64) -> String {
     let units = [("GiB", 30), ("MiB", 20), ("KiB", 10)];
     let Some((unit, shift)) = units.into_iter().find(|(_, shift)| bytes >> shift != 0) else {

@@ -1,12 +1,14 @@
-//! The names of the bits and choices in device values.
+//! The names of the bits and enumeration constants in device values, which `info` prints and
+//! `import` reads.
 
 use opencl_sys::*;
 
+/// One bit of a bit field, or one constant of an enumeration.
 pub struct Symbol {
     pub value: u64,
-    /// As in the specification, and in `clinfo --raw` and `--json`.
+    /// The name in the specification, which `clinfo --raw` and `clinfo --json` print.
     pub name: &'static str,
-    /// As in clinfo's plain form.
+    /// The words that plain `clinfo` prints.
     pub label: &'static str,
 }
 
@@ -16,7 +18,7 @@ macro_rules! symbols {
     };
 }
 
-/// The symbols of a query's value; none for a plain number.
+/// Returns the symbols of a query's value. A plain number has none.
 pub fn of(query: cl_device_info) -> &'static [Symbol] {
     match query {
         CL_DEVICE_TYPE => symbols![
@@ -77,7 +79,7 @@ pub fn of(query: cl_device_info) -> &'static [Symbol] {
                 CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL "USM concurrent atomic access",
             ]
         }
-        // These two are choices, but their values are single bits too.
+        // These two are enumerations, but each of their constants happens to be a single bit.
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => symbols![
             CL_READ_ONLY_CACHE "Read-Only",
             CL_READ_WRITE_CACHE "Read/Write",

@@ -1,8 +1,8 @@
-//! Writes the JSON report of the OpenCL Hardware Capability Viewer, in its version 1.1.
+//! Writes the JSON report of the OpenCL Hardware Capability Viewer, in version 1.1 of its format.
 
 use opencl_sys::*;
 use serde_json::{Value as Json, json};
-use softgen::device::{Device, Needs, Platform, QUERIES, Value, Version};
+use softgen::device::{Device, Platform, Query, QueryValue, Requirement, Version};
 
 const PLATFORM_QUERIES: [(&str, cl_platform_info); 6] = [
     ("CL_PLATFORM_PROFILE", CL_PLATFORM_PROFILE),
@@ -16,6 +16,7 @@ const PLATFORM_QUERIES: [(&str, cl_platform_info); 6] = [
     ),
 ];
 
+/// Returns the report of `device`, as the only device of its platform.
 pub fn report(device: Device) -> Json {
     let platform = &Platform::group(vec![device])[0];
     let device = &platform.devices[0];
@@ -29,13 +30,11 @@ pub fn report(device: Device) -> Json {
         };
         Some(entry(name, id, extension, platform.answer(id)?))
     });
-    let queries = QUERIES
-        .iter()
-        .filter(|query| query.id != CL_DEVICE_EXTENSIONS);
+    let queries = Query::all().filter(|query| query.id != CL_DEVICE_EXTENSIONS);
     let device_entries = queries.filter_map(|query| {
-        let extension = match query.needs {
-            Needs::Extension(names) => names[0],
-            Needs::Version(_) => "",
+        let extension = match query.requirement {
+            Requirement::Extension(names) => names[0],
+            Requirement::Version(_) => "",
         };
         Some(entry(
             query.name,
@@ -82,6 +81,7 @@ pub fn report(device: Device) -> Json {
     })
 }
 
+/// Lists extensions with their versions, which only OpenCL 3.0 reports.
 fn extensions(names: &[String], opencl: Version) -> Json {
     let version = if opencl >= Version::V3_0 {
         Version::V1_0.packed()
@@ -94,16 +94,18 @@ fn extensions(names: &[String], opencl: Version) -> Json {
         .collect()
 }
 
-fn entry(name: &str, id: cl_uint, extension: &str, value: Value) -> Json {
+/// Returns the report's entry for one query. For a list of structures, the entry's value is the
+/// length, and its details hold the elements.
+fn entry(name: &str, id: cl_uint, extension: &str, value: QueryValue) -> Json {
     let mut entry = json!({ "name": name, "enumvalue": id, "extension": extension });
     let details = details(&value);
     if !details.is_empty() {
         entry["details"] = details.into();
     }
     entry["value"] = match value {
-        Value::Bool(flag) => u8::from(flag).into(),
-        Value::Text(text) => text.trim().into(),
-        Value::Sizes(_)
+        QueryValue::Bool(flag) => u8::from(flag).into(),
+        QueryValue::Text(text) => text.trim().into(),
+        QueryValue::Sizes(_)
             if matches!(
                 id,
                 CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_TYPE
@@ -111,23 +113,23 @@ fn entry(name: &str, id: cl_uint, extension: &str, value: Value) -> Json {
         {
             0.into()
         }
-        Value::Sizes(sizes) => sizes.into(),
-        Value::Bytes(bytes) => hexadecimal(&bytes).into(),
-        Value::Versioned(list) => list.len().into(),
-        Value::QueueFamilies(families) => families.len().into(),
+        QueryValue::Sizes(sizes) => sizes.into(),
+        QueryValue::Bytes(bytes) => hexadecimal(&bytes).into(),
+        QueryValue::Versioned(list) => list.len().into(),
+        QueryValue::QueueFamilies(families) => families.len().into(),
         other => other.number().into(),
     };
     entry
 }
 
-fn details(value: &Value) -> Vec<Json> {
+fn details(value: &QueryValue) -> Vec<Json> {
     let detail = |name: &str, detail: Option<&str>, value: Json| json!({ "name": name, "detail": detail, "value": value });
     match value {
-        Value::Versioned(list) => list
+        QueryValue::Versioned(list) => list
             .iter()
             .map(|(name, version)| detail(name, None, json!(version)))
             .collect(),
-        Value::PciAddress(address) => {
+        QueryValue::PciAddress(address) => {
             let names = ["pci_domain", "pci_bus", "pci_device", "pci_function"];
             names
                 .iter()
@@ -135,23 +137,30 @@ fn details(value: &Value) -> Vec<Json> {
                 .map(|(name, part)| detail(name, None, json!(part)))
                 .collect()
         }
-        Value::QueueFamilies(families) => {
-            let details = families.iter().enumerate().flat_map(|(index, family)| {
-                let name = format!("Queue family {index}");
-                [
-                    detail(&name, Some("Name"), family.name.into()),
-                    detail(&name, Some("Count"), family.count.into()),
-                    detail(&name, Some("Properties"), family.properties.into()),
-                    detail(&name, Some("Capabilities"), family.capabilities.into()),
-                ]
-            });
+        QueryValue::QueueFamilies(families) => {
+            let details = families
+                .iter()
+                .enumerate()
+                .flat_map(|(index, queue_family)| {
+                    let name = format!("Queue family {index}");
+                    [
+                        detail(&name, Some("Name"), queue_family.name.into()),
+                        detail(&name, Some("Count"), queue_family.count.into()),
+                        detail(&name, Some("Properties"), queue_family.properties.into()),
+                        detail(
+                            &name,
+                            Some("Capabilities"),
+                            queue_family.capabilities.into(),
+                        ),
+                    ]
+                });
             details.collect()
         }
         _ => Vec::new(),
     }
 }
 
-/// A UUID has dashes; a LUID has none.
+/// Formats a UUID, which has dashes, or a LUID, which has none.
 fn hexadecimal(bytes: &[u8]) -> String {
     let digits = bytes.iter().enumerate().map(|(index, byte)| {
         let dash = bytes.len() == CL_UUID_SIZE_KHR && matches!(index, 4 | 6 | 8 | 10);

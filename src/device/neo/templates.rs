@@ -1,16 +1,29 @@
-//! NEO's 26 configurations and the 140 chips that it files under them.
+//! The chips that NEO accepts, sorted into templates. NEO calls these hardware configurations.
 //!
-//! A configuration is named after its slices, subslices and EUs, and has the full count of each.
+//! A template is named after its numbers of slices, subslices and EUs, and has the full count of each.
 
-use super::{BDW, BXT, Config, DG1, GEN9_CORE, ICL, TGL};
+use super::architectures::{Architecture, BDW, BXT, DG1, GEN9_CORE, ICL, TGL};
+
+/// A set of chips that have the same architecture and the same number of EUs.
+pub struct Template {
+    pub name: &'static str,
+    pub architecture: &'static Architecture,
+    pub eus: u32,
+    pub slices: u32,
+    /// The number of subslices in each slice.
+    pub subslices: u32,
+    pub cache_kib: u64,
+    /// The PCI ID and the product name of each chip. The name lacks the leading `Intel(R)`.
+    pub chips: &'static [(u16, &'static str)],
+}
 
 /// The name of a chip that NEO has no product name for.
 const UNNAMED: &str = "Graphics";
 
 #[rustfmt::skip]
-pub(super) static CONFIGS: &[Config] = &[
-    Config {
-        name: "bdw_1x2x6", family: &BDW, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
+pub const TEMPLATES: &[Template] = &[
+    Template {
+        name: "bdw_1x2x6", architecture: &BDW, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
             (0x1602, UNNAMED),
             (0x1606, UNNAMED),
@@ -19,8 +32,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x160e, "HD Graphics"),
         ],
     },
-    Config {
-        name: "bdw_1x3x8", family: &BDW, eus: 24, slices: 1, subslices: 3, cache_kib: 384,
+    Template {
+        name: "bdw_1x3x8", architecture: &BDW, eus: 24, slices: 1, subslices: 3, cache_kib: 384,
         chips: &[
             (0x1612, "HD Graphics 5600"),
             (0x1616, "HD Graphics 5500"),
@@ -29,8 +42,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x161e, "HD Graphics 5300"),
         ],
     },
-    Config {
-        name: "bdw_2x3x8", family: &BDW, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
+    Template {
+        name: "bdw_2x3x8", architecture: &BDW, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
         chips: &[
             (0x1622, UNNAMED),
             (0x1626, "HD Graphics 6000"),
@@ -40,8 +53,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x162e, UNNAMED),
         ],
     },
-    Config {
-        name: "skl_1x2x6", family: &GEN9_CORE, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
+    Template {
+        name: "skl_1x2x6", architecture: &GEN9_CORE, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
             (0x1902, "HD Graphics 510"),
             (0x1906, "HD Graphics 510"),
@@ -50,16 +63,16 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x190e, UNNAMED),
         ],
     },
-    Config {
-        name: "skl_1x3x6", family: &GEN9_CORE, eus: 18, slices: 1, subslices: 3, cache_kib: 768,
+    Template {
+        name: "skl_1x3x6", architecture: &GEN9_CORE, eus: 18, slices: 1, subslices: 3, cache_kib: 768,
         chips: &[
             (0x1913, UNNAMED),
             (0x1915, UNNAMED),
             (0x1917, UNNAMED),
         ],
     },
-    Config {
-        name: "skl_1x3x8", family: &GEN9_CORE, eus: 24, slices: 1, subslices: 3, cache_kib: 768,
+    Template {
+        name: "skl_1x3x8", architecture: &GEN9_CORE, eus: 24, slices: 1, subslices: 3, cache_kib: 768,
         chips: &[
             (0x1912, "HD Graphics 530"),
             (0x1916, "HD Graphics 520"),
@@ -71,8 +84,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x9905, UNNAMED),
         ],
     },
-    Config {
-        name: "skl_2x3x8", family: &GEN9_CORE, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
+    Template {
+        name: "skl_2x3x8", architecture: &GEN9_CORE, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
         chips: &[
             (0x1923, "HD Graphics 535"),
             (0x1926, "Iris(R) Graphics 540"),
@@ -82,8 +95,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x192d, "Iris(R) Graphics P555"),
         ],
     },
-    Config {
-        name: "skl_3x3x8", family: &GEN9_CORE, eus: 72, slices: 3, subslices: 3, cache_kib: 2304,
+    Template {
+        name: "skl_3x3x8", architecture: &GEN9_CORE, eus: 72, slices: 3, subslices: 3, cache_kib: 2304,
         chips: &[
             (0x1932, UNNAMED),
             (0x193a, "Iris(R) Pro Graphics P580"),
@@ -91,8 +104,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x193d, "Iris(R) Pro Graphics P580"),
         ],
     },
-    Config {
-        name: "kbl_1x2x6", family: &GEN9_CORE, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
+    Template {
+        name: "kbl_1x2x6", architecture: &GEN9_CORE, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
             (0x5902, "HD Graphics 610"),
             (0x5906, "HD Graphics 610"),
@@ -102,15 +115,15 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x5915, UNNAMED),
         ],
     },
-    Config {
-        name: "kbl_1x3x6", family: &GEN9_CORE, eus: 18, slices: 1, subslices: 3, cache_kib: 768,
+    Template {
+        name: "kbl_1x3x6", architecture: &GEN9_CORE, eus: 18, slices: 1, subslices: 3, cache_kib: 768,
         chips: &[
             (0x590e, UNNAMED),
             (0x5913, UNNAMED),
         ],
     },
-    Config {
-        name: "kbl_1x3x8", family: &GEN9_CORE, eus: 24, slices: 1, subslices: 3, cache_kib: 768,
+    Template {
+        name: "kbl_1x3x8", architecture: &GEN9_CORE, eus: 24, slices: 1, subslices: 3, cache_kib: 768,
         chips: &[
             (0x5912, "HD Graphics 630"),
             (0x5916, "HD Graphics 620"),
@@ -123,8 +136,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x5921, "HD Graphics 620"),
         ],
     },
-    Config {
-        name: "kbl_2x3x8", family: &GEN9_CORE, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
+    Template {
+        name: "kbl_2x3x8", architecture: &GEN9_CORE, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
         chips: &[
             (0x5923, UNNAMED),
             (0x5926, "Iris(R) Plus Graphics 640"),
@@ -133,9 +146,9 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x592b, UNNAMED),
         ],
     },
-    // NEO reports this one as 2 slices of 4 subslices.
-    Config {
-        name: "kbl_3x3x8", family: &GEN9_CORE, eus: 72, slices: 2, subslices: 4, cache_kib: 2304,
+    // NEO reports this template as 2 slices of 4 subslices.
+    Template {
+        name: "kbl_3x3x8", architecture: &GEN9_CORE, eus: 72, slices: 2, subslices: 4, cache_kib: 2304,
         chips: &[
             (0x5932, UNNAMED),
             (0x593a, UNNAMED),
@@ -143,8 +156,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x593d, UNNAMED),
         ],
     },
-    Config {
-        name: "cfl_1x2x6", family: &GEN9_CORE, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
+    Template {
+        name: "cfl_1x2x6", architecture: &GEN9_CORE, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
             (0x3e90, "UHD Graphics 610"),
             (0x3e93, "UHD Graphics 610"),
@@ -162,8 +175,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x9bac, "UHD Graphics"),
         ],
     },
-    Config {
-        name: "cfl_1x3x8", family: &GEN9_CORE, eus: 24, slices: 1, subslices: 3, cache_kib: 768,
+    Template {
+        name: "cfl_1x3x8", architecture: &GEN9_CORE, eus: 24, slices: 1, subslices: 3, cache_kib: 768,
         chips: &[
             (0x3e91, "UHD Graphics 630"),
             (0x3e92, "UHD Graphics 630"),
@@ -189,8 +202,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x9bf6, "UHD Graphics P630"),
         ],
     },
-    Config {
-        name: "cfl_2x3x8", family: &GEN9_CORE, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
+    Template {
+        name: "cfl_2x3x8", architecture: &GEN9_CORE, eus: 48, slices: 2, subslices: 3, cache_kib: 1536,
         chips: &[
             (0x3e95, UNNAMED),
             (0x3ea2, UNNAMED),
@@ -200,15 +213,15 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x3ea8, "Iris(R) Plus Graphics 655"),
         ],
     },
-    Config {
-        name: "bxt_1x2x6", family: &BXT, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
+    Template {
+        name: "bxt_1x2x6", architecture: &BXT, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
             (0x1a85, UNNAMED),
             (0x5a85, "HD Graphics 500"),
         ],
     },
-    Config {
-        name: "bxt_1x3x6", family: &BXT, eus: 18, slices: 1, subslices: 3, cache_kib: 384,
+    Template {
+        name: "bxt_1x3x6", architecture: &BXT, eus: 18, slices: 1, subslices: 3, cache_kib: 384,
         chips: &[
             (0x0a84, UNNAMED),
             (0x1a84, UNNAMED),
@@ -218,43 +231,43 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x9908, UNNAMED),
         ],
     },
-    Config {
-        name: "glk_1x2x6", family: &BXT, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
+    Template {
+        name: "glk_1x2x6", architecture: &BXT, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
             (0x3185, "UHD Graphics 600"),
         ],
     },
-    Config {
-        name: "glk_1x3x6", family: &BXT, eus: 18, slices: 1, subslices: 3, cache_kib: 384,
+    Template {
+        name: "glk_1x3x6", architecture: &BXT, eus: 18, slices: 1, subslices: 3, cache_kib: 384,
         chips: &[
             (0x3184, "UHD Graphics 605"),
         ],
     },
-    Config {
-        name: "icl_1x4x8", family: &ICL, eus: 32, slices: 1, subslices: 4, cache_kib: 2304,
+    Template {
+        name: "icl_1x4x8", architecture: &ICL, eus: 32, slices: 1, subslices: 4, cache_kib: 2304,
         chips: &[
             (0x8a56, "UHD Graphics"),
             (0x8a58, "UHD Graphics"),
             (0xff05, UNNAMED),
         ],
     },
-    Config {
-        name: "icl_1x6x8", family: &ICL, eus: 48, slices: 1, subslices: 6, cache_kib: 2304,
+    Template {
+        name: "icl_1x6x8", architecture: &ICL, eus: 48, slices: 1, subslices: 6, cache_kib: 2304,
         chips: &[
             (0x8a5a, "Iris(R) Plus Graphics"),
             (0x8a5c, "Iris(R) Plus Graphics"),
         ],
     },
-    Config {
-        name: "icl_1x8x8", family: &ICL, eus: 64, slices: 1, subslices: 8, cache_kib: 3072,
+    Template {
+        name: "icl_1x8x8", architecture: &ICL, eus: 64, slices: 1, subslices: 8, cache_kib: 3072,
         chips: &[
             (0x8a50, UNNAMED),
             (0x8a51, "Iris(R) Plus Graphics"),
             (0x8a52, "Iris(R) Plus Graphics"),
         ],
     },
-    Config {
-        name: "tgl_1x2x16", family: &TGL, eus: 32, slices: 1, subslices: 2, cache_kib: 1920,
+    Template {
+        name: "tgl_1x2x16", architecture: &TGL, eus: 32, slices: 1, subslices: 2, cache_kib: 1920,
         chips: &[
             (0x9a60, "UHD Graphics"),
             (0x9a68, "UHD Graphics"),
@@ -262,8 +275,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0x9a78, "UHD Graphics"),
         ],
     },
-    Config {
-        name: "tgl_1x6x16", family: &TGL, eus: 96, slices: 1, subslices: 6, cache_kib: 3840,
+    Template {
+        name: "tgl_1x6x16", architecture: &TGL, eus: 96, slices: 1, subslices: 6, cache_kib: 3840,
         chips: &[
             (0x9a40, "Iris(R) Xe Graphics"),
             (0x9a49, "Iris(R) Xe Graphics"),
@@ -271,8 +284,8 @@ pub(super) static CONFIGS: &[Config] = &[
             (0xff20, UNNAMED),
         ],
     },
-    Config {
-        name: "dg1_1x6x16", family: &DG1, eus: 96, slices: 1, subslices: 6, cache_kib: 16384,
+    Template {
+        name: "dg1_1x6x16", architecture: &DG1, eus: 96, slices: 1, subslices: 6, cache_kib: 16384,
         chips: &[
             (0x4905, "Iris(R) Xe MAX Graphics"),
             (0x4906, UNNAMED),

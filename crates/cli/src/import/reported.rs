@@ -1,20 +1,21 @@
-//! What a report says of one device, whatever its form.
+//! What a report says about one device, and the parsers for values as `clinfo` prints them.
 
 use crate::report::symbols;
 use opencl_sys::*;
 use serde_json::Value as Json;
 use softgen::device::profile::{Profile, checked_value};
-use softgen::device::{ImageFormat, Query, Value};
+use softgen::device::{ImageFormat, Query, QueryValue};
 use std::collections::BTreeMap;
 
+/// What a report says about the platform of a device.
 #[derive(Clone, Default)]
-pub struct PlatformReading {
-    /// By the names in [`Profile::PLATFORM_QUERIES`].
+pub struct ReportedPlatform {
+    /// The platform's strings, under the names in [`Profile::PLATFORM_QUERIES`].
     pub values: BTreeMap<String, String>,
     pub extensions: Option<Vec<String>>,
 }
 
-impl PlatformReading {
+impl ReportedPlatform {
     pub fn set(&mut self, name: &str, text: &str) {
         // A report of an emulated device has softgen's mark, which the driver adds again.
         let text = text.split("(softgen ").next().unwrap_or(text).trim();
@@ -32,25 +33,30 @@ impl PlatformReading {
     }
 }
 
-/// Where a value occurs twice the first counts, as a later one is more likely someone's comment.
+/// What a report says about one device, whichever form the report has.
+///
+/// If a value occurs twice, the first one counts, because a later one is more likely to be part of
+/// someone's comment.
 #[derive(Default)]
-pub struct Reading {
-    pub platform: PlatformReading,
-    pub values: BTreeMap<cl_device_info, Value>,
-    /// For a bit field that is given a line a bit, the bits that were given.
+pub struct ReportedDevice {
+    pub platform: ReportedPlatform,
+    pub values: BTreeMap<cl_device_info, QueryValue>,
+    /// Plain `clinfo` prints some bit fields with one line for each bit. For each such field, these
+    /// are the bits whose line was found.
     pub known_bits: BTreeMap<cl_device_info, u64>,
     pub extensions: Option<Vec<String>>,
-    /// The list of extensions breaks off.
+    /// Whether the report ends in the middle of the list of extensions.
     pub extensions_cut: bool,
     pub image_formats: Option<Vec<ImageFormat>>,
     pub uuid: Option<String>,
+    /// Messages for the user about what was ignored or may be incomplete.
     pub notes: Vec<String>,
 }
 
-impl Reading {
+impl ReportedDevice {
     pub fn text(&self, query: cl_device_info) -> Option<&str> {
         match self.values.get(&query)? {
-            Value::Text(text) => Some(text),
+            QueryValue::Text(text) => Some(text),
             _ => None,
         }
     }
@@ -63,7 +69,8 @@ impl Reading {
         self.text(CL_DEVICE_NAME)
     }
 
-    /// A name alone is only a mention, as in clinfo's section on the null platform.
+    /// Returns whether the report describes the device. A name alone is only a mention, as in
+    /// `clinfo`'s section on the null platform.
     pub fn is_usable(&self) -> bool {
         self.name().is_some() && self.values.len() > 2
     }
@@ -75,7 +82,7 @@ impl Reading {
         }
     }
 
-    /// Takes a value as any form of clinfo prints it.
+    /// Records a value, written as any form of `clinfo` prints it.
     pub fn set_text(&mut self, id: cl_device_info, text: &str) {
         let text = &*text.split_whitespace().collect::<Vec<_>>().join(" ");
         if !is_value(text) {
@@ -100,22 +107,25 @@ impl Reading {
         }
     }
 
+    /// Records one bit of a bit field, unless that bit or the whole field is known already.
     pub fn set_bit(&mut self, id: cl_device_info, bit: u64, on: bool) {
         let known = self.known_bits.get(&id).copied();
         if known.map_or(self.values.contains_key(&id), |known| known & bit != 0) {
             return;
         }
         let bits = self.number(id).unwrap_or(0) | if on { bit } else { 0 };
-        self.values.insert(id, Value::Ulong(bits));
+        self.values.insert(id, QueryValue::Ulong(bits));
         self.known_bits.insert(id, known.unwrap_or(0) | bit);
     }
 
+    /// Records the first of several interpretations of a value that suits the query, or notes that
+    /// none does.
     fn set_first_that_fits<const N: usize>(
         &mut self,
         id: cl_device_info,
         forms: [Option<Json>; N],
     ) {
-        let Some(query) = Query::by_id(id).filter(|query| query.set.is_some()) else {
+        let Some(query) = Query::by_id(id).filter(|query| query.is_stored()) else {
             return;
         };
         if self.values.contains_key(&id) {
@@ -136,12 +146,12 @@ impl Reading {
     }
 }
 
-/// clinfo prints a failed query as `<printDeviceInfo:138: ... : error -30>`.
+/// Returns false for a failed query, which `clinfo` prints as `<printDeviceInfo:138: ... : error -30>`.
 fn is_value(text: &str) -> bool {
     !text.starts_with('<') && !text.ends_with('>')
 }
 
-/// Pasting loses spaces and adds them.
+/// Compares two strings without their white space, which pasting both loses and adds.
 pub fn same_but_for_spaces(a: &str, b: &str) -> bool {
     let letters = |text| str::chars(text).filter(|c| !c.is_whitespace());
     letters(a).eq(letters(b))
@@ -165,7 +175,7 @@ pub fn flag(text: &str) -> Option<bool> {
     }
 }
 
-/// `CL_A | CL_B`, or their labels with commas.
+/// Parses a bit field, written as `CL_A | CL_B` or as the labels of its bits with commas between.
 fn bits(id: cl_device_info, text: &str) -> Option<u64> {
     let symbols = symbols::of(id);
     let bit = |word: &str| match word.trim() {
@@ -182,11 +192,11 @@ fn bits(id: cl_device_info, text: &str) -> Option<u64> {
         .filter(|_| !symbols.is_empty())
 }
 
-/// The number at the start of `0x8086`, `1000MHz`, `65536 (64KiB)` or `32, Little-Endian`.
+/// Parses the number at the start of `0x8086`, `1000MHz`, `65536 (64KiB)` or `32, Little-Endian`.
 pub fn number(text: &str) -> Option<u64> {
     let mut words = text.split_whitespace();
     let word = words.next()?.trim_end_matches(',');
-    // Someone has rewritten the value, as in `64 KiB` or `65 536`.
+    // If someone has rewritten the value, as in `64 KiB` or `65 536`, its first word is misleading.
     let rewritten =
         |next: &str| next.ends_with('B') || next.starts_with(|c: char| c.is_ascii_digit());
     if words.next().is_some_and(rewritten) {
@@ -202,7 +212,7 @@ pub fn number(text: &str) -> Option<u64> {
     }
 }
 
-/// `512x512x512`, `8192x8192 pixels`, `8, 16, 32`, `512 512 512` or `16 / 8 (n/a)`.
+/// Parses a list: `512x512x512`, `8192x8192 pixels`, `8, 16, 32`, `512 512 512` or `16 / 8 (n/a)`.
 pub fn numbers(text: &str) -> Option<Vec<u64>> {
     let list = text.split(['(', 'p']).next()?;
     let words = list

@@ -1,0 +1,103 @@
+//! The table of the real drivers that softgen imitates.
+//!
+//! A release is a constant that states what differs from its nearest relative. Device specs,
+//! profiles and the command line take everything that they know about drivers from here.
+
+use super::driver::{Driver, Family, Rules};
+use super::quote::quote;
+use super::{beignet, neo};
+
+/// Every driver. A spec that names none gets the first of these that accepts the chip, so a new
+/// release goes last in order to leave the meaning of existing specs unchanged.
+pub static ALL: &[&Driver] = &[&BEIGNET_1_3, &BEIGNET_1_4, &NEO_22_43];
+
+/// Beignet 1.3.2, as Debian shipped it.
+const BEIGNET_1_3: Driver<beignet::Release> = Driver {
+    name: "beignet",
+    aliases: &["beignet-1.3", "beignet-1.3.2"],
+    family: Family::Beignet,
+    rules: Rules {
+        default_simd_width: 16,
+        opencl_c_2_has_64_bit_pointers: true,
+        max_chosen_group_size: Some(256),
+        max_chosen_group_extent: Some(64),
+        group_size_caps_sub_group_size: true,
+        reports_chosen_sub_group_size: true,
+        reports_half_config_without_fp16: true,
+        platform_has_device_extensions: false,
+        extension_string_suffix: "",
+        partition_list_length: 3,
+    },
+    release: beignet::Release {
+        number: "1.3",
+        templates: beignet::TEMPLATES,
+        added_extensions: &[],
+        avc_motion_estimation: false,
+        max_group_size: |template| template.max_group_size_1_3,
+    },
+};
+
+/// Beignet's final code, which was never released.
+const BEIGNET_1_4: Driver<beignet::Release> = Driver {
+    name: "beignet-1.4",
+    aliases: &[],
+    release: beignet::Release {
+        number: "1.4",
+        added_extensions: &[
+            "cl_intel_required_subgroup_size",
+            "cl_intel_media_block_io",
+            "cl_intel_planar_yuv",
+        ],
+        avc_motion_estimation: true,
+        max_group_size: |template| template.max_group_size,
+        ..BEIGNET_1_3.release
+    },
+    ..BEIGNET_1_3
+};
+
+/// NEO 22.43. The values come from running the real driver over a simulated kernel interface, and
+/// the trailing spaces are its own.
+pub(super) const NEO_22_43: Driver<neo::Release> = Driver {
+    name: "neo",
+    aliases: &["neo-22.43"],
+    family: Family::Neo,
+    rules: Rules {
+        default_simd_width: 32,
+        opencl_c_2_has_64_bit_pointers: false,
+        max_chosen_group_size: None,
+        max_chosen_group_extent: None,
+        group_size_caps_sub_group_size: false,
+        reports_chosen_sub_group_size: false,
+        reports_half_config_without_fp16: false,
+        platform_has_device_extensions: true,
+        extension_string_suffix: " ",
+        partition_list_length: 1,
+    },
+    release: neo::Release {
+        driver_version: "22.43.24595",
+        platform_name: "Intel(R) OpenCL HD Graphics",
+        conformance_version: "v2022-04-22-00",
+        il_version: "SPIR-V_1.2 ",
+        spir_versions: "1.2 ",
+        templates: neo::TEMPLATES,
+        extensions: neo::extensions_22_43,
+        device_name: |chip| format!("Intel(R) {} [{:#06x}]", chip.name, chip.pci_id),
+        ip_version: |architecture| architecture.generation.number() << 16 | architecture.revision,
+        usable_ram: |ram| ram * 8 / 10,
+        double_vector_width_without_fp64: 1,
+    },
+};
+
+/// Returns the first driver that is called `name`. The error lists the names of all drivers.
+pub fn find(name: &str) -> Result<&'static Driver, String> {
+    let found = ALL.iter().copied().find(|driver| driver.is_called(name));
+    found.ok_or_else(|| {
+        let known = names().join(", ");
+        format!("unknown driver {}; the drivers are {known}", quote(name))
+    })
+}
+
+/// Returns the name of each driver, without the aliases.
+pub fn names() -> Vec<&'static str> {
+    ALL.iter().map(|driver| driver.name).collect()
+}

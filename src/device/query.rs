@@ -1,0 +1,159 @@
+//! The queries of `clGetDeviceInfo`, from which the API, the reports and the profiles all work.
+//!
+//! A query either reports a field of [`DeviceInfo`] or is computed by a row of the table here.
+
+use super::gpu::Device;
+use super::info::{
+    ALWAYS, CL_3_0, DeviceInfo, FIELDS, Field, PCI_BUS_INFO, QUEUE_FAMILIES, QueryValue,
+    Requirement, UUID,
+};
+use super::version::Version;
+use opencl_sys::*;
+
+/// A parameter of `clGetDeviceInfo`.
+#[derive(Clone, Copy)]
+pub struct Query {
+    pub id: cl_device_info,
+    pub name: &'static str,
+    pub requirement: Requirement,
+    origin: Origin,
+}
+
+/// Where the answer to a query comes from.
+#[derive(Clone, Copy)]
+enum Origin {
+    Stored(&'static Field),
+    Computed(fn(&Device) -> QueryValue),
+}
+
+impl Query {
+    /// Returns every query except those whose answer is a handle.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::stored().chain(COMPUTED.iter().copied())
+    }
+
+    /// Returns the queries that report a field of [`DeviceInfo`]. A profile can set only these.
+    pub fn stored() -> impl Iterator<Item = Self> {
+        FIELDS.iter().map(|field| Self {
+            id: field.id,
+            name: field.name,
+            requirement: field.requirement,
+            origin: Origin::Stored(field),
+        })
+    }
+
+    pub fn by_name(name: &str) -> Option<Self> {
+        Self::all().find(|query| query.name == name)
+    }
+
+    pub fn by_id(id: cl_device_info) -> Option<Self> {
+        Self::all().find(|query| query.id == id)
+    }
+
+    pub fn is_stored(self) -> bool {
+        matches!(self.origin, Origin::Stored(_))
+    }
+
+    /// Returns the value that `device` holds, whether or not it answers the query.
+    pub fn get(self, device: &Device) -> QueryValue {
+        match self.origin {
+            Origin::Stored(field) => (field.get)(&device.info),
+            Origin::Computed(compute) => compute(device),
+        }
+    }
+
+    /// Stores `value` in `info`. Returns false if the query is computed or has another type.
+    pub(super) fn set(self, info: &mut DeviceInfo, value: QueryValue) -> bool {
+        match self.origin {
+            Origin::Stored(field) => (field.set)(info, value),
+            Origin::Computed(_) => false,
+        }
+    }
+}
+
+impl Device {
+    /// Returns what the device reports for `query`, or `None` if it does not know the query.
+    pub fn answer(&self, query: Query) -> Option<QueryValue> {
+        let known = match query.requirement {
+            // An older device answers the queries of OpenCL 2.0 too, as Beignet's devices do.
+            Requirement::Version(version) => version <= self.version.max(Version::V2_0),
+            Requirement::Extension(names) => names.iter().any(|name| self.has_extension(name)),
+        };
+        known.then(|| query.get(self))
+    }
+}
+
+macro_rules! computed {
+    ($($query:ident, $requirement:ident => $compute:expr;)*) => {
+        static COMPUTED: &[Query] = &[
+            $(Query {
+                id: $query,
+                name: stringify!($query),
+                requirement: $requirement,
+                origin: Origin::Computed($compute),
+            },)*
+        ];
+    };
+}
+
+computed! {
+    CL_DEVICE_AVAILABLE, ALWAYS => |_| QueryValue::Bool(true);
+    CL_DEVICE_COMPILER_AVAILABLE, ALWAYS => |_| QueryValue::Bool(true);
+    CL_DEVICE_LINKER_AVAILABLE, ALWAYS => |_| QueryValue::Bool(true);
+    CL_DEVICE_ENDIAN_LITTLE, ALWAYS => |_| QueryValue::Bool(true);
+    CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, ALWAYS => |_| QueryValue::Uint(3);
+    CL_DEVICE_REFERENCE_COUNT, ALWAYS => |_| QueryValue::Uint(1);
+    CL_DEVICE_PARTITION_AFFINITY_DOMAIN, ALWAYS => |_| QueryValue::Ulong(0);
+    CL_DEVICE_PARTITION_PROPERTIES, ALWAYS => no_partitions;
+    CL_DEVICE_PARTITION_TYPE, ALWAYS => no_partitions;
+    CL_DEVICE_EXTENSIONS, ALWAYS => |d| QueryValue::Text(d.driver.extension_string(&d.extensions));
+    CL_DEVICE_BUILT_IN_KERNELS, ALWAYS => built_in_kernels;
+    CL_DEVICE_NUMERIC_VERSION, CL_3_0 => |d| QueryValue::Uint(d.version.packed());
+    CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_3_0 => |d| QueryValue::versioned(&d.extensions, Version::V1_0);
+    CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_3_0 => |d| QueryValue::versioned(&d.built_in_kernels, Version::V1_0);
+    CL_DEVICE_OPENCL_C_FEATURES, CL_3_0 => |d| QueryValue::versioned(&d.features, Version::V3_0);
+    CL_DEVICE_OPENCL_C_ALL_VERSIONS, CL_3_0 => languages;
+    CL_DEVICE_ILS_WITH_VERSION, CL_3_0 => intermediate_languages;
+    CL_DEVICE_UUID_KHR, UUID => device_uuid;
+    CL_DRIVER_UUID_KHR, UUID => |d| uuid(d.info.driver_version.as_bytes());
+    CL_DEVICE_LUID_VALID_KHR, UUID => |_| QueryValue::Bool(false);
+    CL_DEVICE_LUID_KHR, UUID => |_| QueryValue::Bytes(vec![0; CL_LUID_SIZE_KHR]);
+    CL_DEVICE_NODE_MASK_KHR, UUID => |_| QueryValue::Uint(0);
+    CL_DEVICE_PCI_BUS_INFO_KHR, PCI_BUS_INFO => |d| QueryValue::PciAddress([0, d.index as u32, 2, 0]);
+    CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL, QUEUE_FAMILIES => |d| QueryValue::QueueFamilies(d.queue_families.clone());
+}
+
+fn no_partitions(device: &Device) -> QueryValue {
+    QueryValue::Sizes(vec![0; device.driver.rules.partition_list_length])
+}
+
+fn built_in_kernels(device: &Device) -> QueryValue {
+    let names = device.built_in_kernels.iter();
+    QueryValue::Text(names.flat_map(|name| [name, ";"]).collect())
+}
+
+fn languages(_: &Device) -> QueryValue {
+    let versions = [Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0];
+    QueryValue::Versioned(versions.map(|v| ("OpenCL C".into(), v.packed())).into())
+}
+
+fn intermediate_languages(device: &Device) -> QueryValue {
+    let entry = |word: &str| {
+        let (name, version) = word.rsplit_once('_')?;
+        Some((name.to_owned(), Version::parse(version)?.packed()))
+    };
+    let words = device.info.il_version.split_whitespace();
+    QueryValue::Versioned(words.filter_map(entry).collect())
+}
+
+fn device_uuid(device: &Device) -> QueryValue {
+    let words = [device.info.vendor_id, device.info.id, device.index as u32];
+    uuid(words.map(u32::to_le_bytes).as_flattened())
+}
+
+/// Returns a UUID that consists of `start`, cut or padded with zeros to 16 bytes.
+fn uuid(start: &[u8]) -> QueryValue {
+    let mut bytes = start.to_vec();
+    bytes.resize(CL_UUID_SIZE_KHR, 0);
+    QueryValue::Bytes(bytes)
+}
