@@ -33,12 +33,9 @@ pub enum Kind {
     Spir = 4,
 }
 
-/// The name under which `compile/mod.rs` knows [`DeviceClass`].
-pub type Family = DeviceClass;
-
 /// The properties that two devices must share for one to run the other's binaries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DeviceClass {
+struct DeviceClass {
     generation: BinaryClass,
     address_bits: u32,
     version: Version,
@@ -46,7 +43,7 @@ pub struct DeviceClass {
 }
 
 impl DeviceClass {
-    pub fn of(device: &Device) -> Self {
+    fn of(device: &Device) -> Self {
         Self {
             generation: device.generation.binary_class(),
             address_bits: device.info.address_bits,
@@ -79,7 +76,7 @@ fn describe_class([generation, address_bits, version, fp64]: [u32; 4]) -> String
 pub struct Binary {
     pub kind: Kind,
     pub flags: Flags,
-    pub family: DeviceClass,
+    device_class: DeviceClass,
     pub bitcode: Vec<u8>,
 }
 
@@ -89,7 +86,7 @@ impl Binary {
         Self {
             kind,
             flags,
-            family: DeviceClass::of(device),
+            device_class: DeviceClass::of(device),
             bitcode,
         }
     }
@@ -153,7 +150,7 @@ impl Binary {
         let flags =
             u32::from(self.flags.denorms_are_zero) | u32::from(self.flags.kernel_arg_info) << 1;
         let mut body = words([self.kind as u32, flags]);
-        body.extend(words(self.family.stored()));
+        body.extend(words(self.device_class.stored()));
         body.extend_from_slice(&self.bitcode);
         let program = [
             &words([FORMAT_VERSION]),
@@ -164,7 +161,7 @@ impl Binary {
         // OpenVINO lists a device only if it can read the generation from this header of Intel's.
         // The words are a magic number, a version, the core, the pointer size, the number of
         // kernels, the stepping and the size of the patch list.
-        let core = self.family.generation.intel_core;
+        let core = self.device_class.generation.intel_core;
         let intel = words([0x494e_5443, 1, core, 8, 1, 0, 0]);
         // The file types are those of Intel's OpenCL binaries.
         let file_type = FileType(0xff01 + self.kind as u16);
@@ -254,7 +251,7 @@ mod tests {
             Ok(binary.clone())
         );
 
-        binary.family.generation.id = 999;
+        binary.device_class.generation.id = 999;
         assert_eq!(
             Binary::load(&binary.to_bytes(), &device).unwrap_err(),
             "it was built for a 64-bit OpenCL 3.0 device of generation 999 without fp64, \

@@ -18,7 +18,6 @@ pub use process::unload;
 use crate::Error;
 use crate::device::Device;
 use crate::logging::records;
-use binary::Family;
 use compiler::Compiler;
 use opencl_sys::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, cl_int};
 use softgen_abi::record::Record;
@@ -134,12 +133,7 @@ fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult {
         Input::Finished(bitcode) => bitcode.to_vec(),
         _ => product.bitcode,
     };
-    let binary = Arc::new(Binary {
-        kind,
-        flags,
-        family: Family::of(device),
-        bitcode,
-    });
+    let binary = Arc::new(Binary::new(device, kind, flags, bitcode));
     let executable = product
         .info
         .map(|info| Executable::new(binary.clone(), info));

@@ -8,10 +8,8 @@ use super::gpu::Device;
 use super::quote::quote;
 use super::registry::{self, Chip};
 use super::units::{GIB, MIB};
+use softgen_abi::settings;
 use std::ops::RangeInclusive;
-
-/// The spec of the device that softgen emulates when none is given.
-pub const DEFAULT: &str = "0x1912";
 
 /// The number of choices that an error message suggests.
 const SUGGESTIONS: usize = 4;
@@ -50,7 +48,8 @@ pub fn real_device(spec: &str) -> Result<Device, String> {
 fn find_chip(name: &str, driver_name: Option<&str>) -> Result<Chip, String> {
     let driver = driver_name.map(drivers::find).transpose()?;
     if name.is_empty() {
-        return Err(format!("a device is missing; try {DEFAULT}"));
+        let default = settings::DEVICE.default_value();
+        return Err(format!("a device is missing; try {default}"));
     }
     let pci_id = parse_pci_id(name)?;
     if let Some(chip) = registry::find(pci_id, driver_name) {

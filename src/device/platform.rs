@@ -11,6 +11,7 @@ use crate::error::ensure;
 use crate::handle::Identity;
 use crate::logging::warn_user;
 use opencl_sys::*;
+use softgen_abi::settings;
 use std::sync::{Arc, OnceLock};
 
 /// An OpenCL platform, which holds the devices of one driver.
@@ -129,11 +130,12 @@ impl Device {
 /// gives a platform without devices, as Beignet does on a chip that it does not know.
 pub fn platforms() -> &'static [Arc<Platform>] {
     static PLATFORMS: OnceLock<Vec<Arc<Platform>>> = OnceLock::new();
-    PLATFORMS.get_or_init(|| match spec::parse(&spec::from_environment()) {
+    PLATFORMS.get_or_init(|| match spec::parse(settings::DEVICE.get()) {
         Ok(devices) => Platform::group(devices).into_iter().map(Arc::new).collect(),
         Err(error) => {
-            warn_user(format_args!("{}: {error}", spec::VARIABLE));
-            let default = spec::parse(spec::DEFAULT).expect("the default spec is valid");
+            warn_user(format_args!("{}: {error}", settings::DEVICE.name()));
+            let default = spec::parse(&settings::DEVICE.default_value());
+            let default = default.expect("the default spec is valid");
             vec![Arc::new(Platform::empty_like(&default[0]))]
         }
     })

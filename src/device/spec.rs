@@ -8,21 +8,16 @@ use super::implemented;
 use super::profile::Profile;
 use std::path::Path;
 
-pub use super::chip_spec::{DEFAULT, real_device};
+pub use super::chip_spec::real_device;
 
 pub const VARIABLE: &str = "SOFTGEN_DEVICE";
 
+pub fn from_environment() -> String {
+    softgen_abi::settings::DEVICE.get().clone()
+}
+
 const MAX_DEVICES: usize = 512;
 const MAX_PLUSES_IN_PATH: usize = 8;
-
-/// Returns the spec in `SOFTGEN_DEVICE`, or the default one.
-pub fn from_environment() -> String {
-    let spec = std::env::var_os(VARIABLE).unwrap_or_default();
-    match spec.to_string_lossy().trim() {
-        "" => DEFAULT.to_owned(),
-        spec => spec.to_owned(),
-    }
-}
 
 /// Returns the devices that `spec` names. An error is one line that suggests the nearest valid choices.
 pub fn parse(spec: &str) -> Result<Vec<Device>, String> {

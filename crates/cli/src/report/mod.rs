@@ -8,7 +8,8 @@ use crate::table;
 use anyhow::{Result, ensure};
 use opencl_sys::*;
 use softgen::device::profile::FormatSet;
-use softgen::device::{Device, Query, QueryValue, Version, spec};
+use softgen::device::{Device, Query, QueryValue, Version};
+use softgen_abi::settings;
 use std::collections::BTreeSet;
 
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct Diff {
 
 impl Info {
     pub fn execute(self) -> Result<()> {
-        let device = one_device(&self.spec.unwrap_or_else(spec::from_environment))?;
+        let device = one_device(self.spec.as_ref().unwrap_or(settings::DEVICE.get()))?;
         if self.json {
             say!("{:#}", viewer::report(device));
             return Ok(());
