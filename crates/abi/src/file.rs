@@ -1,6 +1,6 @@
-//! The files that a build looks at. The compiler notes them, and the cache checks them again.
+//! Reads the files that a program includes. The compiler records what it found at each path, and the
+//! driver uses a cached build only if it finds the same there again.
 
-use crate::wire::MAX_SOURCE_SIZE;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
@@ -9,18 +9,22 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-/// What a path names, as far as `#include` is concerned.
-pub struct Found {
+/// The most bytes in a program's source, or in one file that it includes.
+pub const MAX_SOURCE_SIZE: usize = 32 << 20;
+
+/// A file or a folder.
+pub struct FileEntry {
     pub metadata: Metadata,
-    /// `None` for a folder.
+    /// The file's contents, or `None` for a folder.
     pub text: Option<Vec<u8>>,
 }
 
-/// Devices, pipes and files beyond the limit on sources count as missing: reading them may not end.
-pub fn find(path: &Path) -> Option<Found> {
+/// Returns what `path` names. A device, a pipe or a file over [`MAX_SOURCE_SIZE`] counts as missing,
+/// because reading it might never end.
+pub fn read(path: &Path) -> Option<FileEntry> {
     let metadata = fs::metadata(path).ok()?;
     if metadata.is_dir() {
-        return Some(Found {
+        return Some(FileEntry {
             metadata,
             text: None,
         });
@@ -35,16 +39,17 @@ pub fn find(path: &Path) -> Option<Found> {
         .ok()?;
     let mut text = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(metadata.len()).read_to_end(&mut text).ok()?;
-    Some(Found {
+    Some(FileEntry {
         metadata,
         text: Some(text),
     })
 }
 
-/// One answer of [`find`]. A miss matters too: a new file there would hide the one that was used.
+/// A path and what [`read`] found there. A missing file matters too, since a new file at that path
+/// would hide the one that the build used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileDependency {
-    /// As the source and the options spelled it, so possibly relative to the current folder.
+    /// The path as the source and the options spell it, which may be relative to the current folder.
     #[serde(with = "serde_bytes")]
     path: Vec<u8>,
     content: Content,
@@ -54,11 +59,12 @@ pub struct FileDependency {
 enum Content {
     Missing,
     Folder,
+    /// A file whose contents have this BLAKE3 hash.
     File([u8; 32]),
 }
 
 impl FileDependency {
-    pub fn new(path: &Path, found: Option<&Found>) -> Self {
+    pub fn new(path: &Path, found: Option<&FileEntry>) -> Self {
         let content = match found.map(|found| &found.text) {
             None => Content::Missing,
             Some(None) => Content::Folder,
@@ -68,8 +74,9 @@ impl FileDependency {
         Self { path, content }
     }
 
+    /// Tells whether the path still leads to the same contents.
     pub fn still_holds(&self) -> bool {
         let path = Path::new(OsStr::from_bytes(&self.path));
-        *self == Self::new(path, find(path).as_ref())
+        *self == Self::new(path, read(path).as_ref())
     }
 }

@@ -1,24 +1,24 @@
-//! What the front end learns about a linked program.
+//! Describes a linked program and its kernels, as the front end reports them to the driver.
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProgramInfo {
-    /// Width of pointers and `size_t` in this program's kernels: 32 or 64.
+    /// The width of pointers and `size_t` in this program's kernels: 32 or 64.
     pub pointer_bits: u32,
     pub kernels: Vec<KernelInfo>,
     /// The kernels that stand for enqueued blocks. The first argument of each points to the block
     /// literal, and the others are its local pointers.
     pub blocks: Vec<KernelInfo>,
-    /// First contents of the program-scope variables that kernels share and may write, with the
+    /// The first contents of the program-scope variables that kernels share and may write, with the
     /// constants that their initialisers point to.
     pub globals: DataSegment,
-    /// The size of each variable in the global address space.
+    /// The size of each variable in the global address space, in bytes.
     pub global_sizes: Vec<u64>,
 }
 
 impl ProgramInfo {
-    /// A kernel or an enqueued block.
+    /// Returns the kernel or the enqueued block with this name.
     pub fn kernel(&self, name: &str) -> Option<&KernelInfo> {
         let mut all = self.kernels.iter().chain(&self.blocks);
         all.find(|kernel| kernel.name == name)
@@ -29,22 +29,25 @@ impl ProgramInfo {
 pub struct KernelInfo {
     pub name: String,
     pub args: Vec<ArgInfo>,
-    /// Size of the block that `Frame::args` points to.
+    /// The size of the argument buffer, which `Frame::args` points to, in bytes.
     pub args_size: u32,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
-    /// Bytes of `__local` variables, without the arguments.
+    /// The size of the `__local` variables, in bytes. Local arguments are not counted.
     pub local_size: u64,
-    /// Bytes of private variables for one work-item, as the source declares them.
+    /// The size of one work-item's private variables as the source declares them, in bytes.
     pub private_size: u64,
-    /// The global size must be a multiple of the local size.
+    /// Whether the global size must be a multiple of the local size.
     pub uniform_groups: bool,
-    /// The kernel can tell how work-items are grouped: it uses a local or group id or size, local
-    /// memory, a barrier, or a work-group or sub-group function. Otherwise any grouping will do.
+    /// Whether the kernel can tell how work-items are grouped. It can if it uses a local or group id
+    /// or size, local memory, a barrier, or a work-group or sub-group function. Otherwise the driver
+    /// may group the work-items as it likes.
     pub observes_groups: bool,
+    /// Whether the kernel calls a work-group barrier or a collective function of the work-group.
     pub uses_barriers: bool,
+    /// Whether the kernel calls a function that works in terms of sub-groups.
     pub uses_sub_groups: bool,
 }
 
@@ -56,27 +59,29 @@ pub struct ArgInfo {
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
-    /// Where the argument lies in the block that `Frame::args` points to; a multiple of its alignment.
+    /// The argument's offset in the argument buffer, which is a multiple of its alignment.
     pub offset: u32,
-    /// Its size in that block, which for [`ArgKind::Value`] is what `clSetKernelArg` must be given.
+    /// The argument's size in that buffer. For [`ArgKind::Value`], `clSetKernelArg` must be given it.
     pub size: u32,
 }
 
-/// Argument `i` owns surface `frame::FIRST_ARG_SURFACE + i`, whether it needs one or not.
+/// How an argument is passed. Argument `i` owns surface `frame::FIRST_ARG_SURFACE + i`,
+/// whether it needs one or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArgKind {
-    /// A scalar, vector or aggregate. Its surface covers its own bytes in the argument block.
+    /// A scalar, vector or aggregate. Its surface covers its own bytes in the argument buffer.
     Value,
-    /// The argument block holds a `u64`: the pointer's offset into its surface.
+    /// The argument buffer holds a `u64`: the pointer's offset into its surface.
     Pointer(Space),
     Image(ImageKind, ImageAccess),
-    /// The argument block holds a `u64` of `CLK_*` sampler bits.
+    /// The argument buffer holds a `u64` of `CLK_*` sampler bits.
     Sampler,
     Pipe(ImageAccess),
-    /// A device queue. The argument block holds a `u64` that the driver chooses.
+    /// A device queue. The argument buffer holds a `u64` that the driver chooses.
     Queue,
 }
 
+/// The address space that a pointer argument points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Space {
     Global,
@@ -96,6 +101,7 @@ pub enum ImageKind {
     D3,
 }
 
+/// The access qualifier of an image or a pipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImageAccess {
     Read,
@@ -108,9 +114,9 @@ pub enum ImageAccess {
 pub struct DataSegment {
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
-    /// What the segment's address must be a multiple of; 0 if it is empty.
+    /// The alignment that the segment needs, in bytes. It is 0 if the segment holds no variable.
     pub align: u64,
-    /// Offsets of the pointers in `bytes`. Each holds an offset into this segment, to which the
+    /// The offsets of the pointers in `bytes`. Each holds an offset into this segment, to which the
     /// driver adds the segment's device address.
     pub relocations: Vec<u64>,
 }

@@ -1,4 +1,7 @@
-//! The OpenCL C compiler. It runs in a child process of the driver.
+//! The compiler, which runs in a process of its own and answers the driver's requests.
+//!
+//! [`frontend`] builds a program into bitcode, and [`backend`] compiles one variant of one kernel
+//! from that bitcode into machine code. [`server`] is the process around the two.
 
 pub mod assembly;
 pub mod backend;
@@ -8,7 +11,9 @@ mod error;
 pub mod frontend;
 pub mod library;
 pub mod llvm;
+mod location;
 pub mod server;
 mod space;
 
-pub use error::{Error, Result};
+pub use error::{Diagnostic, Error, Result};
+pub use location::Location;

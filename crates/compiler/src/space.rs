@@ -1,4 +1,4 @@
-//! SPIR's numbers for the address spaces.
+//! Names the address spaces of OpenCL C by the numbers that SPIR gives them in pointer types.
 
 pub const PRIVATE: u32 = 0;
 pub const GLOBAL: u32 = 1;

@@ -1,113 +1,108 @@
-//! Probes memory accesses and barriers.
+//! Probes memory accesses and work-group barriers, once the kernel is a single function.
+//!
+//! Clang reads or writes a whole vector even where the source names only some components. Probing
+//! the whole vector would report a race between work-items that use different components, so these
+//! patterns are recognised and only the named components are probed.
 
-use super::insert::Inserter;
-use super::{Instruments, Operands};
-use crate::llvm::{AtomicOp, IntPredicate, Module, Opcode, Type, TypeKind, Value};
+use super::probe::{ProbeOperands, Prober};
+use crate::builtin::Primitive;
+use crate::llvm::{AtomicOp, BinaryOp, IntPredicate, Layout, Opcode, Type, TypeKind, Value};
 use crate::space;
 use softgen_abi::check::{ProbeEvent, ProbedAccess};
 
-pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, instruction: Value<'m>) {
-    let mut prober = Prober {
-        instruments,
-        module,
-        at: Inserter::before(module, instruction),
-    };
-    let operand = |index| instruction.operand(index);
-    let touch = |value: Value, reads, writes, atomic| ProbedAccess {
-        size: module.layout().store_size(value.ty()) as u32,
-        align: instruction.alignment() as u32,
-        skew: 0,
-        reads,
-        writes,
-        atomic,
-    };
-    match instruction.opcode() {
-        Some(Opcode::LLVMLoad) => {
-            let touch = touch(instruction, true, false, instruction.is_atomic());
-            let mut users = instruction.users();
-            match (users.next(), users.next()) {
-                // Clang loads a vector even to assign to all its components.
-                (None, _) if instruction.ty().kind() == TypeKind::LLVMVectorTypeKind => {}
-                (Some(user), None)
-                    if user
-                        .users()
-                        .any(|store| changed_components(store).is_some()) => {}
-                (Some(user), None)
-                    if user.opcode() == Some(Opcode::LLVMExtractElement)
-                        && let Some(index) = user.operand(1).as_u64() =>
-                {
-                    prober.component(operand(0), touch, user.ty(), index, None);
-                }
-                _ => prober.access(operand(0), touch, None),
-            }
-        }
-        Some(Opcode::LLVMStore) => {
-            let touch = touch(operand(0), false, true, instruction.is_atomic());
-            let Some(changed) = changed_components(instruction) else {
-                return prober.access(operand(1), touch, Some(operand(0)));
-            };
-            for (index, value) in (0..).zip(prober.at.elements(operand(0))) {
-                if changed.contains(&index) {
-                    prober.component(operand(1), touch, value.ty(), index, Some(value));
-                }
-            }
-        }
-        Some(Opcode::LLVMAtomicRMW) => {
-            let reads = instruction.atomic_op() != AtomicOp::LLVMAtomicRMWBinOpXchg
-                || instruction.is_used();
-            prober.access(operand(0), touch(operand(1), reads, true, true), None);
-        }
-        Some(Opcode::LLVMAtomicCmpXchg) => {
-            prober.access(operand(0), touch(operand(1), true, true, true), None)
-        }
-        _ => prober.call(instruction),
+/// The multiplier of the hash of a stored value, which is the prime of 32-bit FNV.
+const HASH_MULTIPLIER: u64 = 0x0100_0193;
+
+pub fn probe(mut prober: Prober) {
+    match prober.instruction.opcode() {
+        Some(Opcode::LLVMLoad) => prober.load(),
+        Some(Opcode::LLVMStore) => prober.store(),
+        Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => prober.atomic_update(),
+        Some(Opcode::LLVMCall) => prober.call(),
+        _ => {}
     }
 }
 
-/// The components that change, if `store` is how clang writes `p->xy = value`: with a load and a
-/// store of the whole vector.
-fn changed_components(store: Value) -> Option<Vec<u64>> {
-    let new = (store.opcode()? == Opcode::LLVMStore).then(|| store.operand(0))?;
-    let changed = match new.opcode()? {
-        Opcode::LLVMInsertElement => vec![new.operand(2).as_u64()?],
-        Opcode::LLVMShuffleVector => {
-            let count = new.ty().elements()?.1 as usize;
-            let moved = || {
-                (0..)
-                    .zip(new.shuffle_mask())
-                    .filter(|&(index, source)| source != Some(index as usize))
-            };
-            // Otherwise it moves components of the old value, and so does read them.
-            let all_new = moved().all(|(_, source)| source >= Some(count));
-            all_new.then(|| moved().map(|(index, _)| index).collect())?
-        }
-        _ => return None,
-    };
-    let old = new.operand(0);
-    (old.opcode()? == Opcode::LLVMLoad && old.operand(0) == store.operand(1)).then_some(changed)
-}
-
-struct Prober<'a, 'm> {
-    instruments: &'a mut Instruments,
-    module: &'m Module,
-    at: Inserter<'m>,
-}
-
 impl<'m> Prober<'_, 'm> {
-    fn call(&mut self, call: Value<'m>) {
-        let Some(name) = call.callee().map(Value::name) else {
-            return;
-        };
-        if name.contains("__sg_barrier") {
-            return self
-                .instruments
-                .probe(&self.at, ProbeEvent::Barrier, Operands::default());
+    fn layout(&self) -> Layout<'m> {
+        self.editor.module().layout()
+    }
+
+    /// Describes the instruction's access of a `ty`, as one that neither reads nor writes.
+    fn access_of(&self, ty: Type) -> ProbedAccess {
+        ProbedAccess {
+            size: self.layout().store_size(ty) as u32,
+            align: self.instruction.alignment() as u32,
+            skew: 0,
+            reads: false,
+            writes: false,
+            atomic: self.instruction.is_atomic(),
         }
-        let copies = name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove");
-        if (copies || name.starts_with("llvm.memset"))
+    }
+
+    fn load(&mut self) {
+        let load = self.instruction;
+        let pointer = load.operand(0);
+        let access = ProbedAccess {
+            reads: true,
+            ..self.access_of(load.ty())
+        };
+        let mut users = load.users();
+        match (users.next(), users.next()) {
+            // Clang loads a vector even to assign to all its components.
+            (None, _) if load.ty().kind() == TypeKind::LLVMVectorTypeKind => {}
+            // The load only supplies the components that an assignment leaves alone.
+            (Some(user), None) if user.users().any(|s| assigned_components(s).is_some()) => {}
+            (Some(user), None)
+                if user.opcode() == Some(Opcode::LLVMExtractElement)
+                    && let Some(index) = user.operand(1).as_u64() =>
+            {
+                self.component(pointer, access, user.ty(), index, None);
+            }
+            _ => self.access(pointer, access, None),
+        }
+    }
+
+    fn store(&mut self) {
+        let stored = self.instruction.operand(0);
+        let pointer = self.instruction.operand(1);
+        let access = ProbedAccess {
+            writes: true,
+            ..self.access_of(stored.ty())
+        };
+        let Some(assigned) = assigned_components(self.instruction) else {
+            return self.access(pointer, access, Some(stored));
+        };
+        for (index, element) in (0..).zip(self.builder.elements(stored)) {
+            if assigned.contains(&index) {
+                self.component(pointer, access, element.ty(), index, Some(element));
+            }
+        }
+    }
+
+    fn atomic_update(&mut self) {
+        let update = self.instruction;
+        // An exchange whose result is unused is a store, and may be the first write to its memory.
+        let only_stores = update.opcode() == Some(Opcode::LLVMAtomicRMW)
+            && update.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpXchg
+            && !update.is_used();
+        let access = ProbedAccess {
+            reads: !only_stores,
+            writes: true,
+            atomic: true,
+            ..self.access_of(update.operand(1).ty())
+        };
+        self.access(update.operand(0), access, None);
+    }
+
+    fn call(&mut self) {
+        let call = self.instruction;
+        if Primitive::called_by(call) == Some(Primitive::Barrier) {
+            self.insert(ProbeEvent::Barrier, ProbeOperands::default());
+        } else if (call.is_memory_copy() || call.is_memory_fill())
             && let Some(size @ 1..) = call.operand(2).as_u64()
         {
-            let touch = |writes: bool| ProbedAccess {
+            let access = |writes: bool| ProbedAccess {
                 size: size as u32,
                 align: 1,
                 skew: 0,
@@ -115,14 +110,14 @@ impl<'m> Prober<'_, 'm> {
                 writes,
                 atomic: false,
             };
-            if copies {
-                self.access(call.operand(1), touch(false), None);
+            if call.is_memory_copy() {
+                self.access(call.operand(1), access(false), None);
             }
-            self.access(call.operand(0), touch(true), None);
+            self.access(call.operand(0), access(true), None);
         }
     }
 
-    /// An access of a whole vector that stands for one of the component at `index`.
+    /// Probes the component at `index`, of type `ty`, in place of the access of the `whole` vector.
     fn component(
         &mut self,
         pointer: Value<'m>,
@@ -131,100 +126,134 @@ impl<'m> Prober<'_, 'm> {
         index: u64,
         stored: Option<Value<'m>>,
     ) {
-        let size = self.module.layout().size(ty);
-        let touch = ProbedAccess {
+        let size = self.layout().size(ty);
+        let access = ProbedAccess {
             size: size as u32,
             skew: (index * size) as u32,
             ..whole
         };
-        self.access(self.at.advance(pointer, index * size), touch, stored);
+        self.access(self.builder.offset(pointer, access.skew), access, stored);
     }
 
-    fn access(&mut self, pointer: Value<'m>, touch: ProbedAccess, stored: Option<Value<'m>>) {
-        let (root, steps) = origin(pointer);
-        if root.opcode() == Some(Opcode::LLVMAlloca) {
-            self.private(root, &steps, touch);
-        } else if root.ty().address_space() != Some(space::PRIVATE) && !is_stop_flag(root) {
-            let detail = stored.and_then(|value| self.hash(value));
-            let operands = Operands {
+    fn access(&mut self, pointer: Value<'m>, access: ProbedAccess, stored: Option<Value<'m>>) {
+        let (base, steps) = trace_to_base(pointer);
+        // The poll of a loop reads a surface of the driver's, which is no part of the program.
+        let is_drivers = Primitive::called_by(base) == Some(Primitive::Surface);
+        if base.opcode() == Some(Opcode::LLVMAlloca) {
+            self.private_access(base, &steps, access);
+        } else if base.ty().address_space() != Some(space::PRIVATE) && !is_drivers {
+            let operands = ProbeOperands {
                 pointer: Some(pointer),
-                detail,
-                active: None,
+                detail: stored.and_then(|value| self.hash(value)),
+                condition: None,
             };
-            self.instruments
-                .probe(&self.at, ProbeEvent::Access(touch), operands);
+            self.insert(ProbeEvent::Access(access), operands);
         }
     }
 
-    /// Checks the offset here, since handing out the pointer would force the variable into memory.
-    fn private(&mut self, variable: Value<'m>, steps: &[Value<'m>], touch: ProbedAccess) {
-        let (at, layout) = (&self.at, self.module.layout());
-        let mut offset = at.int(64, 0);
-        for step in steps {
-            let mut outer = None;
-            for index in step.operands().skip(1) {
-                let (inner, bytes) = match outer {
-                    Some(ty) if Type::kind(ty) == TypeKind::LLVMStructTypeKind => {
-                        let field = index.as_u64().unwrap_or(0);
-                        (
-                            ty.fields().nth(field as usize),
-                            at.int(64, layout.field_offset(ty, field as u32)),
-                        )
-                    }
-                    _ => {
-                        let element = outer
-                            .and_then(|ty| ty.elements())
-                            .map_or(step.source_type(), |(ty, _)| ty);
-                        (
-                            Some(element),
-                            at.binary(
-                                Opcode::LLVMMul,
-                                at.resize(index, 64),
-                                at.int(64, layout.size(element)),
-                            ),
-                        )
-                    }
-                };
-                (outer, offset) = (inner, at.binary(Opcode::LLVMAdd, offset, bytes));
-            }
-        }
-        let size = layout.size(variable.value_type());
-        let starts = (size + 1).saturating_sub(touch.size.into());
-        let outside = at.compare(IntPredicate::LLVMIntUGE, offset, at.int(64, starts));
-        if !outside.is_zero() {
-            let operands = Operands {
-                active: Some(outside),
-                detail: Some(at.resize(offset, 32)),
+    /// Tests the bounds of a private variable in the kernel itself, and probes only an overrun.
+    /// Passing the pointer to the driver would keep the variable out of registers.
+    fn private_access(&mut self, variable: Value<'m>, steps: &[Value<'m>], access: ProbedAccess) {
+        let offset = self.total_offset(steps);
+        let size = self.layout().size(variable.value_type());
+        let first_bad_offset = (size + 1).saturating_sub(access.size.into());
+        let limit = self.editor.int(64, first_bad_offset);
+        let overruns = self
+            .builder
+            .compare(IntPredicate::LLVMIntUGE, offset, limit);
+        // The builder folds the test of a constant offset.
+        if !overruns.is_zero() {
+            let operands = ProbeOperands {
+                condition: Some(overruns),
+                detail: Some(self.builder.to_int(offset, 32)),
                 pointer: None,
             };
-            self.instruments
-                .probe(at, ProbeEvent::PrivateOverrun { touch, size }, operands);
+            self.insert(
+                ProbeEvent::PrivateOverrun {
+                    touch: access,
+                    size,
+                },
+                operands,
+            );
         }
     }
 
-    /// `None` for a pointer or an aggregate.
+    /// Computes, as an `i64`, the number of bytes that the `getelementptr`s in `steps` add.
+    fn total_offset(&self, steps: &[Value<'m>]) -> Value<'m> {
+        let layout = self.layout();
+        let mut offset = self.editor.int(64, 0);
+        for step in steps {
+            // This is the type that the next index selects from. The first index has none, since it
+            // steps over whole objects of the source type.
+            let mut container: Option<Type> = None;
+            for index in step.operands().skip(1) {
+                let bytes = match container {
+                    Some(structure) if structure.kind() == TypeKind::LLVMStructTypeKind => {
+                        let field = index.as_u64().unwrap_or(0) as u32;
+                        container = structure.fields().nth(field as usize);
+                        self.editor.int(64, layout.field_offset(structure, field))
+                    }
+                    _ => {
+                        let elements = container.and_then(Type::elements);
+                        let element = elements.map_or(step.source_type(), |(ty, _)| ty);
+                        container = Some(element);
+                        let index = self.builder.to_int(index, 64);
+                        let stride = self.editor.int(64, layout.size(element));
+                        self.builder.binary(BinaryOp::Mul, index, stride)
+                    }
+                };
+                offset = self.builder.binary(BinaryOp::Add, offset, bytes);
+            }
+        }
+        offset
+    }
+
+    /// Computes a 32-bit hash of a stored value, by which the driver tells whether two work-items
+    /// store the same. A pointer or an aggregate has none.
     fn hash(&self, value: Value<'m>) -> Option<Value<'m>> {
-        let at = &self.at;
-        let mut hash = at.int(32, 0);
-        for element in at.elements(value) {
-            let words = match element.ty().bits()? {
-                64 => vec![
-                    element,
-                    at.binary(Opcode::LLVMLShr, at.resize(element, 64), at.int(64, 32)),
-                ],
-                _ => vec![element],
-            };
+        let builder = &self.builder;
+        let multiplier = self.editor.int(32, HASH_MULTIPLIER);
+        let mut hash = self.editor.int(32, 0);
+        for element in builder.elements(value) {
+            let mut words = vec![element];
+            if element.ty().bits()? == 64 {
+                let whole = builder.to_int(element, 64);
+                words.push(builder.binary(BinaryOp::LShr, whole, self.editor.int(64, 32)));
+            }
             for word in words {
-                let scaled = at.binary(Opcode::LLVMMul, hash, at.int(32, 0x0100_0193));
-                hash = at.binary(Opcode::LLVMAdd, scaled, at.resize(word, 32));
+                let scaled = builder.binary(BinaryOp::Mul, hash, multiplier);
+                hash = builder.binary(BinaryOp::Add, scaled, builder.to_int(word, 32));
             }
         }
         Some(hash)
     }
 }
 
-/// What `pointer` was computed from, and the `getelementptr`s on the way.
-fn origin(mut pointer: Value) -> (Value, Vec<Value>) {
+/// Returns the indices of the components that change, if `store` ends clang's code for an assignment
+/// such as `p->xy = value`. That code loads the whole vector, replaces components and stores it all.
+fn assigned_components(store: Value) -> Option<Vec<u64>> {
+    let new = (store.opcode()? == Opcode::LLVMStore).then(|| store.operand(0))?;
+    let assigned = match new.opcode()? {
+        Opcode::LLVMInsertElement => vec![new.operand(2).as_u64()?],
+        Opcode::LLVMShuffleVector => {
+            let width = new.ty().elements()?.1 as usize;
+            let changed = || {
+                (0..)
+                    .zip(new.shuffle_mask())
+                    .filter(|&(index, source)| source != Some(index as usize))
+            };
+            // A shuffle that moves components within the old vector does read them.
+            let takes_only_new_values = changed().all(|(_, source)| source >= Some(width));
+            takes_only_new_values.then(|| changed().map(|(index, _)| index).collect())?
+        }
+        _ => return None,
+    };
+    let old = new.operand(0);
+    (old.opcode()? == Opcode::LLVMLoad && old.operand(0) == store.operand(1)).then_some(assigned)
+}
+
+/// Returns the value that `pointer` was derived from, and the `getelementptr`s between the two.
+fn trace_to_base(mut pointer: Value) -> (Value, Vec<Value>) {
     let mut steps = Vec::new();
     loop {
         match pointer.opcode() {
@@ -234,10 +263,4 @@ fn origin(mut pointer: Value) -> (Value, Vec<Value>) {
         }
         pointer = pointer.operand(0);
     }
-}
-
-fn is_stop_flag(pointer: Value) -> bool {
-    pointer
-        .callee()
-        .is_some_and(|callee| callee.name().contains("__sg_surface"))
 }

@@ -1,60 +1,49 @@
-//! Probes the calls of built-ins that have rules of their own.
+//! Probes the calls of built-ins that have rules of their own. The table of built-ins gives each
+//! one's [`Role`].
 
-use super::insert::Inserter;
-use super::{Instruments, Operands};
-use crate::llvm::{Module, Value};
-use softgen_abi::check::{Axis, ProbeEvent};
+use super::probe::{ProbeOperands, Prober};
+use crate::builtin::{Builtin, Role, Signature};
+use crate::library::CAST_PREFIX;
+use crate::llvm::Value;
+use crate::space;
+use softgen_abi::check::ProbeEvent;
 
-/// The beginnings of the names of functions that a whole sub-group must call.
-const COLLECTIVE: &[&str] = &[
-    "sub_group_reduce_",
-    "sub_group_scan_",
-    "sub_group_all",
-    "sub_group_any",
-    "intel_sub_group_block_",
-    "intel_sub_group_media_block_",
-    "intel_sub_group_reduce_",
-    "intel_sub_group_scan_",
-];
-
-/// By the name of an image's type, as symbols have it. The first that matches counts.
-const AXES: &[(&str, &[Axis])] = &[
-    ("image1d_array", &[Axis::X, Axis::Layer]),
-    ("image1d", &[Axis::X]),
-    ("image2d_array", &[Axis::X, Axis::Y, Axis::Layer]),
-    ("image2d", &[Axis::X, Axis::Y]),
-    ("image3d", &[Axis::X, Axis::Y, Axis::Z]),
-];
-
-pub fn probe<'m>(instruments: &mut Instruments, module: &'m Module, call: Value<'m>) {
-    let callee = call.callee().filter(|callee| callee.is_declaration());
-    let Some((name, params)) = callee.and_then(|callee| crate::library::split_name(callee.name()))
-    else {
+pub fn probe(mut prober: Prober) {
+    let Some(builtin) = Builtin::called_by(prober.instruction) else {
         return;
     };
-    let at = &Inserter::before(module, call);
-    if name == "sub_group_barrier" {
-        instruments.probe(at, ProbeEvent::SubGroupBarrier, Operands::default());
-    } else if COLLECTIVE.iter().any(|prefix| name.starts_with(prefix))
-        || name.ends_with("sub_group_broadcast")
-    {
-        instruments.probe(at, ProbeEvent::SubGroupFunction, Operands::default());
-    } else if name.starts_with("write_image")
-        || (name.starts_with("read_image") && !params.contains("sampler"))
-    {
-        // A sampler gives a meaning to coordinates outside the image.
-        let axes = AXES
-            .iter()
-            .find(|(image, _)| params.contains(image))
-            .map_or(&[][..], |found| found.1);
-        let pointer = Some(at.image_pointer(call.operand(0)));
-        for (&axis, coordinate) in axes.iter().zip(at.elements(call.operand(1))) {
-            let operands = Operands {
-                pointer,
-                detail: Some(coordinate),
-                active: None,
-            };
-            instruments.probe(at, ProbeEvent::Coordinate(axis), operands);
-        }
+    let no_operands = ProbeOperands::default();
+    match builtin.properties().role {
+        Role::None => {}
+        Role::SubGroupBarrier => prober.insert(ProbeEvent::SubGroupBarrier, no_operands),
+        Role::SubGroupCollective => prober.insert(ProbeEvent::SubGroupFunction, no_operands),
+        Role::PixelAccess => probe_coordinates(prober),
     }
+}
+
+/// Probes each coordinate that must lie inside the image.
+fn probe_coordinates(mut prober: Prober) {
+    let call = prober.instruction;
+    let signature = call.callee().and_then(|f| Signature::demangle(f.name()));
+    let axes = signature.map_or(&[][..], |signature| signature.unsampled_axes());
+    if axes.is_empty() {
+        return;
+    }
+    let pointer = Some(image_pointer(&prober, call.operand(0)));
+    for (&axis, coordinate) in axes.iter().zip(prober.builder.elements(call.operand(1))) {
+        let operands = ProbeOperands {
+            pointer,
+            detail: Some(coordinate),
+            condition: None,
+        };
+        prober.insert(ProbeEvent::Coordinate(axis), operands);
+    }
+}
+
+/// Returns the start of an image's surface, through a cast function that the library will define.
+fn image_pointer<'m>(prober: &Prober<'_, 'm>, image: Value<'m>) -> Value<'m> {
+    let type_name = format!("{:?}", image.ty()).replace(|c: char| !c.is_alphanumeric(), "");
+    let symbol = format!("{CAST_PREFIX}{type_name}.probe");
+    let pointer = prober.editor.pointer_type(space::GENERIC);
+    prober.builder.call_named(&symbol, pointer, &[image])
 }

@@ -1,16 +1,31 @@
-//! From OpenCL C to bitcode: compiling, linking and describing programs.
+//! Builds programs: turns each kind of input into one form, and then checks and describes that.
+//!
+//! ```text
+//! OpenCL C         -> opencl_c -+
+//!                               +-> common: link, validate, describe -> bitcode and ProgramInfo
+//! binaries, SPIR   -> bitcode  -+
+//! ```
+//!
+//! Each input has a folder, and all of them yield a module in the *common form*:
+//!
+//! - It is well formed and unoptimised, and its target is `spir` or `spir64`, with the address
+//!   spaces of [`crate::space`].
+//! - A kernel has the calling convention `spir_kernel`. Its `kernel_arg_*` metadata describes its
+//!   arguments, and metadata such as `reqd_work_group_size` its attributes.
+//! - A built-in is a function that is only declared, under the symbol that clang gives it. A
+//!   function that may reach a barrier is `convergent`.
+//! - No function's address is taken. An enqueued block is a kernel that is passed by its name.
+//! - Line tables are optional.
+//!
+//! `common/` and the back end rely on this form alone, and never ask where a module came from.
 
-mod calls;
-mod data;
-mod describe;
-mod files;
-mod link;
-mod source;
-mod spir;
+mod bitcode;
+mod common;
+mod opencl_c;
 mod testing;
 
-pub use data::{data, referents, shared_globals};
-pub use describe::describe;
+pub use common::{data_segment, describe, shared_variables};
+pub use common::{data_segment as data, shared_globals};
 #[doc(hidden)]
 pub use testing::compile_source;
 
@@ -18,43 +33,42 @@ use crate::Result;
 use crate::llvm::{Context, Module};
 use softgen_abi::wire::{BuildOutput, Input, Product};
 
-/// Serves `Request::Program`.
+/// Answers `Request::Program`. Only an `executable` program must be complete, and gets a description.
 pub fn build(input: &Input, executable: bool) -> BuildOutput {
     let context = Context::new();
-    let mut outcome = BuildOutput::default();
+    let mut output = BuildOutput::default();
     let module = match input {
         Input::Source(source) => {
-            let compiled = source::compile(&context, source);
-            (outcome.log, outcome.files) = (compiled.log, compiled.files);
-            let Some(module) = compiled.module else {
-                return outcome;
+            let compilation = opencl_c::compile(&context, source);
+            output.log = compilation.log;
+            output.files = compilation.dependencies;
+            let Some(module) = compilation.module else {
+                return output;
             };
             Ok(module)
         }
-        Input::Objects(objects) => link::link(&context, objects),
-        Input::Finished(bitcode) => link::read(&context, bitcode),
+        Input::Objects(objects) => {
+            common::link(objects.iter().map(|object| bitcode::read(&context, object)))
+        }
+        Input::Finished(bitcode) => bitcode::read(&context, bitcode),
     };
-    match module.and_then(|module| produce(&module, input, executable)) {
-        Ok(product) => outcome.product = Some(product),
-        Err(error) => outcome.log += &log_lines(&error.to_string()),
+    match module.and_then(|module| make_product(module, input, executable)) {
+        Ok(product) => output.product = Some(product),
+        Err(error) => output.log += &error.to_log(),
     }
-    outcome
+    output
 }
 
-fn produce(module: &Module, input: &Input, executable: bool) -> Result<Product> {
-    let info = executable.then(|| link::finish(module).and_then(|()| describe(module)));
-    let info = info.transpose()?;
+fn make_product(mut module: Module, input: &Input, executable: bool) -> Result<Product> {
+    let mut info = None;
+    if executable {
+        common::make_executable(&mut module)?;
+        info = Some(describe(&module)?);
+    }
     let bitcode = match input {
+        // The driver has this bitcode already.
         Input::Finished(_) => Vec::new(),
         _ => module.to_bitcode(),
     };
     Ok(Product { bitcode, info })
-}
-
-/// Messages that have a place in the source are in clang's form already.
-fn log_lines(message: &str) -> String {
-    match message.trim_end() {
-        lines if lines.contains("error: ") => format!("{lines}\n"),
-        cause => format!("error: {cause}\n"),
-    }
 }

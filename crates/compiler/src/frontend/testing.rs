@@ -1,6 +1,6 @@
-//! The front end without a device, for tests of the compiler.
+//! Runs the front end without a driver or a device, for the tests of the compiler.
 
-use super::{link, source};
+use super::{common, opencl_c};
 use crate::Result;
 use crate::llvm::{Context, Module};
 use softgen_abi::wire::{Bytes, Dialect, Source};
@@ -40,8 +40,8 @@ pub fn compile_source(
         },
         options: options.iter().map(|&option| option.into()).collect(),
     };
-    let compiled = source::compile(context, &source);
-    let module = compiled.module.ok_or(compiled.log)?;
-    link::finish(&module)?;
+    let compilation = opencl_c::compile(context, &source);
+    let mut module = compilation.module.ok_or(compilation.log)?;
+    common::make_executable(&mut module)?;
     Ok(module)
 }

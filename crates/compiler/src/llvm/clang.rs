@@ -1,6 +1,9 @@
-//! Runs clang's front end in this process.
+//! Runs clang's front end in this process, on a file system that the caller provides.
 
-use super::{Context, Module, borrowed, c_string, take_message};
+use super::context::Context;
+use super::ffi::{borrow_bytes, c_string, take_message};
+use super::module::Module;
+use super::options;
 use llvm_sys::prelude::*;
 use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -8,28 +11,42 @@ use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
-/// What a path names. Paths with equal `id`s are the same file or folder.
+/// A file or a directory, as clang sees it.
 #[derive(Clone)]
-pub enum Node {
-    Directory {
-        id: u64,
-    },
-    /// `text` ends with a NUL that is not part of the file.
-    File {
-        id: u64,
-        text: Rc<[u8]>,
-    },
+pub struct FileNode {
+    id: u64,
+    /// A file's contents, followed by the NUL at which clang's lexer stops. A directory has none.
+    terminated_text: Option<Rc<[u8]>>,
 }
 
+impl FileNode {
+    /// Makes a file, or a directory if there is no text. Nodes with one `id` are the same object.
+    pub fn new(id: u64, text: Option<&[u8]>) -> Self {
+        let terminated_text = text.map(|text| [text, &[0]].concat().into());
+        Self {
+            id,
+            terminated_text,
+        }
+    }
+}
+
+/// The answer to a lookup. `bridge.cpp` has the same two types.
 #[repr(C)]
 struct Entry {
-    kind: u32,
+    kind: EntryKind,
     id: u64,
     data: *const u8,
     size: usize,
 }
 
-type Lookup = extern "C" fn(files: *mut c_void, path: *const c_char, length: usize) -> Entry;
+#[repr(u32)]
+enum EntryKind {
+    Missing,
+    Directory,
+    File,
+}
+
+type Lookup = unsafe extern "C" fn(files: *mut c_void, path: *const c_char, length: usize) -> Entry;
 
 unsafe extern "C" {
     fn softgen_clang(
@@ -42,55 +59,66 @@ unsafe extern "C" {
     ) -> LLVMModuleRef;
 }
 
-struct Files<'a> {
-    find: &'a mut dyn FnMut(&Path) -> Option<Node>,
-    /// Clang reads these in place until it returns.
+struct FileSystem<'a> {
+    find: &'a mut dyn FnMut(&Path) -> Option<FileNode>,
+    /// The texts that clang has been given, which it reads in place until it returns.
     lent: Vec<Rc<[u8]>>,
 }
 
-extern "C" fn lookup(files: *mut c_void, path: *const c_char, length: usize) -> Entry {
-    // SAFETY: `run` passes its `Files`, and does not touch them until clang returns.
-    let files = unsafe { &mut *files.cast::<Files>() };
-    let path = Path::new(OsStr::from_bytes(borrowed(path, length)));
-    let (kind, id, data, size) = match (files.find)(path) {
-        None => (0, 0, null(), 0),
-        Some(Node::Directory { id }) => (1, id, null(), 0),
-        Some(Node::File { id, text }) => {
-            assert_eq!(text.last(), Some(&0));
-            files.lent.push(text.clone());
-            (2, id, text.as_ptr(), text.len() - 1)
-        }
+/// # Safety
+/// `files` must point to a [`FileSystem`] that nothing else is using, and `path` to `length` bytes.
+unsafe extern "C" fn lookup(files: *mut c_void, path: *const c_char, length: usize) -> Entry {
+    // SAFETY: The caller vouches for the pointer.
+    let files = unsafe { &mut *files.cast::<FileSystem>() };
+    // SAFETY: The caller vouches for the range, which is used only during this call.
+    let path = Path::new(OsStr::from_bytes(unsafe { borrow_bytes(path, length) }));
+    let mut entry = Entry {
+        kind: EntryKind::Missing,
+        id: 0,
+        data: null(),
+        size: 0,
     };
-    Entry {
-        kind,
-        id,
-        data,
-        size,
+    if let Some(node) = (files.find)(path) {
+        entry.kind = EntryKind::Directory;
+        entry.id = node.id;
+        if let Some(text) = node.terminated_text {
+            entry.kind = EntryKind::File;
+            entry.data = text.as_ptr();
+            entry.size = text.len() - 1;
+            files.lent.push(text);
+        }
     }
+    entry
 }
 
-/// Runs `clang -cc1 args`, which sees only the files that `find` gives it. Returns the module,
-/// unless there was an error, and the diagnostics.
+/// Runs `clang -cc1 args`, which sees only the files that `find` gives it. Returns the module, unless
+/// there was an error, and clang's log. `find` must not call the wrappers of LLVM, or it may deadlock.
 pub fn run(
     context: &Context,
     args: &[String],
-    find: &mut dyn FnMut(&Path) -> Option<Node>,
+    find: &mut dyn FnMut(&Path) -> Option<FileNode>,
 ) -> (Option<Module>, String) {
     let args: Vec<_> = args.iter().map(|arg| c_string(arg)).collect();
     let args: Vec<_> = args.iter().map(|arg| arg.as_ptr()).collect();
-    let mut files = Files {
+    let mut files = FileSystem {
         find,
         lent: Vec::new(),
     };
-    let (user, mut log) = ((&raw mut files).cast(), null_mut());
-    let raw = ffi!(softgen_clang(
-        context.raw(),
-        args.as_ptr(),
-        args.len(),
-        lookup,
-        user,
-        &mut log
-    ));
-    let module = (!raw.is_null()).then(|| Module::owning(context, raw));
-    (module, take_message(log))
+    let mut log = null_mut();
+    let _options = options::hold();
+    // SAFETY: The arguments and `files` outlive the call, and only `lookup` uses `files` meanwhile.
+    // The bridge hands over the log, and a new module of this context or null.
+    unsafe {
+        let files = (&raw mut files).cast();
+        let raw = softgen_clang(
+            context.raw(),
+            args.as_ptr(),
+            args.len(),
+            lookup,
+            files,
+            &mut log,
+        );
+        let module = (!raw.is_null()).then(|| Module::from_raw(context, raw));
+        (module, take_message(log))
+    }
 }

@@ -1,125 +1,163 @@
-//! Constants and global variables.
+//! Reads constants and global variables.
 
-use super::{Linkage, Type, TypeKind, Value, ValueKind, borrowed, take_message};
+use super::ffi::borrow_bytes;
+use super::view::{Type, Value};
 use llvm_sys::core::*;
+use llvm_sys::{LLVMLinkage as Linkage, LLVMTypeKind as TypeKind};
 
 impl<'m> Value<'m> {
     pub fn is_constant(self) -> bool {
         self.is(LLVMIsAConstant)
     }
 
-    /// `undef` or `poison`.
+    /// Tells whether this is `undef` or `poison`.
     pub fn is_undefined(self) -> bool {
         self.is(LLVMIsAUndefValue)
     }
 
-    /// A zero, a null pointer or an aggregate of these.
+    /// Tells whether this is a zero, a null pointer or an aggregate of these.
     pub fn is_zero(self) -> bool {
-        ffi!(LLVMIsNull(self.raw())) != 0
+        // SAFETY: The function takes any live value.
+        unsafe { LLVMIsNull(self.raw()) != 0 }
     }
 
-    fn is_small_integer(self) -> bool {
+    fn is_integer_up_to_64_bits(self) -> bool {
         self.is(LLVMIsAConstantInt) && self.ty().bits().is_some_and(|bits| bits <= 64)
     }
 
-    /// An integer constant, extended with zeros.
+    /// Returns an integer constant, extended with zeros.
     pub fn as_u64(self) -> Option<u64> {
-        self.is_small_integer()
-            .then(|| ffi!(LLVMConstIntGetZExtValue(self.raw())))
+        self.is_integer_up_to_64_bits()
+            // SAFETY: The value is an integer constant that fits the result.
+            .then(|| unsafe { LLVMConstIntGetZExtValue(self.raw()) })
     }
 
-    /// An integer constant, extended with its sign.
+    /// Returns an integer constant, extended with its sign.
     pub fn as_i64(self) -> Option<i64> {
-        self.is_small_integer()
-            .then(|| ffi!(LLVMConstIntGetSExtValue(self.raw())))
+        self.is_integer_up_to_64_bits()
+            // SAFETY: The value is an integer constant that fits the result.
+            .then(|| unsafe { LLVMConstIntGetSExtValue(self.raw()) })
     }
 
-    /// The 64-bit words of an integer constant of any width, lowest first.
+    /// Returns the 64-bit words of an integer constant of any width, lowest first.
     pub fn as_words(self) -> Option<Vec<u64>> {
-        if self.kind() != ValueKind::LLVMConstantIntValueKind {
+        if !self.is(LLVMIsAConstantInt) {
             return None;
         }
-        // The C API offers wide constants only as text.
-        let text = take_message(ffi!(LLVMPrintValueToString(self.raw())));
+        // The C API offers a wide constant only as decimal text.
+        let text = format!("{self:?}");
         let digits = text.rsplit(' ').next()?;
         let mut words = vec![0; self.ty().bits()?.div_ceil(64) as usize];
         for digit in digits.trim_start_matches('-').chars() {
             let mut carry = u128::from(digit.to_digit(10)?);
             for word in &mut words {
                 carry += u128::from(*word) * 10;
-                (*word, carry) = (carry as u64, carry >> 64);
+                *word = carry as u64;
+                carry >>= 64;
             }
         }
         if digits.starts_with('-') {
             let mut carry = true;
-            words
-                .iter_mut()
-                .for_each(|word| (*word, carry) = (!*word).overflowing_add(carry.into()));
+            for word in &mut words {
+                (*word, carry) = (!*word).overflowing_add(carry.into());
+            }
         }
         Some(words)
     }
 
-    /// The exact bits of an integer or floating-point constant.
+    /// Returns the exact bits of an integer or floating-point constant.
     pub fn as_bits(self) -> Option<u64> {
         if !self.is(LLVMIsAConstantFP) {
             return self.as_u64();
         }
-        let context = ffi!(LLVMGetTypeContext(self.ty().raw()));
         let bits = self.ty().bits()?;
-        let integer = ffi!(LLVMIntTypeInContext(context, bits));
-        Self::new(ffi!(LLVMConstBitCast(self.raw(), integer))).as_u64()
+        // SAFETY: The value is a constant, and the integer type has its width and its context.
+        let integer = unsafe {
+            let ty = LLVMIntTypeInContext(self.context(), bits);
+            Self::from_raw(LLVMConstBitCast(self.raw(), ty))
+        };
+        integer.as_u64()
     }
 
-    /// An element or field of a constant vector, array or structure.
+    /// Returns an element or field of a constant vector, array or structure.
     pub fn element(self, index: u32) -> Option<Value<'m>> {
-        let aggregate = self.ty().elements().is_some() || self.ty().fields().len() != 0;
-        if !aggregate || !self.is_constant() {
+        let is_aggregate = self.ty().elements().is_some() || self.ty().fields().len() != 0;
+        if !is_aggregate || !self.is_constant() {
             return None;
         }
-        Self::nullable(ffi!(LLVMGetAggregateElement(self.raw(), index)))
+        // SAFETY: The value is a constant aggregate, and an index out of range gives null.
+        unsafe { Self::from_nullable(LLVMGetAggregateElement(self.raw(), index)) }
     }
 
-    /// The bytes of a constant array of `i8` that is not all zeros, with any final NUL.
+    /// Returns the bytes of a constant array of `i8`, with any final NUL. LLVM keeps an array of
+    /// nothing but zeros in another form, for which this returns `None`.
     pub fn as_bytes(self) -> Option<&'m [u8]> {
-        if !self.is(LLVMIsAConstantDataArray) || ffi!(LLVMIsConstantString(self.raw())) == 0 {
+        // SAFETY: The call is reached only for an array of plain data.
+        if !self.is(LLVMIsAConstantDataArray) || unsafe { LLVMIsConstantString(self.raw()) } == 0 {
             return None;
         }
         let mut length = 0;
-        let bytes = ffi!(LLVMGetAsString(self.raw(), &mut length));
-        Some(borrowed(bytes, length))
+        // SAFETY: The value is an array of bytes, which the context keeps.
+        unsafe {
+            let bytes = LLVMGetAsString(self.raw(), &mut length);
+            Some(borrow_bytes(bytes, length))
+        }
     }
 
     pub fn is_global_variable(self) -> bool {
         self.is(LLVMIsAGlobalVariable)
     }
 
-    /// Of a global variable.
+    /// Returns the first contents of a global variable, unless it is only declared.
     pub fn initializer(self) -> Option<Value<'m>> {
-        Self::nullable(ffi!(LLVMGetInitializer(self.expect(LLVMIsAGlobalVariable))))
+        let variable = self.expect(LLVMIsAGlobalVariable);
+        // SAFETY: The value is a global variable, and the result is null or its operand.
+        unsafe { Self::from_nullable(LLVMGetInitializer(variable)) }
     }
 
-    /// Whether a function or global variable is defined elsewhere.
+    /// Tells whether a function or global variable lacks a definition in its module.
     pub fn is_declaration(self) -> bool {
-        ffi!(LLVMIsDeclaration(self.expect(LLVMIsAGlobalValue))) != 0
+        let global = self.expect(LLVMIsAGlobalValue);
+        // SAFETY: The value is a global.
+        unsafe { LLVMIsDeclaration(global) != 0 }
+    }
+
+    /// Tells whether LLVM itself gives a meaning to a function or global variable, as it does to
+    /// `llvm.memcpy` and `llvm.used`.
+    pub fn is_llvm_intrinsic(self) -> bool {
+        self.name().starts_with("llvm.")
     }
 
     pub fn linkage(self) -> Linkage {
-        ffi!(LLVMGetLinkage(self.expect(LLVMIsAGlobalValue)))
+        let global = self.expect(LLVMIsAGlobalValue);
+        // SAFETY: The value is a global.
+        unsafe { LLVMGetLinkage(global) }
     }
 
     pub fn set_linkage(self, linkage: Linkage) {
-        ffi!(LLVMSetLinkage(self.expect(LLVMIsAGlobalValue), linkage));
+        let global = self.expect(LLVMIsAGlobalValue);
+        // SAFETY: The value is a global, and only some of its flags change.
+        unsafe { LLVMSetLinkage(global, linkage) }
     }
 }
 
 impl<'m> Type<'m> {
-    /// A constant of this integer type.
+    /// Returns a constant of this integer type.
     pub fn integer(self, value: u64) -> Value<'m> {
         assert_eq!(self.kind(), TypeKind::LLVMIntegerTypeKind);
-        Value::new(ffi!(LLVMConstInt(self.raw(), value, 0)))
+        // SAFETY: The type is an integer type, and the context keeps the constant.
+        unsafe { Value::from_raw(LLVMConstInt(self.raw(), value, 0)) }
+    }
+
+    /// Returns the null pointer of this pointer type.
+    pub fn null(self) -> Value<'m> {
+        assert_eq!(self.kind(), TypeKind::LLVMPointerTypeKind);
+        // SAFETY: The type is a pointer type, and the context keeps the constant.
+        unsafe { Value::from_raw(LLVMConstPointerNull(self.raw())) }
     }
 
     pub fn poison(self) -> Value<'m> {
-        Value::new(ffi!(LLVMGetPoison(self.raw())))
+        // SAFETY: LLVM makes poison of any type, and the context keeps it.
+        unsafe { Value::from_raw(LLVMGetPoison(self.raw())) }
     }
 }

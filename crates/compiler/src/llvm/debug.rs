@@ -2,11 +2,13 @@
 //!
 //! The context owns the metadata nodes behind these views, and keeps them until it is destroyed.
 
-use super::{Module, Value, borrowed_str};
+use super::ffi::borrow_str;
+use super::module::Module;
+use super::view::Value;
+use crate::location::Location;
 use llvm_sys::debuginfo::*;
 use llvm_sys::{core::*, prelude::*};
 use std::marker::PhantomData;
-use std::ptr::null_mut;
 
 // The C API has no getters for these fields, so they are read as operands of the node.
 /// The operand of a lexical block that holds the scope around it.
@@ -73,7 +75,7 @@ impl<'m> Node<'m> {
 
     fn operand(self, index: u32) -> Option<Value<'m>> {
         // SAFETY: The node is live, and belongs to this context.
-        let node = Value::new(unsafe { LLVMMetadataAsValue(self.context, self.raw) });
+        let node = unsafe { Value::from_raw(LLVMMetadataAsValue(self.context, self.raw)) };
         node.optional_operand(index)
     }
 
@@ -90,7 +92,7 @@ impl<'m> Node<'m> {
         // SAFETY: The node is a file, and the context keeps its name.
         unsafe {
             let name = LLVMDIFileGetFilename(file.raw, &mut length);
-            borrowed_str(name, length as usize)
+            borrow_str(name, length as usize)
         }
     }
 }
@@ -170,6 +172,16 @@ impl<'m> Value<'m> {
         });
         node.filter(|node| node.is_location()).map(DebugLocation)
     }
+
+    /// Returns an instruction's position for a message, if its line is known.
+    pub fn location(self) -> Option<Location> {
+        let location = self.debug_location().filter(|found| found.line() != 0)?;
+        Some(Location {
+            file: location.file().to_owned(),
+            line: location.line(),
+            column: location.column(),
+        })
+    }
 }
 
 impl Module {
@@ -187,8 +199,7 @@ impl Module {
                 && node.operand_count() > 1
                 && node.operands().skip(1).all(is_location)
             {
-                // SAFETY: A terminator is an instruction, and a null node removes the attachment.
-                unsafe { LLVMSetMetadata(branch.raw(), branch.metadata_kind(LOOP), null_mut()) };
+                branch.remove_metadata(LOOP);
             }
         }
     }

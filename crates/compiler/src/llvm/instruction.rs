@@ -1,15 +1,108 @@
-//! The flags and immediate operands of instructions.
+//! Reads what is particular to each kind of instruction: its flags, predicate or callee.
 
-use super::{Opcode, Value};
-use llvm_sys::LLVMAtomicOrdering as Ordering;
+use super::view::{Block, Type, Value};
 use llvm_sys::core::*;
+use llvm_sys::{
+    LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as AtomicOp,
+    LLVMIntPredicate as IntPredicate, LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate,
+};
 
-impl Value<'_> {
-    fn instruction_opcode(self) -> Option<Opcode> {
-        self.block().and(self.opcode())
+impl<'m> Value<'m> {
+    /// Returns the block that holds an instruction, and `None` for any other value.
+    pub fn block(self) -> Option<Block<'m>> {
+        self.is(LLVMIsAInstruction)
+            // SAFETY: The value is an instruction, and so is in a block of the same module.
+            .then(|| unsafe { Block::from_raw(LLVMGetInstructionParent(self.raw())) })
     }
 
-    fn may_wrap(self) -> bool {
+    /// Differs from `opcode` in that a constant expression has none.
+    fn instruction_opcode(self) -> Option<Opcode> {
+        self.opcode().filter(|_| self.is(LLVMIsAInstruction))
+    }
+
+    /// Returns the function that a direct call calls, and `None` for any other value.
+    pub fn callee(self) -> Option<Value<'m>> {
+        self.is(LLVMIsACallInst)
+            // SAFETY: The value is a call, and what it calls is one of its operands.
+            .then(|| unsafe { Self::from_raw(LLVMGetCalledValue(self.raw())) })
+            .filter(|callee| callee.is_function())
+    }
+
+    /// Tells whether this is a call of `llvm.memcpy` or `llvm.memmove`.
+    pub fn is_memory_copy(self) -> bool {
+        self.is(LLVMIsAMemCpyInst) || self.is(LLVMIsAMemMoveInst)
+    }
+
+    /// Tells whether this is a call of `llvm.memset`.
+    pub fn is_memory_fill(self) -> bool {
+        self.is(LLVMIsAMemSetInst)
+    }
+
+    /// Returns the arguments of a call.
+    pub fn arguments(self) -> impl ExactSizeIterator<Item = Value<'m>> {
+        let call = self.expect(LLVMIsACallInst);
+        // SAFETY: The value is a call.
+        let count = unsafe { LLVMGetNumArgOperands(call) };
+        (0..count).map(move |index| self.operand(index))
+    }
+
+    /// Returns the type of a function that takes exactly the arguments of a call.
+    pub fn type_of_call(self) -> Type<'m> {
+        Type::function(self.ty(), self.arguments().map(Value::ty))
+    }
+
+    /// Tells whether a call was written for a function of the type that `callee` has.
+    pub fn matches_signature(self, callee: Value) -> bool {
+        let call = self.expect(LLVMIsACallInst);
+        // SAFETY: The value is a call.
+        unsafe { LLVMGetCalledFunctionType(call) == callee.value_type().raw() }
+    }
+
+    /// Gives a call the calling convention of `callee`.
+    pub fn adopt_convention(self, callee: Value) {
+        let call = self.expect(LLVMIsACallInst);
+        let function = callee.expect(LLVMIsAFunction);
+        // SAFETY: The values are a call and a function, and only a number is copied.
+        unsafe { LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function)) }
+    }
+
+    /// Returns the value that a phi takes from each predecessor.
+    pub fn incoming(self) -> impl Iterator<Item = (Value<'m>, Block<'m>)> {
+        let phi = self.expect(LLVMIsAPHINode);
+        (0..self.operand_count()).map(move |index| {
+            // SAFETY: A phi has one block of its own function for each operand, and no edit
+            // removes operands.
+            let block = unsafe { Block::from_raw(LLVMGetIncomingBlock(phi, index)) };
+            (self.operand(index), block)
+        })
+    }
+
+    /// Returns the type that a `getelementptr` steps through.
+    pub fn source_type(self) -> Type<'m> {
+        assert_eq!(self.opcode(), Some(Opcode::LLVMGetElementPtr));
+        // SAFETY: The function takes a `getelementptr` as an instruction or as a constant.
+        unsafe { Type::from_raw(LLVMGetGEPSourceElementType(self.raw())) }
+    }
+
+    pub fn int_predicate(self) -> IntPredicate {
+        let comparison = self.expect(LLVMIsAICmpInst);
+        // SAFETY: The value is an `icmp`.
+        unsafe { LLVMGetICmpPredicate(comparison) }
+    }
+
+    pub fn float_predicate(self) -> FloatPredicate {
+        let comparison = self.expect(LLVMIsAFCmpInst);
+        // SAFETY: The value is an `fcmp`.
+        unsafe { LLVMGetFCmpPredicate(comparison) }
+    }
+
+    pub fn atomic_op(self) -> AtomicOp {
+        let update = self.expect(LLVMIsAAtomicRMWInst);
+        // SAFETY: The value is an `atomicrmw`.
+        unsafe { LLVMGetAtomicRMWBinOp(update) }
+    }
+
+    fn has_wrap_flags(self) -> bool {
         use Opcode::*;
         matches!(
             self.instruction_opcode(),
@@ -18,86 +111,86 @@ impl Value<'_> {
     }
 
     pub fn has_no_signed_wrap(self) -> bool {
-        self.may_wrap() && ffi!(LLVMGetNSW(self.raw())) != 0
+        // SAFETY: The call is reached only for an instruction that has this flag.
+        self.has_wrap_flags() && unsafe { LLVMGetNSW(self.raw()) } != 0
     }
 
     pub fn has_no_unsigned_wrap(self) -> bool {
-        self.may_wrap() && ffi!(LLVMGetNUW(self.raw())) != 0
+        // SAFETY: The call is reached only for an instruction that has this flag.
+        self.has_wrap_flags() && unsafe { LLVMGetNUW(self.raw()) } != 0
     }
 
-    /// `or disjoint`, which is a sum.
+    /// Tells whether this is an `or disjoint`, which is also a sum.
     pub fn is_disjoint_or(self) -> bool {
         self.instruction_opcode() == Some(Opcode::LLVMOr)
-            && ffi!(LLVMGetIsDisjoint(self.raw())) != 0
+            // SAFETY: The value is an `or` instruction.
+            && unsafe { LLVMGetIsDisjoint(self.raw()) } != 0
     }
 
-    /// `zext nneg`, which is also a sign extension.
+    /// Tells whether this is a `zext nneg`, which is also a sign extension.
     pub fn extends_non_negative(self) -> bool {
-        self.instruction_opcode() == Some(Opcode::LLVMZExt) && ffi!(LLVMGetNNeg(self.raw())) != 0
+        self.instruction_opcode() == Some(Opcode::LLVMZExt)
+            // SAFETY: The value is a `zext` instruction.
+            && unsafe { LLVMGetNNeg(self.raw()) } != 0
     }
 
-    /// Whether it has all of these `LLVMFastMath*` flags.
+    /// Tells whether this is an instruction with all of the given `LLVMFastMath*` flags.
     pub fn has_fast_math(self, flags: u32) -> bool {
-        self.block().is_some()
-            && ffi!(LLVMCanValueUseFastMathFlags(self.raw())) != 0
-            && ffi!(LLVMGetFastMathFlags(self.raw())) & flags == flags
+        self.is(LLVMIsAInstruction)
+            // SAFETY: The flags are read only from an instruction that LLVM says can have them.
+            && unsafe {
+                LLVMCanValueUseFastMathFlags(self.raw()) != 0
+                    && LLVMGetFastMathFlags(self.raw()) & flags == flags
+            }
     }
 
     fn ordering(self) -> Option<Ordering> {
         use Opcode::*;
-        let is_ordered = matches!(
+        let has_ordering = matches!(
             self.instruction_opcode(),
             Some(LLVMLoad | LLVMStore | LLVMFence)
         );
-        is_ordered.then(|| ffi!(LLVMGetOrdering(self.raw())))
+        // SAFETY: The function takes loads, stores and fences.
+        has_ordering.then(|| unsafe { LLVMGetOrdering(self.raw()) })
     }
 
-    /// Of a load or a store.
+    /// Tells whether a load or a store is atomic.
     pub fn is_atomic(self) -> bool {
         self.ordering()
             .is_some_and(|ordering| ordering != Ordering::LLVMAtomicOrderingNotAtomic)
     }
 
     pub fn is_volatile_load(self) -> bool {
-        self.instruction_opcode() == Some(Opcode::LLVMLoad)
-            && ffi!(LLVMGetVolatile(self.raw())) != 0
+        // SAFETY: The call is reached only for a load.
+        self.is(LLVMIsALoadInst) && unsafe { LLVMGetVolatile(self.raw()) } != 0
     }
 
-    /// Of a fence.
+    /// Tells whether a fence, load or store is sequentially consistent.
     pub fn is_sequentially_consistent(self) -> bool {
         self.ordering() == Some(Ordering::LLVMAtomicOrderingSequentiallyConsistent)
     }
 
-    /// Which element of its operands each element of a `shufflevector` is, if any.
-    pub fn shuffle_mask(self) -> impl Iterator<Item = Option<usize>> {
-        assert_eq!(self.instruction_opcode(), Some(Opcode::LLVMShuffleVector));
-        let count = ffi!(LLVMGetNumMaskElements(self.raw()));
-        (0..count).map(move |index| ffi!(LLVMGetMaskValue(self.raw(), index)).try_into().ok())
+    /// Returns, for each element of a `shufflevector`, its index in the two operands laid end to
+    /// end. `None` stands for a poison element.
+    pub fn shuffle_mask(self) -> impl Iterator<Item = Option<usize>> + use<'m> {
+        let shuffle = self.expect(LLVMIsAShuffleVectorInst);
+        // SAFETY: The value is a `shufflevector`.
+        let count = unsafe { LLVMGetNumMaskElements(shuffle) };
+        // SAFETY: The index is in range, and the iterator holds a view of the instruction.
+        (0..count).map(move |index| {
+            unsafe { LLVMGetMaskValue(self.raw(), index) }
+                .try_into()
+                .ok()
+        })
     }
 
-    /// The path of an `extractvalue` or `insertvalue`.
+    /// Returns the path to the field of an `extractvalue` or `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
-        assert!(matches!(
-            self.instruction_opcode(),
-            Some(Opcode::LLVMExtractValue | Opcode::LLVMInsertValue)
-        ));
-        let (first, count) = (
-            ffi!(LLVMGetIndices(self.raw())),
-            ffi!(LLVMGetNumIndices(self.raw())),
-        );
-        // SAFETY: the instruction holds `count` indices there, and always at least one.
-        unsafe { std::slice::from_raw_parts(first, count as usize) }.to_vec()
-    }
-
-    /// What a call says its pointer argument is aligned to.
-    pub fn argument_alignment(self, argument: u32) -> u64 {
-        assert_eq!(self.instruction_opcode(), Some(Opcode::LLVMCall));
-        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5));
-        let attribute = ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), argument + 1, kind));
-        if attribute.is_null() {
-            1
-        } else {
-            ffi!(LLVMGetEnumAttributeValue(attribute))
+        assert!(self.is(LLVMIsAExtractValueInst) || self.is(LLVMIsAInsertValueInst));
+        // SAFETY: Both instructions hold an array of indices, which is never empty.
+        unsafe {
+            let count = LLVMGetNumIndices(self.raw()) as usize;
+            std::slice::from_raw_parts(LLVMGetIndices(self.raw()), count).to_vec()
         }
     }
 }

@@ -1,159 +1,110 @@
-//! Contexts and modules: reading, writing, linking and optimising.
+//! Owns an LLVM module: reads, writes and verifies it, and finds its functions and variables.
 
-use super::{Layout, TargetMachine, Value, c_string, list, take_buffer, take_message};
-use crate::{Error, Result};
+use super::context::Context;
+use super::ffi::{c_string, take_buffer, take_message, walk};
+use super::options;
+use super::view::{Layout, Value};
+use crate::Result;
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_reader::{LLVMGetBitcodeModuleInContext2, LLVMParseBitcodeInContext2};
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::ir_reader::LLVMParseIRInContext;
-use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::target::LLVMGetModuleDataLayout;
-use llvm_sys::transforms::pass_builder::*;
-use llvm_sys::{LLVMDiagnosticSeverity, core::*, debuginfo::LLVMStripModuleDebugInfo, prelude::*};
-use std::cell::RefCell;
-use std::ffi::{CStr, c_void};
+use llvm_sys::{core::*, prelude::*};
+use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
-use std::rc::Rc;
 
-unsafe extern "C" {
-    fn softgen_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
-}
-
-/// Owns types and constants. Clones are the same context, and each module keeps its own alive.
-#[derive(Clone)]
-pub struct Context(Rc<Shared>);
-
-struct Shared {
-    raw: LLVMContextRef,
-    /// Without a handler that collects errors, LLVM prints them and exits.
-    errors: RefCell<Vec<String>>,
-}
-
-extern "C" fn collect_error(info: LLVMDiagnosticInfoRef, shared: *mut c_void) {
-    if ffi!(LLVMGetDiagInfoSeverity(info)) == LLVMDiagnosticSeverity::LLVMDSError {
-        // SAFETY: `Context::new` registered the `Shared` that owns the calling context.
-        let shared = unsafe { &*shared.cast::<Shared>() };
-        let message = take_message(ffi!(LLVMGetDiagInfoDescription(info)));
-        shared.errors.borrow_mut().push(message);
-    }
-}
-
-impl Context {
-    pub fn new() -> Self {
-        let raw = ffi!(LLVMContextCreate());
-        let errors = RefCell::default();
-        let shared = Rc::new(Shared { raw, errors });
-        let user = Rc::as_ptr(&shared).cast_mut().cast();
-        ffi!(LLVMContextSetDiagnosticHandler(
-            raw,
-            Some(collect_error),
-            user
-        ));
-        Self(shared)
-    }
-
-    pub fn raw(&self) -> LLVMContextRef {
-        self.0.raw
-    }
-
-    /// Fails if `failed` is set or LLVM has reported errors since the last call.
-    pub(super) fn check(&self, failed: LLVMBool) -> Result<()> {
-        let errors = self.0.errors.take();
-        if failed == 0 && errors.is_empty() {
-            return Ok(());
-        }
-        Err(Error::new(errors.join("\n")))
-    }
-}
-
-impl Default for Context {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        ffi!(LLVMContextDispose(self.raw));
-    }
-}
-
+/// A set of functions and global variables.
+///
+/// A view borrows its module, so none can be kept across anything that might free its object:
+///
+/// ```compile_fail,E0502
+/// # use softgen_compiler::llvm::{Context, Module};
+/// let mut module = Module::parse_text(&Context::new(), "declare void @f()").unwrap();
+/// let function = module.function("f").unwrap();
+/// module.run_pipeline("globaldce", None).unwrap();
+/// function.name();
+/// ```
 pub struct Module {
     raw: LLVMModuleRef,
     context: Context,
 }
 
-fn copy_to_buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
-    let (data, name) = (bytes.as_ptr().cast(), c"".as_ptr());
-    ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
-        data,
-        bytes.len(),
-        name
-    ))
-}
-
-fn view_as_buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
-    let (data, name) = (bytes.as_ptr().cast(), c"".as_ptr());
-    ffi!(LLVMCreateMemoryBufferWithMemoryRange(
-        data,
-        bytes.len(),
-        name,
-        0
-    ))
+/// Makes a buffer that refers to `bytes` without copying them.
+///
+/// # Safety
+/// LLVM must not read the buffer once `bytes` are gone.
+unsafe fn buffer_over(bytes: &[u8]) -> LLVMMemoryBufferRef {
+    let data = bytes.as_ptr().cast();
+    // SAFETY: The range is that of `bytes`, and the last argument says that no NUL follows it.
+    unsafe { LLVMCreateMemoryBufferWithMemoryRange(data, bytes.len(), c"".as_ptr(), 0) }
 }
 
 impl Module {
-    pub fn new(context: &Context, name: &str) -> Self {
-        let name = c_string(name);
-        let raw = ffi!(LLVMModuleCreateWithNameInContext(
-            name.as_ptr(),
-            context.raw()
-        ));
-        Self::owning(context, raw)
-    }
-
-    pub(super) fn owning(context: &Context, raw: LLVMModuleRef) -> Self {
+    /// # Safety
+    /// `raw` must be a module of `context` that nothing else owns.
+    pub(super) unsafe fn from_raw(context: &Context, raw: LLVMModuleRef) -> Self {
         let context = context.clone();
         Self { raw, context }
     }
 
+    /// Gives up the module, for a function of LLVM's that destroys it. The caller must keep the
+    /// context alive until then.
+    pub(super) fn into_raw(self) -> LLVMModuleRef {
+        let module = ManuallyDrop::new(self);
+        // SAFETY: `module` is never dropped, so the field is moved out only once.
+        drop(unsafe { std::ptr::read(&module.context) });
+        module.raw
+    }
+
+    pub(super) fn raw(&self) -> LLVMModuleRef {
+        self.raw
+    }
+
     pub fn parse_bitcode(context: &Context, bitcode: &[u8]) -> Result<Self> {
-        let (buffer, mut raw) = (view_as_buffer(bitcode), null_mut());
-        let failed = ffi!(LLVMParseBitcodeInContext2(context.raw(), buffer, &mut raw));
-        ffi!(LLVMDisposeMemoryBuffer(buffer));
-        context.check(failed)?;
-        Ok(Self::owning(context, raw))
-    }
-
-    /// Leaves the bodies of functions unread until the module is linked into another.
-    pub fn parse_lazy(context: &Context, bitcode: &'static [u8]) -> Result<Self> {
-        let (buffer, mut raw) = (view_as_buffer(bitcode), null_mut());
-        context.check(ffi!(LLVMGetBitcodeModuleInContext2(
-            context.raw(),
-            buffer,
-            &mut raw
-        )))?;
-        Ok(Self::owning(context, raw))
-    }
-
-    pub fn parse_text(context: &Context, text: &str) -> Result<Self> {
-        let buffer = copy_to_buffer(text.as_bytes());
-        let (mut raw, mut message) = (null_mut(), null_mut());
-        match ffi!(LLVMParseIRInContext(
-            context.raw(),
-            buffer,
-            &mut raw,
-            &mut message
-        )) {
-            0 => Ok(Self::owning(context, raw)),
-            _ => Err(take_message(message).into()),
+        let _options = options::hold();
+        let mut raw = null_mut();
+        // SAFETY: This parser reads all that it needs at once and leaves the buffer to us. If it
+        // reports no error, it has made a module.
+        unsafe {
+            let buffer = buffer_over(bitcode);
+            let failed = LLVMParseBitcodeInContext2(context.raw(), buffer, &mut raw);
+            LLVMDisposeMemoryBuffer(buffer);
+            context.check(failed)?;
+            Ok(Self::from_raw(context, raw))
         }
     }
 
-    pub fn raw(&self) -> LLVMModuleRef {
-        self.raw
+    /// Leaves the bodies of the functions unread. Only the linker can use such a module.
+    pub(super) fn parse_bitcode_lazily(context: &Context, bitcode: &'static [u8]) -> Result<Self> {
+        let _options = options::hold();
+        let mut raw = null_mut();
+        // SAFETY: The module takes over the buffer, whose bytes last for ever. If the parser
+        // reports no error, it has made a module.
+        unsafe {
+            let buffer = buffer_over(bitcode);
+            let failed = LLVMGetBitcodeModuleInContext2(context.raw(), buffer, &mut raw);
+            context.check(failed)?;
+            Ok(Self::from_raw(context, raw))
+        }
+    }
+
+    /// Parses LLVM assembly.
+    pub fn parse_text(context: &Context, text: &str) -> Result<Self> {
+        let _options = options::hold();
+        let mut raw = null_mut();
+        let mut message = null_mut();
+        // SAFETY: The buffer is a copy with the final NUL that the parser needs, and the parser
+        // frees it. It hands over either a module or a message.
+        unsafe {
+            let data = text.as_ptr().cast();
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(data, text.len(), c"".as_ptr());
+            match LLVMParseIRInContext(context.raw(), buffer, &mut raw, &mut message) {
+                0 => Ok(Self::from_raw(context, raw)),
+                _ => Err(take_message(message).into()),
+            }
+        }
     }
 
     pub fn context(&self) -> &Context {
@@ -161,126 +112,87 @@ impl Module {
     }
 
     pub fn to_bitcode(&self) -> Vec<u8> {
-        take_buffer(ffi!(LLVMWriteBitcodeToMemoryBuffer(self.raw)))
+        let _options = options::hold();
+        // SAFETY: The module is live, and the buffer is ours to free.
+        unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)) }
     }
 
+    /// Returns the module as LLVM assembly.
     pub fn print(&self) -> String {
-        take_message(ffi!(LLVMPrintModuleToString(self.raw)))
+        let _options = options::hold();
+        // SAFETY: The module is live, and the text is ours to free.
+        unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
     }
 
+    /// Fails unless the module is well formed.
     pub fn verify(&self) -> Result<()> {
+        let _options = options::hold();
         let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
         let mut message = null_mut();
-        let broken = ffi!(LLVMVerifyModule(self.raw, action, &mut message));
-        let message = take_message(message);
+        // SAFETY: The verifier only reads the module.
+        let broken = unsafe { LLVMVerifyModule(self.raw, action, &mut message) };
+        // SAFETY: The verifier has handed over its message.
+        let message = unsafe { take_message(message) };
         match broken {
             0 => Ok(()),
             _ => Err(format!("invalid LLVM module: {message}").into()),
         }
     }
 
-    /// Runs a pipeline in the syntax of `opt -passes`.
-    pub fn run_passes(&self, passes: &str, machine: Option<&TargetMachine>) -> Result<()> {
-        let passes = c_string(passes);
-        let machine = machine.map_or(null_mut(), TargetMachine::raw);
-        let options = ffi!(LLVMCreatePassBuilderOptions());
-        let error = ffi!(LLVMRunPasses(self.raw, passes.as_ptr(), machine, options));
-        ffi!(LLVMDisposePassBuilderOptions(options));
-        if error.is_null() {
-            return self.context.check(0);
-        }
-        let message = ffi!(LLVMGetErrorMessage(error));
-        // SAFETY: the message ends with a NUL, and is copied before it is freed.
-        let text = unsafe { CStr::from_ptr(message) }.to_string_lossy();
-        let error = Error::new(text);
-        ffi!(LLVMDisposeErrorMessage(message));
-        Err(error)
-    }
-
-    /// Moves everything in `other` into this module.
-    pub fn link(&self, other: Module) -> Result<()> {
-        self.link_with(other, LLVMLinkModules2)
-    }
-
-    /// Moves in those definitions of `other` that this module needs, directly or not.
-    pub fn link_needed(&self, other: Module) -> Result<()> {
-        self.link_with(other, softgen_link_needed)
-    }
-
-    fn link_with(
-        &self,
-        other: Module,
-        link: unsafe extern "C" fn(LLVMModuleRef, LLVMModuleRef) -> LLVMBool,
-    ) -> Result<()> {
-        assert_eq!(self.context.raw(), other.context.raw());
-        // The linker destroys the module, so only its hold on the context is left to drop.
-        let other = ManuallyDrop::new(other);
-        // SAFETY: `other` is never dropped, so the field is moved out once.
-        drop(unsafe { std::ptr::read(&other.context) });
-        self.context.check(ffi!(link(self.raw, other.raw)))
-    }
-
     pub fn triple(&self) -> String {
-        // SAFETY: the module is live, and its triple ends with a NUL.
+        // SAFETY: The module is live, and its triple ends with a NUL.
         let triple = unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) };
         triple.to_string_lossy().into_owned()
     }
 
     pub fn set_target(&self, triple: &str, data_layout: &str) {
-        let (triple, data_layout) = (c_string(triple), c_string(data_layout));
-        ffi!(LLVMSetTarget(self.raw, triple.as_ptr()));
-        ffi!(LLVMSetDataLayout(self.raw, data_layout.as_ptr()));
+        let triple = c_string(triple);
+        let data_layout = c_string(data_layout);
+        // SAFETY: LLVM copies both strings. The layout changes in place, so a view of it stays valid.
+        unsafe {
+            LLVMSetTarget(self.raw, triple.as_ptr());
+            LLVMSetDataLayout(self.raw, data_layout.as_ptr());
+        }
     }
 
     pub fn layout(&self) -> Layout<'_> {
-        Layout::new(ffi!(LLVMGetModuleDataLayout(self.raw)))
+        // SAFETY: The layout is a part of the module.
+        unsafe { Layout::from_raw(LLVMGetModuleDataLayout(self.raw)) }
     }
 
-    pub fn strip_debug_info(&self) {
-        ffi!(LLVMStripModuleDebugInfo(self.raw));
-    }
-
-    /// Definitions and declarations.
+    /// Returns the functions, both defined and declared.
     pub fn functions(&self) -> impl Iterator<Item = Value<'_>> {
-        list(ffi!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value::new)
+        // SAFETY: No function is freed while the module is borrowed.
+        unsafe {
+            walk(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction)
+                .map(|function| Value::from_raw(function))
+        }
     }
 
+    /// Returns the functions that have a body.
+    pub fn defined_functions(&self) -> impl Iterator<Item = Value<'_>> {
+        self.functions().filter(|f| !f.is_declaration())
+    }
+
+    /// Returns the global variables, both defined and declared.
     pub fn globals(&self) -> impl Iterator<Item = Value<'_>> {
-        list(ffi!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal).map(Value::new)
+        // SAFETY: No variable is freed while the module is borrowed.
+        unsafe {
+            walk(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal)
+                .map(|variable| Value::from_raw(variable))
+        }
     }
 
     pub fn function(&self, name: &str) -> Option<Value<'_>> {
         let name = c_string(name);
-        Value::nullable(ffi!(LLVMGetNamedFunction(self.raw, name.as_ptr())))
-    }
-
-    pub fn global(&self, name: &str) -> Option<Value<'_>> {
-        let name = c_string(name);
-        Value::nullable(ffi!(LLVMGetNamedGlobal(self.raw, name.as_ptr())))
-    }
-
-    /// The nodes of `!name = !{...}`.
-    pub fn named_metadata(&self, name: &str) -> Vec<Value<'_>> {
-        let name = c_string(name);
-        let count = ffi!(LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()));
-        let mut nodes = vec![null_mut(); count as usize];
-        ffi!(LLVMGetNamedMetadataOperands(
-            self.raw,
-            name.as_ptr(),
-            nodes.as_mut_ptr()
-        ));
-        nodes.into_iter().map(Value::new).collect()
-    }
-}
-
-impl Clone for Module {
-    fn clone(&self) -> Self {
-        Self::owning(&self.context, ffi!(LLVMCloneModule(self.raw)))
+        // SAFETY: The result is null or a function of this module.
+        unsafe { Value::from_nullable(LLVMGetNamedFunction(self.raw, name.as_ptr())) }
     }
 }
 
 impl Drop for Module {
     fn drop(&mut self) {
-        ffi!(LLVMDisposeModule(self.raw));
+        // SAFETY: This object owns the module, and the context is dropped only afterwards.
+        unsafe { LLVMDisposeModule(self.raw) }
     }
 }

@@ -1,106 +1,144 @@
-//! LLVM's code generators.
+//! Runs LLVM's optimiser and its code generators.
 
-use super::{Module, c_string, take_buffer, take_message};
-use crate::Result;
+use super::ffi::{c_string, take_buffer, take_message};
+use super::module::Module;
+use super::options;
+use crate::{Error, Result};
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
 use softgen_abi::kernel::{Arch, Target};
+use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Once;
 
-/// Generates position-independent code for the architecture's baseline plus the target's features.
-/// The model to schedule for is a function's attribute, `tune-cpu`.
+/// A generator of position-independent code for an architecture's baseline plus a target's features.
+/// The processor to schedule for comes from each function's `tune-cpu` attribute.
 pub struct TargetMachine {
     raw: LLVMTargetMachineRef,
     triple: &'static str,
 }
 
-/// Registers one back end, so that a process pays only for the one that it uses.
+/// Registers one of LLVM's back ends, so that a process pays only for the one that it uses.
 fn register(arch: Arch) {
     static X86: Once = Once::new();
     static AARCH64: Once = Once::new();
     match arch {
-        Arch::X86_64 => X86.call_once(|| {
-            ffi!(LLVMInitializeX86TargetInfo());
-            ffi!(LLVMInitializeX86Target());
-            ffi!(LLVMInitializeX86TargetMC());
-            ffi!(LLVMInitializeX86AsmPrinter());
+        // SAFETY: These calls run once, and the caller holds the lock on LLVM's list of back ends.
+        Arch::X86_64 => X86.call_once(|| unsafe {
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86Target();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86AsmPrinter();
         }),
-        Arch::Aarch64 => AARCH64.call_once(|| {
-            ffi!(LLVMInitializeAArch64TargetInfo());
-            ffi!(LLVMInitializeAArch64Target());
-            ffi!(LLVMInitializeAArch64TargetMC());
-            ffi!(LLVMInitializeAArch64AsmPrinter());
+        // SAFETY: These calls run once, and the caller holds the lock on LLVM's list of back ends.
+        Arch::Aarch64 => AARCH64.call_once(|| unsafe {
+            LLVMInitializeAArch64TargetInfo();
+            LLVMInitializeAArch64Target();
+            LLVMInitializeAArch64TargetMC();
+            LLVMInitializeAArch64AsmPrinter();
         }),
     }
 }
 
 impl TargetMachine {
     pub fn new(target: &Target) -> Result<Self> {
-        Self::with_level(target, LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault)
-    }
-
-    pub fn with_level(target: &Target, level: LLVMCodeGenOptLevel) -> Result<Self> {
+        let _exclusive = options::hold_exclusively();
         register(target.arch);
         let (triple, cpu) = match target.arch {
             Arch::X86_64 => ("x86_64-unknown-linux-gnu", c"x86-64"),
             Arch::Aarch64 => ("aarch64-unknown-linux-gnu", c"generic"),
         };
         let features: Vec<_> = target.features.iter().map(|f| format!("+{f}")).collect();
-        let (name, features) = (c_string(triple), c_string(&features.join(",")));
-        let (mut back_end, mut message) = (null_mut(), null_mut());
-        if ffi!(LLVMGetTargetFromTriple(
-            name.as_ptr(),
-            &mut back_end,
-            &mut message
-        )) != 0
-        {
-            return Err(take_message(message).into());
-        }
-        let raw = ffi!(LLVMCreateTargetMachine(
-            back_end,
-            name.as_ptr(),
-            cpu.as_ptr(),
-            features.as_ptr(),
-            level,
-            LLVMRelocMode::LLVMRelocPIC,
-            LLVMCodeModel::LLVMCodeModelSmall,
-        ));
+        let features = c_string(&features.join(","));
+        let c_triple = c_string(triple);
+        let mut back_end = null_mut();
+        let mut message = null_mut();
+        // SAFETY: The strings outlive the calls. The lookup hands over either a back end, which is
+        // fully registered, or a message.
+        let raw = unsafe {
+            if LLVMGetTargetFromTriple(c_triple.as_ptr(), &mut back_end, &mut message) != 0 {
+                return Err(take_message(message).into());
+            }
+            LLVMCreateTargetMachine(
+                back_end,
+                c_triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            )
+        };
         Ok(Self { raw, triple })
-    }
-
-    pub fn raw(&self) -> LLVMTargetMachineRef {
-        self.raw
     }
 
     /// Gives `module` this machine's triple and data layout.
     pub fn adopt(&self, module: &Module) {
-        let layout = ffi!(LLVMCreateTargetDataLayout(self.raw));
-        let text = take_message(ffi!(LLVMCopyStringRepOfTargetData(layout)));
-        ffi!(LLVMDisposeTargetData(layout));
-        module.set_target(self.triple, &text);
+        // SAFETY: The machine is live, and the layout and its text are ours to free.
+        let layout = unsafe {
+            let layout = LLVMCreateTargetDataLayout(self.raw);
+            let text = take_message(LLVMCopyStringRepOfTargetData(layout));
+            LLVMDisposeTargetData(layout);
+            text
+        };
+        module.set_target(self.triple, &layout);
     }
 
-    pub fn emit_object(&self, module: &Module) -> Result<Vec<u8>> {
-        let (mut message, mut buffer) = (null_mut(), null_mut());
-        let failed = ffi!(LLVMTargetMachineEmitToMemoryBuffer(
-            self.raw,
-            module.raw(),
-            LLVMCodeGenFileType::LLVMObjectFile,
-            &mut message,
-            &mut buffer,
-        ));
-        if failed != 0 {
-            return Err(take_message(message).into());
-        }
-        let bytes = take_buffer(buffer);
+    /// Returns an ELF object. The code generator's own passes change the module.
+    pub fn generate_object(&self, module: &mut Module) -> Result<Vec<u8>> {
+        let _options = options::hold();
+        let kind = LLVMCodeGenFileType::LLVMObjectFile;
+        let mut message = null_mut();
+        let mut buffer = null_mut();
+        // SAFETY: No view of the module exists. The call hands over a buffer, and also a message if
+        // it fails.
+        let object = unsafe {
+            let raw = module.raw();
+            if LLVMTargetMachineEmitToMemoryBuffer(self.raw, raw, kind, &mut message, &mut buffer)
+                != 0
+            {
+                return Err(take_message(message).into());
+            }
+            take_buffer(buffer)
+        };
         module.context().check(0)?;
-        Ok(bytes)
+        Ok(object)
     }
 }
 
 impl Drop for TargetMachine {
     fn drop(&mut self) {
-        ffi!(LLVMDisposeTargetMachine(self.raw));
+        // SAFETY: This object owns the machine.
+        unsafe { LLVMDisposeTargetMachine(self.raw) }
+    }
+}
+
+impl Module {
+    /// Runs passes, which `pipeline` lists in the syntax of `opt -passes`. They take their costs
+    /// from `machine` if there is one.
+    pub fn run_pipeline(&mut self, pipeline: &str, machine: Option<&TargetMachine>) -> Result<()> {
+        let _options = options::hold();
+        let pipeline = c_string(pipeline);
+        let machine = machine.map_or(null_mut(), |machine| machine.raw);
+        // SAFETY: No view of the module exists, and the machine may be null.
+        let error = unsafe {
+            let settings = LLVMCreatePassBuilderOptions();
+            let error = LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, settings);
+            LLVMDisposePassBuilderOptions(settings);
+            error
+        };
+        if error.is_null() {
+            return self.context().check(0);
+        }
+        // SAFETY: Taking the message frees the error. The message ends with a NUL, and is copied
+        // before it is freed in turn.
+        unsafe {
+            let message = LLVMGetErrorMessage(error);
+            let error = Error::new(CStr::from_ptr(message).to_string_lossy());
+            LLVMDisposeErrorMessage(message);
+            Err(error)
+        }
     }
 }

@@ -1,41 +1,50 @@
-//! Types and their layout in memory.
+//! Reads types and their layout in memory. A type lasts as long as its context.
 
-use super::{TypeKind, take_message};
-use llvm_sys::{core::*, prelude::*, target::*};
+use super::ffi::take_message;
+use super::view::{Layout, Type};
+use llvm_sys::{LLVMTypeKind as TypeKind, core::*, prelude::*, target::*};
 use std::ffi::CStr;
-use std::fmt;
-use std::marker::PhantomData;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type<'m>(LLVMTypeRef, PhantomData<&'m ()>);
 
 impl<'m> Type<'m> {
-    pub(super) fn new(raw: LLVMTypeRef) -> Self {
-        Self(raw, PhantomData)
+    /// Returns the type of a function that is not variadic.
+    pub fn function(result: Self, params: impl IntoIterator<Item = Self>) -> Self {
+        let in_same_context = |param: Self| {
+            assert_eq!(param.context(), result.context());
+            param.raw()
+        };
+        let mut params: Vec<_> = params.into_iter().map(in_same_context).collect();
+        let count = params.len() as u32;
+        // SAFETY: All the types are live and of one context, and the array holds `count` of them.
+        unsafe {
+            Self::from_raw(LLVMFunctionType(
+                result.raw(),
+                params.as_mut_ptr(),
+                count,
+                0,
+            ))
+        }
     }
 
-    /// # Safety
-    /// `raw` must be a type whose context lives for `'m`.
-    pub unsafe fn from_raw(raw: LLVMTypeRef) -> Self {
-        Self::new(raw)
-    }
-
-    pub fn raw(self) -> LLVMTypeRef {
-        self.0
+    pub(super) fn context(self) -> LLVMContextRef {
+        // SAFETY: Every live type has a context.
+        unsafe { LLVMGetTypeContext(self.raw()) }
     }
 
     pub fn kind(self) -> TypeKind {
-        ffi!(LLVMGetTypeKind(self.0))
+        // SAFETY: Every live type has a kind.
+        unsafe { LLVMGetTypeKind(self.raw()) }
     }
 
     pub fn is_sized(self) -> bool {
-        ffi!(LLVMTypeIsSized(self.0)) != 0
+        // SAFETY: The function takes any live type.
+        unsafe { LLVMTypeIsSized(self.raw()) != 0 }
     }
 
-    /// The width of an integer or floating-point type.
+    /// Returns the width of an integer or floating-point type.
     pub fn bits(self) -> Option<u32> {
         match self.kind() {
-            TypeKind::LLVMIntegerTypeKind => Some(ffi!(LLVMGetIntTypeWidth(self.0))),
+            // SAFETY: The type is an integer type.
+            TypeKind::LLVMIntegerTypeKind => Some(unsafe { LLVMGetIntTypeWidth(self.raw()) }),
             TypeKind::LLVMHalfTypeKind => Some(16),
             TypeKind::LLVMFloatTypeKind => Some(32),
             TypeKind::LLVMDoubleTypeKind => Some(64),
@@ -43,94 +52,99 @@ impl<'m> Type<'m> {
         }
     }
 
-    /// The address space of a pointer type.
+    /// Returns the address space of a pointer type.
     pub fn address_space(self) -> Option<u32> {
         (self.kind() == TypeKind::LLVMPointerTypeKind)
-            .then(|| ffi!(LLVMGetPointerAddressSpace(self.0)))
+            // SAFETY: The type is a pointer type.
+            .then(|| unsafe { LLVMGetPointerAddressSpace(self.raw()) })
     }
 
-    /// The element type and count of a vector or array.
+    /// Returns the element type and the length of a vector or array.
     pub fn elements(self) -> Option<(Type<'m>, u64)> {
         let count = match self.kind() {
-            TypeKind::LLVMVectorTypeKind => ffi!(LLVMGetVectorSize(self.0)).into(),
-            TypeKind::LLVMArrayTypeKind => ffi!(LLVMGetArrayLength2(self.0)),
+            // SAFETY: The type is a vector type.
+            TypeKind::LLVMVectorTypeKind => unsafe { LLVMGetVectorSize(self.raw()) }.into(),
+            // SAFETY: The type is an array type.
+            TypeKind::LLVMArrayTypeKind => unsafe { LLVMGetArrayLength2(self.raw()) },
             _ => return None,
         };
-        Some((Self::new(ffi!(LLVMGetElementType(self.0))), count))
+        // SAFETY: Both vectors and arrays have an element type.
+        let element = unsafe { Self::from_raw(LLVMGetElementType(self.raw())) };
+        Some((element, count))
     }
 
-    /// The fields of a structure; none for other types.
+    /// Returns the fields of a structure. Other types have none.
     pub fn fields(self) -> impl ExactSizeIterator<Item = Type<'m>> {
         let count = match self.kind() {
-            TypeKind::LLVMStructTypeKind => ffi!(LLVMCountStructElementTypes(self.0)),
+            // SAFETY: The type is a structure.
+            TypeKind::LLVMStructTypeKind => unsafe { LLVMCountStructElementTypes(self.raw()) },
             _ => 0,
         };
-        (0..count).map(move |index| Self::new(ffi!(LLVMStructGetTypeAtIndex(self.0, index))))
+        // SAFETY: The range is empty unless the type is a structure with that many fields.
+        (0..count).map(move |i| unsafe { Self::from_raw(LLVMStructGetTypeAtIndex(self.raw(), i)) })
     }
 
-    /// What a function type returns.
+    /// Returns the type of a function type's result.
     pub fn result(self) -> Option<Type<'m>> {
         (self.kind() == TypeKind::LLVMFunctionTypeKind)
-            .then(|| Self::new(ffi!(LLVMGetReturnType(self.0))))
+            // SAFETY: The type is a function type.
+            .then(|| unsafe { Self::from_raw(LLVMGetReturnType(self.raw())) })
     }
 
-    /// The name of a `target("...")` type, such as `spirv.Image`.
+    /// Returns the name of a `target("...")` type, such as `spirv.Image`.
     pub fn target_name(self) -> Option<&'m str> {
         if self.kind() != TypeKind::LLVMTargetExtTypeKind {
             return None;
         }
-        // SAFETY: the type is a target type, whose name the context keeps with a final NUL.
-        let name = unsafe { CStr::from_ptr(LLVMGetTargetExtTypeName(self.0)) };
+        // SAFETY: The type is a target type, whose name the context keeps with a final NUL.
+        let name = unsafe { CStr::from_ptr(LLVMGetTargetExtTypeName(self.raw())) };
         name.to_str().ok()
     }
-}
 
-impl fmt::Debug for Type<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&take_message(ffi!(LLVMPrintTypeToString(self.0))))
+    /// Returns the handle for a function that takes only sized types, and panics on others.
+    #[track_caller]
+    pub(super) fn expect_sized(self) -> LLVMTypeRef {
+        assert!(self.is_sized(), "{self:?} has no size");
+        self.raw()
     }
 }
-
-/// A module's data layout. Sizes are in bytes, and the types must be sized.
-#[derive(Clone, Copy)]
-pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
 
 impl Layout<'_> {
-    pub(super) fn new(raw: LLVMTargetDataRef) -> Self {
-        Self(raw, PhantomData)
-    }
-
-    pub fn raw(self) -> LLVMTargetDataRef {
-        self.0
-    }
-
+    /// Returns the layout as a module's `target datalayout` line spells it.
     pub fn text(self) -> String {
-        take_message(ffi!(LLVMCopyStringRepOfTargetData(self.0)))
+        // SAFETY: The layout is live, and the text is ours to free.
+        unsafe { take_message(LLVMCopyStringRepOfTargetData(self.raw())) }
     }
 
     pub fn pointer_bits(self) -> u32 {
-        8 * ffi!(LLVMPointerSize(self.0))
+        // SAFETY: The layout is live.
+        8 * unsafe { LLVMPointerSize(self.raw()) }
     }
 
-    /// The distance between the elements of an array: C's `sizeof`.
+    /// Returns the distance between the elements of an array, like C's `sizeof`.
     pub fn size(self, ty: Type) -> u64 {
-        assert!(ty.is_sized(), "{ty:?} has no size");
-        ffi!(LLVMABISizeOfType(self.0, ty.0))
+        let ty = ty.expect_sized();
+        // SAFETY: The layout is live and the type is sized.
+        unsafe { LLVMABISizeOfType(self.raw(), ty) }
     }
 
-    /// What a load or store touches: 12 bytes for a `float3`.
+    /// Returns the number of bytes that a load or store touches, which is 12 for a `float3`.
     pub fn store_size(self, ty: Type) -> u64 {
-        assert!(ty.is_sized(), "{ty:?} has no size");
-        ffi!(LLVMStoreSizeOfType(self.0, ty.0))
+        let ty = ty.expect_sized();
+        // SAFETY: The layout is live and the type is sized.
+        unsafe { LLVMStoreSizeOfType(self.raw(), ty) }
     }
 
     pub fn align(self, ty: Type) -> u64 {
-        assert!(ty.is_sized(), "{ty:?} has no size");
-        ffi!(LLVMABIAlignmentOfType(self.0, ty.0)).into()
+        let ty = ty.expect_sized();
+        // SAFETY: The layout is live and the type is sized.
+        unsafe { LLVMABIAlignmentOfType(self.raw(), ty) }.into()
     }
 
     pub fn field_offset(self, structure: Type, field: u32) -> u64 {
         assert!((field as usize) < structure.fields().len());
-        ffi!(LLVMOffsetOfElement(self.0, structure.0, field))
+        let structure = structure.expect_sized();
+        // SAFETY: The layout is live, and the type is a sized structure that has this field.
+        unsafe { LLVMOffsetOfElement(self.raw(), structure, field) }
     }
 }

@@ -1,4 +1,4 @@
-//! The compiler process: answers the driver's requests until the driver hangs up.
+//! Runs the compiler process, which answers the driver's requests until the driver hangs up.
 
 mod process;
 
@@ -17,9 +17,10 @@ const STACK_SIZE: usize = 256 << 20;
 /// An idle compiler gives its memory back. The driver starts another when it needs one.
 const IDLE_LIMIT: Duration = Duration::from_secs(30);
 
-/// The body of `softgen __compiler FINGERPRINT`.
+/// Runs `softgen __compiler FINGERPRINT`. This takes the process over: it closes every descriptor
+/// but the standard ones, and forks. So it must be called before a file is opened or a thread started.
 pub fn run() -> ! {
-    let Some(socket) = process::socket() else {
+    let Some(socket) = process::take_socket() else {
         eprintln!("softgen: only the driver can use {}", wire::SUBCOMMAND);
         process::exit(2);
     };
@@ -34,13 +35,14 @@ pub fn run() -> ! {
             process::exit(0)
         });
     if let Err(error) = worker {
-        process::give_up(&format!("the compiler cannot start a thread: {error}"));
+        process::fail(&format!("the compiler cannot start a thread: {error}"));
     }
     // A request whose sender has gone is not worth finishing.
     process::wait_for_hang_up();
     process::exit(0)
 }
 
+/// Answers each message on `socket`, and returns the error that ends the conversation.
 fn serve(
     mut socket: &UnixStream,
     idle_limit: Duration,
@@ -57,15 +59,16 @@ fn serve(
 fn answer(message: &[u8]) -> Vec<u8> {
     let same_build = env::args().nth(2) == Some(FINGERPRINT.to_string());
     let Some(Call { folder, request }) = wire::decode(message).filter(|_| same_build) else {
-        process::give_up("the softgen executable and the driver come from different builds");
+        process::fail("the softgen executable and the driver come from different builds");
     };
     match request {
         Request::Program { input, executable } => {
-            // If the host's folder has gone, no relative path may find anything in the last one.
+            // Between builds the current folder is the root. So if the host's folder has been
+            // removed, a relative path cannot find a file in the folder of an earlier build.
             let _ = env::set_current_dir(OsStr::from_bytes(folder));
-            let outcome = frontend::build(&input, executable);
+            let output = frontend::build(&input, executable);
             let _ = env::set_current_dir("/");
-            reply(Ok(outcome))
+            reply(Ok(output))
         }
         Request::Kernel {
             bitcode,

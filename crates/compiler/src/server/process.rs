@@ -1,4 +1,4 @@
-//! How the compiler process starts, is limited and ends.
+//! Starts, limits and ends the compiler process, and turns its crashes into replies.
 
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use softgen_abi::wire::{self, MAX_COMPILER_MEMORY, Reply};
@@ -10,24 +10,24 @@ use std::{io, panic, ptr};
 
 const SOCKET: c_int = libc::STDIN_FILENO;
 
-/// Encoded ahead of time, since a signal handler cannot allocate.
-static LAST_WORDS: OnceLock<Vec<(c_int, Vec<u8>)>> = OnceLock::new();
+/// The reply for each fatal signal. It is encoded in advance, since a signal handler cannot allocate.
+static CRASH_REPLIES: OnceLock<Vec<(c_int, Vec<u8>)>> = OnceLock::new();
 
-/// The socket to the driver. Other descriptors that the host leaked to us are closed.
-pub fn socket() -> Option<UnixStream> {
-    // SAFETY: nothing in this process owns a descriptor above 2 yet.
+/// Returns the socket to the driver, and closes the descriptors that were inherited from the host.
+pub fn take_socket() -> Option<UnixStream> {
+    // SAFETY: Nothing in this process owns a descriptor above 2 yet.
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned().ok()?);
     socket.local_addr().is_ok().then_some(socket)
 }
 
-/// Goes on in a grandchild of the host, so that a host which waits for all its children does not
+/// Continues in a grandchild of the host, so that a host which waits for all its children does not
 /// wait for this process.
 pub fn detach() {
-    // SAFETY: there is only one thread so far.
+    // SAFETY: There is only one thread so far.
     match unsafe { libc::fork() } {
         0 => (),
-        -1 => give_up(&format!(
+        -1 => fail(&format!(
             "the compiler cannot fork: {}",
             io::Error::last_os_error()
         )),
@@ -35,6 +35,7 @@ pub fn detach() {
     }
 }
 
+/// Caps the memory of this process, turns core dumps off, and tunes the allocator.
 pub fn limit_resources() {
     for (resource, size) in [
         (libc::RLIMIT_DATA, MAX_COMPILER_MEMORY),
@@ -47,8 +48,8 @@ pub fn limit_resources() {
         // SAFETY: `limit` is valid. The call fails only if a lower limit is in force, which stays.
         unsafe { libc::setrlimit(resource, &limit) };
     }
-    // The heap of a second thread would grow one system call a page.
-    // SAFETY: these only tune the allocator.
+    // The worker thread would otherwise get a heap of its own, which grows by one system call a page.
+    // SAFETY: These calls only tune the allocator.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_TOP_PAD, 4 << 20);
@@ -58,9 +59,9 @@ pub fn limit_resources() {
 /// Makes a panic, a fatal error in LLVM or a fault the reply to the request that caused it.
 pub fn report_crashes() {
     panic::set_hook(Box::new(|panic| {
-        give_up(&format!("the compiler has a bug: it {panic}"))
+        fail(&format!("the compiler has a bug: it {panic}"))
     }));
-    // SAFETY: the handler does not return, as LLVM asks.
+    // SAFETY: The handler does not return, as LLVM asks.
     unsafe { LLVMInstallFatalErrorHandler(Some(on_fatal_error)) };
 
     let memory = MAX_COMPILER_MEMORY >> 30;
@@ -73,14 +74,14 @@ pub fn report_crashes() {
         (libc::SIGSEGV, "SIGSEGV"),
         (libc::SIGTRAP, "SIGTRAP"),
     ];
-    let words = causes.map(|(signal, cause)| {
+    let replies = causes.map(|(signal, cause)| {
         (
             signal,
-            refusal(&format!("the compiler crashed with {cause}")),
+            error_reply(&format!("the compiler crashed with {cause}")),
         )
     });
-    for &(signal, _) in LAST_WORDS.get_or_init(|| words.into()) {
-        // SAFETY: all zeros is a valid `sigaction` and an empty signal set, and the handler makes
+    for &(signal, _) in CRASH_REPLIES.get_or_init(|| replies.into()) {
+        // SAFETY: All zeros is a valid `sigaction` and an empty signal set, and the handler makes
         // only async-signal-safe calls. Rust gives each thread the stack that SA_ONSTACK asks for.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
@@ -95,26 +96,27 @@ pub fn report_crashes() {
 extern "C" fn on_fatal_error(reason: *const c_char) {
     // SAFETY: LLVM passes a string that ends with a NUL.
     let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
-    give_up(&format!("the compiler failed in LLVM: {reason}"));
+    fail(&format!("the compiler failed in LLVM: {reason}"));
 }
 
 extern "C" fn on_signal(signal: c_int) {
-    let mut words = LAST_WORDS.get().into_iter().flatten();
-    let found = words.find(|(number, _)| *number == signal);
+    let mut replies = CRASH_REPLIES.get().into_iter().flatten();
+    let found = replies.find(|(number, _)| *number == signal);
     send_and_exit(found.map_or(&[], |(_, message)| message));
 }
 
-/// An error is encoded in the same way whatever the answer would have been.
-fn refusal(reason: &str) -> Vec<u8> {
+/// Encodes an error. Its bytes are the same whatever type of answer the driver expects.
+fn error_reply(reason: &str) -> Vec<u8> {
     wire::frame(&Reply::<()>::Err(reason.to_owned()))
 }
 
-pub fn give_up(reason: &str) -> ! {
-    send_and_exit(&refusal(reason))
+/// Sends `reason` as the reply to the current request, and ends the process.
+pub fn fail(reason: &str) -> ! {
+    send_and_exit(&error_reply(reason))
 }
 
 fn send_and_exit(message: &[u8]) -> ! {
-    // SAFETY: the pointer and length are those of `message`.
+    // SAFETY: The pointer and length are those of `message`.
     unsafe {
         libc::send(
             SOCKET,
@@ -126,18 +128,19 @@ fn send_and_exit(message: &[u8]) -> ! {
     exit(1)
 }
 
+/// Returns when the driver has closed its end of the socket.
 pub fn wait_for_hang_up() {
     let mut socket = libc::pollfd {
         fd: SOCKET,
         events: libc::POLLRDHUP,
         revents: 0,
     };
-    // SAFETY: there is one valid `pollfd`.
+    // SAFETY: There is one valid `pollfd`.
     while unsafe { libc::poll(&mut socket, 1, -1) } < 1 {}
 }
 
-/// Skips LLVM's destructors, which the other thread may still need.
+/// Ends the process without running LLVM's destructors, whose objects the other thread may be using.
 pub fn exit(status: c_int) -> ! {
-    // SAFETY: it ends the process.
+    // SAFETY: The call has no preconditions, and does not return.
     unsafe { libc::_exit(status) }
 }

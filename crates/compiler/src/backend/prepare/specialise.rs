@@ -1,63 +1,64 @@
-//! Folds known image formats and samplers into a kernel, so that one path through each image
-//! function is left.
+//! Folds the image formats and samplers that a variant fixes into its kernel.
+//!
+//! The library's image functions branch on the format and the sampler. Once these are constants,
+//! LLVM leaves a single path through each function.
 
-use super::{KERNEL, library_name};
-use crate::llvm::{Module, Value};
-use softgen_abi::frame::ImageLayout;
+use crate::builtin::{ImageField, Primitive};
+use crate::llvm::{Editor, Value};
 use softgen_abi::kernel::{ArgConstant, Variant};
-use std::mem::offset_of;
 
-fn called(call: Value<'_>) -> &str {
-    call.callee()
-        .and_then(|callee| library_name(callee.name()))
-        .unwrap_or_default()
+/// Replaces what `kernel` reads from its fixed arguments by constants. Every call must have been
+/// inlined. A chain of casts that ends at the type that it started from is removed as well.
+pub fn fold_images_and_samplers<'m>(editor: &Editor<'m>, kernel: Value<'m>, variant: &Variant) {
+    let params: Vec<Value> = kernel.params().collect();
+    let constant_of = |value: Value| {
+        let mut constants = variant.constants.iter();
+        let found = constants.find(|(index, _)| params.get(*index as usize) == Some(&value));
+        found.map(|&(_, constant)| constant)
+    };
+    for call in kernel.instructions() {
+        let folded = match Primitive::called_by(call) {
+            Some(Primitive::ImageField) => {
+                let image = strip_casts(call.operand(0));
+                constant_of(image).and_then(|format| fold_image_field(call, format))
+            }
+            Some(Primitive::Cast) => {
+                let source = strip_casts(call.operand(0));
+                match constant_of(source) {
+                    Some(ArgConstant::Sampler(bits)) if call.ty().bits().is_some() => {
+                        Some(call.ty().integer(bits.into()))
+                    }
+                    _ => (source.ty() == call.ty()).then_some(source),
+                }
+            }
+            _ => None,
+        };
+        if let Some(folded) = folded {
+            editor.replace_uses(call, folded);
+        }
+    }
 }
 
-/// What a chain of casts started from.
-fn origin(mut value: Value) -> Value {
-    while called(value).starts_with("cast") {
+/// Returns the result of a call of `ImageField`, if it reads a part of the image's format.
+fn fold_image_field(call: Value, format: ArgConstant) -> Option<Value> {
+    let ArgConstant::ImageFormat {
+        order,
+        channel_type,
+    } = format
+    else {
+        return None;
+    };
+    match ImageField::from_number(call.operand(1).as_u64()?)? {
+        ImageField::ChannelOrder => Some(call.ty().integer(order.into())),
+        ImageField::ChannelType => Some(call.ty().integer(channel_type.into())),
+        _ => None,
+    }
+}
+
+/// Returns the value that a chain of casts started from.
+fn strip_casts(mut value: Value) -> Value {
+    while Primitive::called_by(value) == Some(Primitive::Cast) {
         value = value.operand(0);
     }
     value
-}
-
-pub fn fold_images_and_samplers(module: &Module, variant: &Variant) {
-    let Some(kernel) = module.function(KERNEL) else {
-        return;
-    };
-    let params: Vec<Value> = kernel.params().collect();
-    let constant_of = |value: Value| {
-        let known = variant
-            .constants
-            .iter()
-            .find(|(index, _)| params.get(*index as usize) == Some(&value));
-        known.map(|&(_, constant)| constant)
-    };
-    for call in kernel.instructions() {
-        let name = called(call);
-        if name != "image_field" && !name.starts_with("cast") {
-            continue;
-        }
-        let source = origin(call.operand(0));
-        let is_field = |offset: usize| call.operand(1).as_u64() == Some(offset as u64 / 4);
-        let known = match (name, constant_of(source)) {
-            ("image_field", Some(ArgConstant::ImageFormat { order, .. }))
-                if is_field(offset_of!(ImageLayout, channel_order)) =>
-            {
-                call.ty().integer(order.into())
-            }
-            ("image_field", Some(ArgConstant::ImageFormat { channel_type, .. }))
-                if is_field(offset_of!(ImageLayout, channel_type)) =>
-            {
-                call.ty().integer(channel_type.into())
-            }
-            ("image_field", _) => continue,
-            (_, Some(ArgConstant::Sampler(bits))) if call.ty().bits().is_some() => {
-                call.ty().integer(bits.into())
-            }
-            _ if source.ty() == call.ty() => source,
-            _ => continue,
-        };
-        call.replace_all_uses(known);
-    }
 }

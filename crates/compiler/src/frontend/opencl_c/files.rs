@@ -1,6 +1,6 @@
-//! The files that clang sees: those held in memory, laid over the host's current folder.
+//! Provides the files that clang sees. Those that the request carries hide those on disk.
 
-use crate::llvm::clang::Node;
+use crate::llvm::clang::FileNode;
 use softgen_abi::file::{self, FileDependency};
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
@@ -8,15 +8,16 @@ use std::path::{Component, Path, PathBuf};
 
 #[derive(Default)]
 pub struct Files {
-    /// By normal path.
-    embedded: HashMap<PathBuf, Node>,
-    /// Each path is read once, so that clang and the sighting agree if the file changes meanwhile.
-    seen: HashMap<PathBuf, Option<Node>>,
-    sightings: Vec<FileDependency>,
+    /// The files that are held in memory, and their folders, by normalised path.
+    embedded: HashMap<PathBuf, FileNode>,
+    /// The paths that have been looked up on disk. Each is read once, so that clang and the
+    /// dependency agree even if the file changes during the build.
+    on_disk: HashMap<PathBuf, Option<FileNode>>,
+    dependencies: Vec<FileDependency>,
     ids: HashMap<Identity, u64>,
 }
 
-/// Clang must see that two paths name one file, or `#pragma once` fails.
+/// What makes two paths the same file. Clang must know that, or `#pragma once` fails.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity {
     Embedded(PathBuf),
@@ -24,9 +25,9 @@ enum Identity {
 }
 
 impl Files {
-    /// The first file to take a name keeps it.
+    /// Adds a file that is held in memory. If two have one name, the first keeps it.
     pub fn embed(&mut self, name: &str, text: &[u8]) {
-        let path = normal(Path::new(name));
+        let path = normalise(Path::new(name));
         for (depth, path) in path.ancestors().enumerate() {
             let node = self.node(
                 Identity::Embedded(path.into()),
@@ -36,43 +37,37 @@ impl Files {
         }
     }
 
-    pub fn find(&mut self, path: &Path) -> Option<Node> {
-        if let Some(node) = self.embedded.get(&normal(path)) {
+    pub fn find(&mut self, path: &Path) -> Option<FileNode> {
+        if let Some(node) = self.embedded.get(&normalise(path)) {
             return Some(node.clone());
         }
-        if let Some(node) = self.seen.get(path) {
+        if let Some(node) = self.on_disk.get(path) {
             return node.clone();
         }
-        let found = file::find(path);
-        self.sightings
+        let found = file::read(path);
+        self.dependencies
             .push(FileDependency::new(path, found.as_ref()));
         let node = found.map(|found| {
             let identity = Identity::Inode(found.metadata.dev(), found.metadata.ino());
             self.node(identity, found.text.as_deref())
         });
-        self.seen.insert(path.into(), node.clone());
+        self.on_disk.insert(path.into(), node.clone());
         node
     }
 
-    pub fn into_sightings(self) -> Vec<FileDependency> {
-        self.sightings
+    pub fn into_dependencies(self) -> Vec<FileDependency> {
+        self.dependencies
     }
 
-    fn node(&mut self, identity: Identity, text: Option<&[u8]>) -> Node {
+    fn node(&mut self, identity: Identity, text: Option<&[u8]>) -> FileNode {
         let next = self.ids.len() as u64;
         let id = *self.ids.entry(identity).or_insert(next);
-        match text {
-            Some(text) => Node::File {
-                id,
-                text: [text, &[0]].concat().into(),
-            },
-            None => Node::Directory { id },
-        }
+        FileNode::new(id, text)
     }
 }
 
-/// Without `.`, and without `..` after a name.
-fn normal(path: &Path) -> PathBuf {
+/// Removes each `.`, and each `..` together with the name before it.
+fn normalise(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

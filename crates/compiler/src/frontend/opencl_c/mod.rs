@@ -1,25 +1,31 @@
-//! Sets clang up as the compiler of one device.
+//! Compiles OpenCL C into the common form, with clang set up as the compiler of one device.
 
-use super::files::Files;
+mod blocks;
+mod files;
+mod handles;
+
 use crate::library;
 use crate::llvm::{Context, Module, clang};
+use files::Files;
 use softgen_abi::check::MAIN_FILE;
 use softgen_abi::file::FileDependency;
 use softgen_abi::wire::Source;
 
+/// The name of the header that clang reads before every program.
 const PRELUDE: &str = "<prelude>";
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
 
-/// The 1.2 devices list these formats too, but clang's header names them only from 2.0 on.
+/// OpenCL 1.2 devices list these channel orders too, but clang's header names them only from 2.0 on.
 const SRGB_ORDERS: &str = "#ifndef CLK_sRGBA
 #define CLK_sRGBA 0x10C1
 #define CLK_sBGRA 0x10C2
 #endif
 ";
 
+/// The arguments that clang gets for every program.
 const FLAGS: &[&str] = &[
     "-xcl",
-    // Clang describes the program more fully when it expects optimisation, which comes later.
+    // Clang adds more attributes and metadata when it expects optimisation. The back end runs the passes.
     "-O2",
     "-disable-llvm-passes",
     // Built-ins are declared as they are first named; parsing `opencl-c.h` would take 200 ms.
@@ -35,7 +41,7 @@ const FLAGS: &[&str] = &[
     "-ferror-limit",
     "50",
     "-U__IMAGE_SUPPORT__",
-    // With these, clang's header would claim every extension that SPIR can express.
+    // If these were defined, clang's header would claim every extension that SPIR can express.
     "-U__SPIR__",
     "-U__SPIR",
     "-U__SPIR32__",
@@ -44,32 +50,38 @@ const FLAGS: &[&str] = &[
     "-U__SPIR64",
 ];
 
-/// The compilers of the real drivers only warned about these.
-const LENIENCE: &[&str] = &[
+/// Clang makes errors of these, while the compilers of the real drivers only warn.
+const LENIENT_FLAGS: &[&str] = &[
     "-Wno-error=implicit-int",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
 ];
 
-pub struct Compiled {
+pub struct Compilation {
+    /// The module, unless the program has errors.
     pub module: Option<Module>,
     pub log: String,
-    pub files: Vec<FileDependency>,
+    /// The paths that clang looked at, with what it found there.
+    pub dependencies: Vec<FileDependency>,
 }
 
-pub fn compile(context: &Context, source: &Source) -> Compiled {
+pub fn compile(context: &Context, source: &Source) -> Compilation {
     let mut files = Files::default();
     files.embed(MAIN_FILE, source.text);
     files.embed(PRELUDE, prelude(source).as_bytes());
     for (name, text) in &source.headers {
         files.embed(name, text);
     }
-    let (module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
-    if let Some(module) = &module {
-        library::mend(module);
+    let (mut module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
+    if let Some(module) = &mut module {
+        module.edit(handles::legalise);
+        module.edit(blocks::replace_function_addresses);
     }
-    let files = files.into_sightings();
-    Compiled { module, log, files }
+    Compilation {
+        module,
+        log,
+        dependencies: files.into_dependencies(),
+    }
 }
 
 fn arguments(source: &Source) -> Vec<String> {
@@ -101,18 +113,18 @@ fn arguments(source: &Source) -> Vec<String> {
         args.push("-I.".into());
     }
     if !source.options.iter().any(|option| option == "-Werror") {
-        args.extend(LENIENCE.iter().map(|&flag| flag.into()));
+        args.extend(LENIENT_FLAGS.iter().map(|&flag| flag.into()));
     }
     args.extend(source.options.iter().cloned());
     args.push(MAIN_FILE.into());
     args
 }
 
-/// What every program is taken to begin with.
+/// Returns the text of [`PRELUDE`].
 fn prelude(source: &Source) -> String {
     let dialect = &source.dialect;
     let mut text = String::from("#pragma clang system_header\n");
-    // This teaches clang an extension's name, so that enabling it draws no warning.
+    // These pragmas teach clang an extension's name, so that enabling it draws no warning.
     for name in dialect
         .extensions
         .iter()

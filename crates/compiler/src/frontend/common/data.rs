@@ -1,6 +1,6 @@
-//! Lays out variables and works out their first contents.
+//! Lays out variables in a data segment, and computes their first contents.
 
-use super::calls::{closure, references};
+use super::references::{reachable, references};
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
 use crate::{Result, space};
 use softgen_abi::program::DataSegment;
@@ -8,54 +8,70 @@ use std::collections::HashMap;
 
 const MAX_SEGMENT_SIZE: u64 = 256 << 20;
 
-/// The variables that the initialiser of `variable` points to.
-pub fn referents(variable: Value) -> Vec<Value> {
-    let mut named = references(variable);
-    named.retain(|value| value.is_global_variable());
-    named
+/// Returns the offset in `ProgramInfo::globals` of each variable that lies there, by its name.
+///
+/// Call this before any pass has dropped a variable. It names those that have no name, so that they
+/// can be found again afterwards.
+pub fn shared_variables(module: &mut Module) -> Result<HashMap<String, u64>> {
+    module.edit(|editor| {
+        let variables = shared(editor.module());
+        for variable in variables.into_iter().filter(|v| v.name().is_empty()) {
+            editor.rename(variable, "unnamed");
+        }
+    });
+    let variables = shared(module);
+    let offsets = lay_out(module.layout(), &variables)?.offsets;
+    let names = variables.iter().map(|variable| variable.name().to_owned());
+    Ok(names.zip(offsets).collect())
 }
 
-/// The variables in `ProgramInfo::globals`, with their offsets. These are the ones in the global
-/// address space and, since a pointer cannot lead from one segment into another, the constants
-/// that initialisers connect them with. Call it before any pass has dropped a variable.
 pub fn shared_globals(module: &Module) -> Result<Vec<(Value<'_>, u64)>> {
     let variables = shared(module);
-    let (offsets, ..) = place(module.layout(), &variables)?;
+    let offsets = lay_out(module.layout(), &variables)?.offsets;
     Ok(variables.into_iter().zip(offsets).collect())
 }
 
+/// Returns the variables that the program defines in the global address space.
 pub(super) fn in_global_space(module: &Module) -> impl Iterator<Item = Value<'_>> {
-    let defined = module
+    module
         .globals()
-        .filter(|variable| !variable.is_declaration());
-    defined
+        .filter(|variable| !variable.is_declaration() && !variable.is_llvm_intrinsic())
         .filter(|variable| variable.ty().address_space() == Some(space::GLOBAL))
-        .filter(|variable| !variable.name().starts_with("llvm."))
 }
 
+/// Returns the variables that all kernels of the program share, in the order of their addresses.
+///
+/// These are the ones in the global address space. A relocation cannot lead from one segment into
+/// another, so any constant that initialisers connect with them, in either direction, is shared too.
 pub(super) fn shared(module: &Module) -> Vec<Value<'_>> {
     let mut neighbours: HashMap<Value, Vec<Value>> = HashMap::new();
-    for variable in module
-        .globals()
-        .filter(|variable| !variable.name().starts_with("llvm."))
-    {
-        for referent in referents(variable) {
-            neighbours.entry(variable).or_default().push(referent);
-            neighbours.entry(referent).or_default().push(variable);
+    for variable in module.globals().filter(|v| !v.is_llvm_intrinsic()) {
+        let targets = references(variable).into_iter();
+        for target in targets.filter(|target| target.is_global_variable()) {
+            neighbours.entry(variable).or_default().push(target);
+            neighbours.entry(target).or_default().push(variable);
         }
     }
-    closure(in_global_space(module), |variable| {
+    reachable(in_global_space(module), |variable| {
         neighbours.remove(&variable).unwrap_or_default()
     })
 }
 
-/// Lays out `variables`, which must include their own [`referents`], and gives their offsets.
-pub fn data<'m>(module: &'m Module, variables: &[Value<'m>]) -> Result<(DataSegment, Vec<u64>)> {
+/// Returns a segment that holds `variables`, and the offset of each. They must include every
+/// variable that their initialisers point to.
+pub fn data_segment<'m>(
+    module: &'m Module,
+    variables: &[Value<'m>],
+) -> Result<(DataSegment, Vec<u64>)> {
     let layout = module.layout();
-    let (offsets, size, align) = place(layout, variables)?;
-    let mut writer = Writer {
+    let SegmentLayout {
+        offsets,
+        size,
+        align,
+    } = lay_out(layout, variables)?;
+    let mut writer = SegmentWriter {
         layout,
-        homes: variables
+        offsets: variables
             .iter()
             .copied()
             .zip(offsets.iter().copied())
@@ -69,51 +85,60 @@ pub fn data<'m>(module: &'m Module, variables: &[Value<'m>]) -> Result<(DataSegm
     for (variable, &offset) in variables.iter().zip(&offsets) {
         if let Some(initializer) = variable.initializer() {
             writer.write(initializer, offset).ok_or_else(|| {
-                format!(
-                    "the initialiser of '{}' cannot be worked out before a launch",
-                    variable.name()
-                )
+                let name = variable.name();
+                format!("the initialiser of '{name}' cannot be worked out before a launch")
             })?;
         }
     }
     Ok((writer.segment, offsets))
 }
 
-/// The offsets, and the size and alignment of the whole.
-pub(super) fn place(layout: Layout, variables: &[Value]) -> Result<(Vec<u64>, u64, u64)> {
-    let (mut offsets, mut end, mut most_aligned) = (Vec::new(), 0_u64, 0);
+/// The offset of each variable in a segment, and the size and alignment of the whole.
+#[derive(Default)]
+pub(super) struct SegmentLayout {
+    offsets: Vec<u64>,
+    size: u64,
+    align: u64,
+}
+
+/// Places `variables` one after the other, and fails if they take too much room.
+pub(super) fn lay_out(layout: Layout, variables: &[Value]) -> Result<SegmentLayout> {
+    let mut segment = SegmentLayout::default();
     for variable in variables {
         let ty = variable.value_type();
         let align = variable.alignment().max(layout.align(ty));
-        let offset = end.next_multiple_of(align);
-        end = offset.saturating_add(layout.size(ty));
-        if end.max(align) > MAX_SEGMENT_SIZE {
-            let (name, limit) = (variable.name(), MAX_SEGMENT_SIZE >> 20);
+        let offset = segment.size.next_multiple_of(align);
+        segment.size = offset.saturating_add(layout.size(ty));
+        if segment.size.max(align) > MAX_SEGMENT_SIZE {
+            let name = variable.name();
+            let limit = MAX_SEGMENT_SIZE >> 20;
             return Err(format!(
                 "with '{name}', the program's variables take more than {limit} MiB"
             )
             .into());
         }
-        most_aligned = align.max(most_aligned);
-        offsets.push(offset);
+        segment.align = segment.align.max(align);
+        segment.offsets.push(offset);
     }
-    Ok((offsets, end, most_aligned))
+    Ok(segment)
 }
 
-struct Writer<'m> {
+/// Writes initialisers into a segment. Its methods return `None` for a constant whose value is not
+/// known before a launch.
+struct SegmentWriter<'m> {
     layout: Layout<'m>,
-    homes: HashMap<Value<'m>, u64>,
+    offsets: HashMap<Value<'m>, u64>,
     segment: DataSegment,
 }
 
-/// A scalar constant.
+/// The value of a scalar constant.
 struct Scalar {
     bits: u64,
-    /// The bits are an offset into the segment.
-    relative: bool,
+    /// Whether the bits are an offset into the segment, to which its address has yet to be added.
+    needs_relocation: bool,
 }
 
-impl<'m> Writer<'m> {
+impl<'m> SegmentWriter<'m> {
     fn write(&mut self, value: Value<'m>, offset: u64) -> Option<()> {
         let ty = value.ty();
         if value.is_zero() || value.is_undefined() {
@@ -134,9 +159,12 @@ impl<'m> Writer<'m> {
                 )?;
             }
         } else {
-            let (scalar, size) = (self.evaluate(value)?, self.layout.store_size(ty));
-            if scalar.relative {
-                (size * 8 == self.layout.pointer_bits().into()).then_some(())?;
+            let scalar = self.evaluate(value)?;
+            let size = self.layout.store_size(ty);
+            if scalar.needs_relocation {
+                if size * 8 != self.layout.pointer_bits().into() {
+                    return None;
+                }
                 self.segment.relocations.push(offset);
             }
             self.put(scalar.bits.to_le_bytes().get(..size as usize)?, offset);
@@ -152,19 +180,19 @@ impl<'m> Writer<'m> {
         if value.is_zero() || value.is_undefined() {
             return Some(Scalar {
                 bits: 0,
-                relative: false,
+                needs_relocation: false,
             });
         }
         if let Some(bits) = value.as_bits() {
             return Some(Scalar {
                 bits,
-                relative: false,
+                needs_relocation: false,
             });
         }
-        if let Some(&bits) = self.homes.get(&value) {
+        if let Some(&bits) = self.offsets.get(&value) {
             return Some(Scalar {
                 bits,
-                relative: true,
+                needs_relocation: true,
             });
         }
         let opcode = value.opcode()?;
@@ -184,8 +212,10 @@ impl<'m> Writer<'m> {
         })
     }
 
+    /// Returns the number of bytes that a constant `getelementptr` adds to its base.
     fn element_offset(&self, address: Value<'m>) -> Option<u64> {
-        let (mut ty, mut offset) = (address.source_type(), 0_u64);
+        let mut ty = address.source_type();
+        let mut offset = 0_u64;
         for (depth, index) in address.operands().skip(1).enumerate() {
             let index = index.as_i64()? as u64;
             let step = if depth > 0 && ty.kind() == TypeKind::LLVMStructTypeKind {

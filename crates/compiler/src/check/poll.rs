@@ -1,0 +1,84 @@
+//! Makes every loop poll a flag that the driver raises to stop a kernel.
+//!
+//! A loop in a called function cannot return from the kernel. So the poll calls the primitive
+//! `Stop`, which becomes a return once every call has been inlined.
+
+use crate::assembly::{
+    Assembly, AtomicOrdering, Attribute, Convention, Predicate, Signature, Type, Writer,
+};
+use crate::builtin::Primitive;
+use crate::llvm::{Block, Editor, Module, Value};
+use crate::{Result, space};
+use softgen_abi::frame::STOP_SURFACE;
+use std::collections::HashMap;
+
+const POLL: &str = "softgen.poll";
+
+pub fn add_to_loops(module: &mut Module) -> Result<()> {
+    module.link_all(Module::parse_text(module.context(), &poll_function())?)?;
+    module.edit(|editor| {
+        for function in editor.module().defined_functions() {
+            // However the blocks are ordered, each cycle has an edge that does not lead forwards.
+            let position: HashMap<_, _> = function.blocks().zip(0..).collect();
+            let leads_back = |block: &Block| {
+                block
+                    .successors()
+                    .any(|next| position[&next] <= position[block])
+            };
+            for block in function.blocks().filter(leads_back) {
+                let builder = editor.before(block.terminator());
+                builder.call_named(POLL, editor.void_type(), &[]);
+            }
+        }
+    });
+    Ok(())
+}
+
+/// Returns the text of a module that defines [`POLL`].
+fn poll_function() -> String {
+    let signature = |name: &str, result: Type, params: &[Type]| {
+        Signature::new(name, result, params.iter().copied())
+            .with_convention(Convention::SpirFunction)
+    };
+    let surface = signature(
+        Primitive::Surface.name(),
+        Type::pointer(space::GLOBAL),
+        &[Type::I32],
+    )
+    .with_attributes([
+        Attribute::NoUnwind,
+        Attribute::WillReturn,
+        Attribute::NoMemory,
+    ]);
+    let stop =
+        signature(Primitive::Stop.name(), Type::VOID, &[]).with_attributes([Attribute::NoUnwind]);
+
+    let mut writer = Writer::new(signature(POLL, Type::VOID, &[]));
+    let address = writer.call(&surface, &[Type::I32.constant(STOP_SURFACE.into())]);
+    let flag = writer.load_atomic(Type::I32, address, AtomicOrdering::Relaxed);
+    let is_clear = writer.compare_const(Predicate::Eq, flag, 0);
+    let resume = writer.label();
+    writer.branch_if(is_clear, resume);
+    writer.call(&stop, &[]);
+    writer.unreachable();
+    writer.start(resume);
+    writer.ret_void();
+
+    let mut assembly = Assembly::default();
+    assembly.define(writer);
+    assembly.to_string()
+}
+
+/// Replaces each `Stop` among the kernel's `instructions`, and the `unreachable` after it, by a return.
+pub fn turn_stops_into_returns<'m>(editor: &Editor<'m>, instructions: &[Value<'m>]) {
+    for &stop in instructions {
+        if Primitive::called_by(stop) == Some(Primitive::Stop)
+            && let Some(block) = stop.block()
+        {
+            let unreachable = block.terminator();
+            editor.before(unreachable).return_void();
+            editor.erase(unreachable);
+            editor.erase(stop);
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Links, validates and describes modules in the common form, whichever input they came from.
+
+mod arguments;
+mod blocks;
+mod data;
+mod describe;
+mod link;
+mod references;
+mod validate;
+
+pub use data::{data_segment, shared_globals, shared_variables};
+pub use describe::describe;
+pub use link::link;
+pub use validate::make_executable;

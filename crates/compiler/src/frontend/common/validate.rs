@@ -1,0 +1,123 @@
+//! Checks that a linked program can run, so that a fault fails the build and not a later launch.
+
+use super::blocks::find_captured_image;
+use super::references::{reachable, references};
+use crate::builtin::source_name;
+use crate::llvm::{Editor, Module, Opcode, Value, ValueKind};
+use crate::{Diagnostic, Error, Result, library};
+use std::collections::HashSet;
+
+/// The beginnings of the names of LLVM's intrinsics that stand for C's library or a CPU's stack.
+/// Only clang's `__builtin_` functions lead to them, and the back end implements none of them.
+const UNSUPPORTED_INTRINSICS: &str = "acos asin atan cos sin tan exp. exp2 exp10 log pow ldexp \
+    frexp lrint llrint lround llround frameaddress returnaddress readcyclecounter stacksave va_";
+
+/// Drops the functions that no kernel needs, and reports every fault in what is left.
+pub fn make_executable(module: &mut Module) -> Result<()> {
+    let undefined_variables = module.edit(drop_unneeded_functions);
+    let mut faults = check_calls(module);
+    for name in undefined_variables {
+        let message = format!("variable '{name}' is not defined");
+        faults.push(Diagnostic::new(None, message));
+    }
+    let mut visited = HashSet::new();
+    let mut functions = module.functions();
+    faults.extend(functions.find_map(|f| find_recursion(f, &mut Vec::new(), &mut visited)));
+    if let Some(load) = find_captured_image(module) {
+        let message = "softgen cannot enqueue a block that captures an image";
+        faults.push(Diagnostic::new(load.location(), message));
+    }
+    if faults.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::Invalid(faults))
+    }
+}
+
+/// Erases the functions that no kernel can reach. Returns the names of the variables that a kernel
+/// can reach and that have no definition.
+fn drop_unneeded_functions(editor: &Editor) -> Vec<String> {
+    let module = editor.module();
+    let kernels = module.defined_functions().filter(|f| f.is_kernel());
+    let needed: HashSet<Value> = reachable(kernels, references).into_iter().collect();
+    for function in module.functions().filter(|f| !needed.contains(f)) {
+        editor.erase(function);
+    }
+    module
+        .globals()
+        .filter(|variable| variable.is_declaration() && needed.contains(variable))
+        .map(|variable| variable.name().to_owned())
+        .collect()
+}
+
+/// Returns a diagnostic for each faulty call. An undefined function is reported at its first call.
+fn check_calls(module: &Module) -> Vec<Diagnostic> {
+    let mut faults = Vec::new();
+    let mut reported = HashSet::new();
+    let instructions = module.functions().flat_map(Value::instructions);
+    for call in instructions.filter(|call| call.opcode() == Some(Opcode::LLVMCall)) {
+        match valid_callee(call) {
+            Ok(callee) if is_undefined(callee) && reported.insert(callee) => {
+                let message = format!("function '{}' is not defined", name_of(callee));
+                faults.push(Diagnostic::new(call.location(), message));
+            }
+            // One object may declare as a plain function what another defines as a kernel.
+            Ok(callee) => call.adopt_convention(callee),
+            Err(error) => faults.push(Diagnostic::new(call.location(), error.to_string())),
+        }
+    }
+    faults
+}
+
+fn valid_callee(call: Value) -> Result<Value> {
+    let target = call.operand(call.operand_count() - 1);
+    if target.kind() == ValueKind::LLVMInlineAsmValueKind {
+        return Err("inline assembly is not supported".into());
+    }
+    let callee = call
+        .callee()
+        .ok_or("OpenCL C has no calls through pointers")?;
+    if !call.matches_signature(callee) {
+        let name = name_of(callee);
+        return Err(format!("'{name}' is defined with other types than this call uses").into());
+    }
+    Ok(callee)
+}
+
+fn is_undefined(function: Value) -> bool {
+    let symbol = function.name();
+    match symbol.strip_prefix("llvm.") {
+        Some(name) => UNSUPPORTED_INTRINSICS
+            .split_whitespace()
+            .any(|stem| name.starts_with(stem)),
+        None => function.is_declaration() && !library::provides(symbol),
+    }
+}
+
+/// Searches the call graph depth first for a cycle. `callers` is the path that led to `function`.
+fn find_recursion<'m>(
+    function: Value<'m>,
+    callers: &mut Vec<Value<'m>>,
+    visited: &mut HashSet<Value<'m>>,
+) -> Option<Diagnostic> {
+    if !visited.insert(function) {
+        return None;
+    }
+    callers.push(function);
+    let fault = function.instructions().find_map(|call| {
+        let callee = call.callee()?;
+        let Some(start) = callers.iter().position(|&caller| caller == callee) else {
+            return find_recursion(callee, callers, visited);
+        };
+        let cycle = callers[start..].iter().copied().chain([callee]);
+        let cycle = cycle.map(name_of).collect::<Vec<_>>().join(" -> ");
+        let message = format!("OpenCL C does not allow recursion: {cycle}");
+        Some(Diagnostic::new(call.location(), message))
+    });
+    callers.pop();
+    fault
+}
+
+fn name_of(function: Value<'_>) -> &str {
+    source_name(function.name())
+}
