@@ -1,7 +1,9 @@
-//! Links clang and LLVM, and prepares the built-in library.
+//! Links clang and LLVM, and compiles the built-in library.
 
 #[path = "build/builtins.rs"]
 mod builtins;
+#[path = "build/constants.rs"]
+mod constants;
 #[path = "build/llvm.rs"]
 mod llvm;
 

@@ -1,4 +1,4 @@
-//! Atomic functions, from many work-groups at once.
+//! Tests the atomic functions, called from many work-groups at once.
 
 use crate::common::*;
 
@@ -32,7 +32,8 @@ fn opencl_1_functions_in_global_and_local_memory() {
         for (int seen = 0, old; (old = atomic_cmpxchg(p + 10, seen, seen + 3)) != seen;)
             seen = old;
     }";
-    let (n, two) = (ITEMS as i32, 2f32.to_bits() as i32);
+    let n = ITEMS as i32;
+    let two = 2f32.to_bits() as i32;
     let expected = [
         n * 59 / 2,
         -n * (n - 1) / 2,

@@ -1,9 +1,9 @@
-//! Conversions between all types, with every rounding mode, against exact integer arithmetic.
+//! Tests the conversions between all types, in every rounding mode, against integer arithmetic.
 
 use crate::common::*;
 use crate::elementwise::{Exact, FLOATS, INTEGERS, Type, suffix};
 
-/// `magnitude * 2^exponent`, with a sign.
+/// A finite number, whose absolute value is `magnitude * 2^exponent`.
 #[derive(Clone, Copy)]
 struct Finite {
     negative: bool,
@@ -22,7 +22,8 @@ impl Finite {
             });
         }
         let real = ty.to_real(bits);
-        let (biased, fraction) = (real.abs().to_bits() >> 52, real.to_bits() & ((1 << 52) - 1));
+        let biased = real.abs().to_bits() >> 52;
+        let fraction = real.to_bits() & ((1 << 52) - 1);
         real.is_finite().then_some(Self {
             negative: real.is_sign_negative(),
             magnitude: (fraction | biased.min(1) << 52).into(),
@@ -34,22 +35,21 @@ impl Finite {
         mode == if self.negative { "_rtn" } else { "_rtp" }
     }
 
-    /// The magnitude, rounded to a number of units of `2^unit`. It saturates far above any integer.
+    /// Returns the magnitude, rounded to a number of units of `2^unit`. The result saturates far
+    /// above the range of any integer type.
     fn units(self, unit: i32, mode: &str) -> u128 {
         let dropped = (unit - self.exponent).clamp(-60, 100);
         if dropped <= 0 {
             return self.magnitude << -dropped;
         }
-        let (kept, rest, tie) = (
-            self.magnitude >> dropped,
-            self.magnitude % (1 << dropped),
-            1 << (dropped - 1),
-        );
+        let whole = self.magnitude >> dropped;
+        let rest = self.magnitude % (1 << dropped);
+        let tie = 1 << (dropped - 1);
         let up = match mode {
-            "_rte" => rest + kept % 2 > tie,
+            "_rte" => rest + whole % 2 > tie,
             _ => rest != 0 && self.rounds_away(mode),
         };
-        kept + u128::from(up)
+        whole + u128::from(up)
     }
 
     fn to_integer(self, mode: &str) -> i128 {

@@ -84,14 +84,15 @@ impl Type {
         }
     }
 
-    /// Values near the limits of every type, and others of all magnitudes.
+    /// Returns values near the limits of every type, and others of all magnitudes.
     pub fn samples(self, seed: u64) -> Vec<u64> {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut sample = || {
             let power = random
                 .choice([0, 1, 7, 8, 11, 15, 16, 24, 31, 32, 53, 63, 64])
                 .unwrap();
-            let (sign, near) = (random.i8(0..2) * 2 - 1, random.i8(-2..=2));
+            let sign = random.i8(0..2) * 2 - 1;
+            let near = random.i8(-2..=2);
             match (self.is_float(), random.u8(0..8)) {
                 (_, 0 | 1) => self.wrap(random.u64(..).into()),
                 (false, 2 | 3) => self.wrap((random.i64(..) >> random.u32(0..64)).into()),
@@ -116,10 +117,10 @@ impl Type {
     }
 }
 
-/// A multiple of every vector width.
+/// This count is a multiple of every vector width.
 pub const SAMPLES: usize = 48 * 40;
 
-/// What the name of a type with `width` elements ends with.
+/// Returns what the name of a type with `width` elements ends with.
 pub fn suffix(width: usize) -> String {
     if width == 1 {
         String::new()
@@ -128,14 +129,16 @@ pub fn suffix(width: usize) -> String {
     }
 }
 
-/// The elements of each expression of `x`, `y` and `z`, which are vectors of `width` operands.
+/// Runs each expression, in which `x`, `y` and `z` are vectors of `width` operands, and returns the
+/// elements of its results.
 pub fn evaluate(
     gpu: &Gpu,
     (ty, width): (Type, usize),
     operands: &[Vec<u64>],
     expressions: &[(Type, String)],
 ) -> Vec<Vec<u64>> {
-    let (name, count) = (ty.name, operands[0].len());
+    let name = ty.name;
+    let count = operands[0].len();
     let access = match width {
         1 => "#define LOAD(i, p) (p)[i]\n#define STORE(v, i, p) (p)[i] = (v)".into(),
         _ => format!("#define LOAD vload{width}\n#define STORE vstore{width}"),
@@ -182,10 +185,10 @@ pub fn evaluate(
         .collect()
 }
 
-/// Gives the bits of an expression's result for those of its operands, if they are defined.
+/// Returns the bits of an expression's result, given those of its operands, if the result is defined.
 pub type Reference<'a> = Box<dyn Fn([u64; 3]) -> Option<u64> + 'a>;
 
-/// Expressions with exact results, for operands of one type and width.
+/// A list of expressions that have exact results, for operands of one type and width.
 pub struct Exact<'a> {
     shape: (Type, usize),
     expressions: Vec<(Type, String)>,

@@ -1,4 +1,4 @@
-//! Device-side enqueue.
+//! Tests device-side enqueue: enqueued blocks, their events and their limits.
 
 use crate::common::*;
 

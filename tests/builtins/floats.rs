@@ -1,4 +1,4 @@
-//! Relational, common and geometric functions, and the vector forms of the math library.
+//! Tests the relational, common and geometric functions, and the vector forms of math functions.
 
 use crate::common::*;
 use crate::elementwise::{Exact, FLOATS, SAMPLES, Type, evaluate, suffix};
@@ -88,7 +88,7 @@ fn dot(x: &[f64], y: &[f64]) -> f64 {
     x.iter().zip(y).map(|(x, y)| x * y).sum()
 }
 
-/// Each gives element `k` of the result.
+/// A formula takes two vectors and an index, and returns that element of the result.
 const FORMULAS: &[(&str, Formula)] = &[
     ("(V)dot(x, y)", |x, y, _| dot(x, y)),
     ("(V)length(x)", |x, _, _| dot(x, x).sqrt()),
@@ -149,8 +149,9 @@ fn geometric_and_common_functions_follow_their_formulas() {
 fn lengths_neither_overflow_nor_underflow() {
     let [_, float, double] = FLOATS;
     for (device, ty, exponent) in [(IVB, float, 120), (SKL_NEO, double, 1020)] {
-        let (large, infinity) = (2f64.powi(exponent), f64::INFINITY);
-        // A vector, its length, and its direction.
+        let large = 2f64.powi(exponent);
+        let infinity = f64::INFINITY;
+        // Each case has a vector, its length and its direction.
         let cases = [
             ([3.0 * large, -4.0 * large], 5.0 * large, [0.6, -0.8]),
             ([3.0 / large, -4.0 / large], 5.0 / large, [0.6, -0.8]),
@@ -197,7 +198,8 @@ fn normalizing_a_huge_vector_keeps_its_tiny_elements() {
 /// Long vectors of large functions go through a loop, and the others do not.
 #[test]
 fn vector_forms_agree_with_scalars() {
-    let (gpu, float) = (Gpu::new(SKL_NEO), FLOATS[1]);
+    let gpu = Gpu::new(SKL_NEO);
+    let float = FLOATS[1];
     let operands = [5, 6].map(|seed| float.samples(seed));
     let results = |width| {
         let texts = [

@@ -1,9 +1,9 @@
-//! Sub-group and work-group functions, and block reads and writes.
+//! Tests the sub-group and work-group functions, and block reads and writes.
 
 use crate::common::*;
 use crate::images::Image;
 
-/// What a work-item can see: the values of those that take part, in order, and its own place.
+/// What one work-item can see: the values of those that take part, in order, and its own position.
 struct View<'a> {
     values: &'a [i32],
     /// The sub-group or local ids of the same work-items.
@@ -226,7 +226,8 @@ fn blocks_of_buffers_are_strided_by_the_sub_group_size() {
     }";
     let input = gpu.buffer(&Vec::from_iter(0..66u16));
     let longs = gpu.buffer(&Vec::from_iter((0..32u64).map(|n| n << 40)));
-    let (items, output) = (gpu.zeroed::<[u16; 4]>(16), gpu.zeroed::<u8>(16));
+    let items = gpu.zeroed::<[u16; 4]>(16);
+    let output = gpu.zeroed::<u8>(16);
     gpu.kernel(source, "")
         .run(&[&input, &items, &output, &longs], &[1, 16], Some(&[1, 16]));
     assert_eq!(
@@ -251,7 +252,7 @@ fn blocks_of_images_repeat_the_edge_and_drop_what_is_outside() {
         intel_sub_group_block_write_us(out, (int2)(8, 0), (ushort)(i + 1));
         intel_sub_group_media_block_write_uc2((int2)(4, 1), 4, 3, (uchar2)(i, i + 8), out);
     }";
-    // Rows of 16 bytes, in pixels of 2.
+    // A row has 16 bytes, and a pixel has 2.
     let image = |bytes: &[u8]| {
         Image::new(
             &gpu,
@@ -261,8 +262,10 @@ fn blocks_of_images_repeat_the_edge_and_drop_what_is_outside() {
             bytes,
         )
     };
-    let (input, output) = (image(&Vec::from_iter(0..48)), image(&[0; 48]));
-    let (rows, media) = (gpu.zeroed::<[[u8; 4]; 2]>(8), gpu.zeroed::<[[u8; 2]; 2]>(8));
+    let input = image(&Vec::from_iter(0..48));
+    let output = image(&[0; 48]);
+    let rows = gpu.zeroed::<[[u8; 4]; 2]>(8);
+    let media = gpu.zeroed::<[[u8; 2]; 2]>(8);
     gpu.kernel(source, "")
         .run(&[&input.raw, &output.raw, &rows, &media], &[8], Some(&[8]));
 

@@ -1,4 +1,4 @@
-//! Image formats, addressing and filtering.
+//! Tests image formats, addressing and filtering.
 
 use crate::common::*;
 use half::f16;
@@ -40,7 +40,8 @@ impl<'a> Image<'a> {
         } else {
             2
         }];
-        let (flags, start) = (CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
+        let flags = CL_MEM_COPY_HOST_PTR;
+        let start = data.as_ptr().cast_mut().cast();
         let create = |access| {
             // SAFETY: `data` has all the pixels, and the call only reads it.
             created(|e| unsafe {
@@ -60,11 +61,9 @@ impl<'a> Image<'a> {
 
     pub fn read(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.size];
-        let (origin, region, start) = (
-            [0; 3].as_ptr(),
-            self.region.as_ptr(),
-            bytes.as_mut_ptr().cast(),
-        );
+        let origin = [0; 3].as_ptr();
+        let region = self.region.as_ptr();
+        let start = bytes.as_mut_ptr().cast();
         // SAFETY: the read blocks, and `bytes` has room for all the pixels.
         ok(unsafe {
             clEnqueueReadImage(
@@ -127,7 +126,7 @@ impl Channel {
         Self { class, bytes }
     }
 
-    /// The least and the greatest integer that it stores.
+    /// Returns the least and the greatest integer that it stores.
     fn range(self) -> (f64, f64) {
         let size = 256f64.powi(self.bytes as i32);
         match self.class {
@@ -136,7 +135,7 @@ impl Channel {
         }
     }
 
-    /// The stored integer that stands for 1.
+    /// Returns the stored integer that stands for 1.
     fn unit(self) -> f64 {
         if matches!(self.class, Class::Unorm | Class::Snorm) {
             self.range().1
@@ -145,7 +144,7 @@ impl Channel {
         }
     }
 
-    /// The bytes that a write stores for `value`, and what a read makes of them.
+    /// Returns the bytes that a write stores for `value`, and what a read makes of them.
     fn store(self, value: f64) -> (Vec<u8>, f64) {
         let (bits, stored) = match (self.class, self.bytes) {
             (Class::Float, 2) => (
@@ -164,7 +163,7 @@ impl Channel {
     }
 }
 
-/// Each order with the colour components that its channels hold, and the channels (or the
+/// Each row has an order, the colour components that its channels hold, and the channels (or the
 /// constants `_` for 0 and `!` for 1) that make up a colour.
 const ORDERS: [(cl_uint, &[usize], &[u8; 4]); 9] = [
     (CL_R, &[0], b"0__!"),
@@ -179,7 +178,8 @@ const ORDERS: [(cl_uint, &[usize], &[u8; 4]); 9] = [
 ];
 
 fn supported(gpu: &Gpu, access: cl_mem_flags) -> Vec<Format> {
-    let (mut list, mut count) = ([[0; 2]; 100], 0);
+    let mut list = [[0; 2]; 100];
+    let mut count = 0;
     let start = list.as_mut_ptr().cast();
     // SAFETY: a format is two `cl_uint`s, and there is room for 100.
     ok(unsafe {
@@ -206,7 +206,7 @@ fn from_srgb(value: f64) -> f64 {
     }
 }
 
-/// The first few formats get code of their own, and the rest share code that knows them all.
+/// The first few formats each get a variant of the kernel. The rest share one that handles them all.
 #[test]
 fn every_colour_format_reads_and_writes() {
     const PIXELS: usize = 40;
@@ -300,7 +300,8 @@ fn every_colour_format_reads_and_writes() {
     assert_eq!(tested, 51);
 }
 
-/// The pixels along an axis that a coordinate draws on, with their weights. `None` is the border.
+/// Returns the pixels along an axis that a coordinate draws on, with their weights. `None` stands
+/// for the border.
 fn taps(addressing: cl_uint, linear: bool, coord: f64, size: i64) -> Vec<(Option<i64>, f64)> {
     let pixel = |index: f64| match (addressing, index as i64) {
         (CL_ADDRESS_CLAMP_TO_EDGE, index) => Some(index.clamp(0, size - 1)),

@@ -1,9 +1,9 @@
-//! Integer functions, and the relational ones that work on bits.
+//! Tests the integer functions, and the relational ones that work on bits.
 
 use crate::common::*;
 use crate::elementwise::{Exact, INTEGERS, Type, suffix};
 
-/// The upper half of a product. That of two `ulong`s does not fit an `i128`.
+/// Returns the upper half of a product. The product of two `ulong`s does not fit in an `i128`.
 fn mul_hi(ty: Type, x: i128, y: i128) -> i128 {
     match ty.is_signed() {
         true => (x * y) >> ty.bits,

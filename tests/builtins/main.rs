@@ -1,4 +1,4 @@
-//! The built-in functions, apart from the math library, against references in Rust.
+//! Tests the built-in functions, apart from the math library, against references in Rust.
 
 #[path = "../common/mod.rs"]
 mod common;

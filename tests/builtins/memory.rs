@@ -1,4 +1,4 @@
-//! Vector loads and stores, shuffles, asynchronous copies, address spaces and `printf`.
+//! Tests vector loads and stores, shuffles, asynchronous copies, address spaces and `printf`.
 
 use crate::common::*;
 use half::f16;
@@ -15,10 +15,8 @@ fn vectors_move_between_all_address_spaces_at_element_alignment() {
         if (i < 3)
             vstore16(vload16(i, shared + 1), i, out + 1);
     }";
-    let (input, output) = (
-        gpu.buffer(&Vec::from_iter(0..49i16)),
-        gpu.buffer(&[-1i16; 50]),
-    );
+    let input = gpu.buffer(&Vec::from_iter(0..49i16));
+    let output = gpu.buffer(&[-1i16; 50]);
     gpu.kernel(source, "")
         .run(&[&input, &output, &Local(98)], &[16], Some(&[16]));
     let reversed = (0..16)

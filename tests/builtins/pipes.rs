@@ -1,4 +1,4 @@
-//! Pipes.
+//! Tests the pipe functions.
 
 use crate::common::*;
 

@@ -1,4 +1,4 @@
-//! Every math function, with its reference and the specification's limit in ulps.
+//! Lists every math function, with its reference and the specification's limit in ulps.
 
 /// The limit of a function whose result is exact or correctly rounded.
 pub const ROUNDED: f64 = 0.5;
@@ -6,11 +6,12 @@ pub const ROUNDED: f64 = 0.5;
 /// One result of a built-in, as expressions of `x`, `y`, `z`, the integer `n`, and `near`, which is
 /// `x` unless that is beyond the domain of `half_sin`.
 pub struct Function {
-    /// OpenCL C, which may also use the variables `T w` and `int e`, and `U`, the integer of `T`'s size.
+    /// The expression in OpenCL C. It may also use the variables `T w` and `int e`, and the type
+    /// `U`, which is the integer of `T`'s size.
     pub call: &'static str,
-    /// C in long double, after reference.h.
+    /// The same result as a `long double` expression in C, which may use `reference.h`.
     pub reference: &'static str,
-    /// For float and double.
+    /// The largest error allowed for `float` and `double`, in ulps.
     pub limit: f64,
     pub half_limit: f64,
 }
@@ -106,7 +107,7 @@ pub const FULL: &[Function] = &[
     rounded("trunc(x)", "truncl(x)"),
 ];
 
-/// The half_ and native_ forms of a function, which exist for float alone.
+/// Lists the half_ and native_ forms of a function, which exist for float alone.
 macro_rules! reduced {
     ($($call:literal, $reference:literal, $limit:literal;)*) => {&[$(
         within(concat!("half_", $call), $reference, $limit, 0.0),
@@ -114,7 +115,8 @@ macro_rules! reduced {
     )*]};
 }
 
-/// These limits are those of docs/math.md. The specification's are 8192 and none.
+/// These limits are those of docs/reference/math.md. The specification allows 8192 ulps for the
+/// half_ forms, and sets no limit for the native_ ones.
 pub const REDUCED: &[Function] = reduced! {
     "cos(near)", "cosl(near)", 4.0;
     "sin(near)", "sinl(near)", 4.0;

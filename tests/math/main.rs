@@ -1,4 +1,4 @@
-//! The math functions meet the specification's ulp limits and special values.
+//! Tests that the math functions meet the specification's ulp limits and special values.
 //!
 //! With `--nocapture` each test prints its worst errors. `MATH_POINTS` sets the number of random
 //! arguments.
@@ -15,7 +15,7 @@ use half::f16;
 use points::{Format, Point, Real, points};
 use reference::{Exact, Reference, references};
 
-/// The results of each function in turn at all the points.
+/// Returns the results of each function in turn, at all the points.
 fn evaluate<T: Real>(gpu: &Gpu, functions: &[&Function], points: &[Point]) -> Vec<T> {
     let mut source = format!("typedef {} T; typedef {} U;\n", T::NAME, T::WORD);
     if T::NAME == "half" {
@@ -35,7 +35,9 @@ fn evaluate<T: Real>(gpu: &Gpu, functions: &[&Function], points: &[Point]) -> Ve
         let values: Vec<T> = points.iter().map(|p| T::nearest(field(p))).collect();
         gpu.buffer(&values)
     };
-    let (xs, ys, zs) = (column(|p| p.x), column(|p| p.y), column(|p| p.z));
+    let xs = column(|p| p.x);
+    let ys = column(|p| p.y);
+    let zs = column(|p| p.z);
     let ns = gpu.buffer(&points.iter().map(|p| p.n).collect::<Vec<_>>());
     let out = gpu.zeroed::<T>(functions.len() * points.len());
     let kernel = gpu.kernel(source, "");
@@ -53,7 +55,7 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// The error in ulps, or infinity if the specification prescribes another result.
+    /// Returns the error in ulps, or infinity if the specification prescribes another result.
     fn strict_error(&self, point: &Point, exact: Exact, got: f64) -> f64 {
         let error = exact.error(got, self.format);
         let is_special = |value: f64| value == 0.0 || value.is_infinite();
@@ -67,7 +69,7 @@ impl Judge<'_> {
         if wrong { f64::INFINITY } else { error }
     }
 
-    /// Also allows what a device without denormals may do: flush any arguments, and the result.
+    /// Returns the error, allowing a device without denormals to flush any argument and the result.
     fn error(&self, point: &Point, got: f64) -> f64 {
         let exact = (self.reference)(point, self.format);
         let error = self.strict_error(point, exact, got);
@@ -175,7 +177,7 @@ fn float_and_double_on_a_host_without_fma() {
     print!("{}", printed.map(|p| p.stdout).unwrap_or_default());
 }
 
-/// Sums that lie just off a tie, where rounding first to a wider type would land on it.
+/// The sums lie just off a tie, where rounding first to a wider type would land on it.
 #[test]
 fn fma_rounds_once() {
     fn sums<T: Real>() {

@@ -61,17 +61,19 @@ pub struct Point {
     pub n: i32,
 }
 
-/// Where functions have special values, change method, or lose most to cancellation.
+/// Returns the arguments at which functions have special values, change their method, or lose most
+/// to cancellation.
 fn landmarks(format: Format) -> Vec<f64> {
     let epsilon = 2f64.powi(1 - format.digits);
-    let (tiny, top) = (format.smallest_normal(), f64::from(format.max_exponent));
+    let tiny = format.smallest_normal();
+    let top = f64::from(format.max_exponent);
     #[rustfmt::skip]
     let sizes = [
         0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 35.001, 171.5, 183.5, f64::INFINITY, f64::NAN,
         tiny * epsilon, tiny * (1.0 - epsilon), tiny, (2.0 - epsilon) * 2f64.powf(top - 1.0),
         0.5 - epsilon / 4.0, 1.0 - epsilon / 2.0, 1.0 + epsilon, 1.0 / epsilon + 1.0,
         top * LN_2, (top + 0.9) * LN_2,
-        // The float and the double that are nearest to a multiple of pi / 2.
+        // These are the float and the double that are nearest to a multiple of pi / 2.
         16_367_173.0 * 2f64.powi(72), 6_381_956_970_095_103.0 * 2f64.powi(797),
     ];
     sizes.iter().flat_map(|&size| [size, -size]).collect()
@@ -89,7 +91,7 @@ fn random_value<T: Real>(rng: &mut Rng) -> f64 {
     if rng.bool() { size } else { -size }
 }
 
-/// Every pair of landmarks, then `random` seeded points.
+/// Returns every pair of landmarks, and then `random` seeded points.
 pub fn points<T: Real>(random: usize) -> Vec<Point> {
     const INTEGERS: [i32; 11] = [0, 1, -1, 2, -2, 3, -3, 150, -1075, i32::MAX, i32::MIN];
     let point = |[x, y, z]: [f64; 3], n| {
@@ -108,7 +110,7 @@ pub fn points<T: Real>(random: usize) -> Vec<Point> {
     }
     for _ in 0..random {
         let [x, y, z] = [(); 3].map(|()| random_value::<T>(&mut rng));
-        // An exponent that takes x anywhere in the type's range, where pow is hardest.
+        // This exponent takes x anywhere in the type's range, where pow is hardest.
         let power = (2.2 * rng.f64() - 1.1) * f64::from(T::FORMAT.max_exponent) / x.abs().log2();
         points.push(match rng.u8(..4) {
             0 => point([x, power, z], power as i32),

@@ -1,4 +1,4 @@
-/* What the references in functions.rs need beyond the C library's long double functions. */
+/* Defines what the references in functions.rs need beyond the C library's long double functions. */
 #define _GNU_SOURCE
 #include <float.h>
 #include <limits.h>
@@ -8,7 +8,7 @@ _Static_assert(LDBL_MANT_DIG >= 64, "the reference must be more precise than dou
 
 typedef long double real;
 
-/* The layouts of `Format`, `Point` and `Exact` in the Rust files. */
+/* These have the layouts of `Format`, `Point` and `Exact` in the Rust files. */
 typedef struct { int digits, max_exponent; } Format;
 typedef struct { double x, y, z; int n; } Point;
 typedef struct { double hi, lo; int exponent; } Exact;
@@ -75,7 +75,7 @@ static real ref_nextafter(real x, real y, Format format)
     return next == 0 ? copysignl(0, x) : next;
 }
 
-/* The sign and low seven bits of the quotient, of which remquol may give only three. */
+/* Returns the sign and the low seven bits of the quotient, of which remquol may give only three. */
 static int ref_quotient(real x, real y)
 {
     real near = fmodl(fabsl(x), 128 * fabsl(y)), quotient = (near - remainderl(near, y)) / fabsl(y);

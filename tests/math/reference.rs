@@ -1,4 +1,4 @@
-//! Reference values from the C library's long double functions, and errors against them.
+//! Takes reference values from the C library's long double functions, and measures errors.
 //!
 //! Rust has no long double, so the references are compiled with the system's C compiler.
 
@@ -12,7 +12,7 @@ unsafe extern "C" {
     safe fn ldexp(x: f64, n: c_int) -> f64;
 }
 
-/// `(hi + lo) 2^exponent`, with `hi` in [1/2, 1] unless it is zero, infinite or NaN.
+/// The number `(hi + lo) 2^exponent`, with `hi` in [1/2, 1] unless it is zero, infinite or NaN.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Exact {
@@ -67,12 +67,12 @@ impl Exact {
         self.hi != 0.0 && self.exponent < 3 - format.max_exponent
     }
 
-    /// The exponent of one ulp at this value.
+    /// Returns the exponent of one ulp at this value.
     fn ulp(self, format: Format) -> i32 {
         self.exponent.max(3 - format.max_exponent) - format.digits
     }
 
-    /// This value's `hi` and `lo` in ulps.
+    /// Returns this value's `hi` and `lo` in ulps.
     fn in_ulps(self, format: Format) -> [f64; 2] {
         [self.hi, self.lo].map(|part| ldexp(part, self.exponent - self.ulp(format)))
     }
@@ -86,7 +86,7 @@ impl Exact {
         got.is_infinite() || ldexp(got, -self.ulp(format)) % 2.0 == 0.0
     }
 
-    /// The error of `got` in ulps. A wrong sign, zero, infinity or NaN is infinitely wrong.
+    /// Returns the error of `got` in ulps. A wrong sign, zero, infinity or NaN is infinitely wrong.
     pub fn error(self, got: f64, format: Format) -> f64 {
         let all_or_nothing = |right| if right { 0.0 } else { f64::INFINITY };
         if self.hi.is_nan() || got.is_nan() {

@@ -1,62 +1,117 @@
-//! What the built-in library asks of the driver through `Frame::host_call`.
+//! The services that the built-in library asks of the driver through `Frame::host_call`.
 //!
-//! Addresses are device addresses. Operands that a service does not name are 0.
+//! The compiler's build script includes this file to write the library's C constants, so the file
+//! must import nothing from other crates or modules.
 
-/// `(address)`: the [`AddressSpace`] that a generic pointer points into. Null is global.
-pub const ADDRESS_SPACE: u32 = 0;
-/// `(format, arguments, size)`: prints, and returns 0, or -1 on failure. `arguments` is a private
-/// block of `size` bytes, which [`PrintfArg::split`] reads.
-pub const PRINTF: u32 = 1;
+/// The number of operands of a host call. Those that a service does not take are 0.
+pub const SERVICE_OPERANDS: usize = 6;
 
-// Device-side enqueue. The driver chooses the handles: no queue is 0, and no event is `NULL_EVENT`.
+/// Declares an enum whose cases the library passes or receives as numbers.
+macro_rules! numbered {
+    ($(#[$doc:meta])* enum $name:ident { $($(#[$case_doc:meta])* $case:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $($(#[$case_doc])* $case,)*
+        }
 
-/// `(request)`: enqueues the [`Enqueue`] at this private address, and returns a `CLK_*` status.
-pub const ENQUEUE: u32 = 2;
-/// `()`: the default device queue.
-pub const DEFAULT_QUEUE: u32 = 3;
-/// `()`: a new event, or `NULL_EVENT`.
-pub const CREATE_USER_EVENT: u32 = 4;
-/// `(event)`
-pub const RETAIN_EVENT: u32 = 5;
-/// `(event)`
-pub const RELEASE_EVENT: u32 = 6;
-/// `(event)`: 1 if it is valid, else 0.
-pub const IS_VALID_EVENT: u32 = 7;
-/// `(event, status)`, where the status is an `i32`.
-pub const SET_USER_EVENT_STATUS: u32 = 8;
-/// `(event, address)`: once the command is complete, stores there the nanoseconds from its start to
-/// its end and to its completion, as two `u64`s.
-pub const CAPTURE_EVENT_TIMES: u32 = 9;
-/// `(block)`: the largest work-group of the block with the name at this address.
-pub const BLOCK_GROUP_SIZE: u32 = 10;
-/// `(block)`: its preferred multiple of the work-group size.
-pub const BLOCK_GROUP_MULTIPLE: u32 = 11;
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$case),*];
 
+            /// Returns the case for which `case as u32` is `number`.
+            pub fn from_number(number: u32) -> Option<Self> {
+                Self::ALL.get(number as usize).copied()
+            }
+        }
+    };
+}
+
+numbered! {
+    /// What a host call asks for. The operands are in parentheses, and addresses are the device's.
+    ///
+    /// For device-side enqueue, the driver chooses the handles of queues and events. No queue has
+    /// the handle 0, and no event has [`NULL_EVENT`].
+    enum Service {
+        /// `(address)` returns the [`AddressSpace`] that a generic pointer points into. A null
+        /// pointer counts as global.
+        AddressSpace,
+        /// `(format, arguments, size)` prints, and returns 0, or -1 on failure. `arguments` is a
+        /// private buffer of `size` bytes, which [`PrintfArg::split`] reads.
+        Printf,
+        /// `(request)` enqueues the [`Enqueue`] at a private address, and returns a `CLK_*` status.
+        Enqueue,
+        /// `()` returns the default device queue.
+        DefaultQueue,
+        /// `()` returns a new event, or [`NULL_EVENT`] on failure.
+        CreateUserEvent,
+        /// `(event)` adds a reference to the event.
+        RetainEvent,
+        /// `(event)` removes a reference to the event.
+        ReleaseEvent,
+        /// `(event)` returns 1 if the event is valid, and otherwise 0.
+        IsValidEvent,
+        /// `(event, status)` sets the status, which is an `i32`, of a user event.
+        SetUserEventStatus,
+        /// `(event, address)` has two `u64`s stored at the address once the command is complete:
+        /// the nanoseconds from its start to its end, and from its start to its completion.
+        CaptureEventTimes,
+        /// `(name)` returns the largest work-group size of the enqueued block whose name is at
+        /// this address.
+        BlockGroupSize,
+        /// `(name)` returns the preferred multiple of that block's work-group size.
+        BlockGroupMultiple,
+    }
+}
+
+numbered! {
+    /// The address space that a generic pointer points into.
+    enum AddressSpace {
+        Private,
+        Global,
+        Local,
+    }
+}
+
+pub const ADDRESS_SPACE: u32 = Service::AddressSpace as u32;
+pub const PRINTF: u32 = Service::Printf as u32;
+pub const ENQUEUE: u32 = Service::Enqueue as u32;
+pub const DEFAULT_QUEUE: u32 = Service::DefaultQueue as u32;
+pub const CREATE_USER_EVENT: u32 = Service::CreateUserEvent as u32;
+pub const RETAIN_EVENT: u32 = Service::RetainEvent as u32;
+pub const RELEASE_EVENT: u32 = Service::ReleaseEvent as u32;
+pub const IS_VALID_EVENT: u32 = Service::IsValidEvent as u32;
+pub const SET_USER_EVENT_STATUS: u32 = Service::SetUserEventStatus as u32;
+pub const CAPTURE_EVENT_TIMES: u32 = Service::CaptureEventTimes as u32;
+pub const BLOCK_GROUP_SIZE: u32 = Service::BlockGroupSize as u32;
+pub const BLOCK_GROUP_MULTIPLE: u32 = Service::BlockGroupMultiple as u32;
+
+/// The value of `CLK_NULL_EVENT`.
 pub const NULL_EVENT: u64 = u64::MAX;
 
-/// The operands of `enqueue_kernel` or `enqueue_marker`, unchecked.
+/// The arguments of `enqueue_kernel` or `enqueue_marker`, as the kernel gave them. Nothing has
+/// validated them.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Enqueue {
     pub queue: u64,
-    /// `CLK_ENQUEUE_FLAGS_*`
+    /// One of the `CLK_ENQUEUE_FLAGS_*` values.
     pub flags: u64,
-    /// The address of the C string that names one of `ProgramInfo::blocks`; 0 for a marker.
+    /// The address of the C string that names one of `ProgramInfo::blocks`, or 0 for a marker.
     pub block: u64,
     /// The address of the block literal, which starts with its size and alignment as two `u32`s.
-    /// The block's first argument must point to a copy.
+    /// The enqueued block's first argument must point to a copy.
     pub literal: u64,
     pub work_dim: u64,
     pub global_offset: [u64; 3],
     pub global_size: [u64; 3],
-    /// All 0 if the driver is to choose.
+    /// The work-group size, which is all zeros if the driver is to choose it.
     pub local_size: [u64; 3],
     pub wait_count: u64,
     /// The address of the events to wait for, each a `u64`, or 0.
     pub wait_list: u64,
-    /// Where to store the command's event, or 0.
+    /// The address at which to store the command's event, or 0.
     pub event: u64,
-    /// The number of the block's further arguments, which point to local memory.
+    /// The number of the enqueued block's further arguments, which point to local memory.
     pub local_count: u64,
     /// The address of their sizes, each a `size_t`.
     pub local_sizes: u64,
@@ -66,27 +121,22 @@ pub struct Enqueue {
 /// first `u64`, and zeros after that.
 pub const PIPE_HEADER_SIZE: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AddressSpace {
-    Private = 0,
-    Global = 1,
-    Local = 2,
-}
-
+/// What the elements of an argument of `printf` are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PrintfKind {
     Integer = 0,
     Float = 1,
-    /// A device address, always of 8 bytes.
+    /// A device address, which always takes 8 bytes.
     Pointer = 2,
 }
 
-/// Describes one argument of `printf`, after C's promotions. A scalar `float` stays one on a
-/// device without `double`. In the block, its elements follow it, padded to a multiple of 8 bytes.
+/// Describes one argument of `printf`, after C's promotions. On a device without `double`, a
+/// scalar `float` is not promoted. In the buffer of arguments, each has a header with this
+/// description and then its elements, padded to a multiple of 8 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PrintfArg {
     pub kind: PrintfKind,
-    /// 1, 2, 4 or 8.
+    /// The size of an element in bytes, which is 1, 2, 4 or 8.
     pub element_size: u8,
     pub elements: u8,
 }
@@ -94,13 +144,14 @@ pub struct PrintfArg {
 impl PrintfArg {
     pub const HEADER_SIZE: usize = 8;
 
+    /// Encodes this description as the header that [`Self::split`] reads.
     pub fn header(self) -> u64 {
         u64::from(self.kind as u8)
             | u64::from(self.element_size) << 8
             | u64::from(self.elements) << 16
     }
 
-    /// Bytes in the block, with header and padding.
+    /// Returns how many bytes the argument takes in the buffer, with its header and padding.
     pub fn size(self) -> usize {
         Self::HEADER_SIZE + self.data_size().next_multiple_of(8)
     }
@@ -109,9 +160,9 @@ impl PrintfArg {
         usize::from(self.element_size) * usize::from(self.elements)
     }
 
-    /// The first argument of `block`, its elements and the rest of the block.
-    pub fn split(block: &[u8]) -> Option<(Self, &[u8], &[u8])> {
-        let &[kind, element_size @ (1 | 2 | 4 | 8), elements @ (1..), ..] = block else {
+    /// Returns the first argument in `buffer`, its elements, and the rest of the buffer.
+    pub fn split(buffer: &[u8]) -> Option<(Self, &[u8], &[u8])> {
+        let &[kind, element_size @ (1 | 2 | 4 | 8), elements @ (1..), ..] = buffer else {
             return None;
         };
         let kinds = [PrintfKind::Integer, PrintfKind::Float, PrintfKind::Pointer];
@@ -120,7 +171,7 @@ impl PrintfArg {
             element_size,
             elements,
         };
-        let (own, rest) = block.split_at_checked(arg.size())?;
+        let (own, rest) = buffer.split_at_checked(arg.size())?;
         Some((arg, &own[Self::HEADER_SIZE..][..arg.data_size()], rest))
     }
 }

@@ -3,6 +3,7 @@
 //! Each file becomes one unit. Bitcode is named after a digest of all that went into it, so a file
 //! is compiled again only when it, or a header that it includes, has changed.
 
+use crate::constants;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,6 +13,10 @@ use std::sync::Mutex;
 use std::{env, fs, io, thread};
 
 const SOURCES: &str = "builtins";
+
+/// A source file that names one of these is compiled for both pointer widths. The library's tests
+/// link everything for both, and fail if a call then has the wrong types.
+const POINTER_SIZED: [&str; 2] = ["size_t", "__sg_id"];
 
 /// The library is vectorised across work-items later. Until then it must stay scalar, and a
 /// `switch` must not turn into a table, which would be a gather.
@@ -36,7 +41,9 @@ pub fn build(llvm_bin: &Path) {
     // The library's tests take the list of built-ins from this clang's header.
     println!("cargo::rustc-env=SOFTGEN_LLVM_BIN={}", llvm_bin.display());
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let tools = Tools::new(llvm_bin, out_dir.join("builtins"));
+    let tools = Tools::new(llvm_bin, &out_dir);
+    let header = tools.generated.join(constants::HEADER);
+    fs::write(header, constants::header()).expect("cannot write the header of constants");
 
     let mut sources = Vec::new();
     find_sources(Path::new(SOURCES), &mut sources);
@@ -51,12 +58,14 @@ pub fn build(llvm_bin: &Path) {
     fs::write(out_dir.join("builtins.rs"), index(&units)).expect("cannot write the index");
 }
 
+/// One source file of the library.
 struct Unit {
     source: PathBuf,
-    /// For 32-bit and 64-bit pointers; the same twice if the code does not depend on the width.
+    /// The objects for 32-bit and 64-bit pointers. They are equal if the width does not matter.
     objects: [Object; 2],
 }
 
+/// The bitcode of one source file for one target.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Object {
     source: PathBuf,
@@ -65,30 +74,37 @@ struct Object {
 }
 
 impl Object {
-    /// Lists the functions that the bitcode defines. It is written last.
+    /// Returns the path of the list of the functions that the bitcode defines. The list is written
+    /// last, so the object is complete if it exists.
     fn symbols(&self) -> PathBuf {
         self.bitcode.with_extension("symbols")
     }
 }
 
+/// The programs and folders that compiling the library needs.
 struct Tools {
     clang: PathBuf,
     nm: PathBuf,
-    /// Clang's own headers.
+    /// The folder of clang's own headers.
     include: PathBuf,
-    version: String,
+    /// The folder of the header that the build script writes.
+    generated: PathBuf,
+    clang_version: String,
+    /// The folder for bitcode.
     out: PathBuf,
 }
 
 impl Tools {
-    fn new(llvm_bin: &Path, out: PathBuf) -> Self {
+    fn new(llvm_bin: &Path, out_dir: &Path) -> Self {
+        let out = out_dir.join("builtins");
         fs::create_dir_all(&out).expect("cannot create the folder for bitcode");
         let clang = llvm_bin.join("clang");
         let resources = run(Command::new(&clang).arg("-print-resource-dir"));
         Self {
             nm: llvm_bin.join("llvm-nm"),
             include: Path::new(resources.trim()).join("include"),
-            version: run(Command::new(&clang).arg("--version")),
+            generated: out_dir.to_owned(),
+            clang_version: run(Command::new(&clang).arg("--version")),
             clang,
             out,
         }
@@ -96,30 +112,49 @@ impl Tools {
 
     fn unit(&self, source: &Path) -> Unit {
         let mut texts = BTreeMap::new();
-        read_with_headers(source, &mut texts);
+        self.read_with_headers(source, &mut texts);
         let object = |triple| {
             let mut digest = DefaultHasher::new();
-            (&texts, triple, FLAGS, &self.version).hash(&mut digest);
+            (&texts, triple, FLAGS, &self.clang_version).hash(&mut digest);
             Object {
                 source: source.to_owned(),
                 triple,
                 bitcode: self.out.join(format!("{:016x}.bc", digest.finish())),
             }
         };
-        let sized = ["size_t", "__sg_id"].map(|word| texts[source].contains(word));
-        let narrow = if sized.contains(&true) {
-            "spir"
-        } else {
-            "spir64"
-        };
+        let names = |word| texts[source].contains(word);
+        let width_matters = POINTER_SIZED.into_iter().any(names);
+        let narrow = if width_matters { "spir" } else { "spir64" };
         Unit {
             source: source.to_owned(),
             objects: [object(narrow), object("spir64")],
         }
     }
 
+    /// Adds the text of a file to `texts`, and that of every header which it includes.
+    fn read_with_headers(&self, path: &Path, texts: &mut BTreeMap<PathBuf, String>) {
+        if texts.contains_key(path) {
+            return;
+        }
+        let text = read(path);
+        texts.insert(path.to_owned(), text.clone());
+        let includes = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("#include \""));
+        for name in includes.filter_map(|rest| rest.split('"').next()) {
+            let places = [
+                path.with_file_name(name),
+                Path::new(SOURCES).join(name),
+                self.generated.join(name),
+            ];
+            let header = places.iter().find(|header| header.exists());
+            let header = header.unwrap_or_else(|| panic!("{path:?} includes the missing {name}"));
+            self.read_with_headers(header, texts);
+        }
+    }
+
     fn compile_all(&self, objects: Vec<&Object>) {
-        // Parsing the declarations of all built-ins takes longer than most files do.
+        // Parsing `opencl-c.h` takes longer than compiling most files does, so it is done once.
         let triples: BTreeSet<_> = objects.iter().map(|object| object.triple).collect();
         for triple in triples {
             let header = self.include.join("opencl-c.h");
@@ -143,7 +178,9 @@ impl Tools {
             .clang(object.triple)
             .arg("-include-pch")
             .arg(self.precompiled_header(object.triple))
-            .args(["-I", SOURCES, "-emit-llvm-bc", "-o"])
+            .args(["-I", SOURCES, "-I"])
+            .arg(&self.generated)
+            .args(["-emit-llvm-bc", "-o"])
             .args([&object.bitcode, &object.source]));
         let args = ["--defined-only", "--extern-only", "--just-symbol-name"];
         let symbols = run(Command::new(&self.nm).args(args).arg(&object.bitcode));
@@ -171,7 +208,7 @@ impl Tools {
     }
 }
 
-/// The Rust source of `UNITS` and `SYMBOLS`, whose types `src/library/index.rs` declares.
+/// Returns the Rust source of `UNITS` and `SYMBOLS`, whose types `src/library/index.rs` declares.
 fn index(units: &[Unit]) -> String {
     let mut symbols = BTreeMap::new();
     let mut text = String::from("static UNITS: &[Unit] = &[\n");
@@ -189,7 +226,8 @@ fn index(units: &[Unit]) -> String {
         for object in &unit.objects {
             for name in read(&object.symbols()).lines() {
                 let first = *symbols.entry(name.to_owned()).or_insert(number);
-                let (first, second) = (&units[first].source, &unit.source);
+                let first = &units[first].source;
+                let second = &unit.source;
                 assert!(
                     first == second,
                     "{first:?} and {second:?} both define {name}"
@@ -197,7 +235,7 @@ fn index(units: &[Unit]) -> String {
             }
         }
     }
-    text += "];\nstatic SYMBOLS: &[Symbol] = &[\n";
+    text += "];\npub static SYMBOLS: &[Symbol] = &[\n";
     for (name, unit) in symbols {
         let _ = writeln!(text, "Symbol {{ name: {name:?}, unit: {unit} }},");
     }
@@ -211,26 +249,6 @@ fn find_sources(folder: &Path, sources: &mut Vec<PathBuf>) {
         } else if path.extension().is_some_and(|extension| extension == "cl") {
             sources.push(path);
         }
-    }
-}
-
-fn read_with_headers(path: &Path, texts: &mut BTreeMap<PathBuf, String>) {
-    if texts.contains_key(path) {
-        return;
-    }
-    let text = read(path);
-    texts.insert(path.to_owned(), text.clone());
-    let includes = text
-        .lines()
-        .filter_map(|line| line.strip_prefix("#include \""));
-    for name in includes.filter_map(|rest| rest.split('"').next()) {
-        let beside = path.with_file_name(name);
-        let header = if beside.exists() {
-            beside
-        } else {
-            Path::new(SOURCES).join(name)
-        };
-        read_with_headers(&header, texts);
     }
 }
 

@@ -6,10 +6,11 @@ use std::{env, fs};
 
 const BRIDGE: &str = "src/llvm/bridge.cpp";
 
-/// Each comes before those that it needs.
+/// Each library comes before those that it needs.
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis \
     ASTMatchers Edit AST Lex Basic Support";
 
+/// The parts of LLVM that are needed, as `llvm-config` names them.
 const COMPONENTS: &str = "x86codegen aarch64codegen passes linker irreader bitwriter option \
     coverage lto frontenddriver frontendhlsl frontendopenmp windowsdriver";
 
@@ -25,11 +26,12 @@ fn config(args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
-/// The folder of LLVM's programs, such as `clang`.
+/// Returns the folder of LLVM's programs, such as `clang`.
 pub fn bin_dir() -> PathBuf {
     config(&["--bindir"]).into()
 }
 
+/// Compiles the C++ bridge, and tells cargo which libraries to link.
 pub fn link() {
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
     let version = config(&["--version"]);

@@ -1,9 +1,9 @@
-// Common functions.
+// The functions of the specification's section "Common Functions".
 #include "library.h"
 
 #pragma OPENCL FP_CONTRACT ON
 
-// Arithmetic is done in `W`, since few hosts have any for half.
+// Arithmetic is done in the type `W`, since few hosts have instructions for half.
 #define COMMON(T, W)                                                                               \
     T BUILTIN min(T x, T y) { return y < x ? y : x; }                                              \
     T BUILTIN max(T x, T y) { return x < y ? y : x; }                                              \

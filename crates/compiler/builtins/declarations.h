@@ -1,4 +1,5 @@
-// Declares Intel's built-in functions, which clang does not know. Programs include it first.
+// Declares Intel's built-in functions, which clang does not know. The front end puts this header
+// before any program that names one of them.
 //
 // Its macros have reserved names and its parameters have none, since a program's options may
 // define any other name.

@@ -1,7 +1,7 @@
-// Device-side enqueue. The driver does the work; these only pass the arguments on.
+// The functions of device-side enqueue. They only pass their arguments on to the driver.
 //
-// Clang turns `enqueue_kernel` and the kernel queries into calls of the names that start with `__`,
-// and `library/block.rs` makes their `block` the name of a kernel.
+// Clang turns `enqueue_kernel` and the kernel queries into calls of the names that start with `__`.
+// The front end then replaces their argument `block` with the name of the enqueued block's kernel.
 #include "service.h"
 
 ulong SG_PURE __sg_cast_handle(queue_t queue);
@@ -15,6 +15,7 @@ typedef struct {
     ulong wait_count, wait_list, event;
     ulong local_count, local_sizes;
 } Enqueue;
+_Static_assert(ENQUEUE_MATCHES_RUST, "the driver reads another layout");
 
 HELPER Enqueue request(queue_t queue, uint wait_count, const clk_event_t *wait_list,
                        clk_event_t *event) {
@@ -119,7 +120,7 @@ HELPER ndrange_t ndrange(uint dims, const size_t *offset, const size_t *size, co
     return range;
 }
 
-// `AT` gives the address of the first value in a parameter.
+// `AT` is the operator, if any, that gives the address of the first value in a parameter.
 #define NDRANGES(dims, T, AT)                                                                      \
     ndrange_t BUILTIN ndrange_##dims##D(T size) { return ndrange(dims, 0, AT size, 0); }           \
     ndrange_t BUILTIN ndrange_##dims##D(T size, T group) {                                         \

@@ -1,4 +1,4 @@
-// Geometric functions.
+// The functions of the specification's section "Geometric Functions".
 #include "library.h"
 
 #pragma OPENCL FP_CONTRACT ON
@@ -10,7 +10,7 @@
     T BUILTIN dot(T##2 p, T##2 q) { return p.y * q.y + dot(p.x, q.x); }                            \
     T BUILTIN dot(T##3 p, T##3 q) { return p.z * q.z + dot(p.xy, q.xy); }                          \
     T BUILTIN dot(T##4 p, T##4 q) { return p.w * q.w + dot(p.xyz, q.xyz); }                        \
-    /* Fused, the product of a vector with itself would not be 0. */                               \
+    /* With fused operations, the cross product of a vector with itself would not be 0. */         \
     T##3 BUILTIN cross(T##3 p, T##3 q) {                                                           \
         T##3 forward = p.yzx * q.zxy, backward = p.zxy * q.yzx;                                    \
         return forward - backward;                                                                 \
@@ -46,7 +46,7 @@ PRODUCTS(double)
         return p * (1 / SQRT(sum));                                                                \
     }
 
-// A float holds any sum of squares of halves.
+// The functions of half need no scaling, because a float holds any sum of squares of halves.
 #define HALF(N, widen, narrow)                                                                     \
     half BUILTIN dot(half##N p, half##N q) { return dot(widen(p, N), widen(q, N)); }               \
     half BUILTIN length(half##N p) { return fast_length(widen(p, N)); }                            \

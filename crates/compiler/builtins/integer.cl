@@ -1,4 +1,4 @@
-// Integer functions. Arithmetic that may wrap is unsigned, so that it is defined.
+// The integer functions. Arithmetic that may wrap is unsigned, so that it is defined.
 #include "library.h"
 
 #define ORDER(T)                                                                                   \
@@ -45,7 +45,7 @@ NARROW(uint, uint, ulong, 0, UINT_MAX)
 EACH_INTEGER(SATURATING, add_sat)
 EACH_INTEGER(SATURATING, sub_sat)
 
-// From 32-bit halves, which SIMD units can multiply.
+// The product is built from 32-bit halves, which SIMD units can multiply.
 ulong BUILTIN mul_hi(ulong x, ulong y) {
     ulong x0 = (uint)x, x1 = x >> 32, y0 = (uint)y, y1 = y >> 32;
     ulong first = x1 * y0 + (x0 * y0 >> 32);

@@ -1,4 +1,5 @@
-// What every file of the built-in library includes. docs/builtins.md describes the conventions.
+// Every file of the built-in library includes this header. docs/internals/builtins.md describes the
+// library's conventions.
 //
 // All of OpenCL C 2.0 is declared, and may be called. A call to a function of another file is
 // resolved when a kernel is built, so inner loops of hot functions should use `__builtin_*`.
@@ -7,13 +8,14 @@
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
-#include "intrinsics.h"
+#include "primitives.h"
 
-// A function that kernels, or other files, may call.
+// Marks a function that kernels, or other files, may call. It needs a row in src/builtin/table.rs.
 #define BUILTIN __attribute__((overloadable))
-// A function that is private to a file and has no copy of its own.
+// Marks a function that is private to a file, and is inlined when the library is compiled.
 #define HELPER static inline __attribute__((overloadable, always_inline))
-// A private function that is too large to store once for each caller. Kernels still inline it.
+// Marks a private function that is too large to store once for each caller. It is inlined only when
+// a kernel is built.
 #define SHARED_HELPER static __attribute__((overloadable, noinline))
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

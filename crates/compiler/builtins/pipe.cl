@@ -1,12 +1,14 @@
-// Pipe functions, under the names that clang gives them. It appends the size and the alignment of a
-// packet to the arguments.
+// The pipe functions, under the names that clang gives them. Clang appends the size and the
+// alignment of a packet to their arguments.
 //
 // A pipe is a ring of packets. Readers and writers each count the packets that they have ever
 // reserved, and may go only as far as the other side has finished.
 //
-// It calls functions that return size_t. Naming that type has it compiled for both pointer widths.
+// This file calls functions that return size_t. Naming that type here makes the build script
+// compile the file for both pointer widths.
 #include "library.h"
 
+// The counts of packets that either the readers or the writers keep.
 typedef struct {
     atomic_ulong reserved;
     atomic_ulong committed;
@@ -14,11 +16,11 @@ typedef struct {
     atomic_ulong finished;
 } Side;
 
-// `PIPE_HEADER_SIZE` in `crates/abi/src/service.rs` describes a new one.
+// The memory of a pipe. `PIPE_HEADER_SIZE`, in crates/abi/src/service.rs, says how it starts out.
 typedef struct {
     ulong capacity;
     Side readers, writers;
-    uchar packets[] __attribute__((aligned(128)));
+    uchar packets[] __attribute__((aligned(PIPE_HEADER_SIZE)));
 } Ring;
 
 global Ring *SG_PURE __sg_cast_ring(read_only pipe int handle);

@@ -1,4 +1,5 @@
-// Tests of floating-point values. Truth is 1 for a scalar, and all bits set in a vector.
+// The relational functions that test floating-point values. True is 1 for a scalar, and has all
+// bits set in an element of a vector.
 #include "library.h"
 
 #define TEST(name, I, condition, ...)                                                              \

@@ -1,16 +1,17 @@
-// The inexact conversions to floating point that no one instruction makes. The other conversions
-// are generated, by `library/convert.rs`.
+// The inexact conversions to floating point that no single instruction makes. The other
+// conversions are generated, by src/library/generate/convert.rs.
 //
 // A directed conversion rounds to nearest, converts back to see which way that went, and steps to
 // the neighbouring value if it was the wrong way.
 #include "library.h"
 
-// Whether a mode rounds the magnitude of a number up.
+// These tell whether a mode rounds the magnitude of a number up.
 #define AWAY_rtz(negative) false
 #define AWAY_rtp(negative) !(negative)
 #define AWAY_rtn(negative) (negative)
 
-// What to add to the bits of a result whose magnitude is `rounded` where it should be `exact`.
+// Gives what to add to the bits of a result whose magnitude is `rounded` where it should be
+// `exact`.
 #define STEP(mode, negative, rounded, exact)                                                       \
     (AWAY##mode(negative) ? (rounded) < (exact) : -((rounded) > (exact)))
 

@@ -1,10 +1,11 @@
-// Work-item functions, barriers and fences.
+// The work-item functions, barriers and fences.
 #include "library.h"
 
-// `__sg_id` needs a constant dimension. With one, these selections fold away.
-#define DIMENSION_QUERY(name, what, beyond)                                                        \
+// `__sg_id` needs a constant dimension, so all three are read. If `dim` is a constant, the
+// selections fold away. `beyond` is the result for a dimension that does not exist.
+#define DIMENSION_QUERY(name, query, beyond)                                                       \
     size_t BUILTIN name(uint dim) {                                                                \
-        size_t x = __sg_id(what, 0), y = __sg_id(what, 1), z = __sg_id(what, 2);                   \
+        size_t x = __sg_id(query, 0), y = __sg_id(query, 1), z = __sg_id(query, 2);                \
         return dim == 0 ? x : dim == 1 ? y : dim == 2 ? z : beyond;                                \
     }
 DIMENSION_QUERY(get_global_id, SG_GLOBAL_ID, 0)
@@ -16,7 +17,7 @@ DIMENSION_QUERY(get_local_size, SG_LOCAL_SIZE, 1)
 DIMENSION_QUERY(get_enqueued_local_size, SG_ENQUEUED_LOCAL_SIZE, 1)
 DIMENSION_QUERY(get_num_groups, SG_GROUP_COUNT, 1)
 
-#define VOLUME(what) (__sg_id(what, 0) * __sg_id(what, 1) * __sg_id(what, 2))
+#define VOLUME(query) (__sg_id(query, 0) * __sg_id(query, 1) * __sg_id(query, 2))
 #define POSITION(dim) (__sg_id(SG_GLOBAL_ID, dim) - __sg_id(SG_GLOBAL_OFFSET, dim))
 
 uint BUILTIN get_work_dim(void) { return __sg_id(SG_WORK_DIM, 0); }
@@ -75,7 +76,7 @@ FENCE(mem_fence)
 FENCE(read_mem_fence)
 FENCE(write_mem_fence)
 
-// Both forms of a barrier that `wait` implements.
+// Defines both overloads of a barrier, which the statement `wait` implements.
 #define BARRIER(name, wait)                                                                        \
     void BUILTIN name(cl_mem_fence_flags flags) { wait; }                                          \
     void BUILTIN name(cl_mem_fence_flags flags, memory_scope scope) {                              \
@@ -84,11 +85,11 @@ FENCE(write_mem_fence)
     }
 BARRIER(work_group_barrier, __sg_barrier())
 BARRIER(sub_group_barrier, __sg_lane_barrier())
-// Every work-item that has come to the wait has also arrived.
+// Arriving need do nothing, because every work-item that has come to the wait has also arrived.
 BARRIER(intel_work_group_barrier_arrive, )
 BARRIER(intel_work_group_barrier_wait, __sg_barrier())
 
 void BUILTIN barrier(cl_mem_fence_flags flags) { __sg_barrier(); }
 
-// Each work-item has done its share of a copy by the time it gets here.
+// A barrier is enough, because each work-item has done its share of a copy before it gets here.
 void BUILTIN wait_group_events(int count, event_t *events) { __sg_barrier(); }

@@ -1,4 +1,4 @@
-// The forms that Intel's block reads and writes come in.
+// Lists the types and widths that Intel's block reads and writes come in.
 #pragma once
 
 #include "lanes.h"

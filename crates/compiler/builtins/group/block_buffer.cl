@@ -3,7 +3,8 @@
 
 global void *SG_CONVERGENT __sg_first(const global void *pointer);
 
-// All lanes pass the same pointer. Saying so makes each access one vector instruction.
+// All lanes pass the same pointer. `__sg_first` tells the back end so, which makes each access one
+// SIMD instruction.
 #define ACCESSES(T, V, count, suffix)                                                              \
     V BUILTIN intel_sub_group_block_read##suffix(const global T *pointer) {                        \
         global T *own = (global T *)__sg_first(pointer) + LANE;                                    \

@@ -29,7 +29,7 @@ HELPER bool fits(Image image, int x, uint bytes) {
         if ((uint)y >= FIELD(image, HEIGHT))                                                       \
             return;                                                                                \
         Image row = image + y * FIELD(image, ROW_PITCH);                                           \
-        if (LIKELY(fits(image, x, sizeof(T))))     {                                               \
+        if (LIKELY(fits(image, x, sizeof(T)))) {                                                   \
             *(global Unaligned_##T *)(row + x) = item;                                             \
             return;                                                                                \
         }                                                                                          \
@@ -44,7 +44,7 @@ EACH_UNSIGNED(ITEM_ACCESS)
 #define X_AT(T, column) (__sg_first(corner.x) + (column) * (uint)sizeof(T))
 #define Y_AT(row) (__sg_first(corner.y) + (row))
 
-// A work-item has one column of the block.
+// Each work-item reads or writes one column of the block.
 #define ACCESSES(T, V, count, suffix)                                                              \
     V BUILTIN intel_sub_group_block_read##suffix(read_only image2d_t handle, int2 corner) {        \
         Image image = __sg_cast_image(handle);                                                     \
@@ -63,20 +63,20 @@ EACH_BLOCK(ACCESSES)
 
 // The items of the region are dealt out to the lanes in row-major order.
 #define POSITION (k * LANES + LANE)
-#define PLACE(T) x + POSITION % width * sizeof(T), y + POSITION / width
+#define X_AND_Y(T) x + POSITION % width * sizeof(T), y + POSITION / width
 #define MEDIA_ACCESSES(T, V, count, suffix)                                                        \
     V BUILTIN intel_sub_group_media_block_read##suffix(int2 corner, int width, int height,         \
                                                        read_only image2d_t handle) {               \
         Image image = __sg_cast_image(handle);                                                     \
         uint x = X_AT(T, 0), y = Y_AT(0);                                                          \
         V block;                                                                                   \
-        FOR_ITEMS(count, ITEM(T) = read_##T(image, PLACE(T)));                                     \
+        FOR_ITEMS(count, ITEM(T) = read_##T(image, X_AND_Y(T)));                                   \
         return block;                                                                              \
     }                                                                                              \
     void BUILTIN intel_sub_group_media_block_write##suffix(int2 corner, int width, int height,     \
                                                            V block, write_only image2d_t handle) { \
         Image image = __sg_cast_image(handle);                                                     \
         uint x = X_AT(T, 0), y = Y_AT(0), area = (uint)width * height;                             \
-        FOR_ITEMS(count, if (POSITION < area) write_##T(image, PLACE(T), ITEM(T)));                \
+        FOR_ITEMS(count, if (POSITION < area) write_##T(image, X_AND_Y(T), ITEM(T)));              \
     }
 EACH_MEDIA_BLOCK(MEDIA_ACCESSES)

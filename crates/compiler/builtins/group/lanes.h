@@ -1,4 +1,4 @@
-// What the sub-group and work-group functions share.
+// The declarations and macros that the sub-group and work-group functions share.
 #pragma once
 
 #include "library.h"
@@ -30,7 +30,7 @@ EACH_SCALAR(DECLARE_EXCHANGES)
     REDUCTIONS(X, float, -INFINITY, INFINITY, F)                                                   \
     REDUCTIONS(X, double, -INFINITY, INFINITY, F)
 
-// `op` is always a constant.
+// `combine` applies a lane operation to two values. `op` is always a constant, so one arm is left.
 #define COMBINE_INTEGERS(T)                                                                        \
     HELPER T combine(uint op, T x, T y) {                                                          \
         return op == SG_ADD   ? (T)((ulong)x + y)                                                  \

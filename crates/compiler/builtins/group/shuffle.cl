@@ -1,4 +1,5 @@
-// Shuffles: Intel's, `cl_khr_subgroup_shuffle` and `cl_khr_subgroup_shuffle_relative`.
+// The shuffles of `cl_intel_subgroups`, `cl_khr_subgroup_shuffle` and
+// `cl_khr_subgroup_shuffle_relative`.
 #include "lanes.h"
 
 #define SHUFFLES(T)                                                                                \

@@ -5,7 +5,7 @@
 int BUILTIN sub_group_all(int predicate) { return __sg_ballot(!predicate) == 0; }
 int BUILTIN sub_group_any(int predicate) { return __sg_ballot(predicate) != 0; }
 
-// All lanes name the same one. Saying so makes the result uniform.
+// All work-items name the same lane. `__sg_first` tells the back end so, and the result is uniform.
 #define BROADCAST(T, prefix)                                                                       \
     T BUILTIN prefix##_broadcast(T x, uint lane) { return __sg_shuffle(x, __sg_first(lane)); }
 EACH_SCALAR(BROADCAST, sub_group)

@@ -1,5 +1,5 @@
-// `cl_khr_subgroup_non_uniform_vote` and `cl_khr_subgroup_ballot`. A sub-group has at most 32
-// work-items, so only the first word of a ballot is used.
+// The functions of `cl_khr_subgroup_non_uniform_vote` and `cl_khr_subgroup_ballot`. A sub-group has
+// at most 32 work-items, so only the first word of a ballot is used.
 #include "lanes.h"
 
 HELPER uint4 ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }

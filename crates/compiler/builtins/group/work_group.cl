@@ -1,14 +1,14 @@
-// Work-group functions. Each sub-group reduces its own values, and the results meet in local
+// The work-group functions. Each sub-group reduces its own values, and the results meet in local
 // memory. A second barrier keeps the next call from overwriting them too early.
 #include "lanes.h"
 
-// Has a slot for each sub-group; `library/group.rs` generates it.
+// Returns local memory with one word for each sub-group. src/library/generate/group.rs defines it.
 local ulong *SG_PURE __work_group_scratch(void);
 
 #define SLOTS(T) ((local T *)__work_group_scratch())
 
 #define COLLECTIVES(T, name, op, identity)                                                         \
-    /* The reduction over the first `count` sub-groups. */                                         \
+    /* Returns the reduction over the first `count` sub-groups. */                                 \
     HELPER T total_##name(T x, uint count) {                                                       \
         T own = __sg_reduce(op, x), total = identity;                                              \
         if (LANE == 0)                                                                             \

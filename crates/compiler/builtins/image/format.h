@@ -1,4 +1,4 @@
-// How pixels lie in memory.
+// Loads and stores the channels of a pixel, according to the image's format.
 //
 // The format is nearly always a constant by the time a kernel is optimised, and all but one arm of
 // each decision here then folds away. If not, the decisions are the same for all lanes.
@@ -45,8 +45,8 @@ HELPER Image pixel_address(Image image, int3 at) {
     return image + (row + at.x * pixel_bytes(image));
 }
 
-// The bits of each channel, in the order of memory. The pixel is read with one access, since each
-// may be a gather.
+// Returns the bits of each channel, in the order of memory. The pixel is read with one access,
+// since each access may become a gather.
 HELPER uint4 load_channels(Image image, int3 at) {
     Image pixel = pixel_address(image, at);
     uint bytes = pixel_bytes(image), bits = channel_bits(image);
@@ -96,7 +96,7 @@ HELPER bool is_snorm(Image image) {
     return (type == CLK_SNORM_INT8) | (type == CLK_SNORM_INT16);
 }
 
-// The value of a channel that stands for 1.0.
+// Returns the value of a channel that stands for 1.0.
 HELPER float channel_unit(Image image) {
     uint type = FIELD(image, CHANNEL_TYPE);
     return type == CLK_UNORM_INT8    ? 0xff

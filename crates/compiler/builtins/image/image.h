@@ -1,4 +1,4 @@
-// What the image functions share: the fields of an image, and the image types.
+// The definitions that the image functions share: the fields of an image, and the image types.
 //
 // Each function is defined for one access qualifier; the linker adapts it to the others.
 #pragma once
@@ -8,7 +8,7 @@
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 #pragma OPENCL EXTENSION cl_khr_depth_images : enable
 
-// Points to the first pixel.
+// An image is represented by the address of its first pixel.
 typedef global uchar *Image;
 
 #define FIELD(image, name) __sg_image_field(image, SG_IMAGE_##name)
@@ -36,7 +36,7 @@ HELPER int clamp_index(int index, int size) {
     return __builtin_elementwise_min(__builtin_elementwise_max(index, 0), size - 1);
 }
 
-// Coordinates as x, y and a slice or layer. Those that an image lacks are 0.
+// `spread` returns coordinates as x, y and a slice or layer. Those that an image lacks are 0.
 #define SPREAD(T)                                                                                  \
     HELPER T##3 spread(T coord, bool array) { return (T##3)(coord, 0, 0); }                        \
     HELPER T##3 spread(T##2 coord, bool array) {                                                   \
@@ -46,7 +46,7 @@ HELPER int clamp_index(int index, int size) {
 SPREAD(int)
 SPREAD(float)
 
-// Leaves out the layer of an array.
+// Tells whether a pixel is inside the image. It does not test the layer of an array.
 HELPER bool is_inside(Image image, uint dims, int3 at) {
     return ((uint)at.x < FIELD(image, WIDTH)) & ((dims < 2) | ((uint)at.y < FIELD(image, HEIGHT))) &
            ((dims < 3) | ((uint)at.z < FIELD(image, DEPTH)));

@@ -1,4 +1,4 @@
-// Image queries.
+// The functions that return an image's size and format.
 #include "image.h"
 
 #define QUERY(R, name, T, value)                                                                   \

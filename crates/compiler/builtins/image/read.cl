@@ -1,4 +1,4 @@
-// Reading images: addressing, filtering, and the conversion of channels.
+// The functions that read images, with their addressing, filtering and conversion of channels.
 #include "format.h"
 
 uint SG_PURE __sg_cast_sampler(sampler_t sampler);
@@ -6,8 +6,9 @@ uint SG_PURE __sg_cast_sampler(sampler_t sampler);
 #define ADDRESSING(sampler) ((sampler) & 0xe)
 #define NO_SAMPLER CLK_ADDRESS_NONE
 
-// The border has 0 in each stored channel, which `to_color` turns into the specified colour.
-// Coordinates that must not be outside the image also get it if they are.
+// Loads a pixel, or the border. The border has 0 in each stored channel, which `to_color` turns
+// into the specified colour. With CLK_ADDRESS_NONE, a coordinate outside the image gets the border
+// too.
 SHARED_HELPER uint4 fetch(Image image, uint dims, uint sampler, int3 at) {
     uint mode = ADDRESSING(sampler);
     bool has_border = (mode == CLK_ADDRESS_NONE) | (mode == CLK_ADDRESS_CLAMP);
@@ -42,8 +43,8 @@ HELPER int4 extend_sign(Image image, uint4 channels) {
     return as_int4(channels << unused) >> (int)unused;
 }
 
-// Both are on a scale of 0 to 255. The polynomial is a least-squares fit of t^0.8 at the 8-bit
-// values, with a relative error below 7e-6.
+// The argument and the result are on a scale of 0 to 255. The polynomial is a least-squares fit of
+// t^0.8 at the 8-bit values, with a relative error below 7e-6.
 HELPER float3 srgb_to_linear(float3 encoded) {
 #pragma OPENCL FP_CONTRACT ON
     float3 x = encoded * (1 / 255.0f / 1.055f) + 0.055f / 1.055f;
@@ -54,7 +55,7 @@ HELPER float3 srgb_to_linear(float3 encoded) {
     return encoded == 255 ? encoded : linear;
 }
 
-// Gives values that can be filtered, in units of `channel_unit`.
+// Returns values that can be filtered, in units of `channel_unit`.
 SHARED_HELPER float4 decode(Image image, uint4 channels) {
     uint type = FIELD(image, CHANNEL_TYPE), order = FIELD(image, CHANNEL_ORDER);
     if (type == CLK_FLOAT)
@@ -81,14 +82,15 @@ SHARED_HELPER float4 to_float_color(Image image, float4 decoded) {
     return as_float4(to_color(image, as_uint4(decoded), as_uint(1.0f)));
 }
 
-// The two pixels along one axis between which a coordinate lies, and the share of the second.
+// A span has the two pixels along one axis that a coordinate lies between, and the second's weight.
 // Without linear filtering, `first` is the nearest pixel.
 typedef struct {
     int first, second;
     float share;
 } Span;
 
-// Follows "Addressing and Filter Modes" in the specification step by step, so as to round alike.
+// Follows "Addressing and Filter Modes" in the specification step by step, so as to round as it
+// does.
 SHARED_HELPER Span span(uint sampler, float coord, int size) {
     uint mode = ADDRESSING(sampler);
     if (mode == CLK_ADDRESS_REPEAT)
@@ -131,7 +133,7 @@ HELPER Box box(Image image, uint dims, bool array, uint sampler, float3 coord) {
     return box;
 }
 
-// The channels of the pixel at a coordinate.
+// Returns the channels of the pixel that contains a coordinate.
 SHARED_HELPER uint4 nearest(Image image, uint dims, bool array, uint sampler, float3 coord) {
     Box at = box(image, dims, array, sampler & ~CLK_FILTER_LINEAR, coord);
     return fetch(image, dims, sampler, (int3)(at.x.first, at.y.first, at.z.first));
@@ -159,7 +161,7 @@ HELPER float4 sample(Image image, uint dims, bool array, uint sampler, int3 at) 
 #define WEIGHT(axis, bit)                                                                          \
     (corners <= bit ? 1 : corner & bit ? around.axis.share : 1 - around.axis.share)
 
-// The loop below cannot be unrolled yet.
+// The loop below cannot be unrolled until a kernel is built, which clang would warn about.
 #pragma clang diagnostic ignored "-Wpass-failed"
 
 // One loop serves both filters and all dimensions, so that a call inlines one copy of the code for

@@ -1,4 +1,4 @@
-// Writing images. A write outside the image is dropped.
+// The functions that write images. A write outside the image is dropped.
 #include "format.h"
 
 SHARED_HELPER void put(Image image, uint dims, bool array, int3 at, uint4 color) {

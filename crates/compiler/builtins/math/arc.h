@@ -1,14 +1,17 @@
-// Inverse trigonometric functions of `real`, in radians and in half turns.
+// The inverse trigonometric functions of `real`, in radians and in half turns.
 
+// A unit of angles, given by the sizes of a radian and of half a turn in that unit.
 typedef struct {
     real radian, half_turn;
-    real excess; // By how many radians half_turn / 2 is more than a right angle.
+    // The number of radians by which the rounded half_turn / 2 exceeds a right angle.
+    real excess;
 } unit;
 
 #define RADIANS ((unit){1, PI, -HALF_PI_MID})
 #define HALF_TURNS ((unit){INV_PI, 1, 0})
 
-// asin(|x|) up to |x| = 1/2. Above that it is acos(|x|) / 2, which is asin(sqrt((1 - |x|) / 2)).
+// Returns asin(|x|) up to |x| = 1/2. Above that it returns acos(|x|) / 2, which is
+// asin(sqrt((1 - |x|) / 2)).
 HELPER real folded_asin(real x, unit u) {
     real a = magnitude(x);
     real z = a > 0.5f ? madd(a, -0.5f, 0.5f) : a * a, s = a > 0.5f ? square_root(z) : a;
@@ -25,7 +28,7 @@ HELPER real arc_cosine(real x, unit u) {
     return magnitude(x) > 0.5f ? madd(p, 2, x < 0 ? u.half_turn : 0) : u.half_turn / 2 - p;
 }
 
-// The angle of (|x|, |y|), unless both are zero or both infinite.
+// Returns the angle of (|x|, |y|). They must not both be zero or both be infinite.
 HELPER real first_quadrant(real y, real x, unit u) {
     real a = magnitude(y), b = magnitude(x);
     bool steep = a > b;

@@ -1,4 +1,4 @@
-// Written by fit.py: change that script, not this file.
+// fit.py writes this file. Change that script, and run it again.
 
 #define PI (0x1.921fb54442d18p+1)
 #define PI_LO (0x1.1a62633145c07p-53)
@@ -19,7 +19,7 @@
 #define LN2_LO (0x1.ef35793c7673p-45)
 #define LOG10_2_HI (0x1.34413509f78p-2)
 #define LOG10_2_LO (0x1.fef311f12b358p-46)
-// (log(2 pi) - 1) / 2
+// This is (log(2 pi) - 1) / 2.
 #define STIRLING (0x1.acfe390c97d69p-2)
 
 // The digits of 2 / pi in base 2^24.
@@ -33,8 +33,8 @@ static constant int TWO_OVER_PI[] = {
     0x560330,
 };
 
-// (exp(x) - 1 - x) / x^2 on [-0.347, 0.347].
-// Adds a relative error of 2^-61.5.
+// Approximates (exp(x) - 1 - x) / x^2 on [-0.347, 0.347].
+// It adds a relative error of 2^-61.5.
 HELPER real exp_tail(real x) {
     real p = 0x1.1f1a636f298b3p-29;
     p = madd(p, x, 0x1.af5f721452028p-26);
@@ -50,8 +50,8 @@ HELPER real exp_tail(real x) {
     return p;
 }
 
-// 2^x on [-0.5, 0.5].
-// Adds a relative error of 2^-57.4.
+// Approximates 2^x on [-0.5, 0.5].
+// It adds a relative error of 2^-57.4.
 HELPER real exp2_near_zero(real x) {
     real p = 0x1.e9558cbf9b679p-32;
     p = madd(p, x, 0x1.e61af3c2bd8e1p-28);
@@ -68,8 +68,8 @@ HELPER real exp2_near_zero(real x) {
     return p;
 }
 
-// (sinh(x) - x) / x^3 of z = x^2 on [0, 1].
-// Adds a relative error of 2^-61.5.
+// Approximates (sinh(x) - x) / x^3 of z = x^2 on [0, 1].
+// It adds a relative error of 2^-61.5.
 HELPER real sinh_tail(real x) {
     real p = 0x1.b5318850a9891p-41;
     p = madd(p, x, 0x1.6118d5fb0bb79p-33);
@@ -81,8 +81,8 @@ HELPER real sinh_tail(real x) {
     return p;
 }
 
-// (sin(x) - x) / x^3 of z = x^2 on [0, 0.64].
-// Adds a relative error of 2^-57.5.
+// Approximates (sin(x) - x) / x^3 of z = x^2 on [0, 0.64].
+// It adds a relative error of 2^-57.5.
 HELPER real sin_tail(real x) {
     real p = 0x1.5d6ceeb25e80bp-33;
     p = madd(p, x, -0x1.ae5de3340cc9fp-26);
@@ -93,8 +93,8 @@ HELPER real sin_tail(real x) {
     return p;
 }
 
-// (cos(x) - 1) / x^2 of z = x^2 on [0, 0.64].
-// Adds a relative error of 2^-63.3.
+// Approximates (cos(x) - 1) / x^2 of z = x^2 on [0, 0.64].
+// It adds a relative error of 2^-63.3.
 HELPER real cos_tail(real x) {
     real p = -0x1.8f783bf824d8ap-37;
     p = madd(p, x, 0x1.1ee980b87627p-29);
@@ -106,8 +106,8 @@ HELPER real cos_tail(real x) {
     return p;
 }
 
-// (asin(x) - x) / x^3 of z = x^2 on [0, 0.25].
-// Adds a relative error of 2^-55.9.
+// Approximates (asin(x) - x) / x^3 of z = x^2 on [0, 0.25].
+// It adds a relative error of 2^-55.9.
 HELPER real asin_tail(real x) {
     real p = 0x1.056b6bbc0fbafp-5;
     p = madd(p, x, -0x1.09cd46f98e6bap-6);
@@ -124,8 +124,8 @@ HELPER real asin_tail(real x) {
     return p;
 }
 
-// (atan(x) - x) / x^3 of z = x^2 on [0, 1].
-// Adds a relative error of 2^-55.0.
+// Approximates (atan(x) - x) / x^3 of z = x^2 on [0, 1].
+// It adds a relative error of 2^-55.0.
 HELPER real atan_tail(real x) {
     real p = -0x1.53c21b1d4ab42p-16;
     p = madd(p, x, 0x1.d390840b092c9p-13);
@@ -149,8 +149,8 @@ HELPER real atan_tail(real x) {
     return p;
 }
 
-// (atanh(x) - x - x^3 / 3) / x^5 of z = x^2 on [0, 0.0295].
-// Adds a relative error of 2^-66.3.
+// Approximates (atanh(x) - x - x^3 / 3) / x^5 of z = x^2 on [0, 0.0295].
+// It adds a relative error of 2^-66.3.
 HELPER real atanh_rest(real x) {
     real p = 0x1.0e533973bafefp-4;
     p = madd(p, x, 0x1.0f7e2eb2817aap-4);
@@ -162,8 +162,8 @@ HELPER real atanh_rest(real x) {
     return p;
 }
 
-// exp(x^2) erfc(x) on [0, 27.5].
-// Adds a relative error of 2^-53.8.
+// Approximates exp(x^2) erfc(x) on [0, 27.5].
+// It adds a relative error of 2^-53.8.
 HELPER real erfc_scaled(real x) {
     real p = 0x1.060a3ce11d142p-14;
     p = madd(p, x, 0x1.3790446628bacp-10);
@@ -189,8 +189,8 @@ HELPER real erfc_scaled(real x) {
     return p / q;
 }
 
-// erf(x) / x of z = x^2 on [0, 1].
-// Adds a relative error of 2^-56.0.
+// Approximates erf(x) / x of z = x^2 on [0, 1].
+// It adds a relative error of 2^-56.0.
 HELPER real erf_ratio(real x) {
     real p = -0x1.ab136970f52b5p-31;
     p = madd(p, x, 0x1.d6e311c60f273p-27);
@@ -207,8 +207,8 @@ HELPER real erf_ratio(real x) {
     return p;
 }
 
-// 1 / gamma(1 + x) on [-0.5, 0.5].
-// Adds a relative error of 2^-62.2.
+// Approximates 1 / gamma(1 + x) on [-0.5, 0.5].
+// It adds a relative error of 2^-62.2.
 HELPER real gamma_reciprocal(real x) {
     real p = 0x1.66a3735af44eep-28;
     p = madd(p, x, 0x1.4e205275e4fabp-28);
@@ -230,8 +230,8 @@ HELPER real gamma_reciprocal(real x) {
     return p;
 }
 
-// lgamma(2 + x) / x on [-0.5, 0.5].
-// Adds a relative error of 2^-56.0.
+// Approximates lgamma(2 + x) / x on [-0.5, 0.5].
+// It adds a relative error of 2^-56.0.
 HELPER real lgamma_ratio(real x) {
     real p = 0x1.3f5a0bd8625fcp-22;
     p = madd(p, x, -0x1.37e9935b7cab6p-21);
@@ -254,8 +254,8 @@ HELPER real lgamma_ratio(real x) {
     return p;
 }
 
-// x (lgamma(x) - (x - 1/2) (log(x) - 1) - STIRLING) of z = 1 / x^2 on [0, 0.015625].
-// Adds a relative error of 2^-56.7.
+// Approximates x (lgamma(x) - (x - 1/2) (log(x) - 1) - STIRLING) of z = 1 / x^2 on [0, 0.015625].
+// It adds a relative error of 2^-56.7.
 HELPER real stirling_tail(real x) {
     real p = 0x1.8dbf97fac6188p-11;
     p = madd(p, x, -0x1.37523a49f214cp-11);

@@ -1,4 +1,4 @@
-// Written by fit.py: change that script, not this file.
+// fit.py writes this file. Change that script, and run it again.
 
 #define PI (0x1.921fb6p+1f)
 #define PI_LO (-0x1.777a5cp-24f)
@@ -25,8 +25,8 @@ static constant int TWO_OVER_PI[] = {
     0xa2f983, 0x6e4e44, 0x1529fc, 0x2757d1, 0xf534dd, 0xc0db62, 0x95993c, 0x439041,
 };
 
-// (exp(x) - 1 - x) / x^2 on [-0.347, 0.347].
-// Adds a relative error of 2^-26.1.
+// Approximates (exp(x) - 1 - x) / x^2 on [-0.347, 0.347].
+// It adds a relative error of 2^-26.1.
 HELPER real exp_tail(real x) {
     real p = 0x1.6b71a8p-10f;
     p = madd(p, x, 0x1.1227c2p-7f);
@@ -36,8 +36,8 @@ HELPER real exp_tail(real x) {
     return p;
 }
 
-// 2^x on [-0.5, 0.5].
-// Adds a relative error of 2^-27.9.
+// Approximates 2^x on [-0.5, 0.5].
+// It adds a relative error of 2^-27.9.
 HELPER real exp2_near_zero(real x) {
     real p = 0x1.3eb4ccp-13f;
     p = madd(p, x, 0x1.5f0b86p-10f);
@@ -49,8 +49,8 @@ HELPER real exp2_near_zero(real x) {
     return p;
 }
 
-// (sinh(x) - x) / x^3 of z = x^2 on [0, 1].
-// Adds a relative error of 2^-25.3.
+// Approximates (sinh(x) - x) / x^3 of z = x^2 on [0, 1].
+// It adds a relative error of 2^-25.3.
 HELPER real sinh_tail(real x) {
     real p = 0x1.ab3fdp-13f;
     p = madd(p, x, 0x1.10f768p-7f);
@@ -58,8 +58,8 @@ HELPER real sinh_tail(real x) {
     return p;
 }
 
-// (sin(x) - x) / x^3 of z = x^2 on [0, 0.64].
-// Adds a relative error of 2^-27.7.
+// Approximates (sin(x) - x) / x^3 of z = x^2 on [0, 0.64].
+// It adds a relative error of 2^-27.7.
 HELPER real sin_tail(real x) {
     real p = -0x1.99106cp-13f;
     p = madd(p, x, 0x1.1106bp-7f);
@@ -67,8 +67,8 @@ HELPER real sin_tail(real x) {
     return p;
 }
 
-// (cos(x) - 1) / x^2 of z = x^2 on [0, 0.64].
-// Adds a relative error of 2^-32.6.
+// Approximates (cos(x) - 1) / x^2 of z = x^2 on [0, 0.64].
+// It adds a relative error of 2^-32.6.
 HELPER real cos_tail(real x) {
     real p = 0x1.999a6cp-16f;
     p = madd(p, x, -0x1.6c0b08p-10f);
@@ -77,8 +77,8 @@ HELPER real cos_tail(real x) {
     return p;
 }
 
-// (asin(x) - x) / x^3 of z = x^2 on [0, 0.25].
-// Adds a relative error of 2^-27.6.
+// Approximates (asin(x) - x) / x^3 of z = x^2 on [0, 0.25].
+// It adds a relative error of 2^-27.6.
 HELPER real asin_tail(real x) {
     real p = 0x1.5959aap-5f;
     p = madd(p, x, 0x1.8c415ap-6f);
@@ -88,8 +88,8 @@ HELPER real asin_tail(real x) {
     return p;
 }
 
-// (atan(x) - x) / x^3 of z = x^2 on [0, 1].
-// Adds a relative error of 2^-25.8.
+// Approximates (atan(x) - x) / x^3 of z = x^2 on [0, 1].
+// It adds a relative error of 2^-25.8.
 HELPER real atan_tail(real x) {
     real p = 0x1.7eb5b4p-9f;
     p = madd(p, x, -0x1.0c1de8p-6f);
@@ -102,8 +102,8 @@ HELPER real atan_tail(real x) {
     return p;
 }
 
-// (atanh(x) - x - x^3 / 3) / x^5 of z = x^2 on [0, 0.0295].
-// Adds a relative error of 2^-36.8.
+// Approximates (atanh(x) - x - x^3 / 3) / x^5 of z = x^2 on [0, 0.0295].
+// It adds a relative error of 2^-36.8.
 HELPER real atanh_rest(real x) {
     real p = 0x1.dfa506p-4f;
     p = madd(p, x, 0x1.245274p-3f);
@@ -111,8 +111,8 @@ HELPER real atanh_rest(real x) {
     return p;
 }
 
-// exp(x^2) erfc(x) on [0, 10.5].
-// Adds a relative error of 2^-26.5.
+// Approximates exp(x^2) erfc(x) on [0, 10.5].
+// It adds a relative error of 2^-26.5.
 HELPER real erfc_scaled(real x) {
     real p = 0x1.0d7e28p-5f;
     p = madd(p, x, 0x1.d6998ep-3f);
@@ -128,8 +128,8 @@ HELPER real erfc_scaled(real x) {
     return p / q;
 }
 
-// erf(x) / x of z = x^2 on [0, 16].
-// Adds a relative error of 2^-24.2.
+// Approximates erf(x) / x of z = x^2 on [0, 16].
+// It adds a relative error of 2^-24.2.
 HELPER real erf_ratio(real x) {
     real p = 0x1.0a3e24p-19f;
     p = madd(p, x, 0x1.2b304p-12f);
@@ -146,8 +146,8 @@ HELPER real erf_ratio(real x) {
     return p / q;
 }
 
-// (log(1 + x) - x) / x^2 on [-0.293, 0.415].
-// Adds a relative error of 2^-25.0.
+// Approximates (log(1 + x) - x) / x^2 on [-0.293, 0.415].
+// It adds a relative error of 2^-25.0.
 HELPER real log1p_tail(real x) {
     real p = 0x1.655f1ap-4f;
     p = madd(p, x, -0x1.2505acp-3f);

@@ -1,6 +1,6 @@
 // The error functions of `real`.
 
-// The end of erfc_scaled's interval, where erfc has underflowed to zero.
+// This is the end of erfc_scaled's interval, where erfc has underflowed to zero.
 #define ERFC_VANISHES (sizeof(real) == sizeof(float) ? 10.5f : 27.5f)
 
 real BUILTIN erfc(real x) {
@@ -12,7 +12,8 @@ real BUILTIN erfc(real x) {
 real BUILTIN erf(real x) {
     real a = magnitude(x), small = a * erf_ratio(a * a);
 #if FRACTION_BITS == 23
-    // Neural networks lean on this, so one quotient covers all that does not round to 1.
+    // Neural networks call this often, so one quotient covers every result that does not round to
+    // 1.
     return with_sign(a >= 4 ? 1 : at_most(small, 1), x);
 #else
     return with_sign(a < 1 ? small : 1 - erfc(a), x);

@@ -1,4 +1,4 @@
-// Functions of `real` with exact or correctly rounded results.
+// The functions of `real` that have exact or correctly rounded results.
 
 real BUILTIN fabs(real x) { return magnitude(x); }
 real BUILTIN copysign(real x, real y) { return with_sign(x, y); }
@@ -57,7 +57,7 @@ real BUILTIN logb(real x) {
     return fraction == 0 ? -INFINITY : is_finite(x) ? exponent - 1 : x * x;
 }
 
-// x 2^n for |x| within about 2^FRACTION_BITS of 1. Only the second product can round.
+// Returns x 2^n for |x| within about 2^FRACTION_BITS of 1. Only the second product can round.
 HELPER real scale(real x, int n) {
     n = clamp_int(n, 2 * BIAS - 4);
     return x * power_of_two(n >> 1) * power_of_two(n - (n >> 1));
@@ -69,16 +69,17 @@ real BUILTIN ldexp(real x, int n) {
     return scale(fraction, exponent + clamp_int(n, 4 * BIAS));
 }
 
-// |x| = quotient |y| + rest 2^exponent, with `rest` below `divisor` = |y| / 2^exponent.
+// The result of a division, such that |x| = quotient |y| + rest 2^exponent. `rest` is less than
+// `divisor`, which is |y| / 2^exponent.
 typedef struct {
     real rest, divisor;
     int exponent;
-    uint quotient; // Its low bits.
+    uint quotient; // Only the low bits are kept.
     bool defined;
 } division;
 
-// Long division of the significands, which keeps clear of overflow and denormals. If |x| is less
-// than |y| / 4, `rest` is only some value below `divisor` / 2.
+// Divides the significands by long division, which keeps clear of overflow and denormals. If |x| is
+// less than |y| / 4, `rest` is only some value below `divisor` / 2.
 HELPER division divide_exactly(real x, real y) {
     enum { DIGIT_BITS = 22 };
     division d = {.quotient = 0};

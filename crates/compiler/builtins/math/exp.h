@@ -1,4 +1,4 @@
-// Exponentials and the hyperbolic functions of `real`.
+// The exponential and hyperbolic functions of `real`.
 //
 // The argument is split as k log(2) + r with |r| <= log(2) / 2, and exp(r) is scaled by 2^k.
 
@@ -9,7 +9,8 @@
 // A sum with this holds k + 2 BIAS in its low bits: the exponent fields of two factors of 2^k.
 #define EXP_ROUNDER (ROUNDER + 2 * BIAS)
 
-// x 2^k, where `rounded` is k + EXP_ROUNDER. Two factors reach denormals and infinity unaided.
+// Returns x 2^k, where `rounded` is k + EXP_ROUNDER. With two factors, denormal and infinite
+// results need no special case.
 HELPER real scale_by_rounded(real x, real rounded) {
     word first = bits(rounded) >> 1, second = bits(rounded) - first;
     return x * from_bits(first << FRACTION_BITS) * from_bits(second << FRACTION_BITS);
@@ -17,7 +18,7 @@ HELPER real scale_by_rounded(real x, real rounded) {
 
 HELPER real clamp_magnitude(real x, real limit) { return at_least(at_most(x, limit), -limit); }
 
-// Returns r and stores k + EXP_ROUNDER. Needs |x| <= EXP_LIMIT.
+// Returns r and stores k + EXP_ROUNDER. It needs |x| <= EXP_LIMIT.
 HELPER real reduce_exp(real x, real *rounded) {
     *rounded = madd(x, LOG2_E, EXP_ROUNDER);
     real k = *rounded - EXP_ROUNDER;
@@ -32,7 +33,7 @@ real BUILTIN exp(real x) {
     return scale_by_rounded(exp_reduced(r), rounded);
 }
 
-// factor exp(x). If x.hi is out of range, x.lo may be anything.
+// Returns factor exp(x). If x.hi is out of range, x.lo may be anything.
 HELPER real exp_wide(wide x, real factor) {
     real rounded, r = reduce_exp(clamp_magnitude(x.hi, EXP_LIMIT), &rounded);
     r += magnitude(x.hi) < EXP_LIMIT ? x.lo : 0;
@@ -55,7 +56,7 @@ real BUILTIN exp10(real x) {
 // Beyond this, 1 is lost when added to exp(x), and exp(-x) when added to 1.
 #define EXPM1_SATURATES ((FRACTION_BITS + 3) * LN2)
 
-// (exp(x) - 1) 2^shift, for an x whose 2^(k + shift) is a normal number.
+// Returns (exp(x) - 1) 2^shift, for an x whose 2^(k + shift) is a normal number.
 HELPER real scaled_expm1(real x, int shift) {
     real rounded, r = reduce_exp(x, &rounded);
     real power = from_bits((bits(rounded) + (shift - BIAS)) << FRACTION_BITS);
@@ -63,12 +64,12 @@ HELPER real scaled_expm1(real x, int shift) {
 }
 
 real BUILTIN expm1(real x) {
-    // k may be BIAS + 1 for a finite result, so this works on halves.
+    // k may be BIAS + 1 for a finite result, so this computes half of the result.
     real clamped = at_least(at_most(x, (BIAS + 1.25f) * LN2), -EXPM1_SATURATES);
     return magnitude(x) < EPSILON / 4 ? x : 2 * scaled_expm1(clamped, -1);
 }
 
-// exp(|x|) / 2, which is finite for a little longer than exp(|x|).
+// Returns exp(|x|) / 2, which is finite for a little longer than exp(|x|).
 HELPER real half_of_exp(real x) {
     real rounded, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), &rounded);
     return scale_by_rounded(exp_reduced(r), rounded - 1);

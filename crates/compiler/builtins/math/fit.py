@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Fits the math library's approximations and writes constants_{float,double}.h beside this file.
 
-Needs mpmath. Each fit minimises the largest relative error of the function that the polynomial is
-a part of, by Lawson's iteratively reweighted least squares. The coefficients are then rounded one
-at a time, lowest first, and the rest fitted again to absorb each rounding.
+It needs mpmath. Each fit minimises the largest relative error of the function that the polynomial
+is a part of, by Lawson's iteratively reweighted least squares. The coefficients are then rounded
+one at a time, lowest first, and the rest fitted again to absorb each rounding.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -36,7 +36,7 @@ class Format:
             return +value
 
     def literal(self, value: mpf) -> str:
-        """An exact hexadecimal literal."""
+        """Returns an exact hexadecimal literal."""
         digits, exponent = float(value).hex().split("p")
         return f"{digits.rstrip('0').rstrip('.')}p{exponent}{self.suffix}"
 
@@ -64,7 +64,7 @@ class Fit:
 
 
 def evaluate(coefficients: Sequence[mpf], x: mpf) -> mpf:
-    """The polynomial with these coefficients, lowest first."""
+    """Evaluates the polynomial with these coefficients, lowest first."""
     return mp.polyval(coefficients[::-1], x)
 
 
@@ -114,7 +114,7 @@ def solve(fit: Fit, form: Format) -> tuple[list[mpf], list[mpf], mpf]:
 
 
 def odd_tail(name: str, function: Function, high: float, terms: int) -> Fit:
-    """The fit of `function(x) = x + x z P(z)` for z = x^2 up to `high`."""
+    """Returns the fit of `function(x) = x + x z P(z)` for z = x^2 up to `high`."""
     return Fit(
         f"{name}_tail",
         f"({name}(x) - x) / x^3 of z = x^2",
@@ -133,17 +133,17 @@ def relative(
     terms: tuple[int, int],
     at_zero: int | None = None,
 ) -> Fit:
-    """The fit of a function as a whole."""
+    """Returns the fit of a function as a whole."""
     return Fit(name, meaning, interval, target, lambda x: 1 / target(x), *terms, at_zero)
 
 
 def stirling_rest(x: mpf) -> mpf:
-    """What lgamma(x) has beyond (x - 1/2) (log(x) - 1)."""
+    """Returns what lgamma(x) has beyond (x - 1/2) (log(x) - 1)."""
     return mp.loggamma(x) - (x - 0.5) * (mp.log(x) - 1)
 
 
 def fits(form: Format) -> Iterator[Fit]:
-    """The approximations that the library uses for a type."""
+    """Yields the approximations that the library uses for a type."""
     single = form == FLOAT
     yield Fit(
         "exp_tail",
@@ -218,23 +218,23 @@ def fits(form: Format) -> Iterator[Fit]:
 
 
 def stirling_constant() -> mpf:
-    """The limit of `stirling_rest`."""
+    """Returns the limit of `stirling_rest`."""
     return (mp.log(2 * mp.pi) - 1) / 2
 
 
 def horner(name: str, coefficients: list[mpf], form: Format) -> Iterator[str]:
-    """Statements that leave a polynomial of `x` in the variable `name`."""
+    """Yields statements that leave a polynomial of `x` in the variable `name`."""
     yield f"    real {name} = {form.literal(coefficients[-1])};"
     for coefficient in coefficients[-2::-1]:
         yield f"    {name} = madd({name}, x, {form.literal(coefficient)});"
 
 
 def function(fit: Fit, form: Format) -> Iterator[str]:
-    """The definition of an approximation."""
+    """Yields the definition of an approximation."""
     p, q, error = solve(fit, form)
     yield ""
-    yield f"// {fit.meaning} on [{fit.interval[0]}, {fit.interval[1]}]."
-    yield f"// Adds a relative error of 2^{float(mp.log(error, 2)):.1f}."
+    yield f"// Approximates {fit.meaning} on [{fit.interval[0]}, {fit.interval[1]}]."
+    yield f"// It adds a relative error of 2^{float(mp.log(error, 2)):.1f}."
     yield f"HELPER real {fit.name}(real x) {{"
     yield from horner("p", p, form)
     if fit.divisor_terms:
@@ -244,7 +244,7 @@ def function(fit: Fit, form: Format) -> Iterator[str]:
 
 
 def constants(form: Format) -> Iterator[str]:
-    """Definitions of constants, some as sums of parts."""
+    """Yields the definitions of constants, some as sums of parts."""
 
     def parts(value: mpf, *names: str, spare_bits: int = 0) -> Iterator[str]:
         for name in names:
@@ -267,12 +267,12 @@ def constants(form: Format) -> Iterator[str]:
     yield from parts(+mp.ln2, "LN2_HI", "LN2_LO", spare_bits=spare_bits)
     yield from parts(mp.ln2 / mp.ln10, "LOG10_2_HI", "LOG10_2_LO", spare_bits=spare_bits)
     if form == DOUBLE:
-        yield "// (log(2 pi) - 1) / 2"
+        yield "// This is (log(2 pi) - 1) / 2."
         yield from parts(stirling_constant(), "STIRLING")
 
 
 def two_over_pi(words: int) -> Iterator[str]:
-    """A table of the digits of 2 / pi in base 2^24."""
+    """Yields a table of the digits of 2 / pi in base 2^24."""
     with mp.workprec(24 * words + 64):
         digits = int(mp.ldexp(2 / mp.pi, 24 * words))
     cells = [f"0x{digits >> 24 * i & 0xFFFFFF:06x}," for i in reversed(range(words))]
@@ -287,7 +287,7 @@ def two_over_pi(words: int) -> Iterator[str]:
 def main() -> None:
     """Writes both headers."""
     for form in (FLOAT, DOUBLE):
-        lines = ["// Written by fit.py: change that script, not this file.", ""]
+        lines = ["// fit.py writes this file. Change that script, and run it again.", ""]
         lines += constants(form)
         lines += two_over_pi(8 if form == FLOAT else TWO_OVER_PI_WORDS)
         for fit in fits(form):

@@ -17,7 +17,7 @@ double BUILTIN tgamma(double x) {
     return t != 0 ? 1 / g / steps * headroom : x == 0 ? 1 / x : NAN;
 }
 
-// lgamma(a) for a >= 0.
+// Returns lgamma(a) for a >= 0.
 HELPER double positive_lgamma(double a) {
     if (!(a < 8)) {
         double inverse = 1 / a;

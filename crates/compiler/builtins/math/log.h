@@ -1,6 +1,6 @@
-// Logarithms and the inverse hyperbolic functions of `real`.
+// The logarithms and inverse hyperbolic functions of `real`.
 
-// x = (1 + f) 2^e with 1 + f in [sqrt(1/2), sqrt(2)).
+// These parts stand for x = (1 + f) 2^e, with 1 + f in [sqrt(1/2), sqrt(2)).
 typedef struct {
     real f, e;
 } log_parts;
@@ -20,7 +20,7 @@ HELPER log_parts reduce_log(real x) {
     return (log_parts){from_bits((above & FRACTION_MASK) + bits(SQRT_HALF)) - 1, e + offset};
 }
 
-// log(1 + f) - f
+// Returns log(1 + f) - f.
 HELPER real log_excess(real f) {
 #if FRACTION_BITS == 23
     return f * f * log1p_tail(f);
@@ -47,7 +47,7 @@ real BUILTIN log10(real x) {
     return is_finite(p.e) ? madd(p.e, LOG10_2_HI, small) : p.e;
 }
 
-// log(1 + x) + doublings log(2)
+// Returns log(1 + x) + doublings log(2).
 HELPER real shifted_log1p(real x, real doublings) {
     real sum = 1 + x;
     log_parts p = reduce_log(sum);
@@ -58,8 +58,8 @@ HELPER real shifted_log1p(real x, real doublings) {
 
 real BUILTIN log1p(real x) { return x == 0 ? x : shifted_log1p(x, 0); }
 
-// log(x) with some 8 more bits than `real` has, enough for any power that does not overflow.
-// If hi is not finite, lo is NaN.
+// Returns log(x) with about 8 more bits than `real` has, which is enough for any power that does
+// not overflow. If hi is not finite, lo is NaN.
 HELPER wide log_wide(real x) {
     log_parts p = reduce_log(x);
     // log(1 + f) = 2 atanh(s) for s = f / (2 + f).

@@ -1,5 +1,5 @@
-// nextafter for `real`, which may also be half. It uses integers alone, so that it steps through
-// denormals even where the host compares them as zeros.
+// Defines nextafter for `real`, which may also be half. It uses integers alone, so that it steps
+// through denormals even where the host compares them as zeros.
 
 real BUILTIN nextafter(real x, real y) {
     const word sign = (word)1 << (8 * sizeof(word) - 1);

@@ -1,9 +1,9 @@
-// Powers and roots of `real`.
+// The powers and roots of `real`.
 
-// The code generator recognises this form.
+// The back end recognises this form, and may use a faster instruction for it.
 real BUILTIN rsqrt(real x) { return 1 / square_root(x); }
 
-// exp(y log(x)). The products 0 times infinity give just the NaNs that powr must return.
+// This is exp(y log(x)). The products 0 times infinity give just the NaNs that powr must return.
 real BUILTIN powr(real x, real y) { return exp_wide(wide_times_real(log_wide(x), y), 1); }
 
 real BUILTIN pow(real x, real y) {
@@ -19,7 +19,7 @@ real BUILTIN pow(real x, real y) {
     return y == 0 || x == 1 ? 1 : result;
 }
 
-// |x|^y, with the sign of x if n is odd.
+// Returns |x|^y, with the sign of x if n is odd.
 HELPER real signed_power(real x, wide y, int n) {
     real result = exp_wide(wide_times_wide(log_wide(magnitude(x)), y), 1);
     return n & 1 ? with_sign(result, x) : result;
@@ -50,7 +50,7 @@ real BUILTIN cbrt(real x) {
         real cube = root * root * root;
         root *= madd(2, a, cube) / madd(2, cube, a);
     }
-    // The last is written as a correction, which hides its rounding errors.
+    // The last step is written as a correction, which hides its rounding errors.
     real cube = root * root * root;
     root = madd(root, (a - cube) / madd(2, cube, a), root);
     return fraction == 0 || !is_finite(x) ? x + x : with_sign(root * power_of_two(third), x);

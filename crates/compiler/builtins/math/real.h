@@ -1,4 +1,4 @@
-// Bit access and extended precision for the type `real`.
+// Gives access to the bits of the type `real`, and arithmetic in twice its precision.
 //
 // The including file defines `real`, the integers `word` and `signed_word` of the same size,
 // FRACTION_BITS, BIAS, and LIBM(name), the compiler's built-in of that name for the type.
@@ -28,16 +28,16 @@ HELPER real at_most(real x, real limit) { return limit < x ? limit : x; }
 HELPER real at_least(real x, real limit) { return limit > x ? limit : x; }
 HELPER int clamp_int(int n, int limit) { return n < -limit ? -limit : n > limit ? limit : n; }
 
-// a b + c, fused if the host can.
+// Returns a b + c, fused if the host can.
 HELPER real madd(real a, real b, real c) {
 #pragma OPENCL FP_CONTRACT ON
     return a * b + c;
 }
 
-// The upper half of the significand, whose square is exact.
+// Returns the upper half of the significand, whose square is exact.
 HELPER real upper_half(real x) { return from_bits(bits(x) & ~(word)0 << (FRACTION_BITS / 2 + 1)); }
 
-// a b + c without losing the low half of the product, for sums that cancel.
+// Returns a b + c without losing the low half of the product, for sums that cancel.
 HELPER real residual(real a, real b, real c) {
     if (__sg_has_fma())
         return LIBM(fma)(a, b, c);
@@ -47,7 +47,7 @@ HELPER real residual(real a, real b, real c) {
     return (p + c) + (a1 * b1 - p + a1 * b2 + a2 * b1 + a2 * b2);
 }
 
-// The unevaluated sum hi + lo, where lo is much the smaller.
+// A wide number is the unevaluated sum hi + lo, where lo is much the smaller.
 typedef struct {
     real hi, lo;
 } wide;
@@ -57,7 +57,7 @@ HELPER wide exact_sum(real a, real b) {
     return (wide){sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
-// Needs |a| >= |b| or a = 0.
+// This cheaper form of `exact_sum` needs |a| >= |b| or a = 0.
 HELPER wide exact_ordered_sum(real a, real b) {
     real sum = a + b;
     return (wide){sum, (a - sum) + b};
@@ -80,7 +80,8 @@ HELPER wide wide_times_wide(wide a, wide b) {
 
 real BUILTIN __softgen_sum_to_odd(real x, real y) {
     wide sum = exact_sum(x, y);
-    bool inexact = magnitude(sum.lo) > 0; // False for an infinite or NaN sum, whose lo is NaN.
+    // This is false for an infinite or NaN sum, whose lo is NaN.
+    bool inexact = magnitude(sum.lo) > 0;
     word truncated = bits(sum.hi) - is_negative(flip_sign(sum.lo, bits(sum.hi)));
     return inexact ? from_bits(truncated | 1) : sum.hi;
 }

@@ -1,6 +1,6 @@
-// Sine, cosine and tangent of `real`.
+// The sine, cosine and tangent of `real`.
 
-// An angle of `quadrant` pi / 2 + r, with |r| at most a little over pi / 4.
+// This stands for an angle of `quadrant` pi / 2 + r, with |r| at most a little over pi / 4.
 typedef struct {
     real r;
     word quadrant; // Only the two low bits count.
@@ -39,8 +39,8 @@ HELPER angle reduce_far(float a) {
 }
 #else
 HELPER angle reduce_far(double a) {
-    // Earlier digits give only whole turns. Nine from here reach down to 2^-120, and no double is
-    // nearer than 2^-62 to a multiple of pi / 2.
+    // The digits before `first` give only whole turns. Nine more reach down to 2^-120, and no
+    // double is nearer than 2^-62 to a multiple of pi / 2.
     int exponent = (int)(bits(a) >> FRACTION_BITS) - BIAS;
     int first = exponent < 54 ? 0 : (uint)(exponent - 54) / 24;
     double scaled = a * power_of_two(-24 * first), whole = 0;
@@ -60,7 +60,7 @@ HELPER angle reduce_far(double a) {
 }
 #endif
 
-// The angle |x|. Both paths make r a NaN if x is not finite.
+// Returns the angle |x|. Both paths make r a NaN if x is not finite.
 HELPER angle reduce_radians(real x) {
     angle t = reduce_near(magnitude(x));
     if (UNLIKELY(magnitude(x) > NEAR_LIMIT))
@@ -68,7 +68,7 @@ HELPER angle reduce_radians(real x) {
     return t;
 }
 
-// The angle pi |x|. Every step before the last product is exact.
+// Returns the angle pi |x|. Every step before the last product is exact.
 HELPER angle reduce_half_turns(real x) {
     real a = madd(floor(magnitude(x) / 2), -2, magnitude(x));
     real rounded = madd(a, 2, ROUNDER), f = madd(rounded - ROUNDER, -0.5f, a);

@@ -48,12 +48,14 @@ impl Builtin {
         Some(Self { name, properties })
     }
 
-    /// Returns the built-in that a symbol names.
+    /// Returns the built-in that a symbol names. A symbol that is not mangled may tell overloads
+    /// apart by what follows a full stop, as LLVM's intrinsics do.
     pub fn of_symbol(symbol: &str) -> Option<Self> {
-        let mangled_name = signature::split_name(symbol).map(|(name, _)| name);
-        let builtin = Self::named(mangled_name.unwrap_or(symbol))?;
-        let is_mangled = builtin.properties.declaration != Declaration::Unmangled;
-        (is_mangled == mangled_name.is_some()).then_some(builtin)
+        let is_unmangled = |it: &Self| it.properties.declaration == Declaration::Unmangled;
+        match signature::split_name(symbol) {
+            Some((name, _)) => Self::named(name).filter(|builtin| !is_unmangled(builtin)),
+            None => Self::named(symbol.split('.').next()?).filter(is_unmangled),
+        }
     }
 
     /// Returns the built-in that `function` declares. A function with a body is the program's own,
@@ -66,6 +68,13 @@ impl Builtin {
     /// Returns the built-in that `instruction` calls.
     pub fn called_by(instruction: Value) -> Option<Self> {
         Self::declared_by(instruction.callee()?)
+    }
+
+    /// Returns every built-in, in no particular order.
+    pub fn all() -> impl Iterator<Item = Self> {
+        BY_NAME
+            .iter()
+            .map(|(name, properties)| Self { name, properties })
     }
 
     /// Returns the name without mangling.

@@ -47,7 +47,7 @@ pub enum Declaration {
     Clang,
     /// `builtins/declarations.h` declares the overloads, because clang does not know them all.
     Header,
-    /// The function has no overloads, and clang calls it by a symbol that is not mangled.
+    /// The front end calls the function by a symbol that is not mangled.
     Unmangled,
     /// Only the library calls the function, and declares it for itself.
     Library,

@@ -2,7 +2,6 @@
 
 use softgen_abi::check::Axis;
 use softgen_abi::program::ImageKind;
-use std::fmt;
 
 /// One overload of a function. A symbol does not give the type of the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,14 +86,6 @@ impl Scalar {
         self.bits / 8
     }
 
-    /// LLVM's type for `elements` of these.
-    pub fn llvm(self, elements: u32) -> String {
-        match elements {
-            1 => self.to_string(),
-            _ => format!("<{elements} x {self}>"),
-        }
-    }
-
     /// Returns the mangled name of the type that has `elements` elements of this type.
     pub fn mangle(self, elements: u32) -> String {
         let code = SCALARS
@@ -104,18 +95,6 @@ impl Scalar {
         match elements {
             1 => code.to_owned(),
             _ => format!("Dv{elements}_{code}"),
-        }
-    }
-}
-
-/// As LLVM spells it.
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.class, self.bits) {
-            (Class::Float, 16) => f.write_str("half"),
-            (Class::Float, 32) => f.write_str("float"),
-            (Class::Float, _) => f.write_str("double"),
-            (_, bits) => write!(f, "i{bits}"),
         }
     }
 }

@@ -95,7 +95,6 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Images.
     ("{read,write}_image{f,h,i,ui}", WORK_ITEM.role(Role::PixelAccess)),
     ("get_image_{width,height,depth,dim,array_size,channel_order,channel_data_type}", WORK_ITEM),
-    ("__translate_sampler_initializer", generated(Body::Cast).unmangled()),
 
     // Work-group functions. The library computes them a sub-group at a time.
     ("work_group_{all,any,broadcast} work_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
@@ -138,6 +137,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("__enqueue_kernel_{basic,basic_events,varargs,events_varargs}
       __get_kernel_{work_group_size,preferred_work_group_size_multiple}_impl", WORK_ITEM.unmangled()),
 
+    // Clang makes a sampler from its bits with the first, and the front end calls the second.
+    ("__translate_sampler_initializer __handle_cast", generated(Body::Cast).unmangled()),
     ("printf", generated(Body::Printf).unmangled()),
 
     // The functions that one file of the library provides for another.

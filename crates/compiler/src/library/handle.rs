@@ -1,45 +1,7 @@
-//! Values of OpenCL's opaque types: images, samplers, events, queues and reservations.
-//!
-//! Clang gives them `target("spirv.*")` types, which no instruction converts. `__sg_cast_*` does.
+//! Repairs the casts and comparisons of opaque types that clang emits.
 
-use super::Generator;
-use super::signature::mangle;
-use super::text::{Function, Operand};
+use super::CAST_PREFIX;
 use crate::llvm::{Module, Opcode, Type, Value, ValueKind, edit};
-
-/// Clang calls this to make a sampler of its bits. OpenCL C has no way to define it.
-const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
-/// Starts the names of the functions that [`mend`] calls.
-pub const CAST_PREFIX: &str = "__handle_cast.";
-
-/// Generates the functions that return their argument as another type.
-pub fn generator(symbol: &str) -> Option<Generator> {
-    let cast = |f: &mut Function| {
-        if let [value] = &f.params.clone()[..] {
-            let value = coerce(f, value, &f.result.clone());
-            f.ret(&value);
-        }
-    };
-    let is_cast = symbol == SAMPLER_INITIALIZER || symbol.starts_with(CAST_PREFIX);
-    is_cast.then(|| Box::new(cast) as Generator)
-}
-
-/// Turns a pointer or an opaque value into one of type `ty`.
-pub fn coerce(f: &mut Function, value: &Operand, ty: &str) -> Operand {
-    let types = [value.ty.as_str(), ty];
-    if types.iter().all(|ty| ty.starts_with("ptr")) {
-        f.cast("addrspacecast", value, ty)
-    } else if value.ty != ty && types.iter().any(|ty| ty.starts_with("target")) {
-        let pair = types
-            .join("_to_")
-            .replace(|c: char| !c.is_alphanumeric() && c != '_', "");
-        let symbol = mangle(&format!("__sg_cast_{pair}"), "v");
-        let pure = "nounwind willreturn memory(none)";
-        f.call_with(pure, ty, &symbol, std::slice::from_ref(value))
-    } else {
-        value.clone()
-    }
-}
 
 /// Makes valid what clang 19 emits for `CLK_NULL_EVENT`, `CLK_NULL_RESERVE_ID` and comparisons of
 /// handles: it casts integers to these types, and compares them, as if they were still pointers.

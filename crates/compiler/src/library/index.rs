@@ -1,18 +1,21 @@
-//! The compiled library, and which of its units defines each symbol.
+//! The compiled library, and the index that says which of its units defines each symbol.
 
 /// The bitcode of one source file.
 struct Unit {
-    /// For 32-bit pointers, if their width matters.
+    /// The bitcode for 32-bit pointers, if the file depends on their width.
     narrow: Option<&'static [u8]>,
+    /// The bitcode for 64-bit pointers, which otherwise serves both widths.
     wide: &'static [u8],
 }
 
+/// A function that the compiled library defines.
 pub struct Symbol {
     pub name: &'static str,
+    /// The number of the unit that defines it.
     pub unit: usize,
 }
 
-// Defines `UNITS`, and `SYMBOLS` in the order of their names.
+// The build script defines `UNITS` here, and `SYMBOLS`, which is sorted by name.
 include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
 pub fn find(name: &str) -> Option<&'static Symbol> {
@@ -20,9 +23,9 @@ pub fn find(name: &str) -> Option<&'static Symbol> {
     position.ok().map(|position| &SYMBOLS[position])
 }
 
-/// The symbols of the function that OpenCL C calls `name`.
+/// Returns the symbols of the function that OpenCL C calls `name`.
 pub fn overloads(name: &str) -> impl Iterator<Item = &'static Symbol> + use<> {
-    let prefix = format!("_Z{}{name}", name.len());
+    let prefix = crate::builtin::signature::mangle(name, "");
     let first = SYMBOLS.partition_point(|symbol| symbol.name < prefix.as_str());
     SYMBOLS[first..]
         .iter()
