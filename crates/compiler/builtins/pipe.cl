@@ -23,8 +23,10 @@ typedef struct {
     uchar packets[] __attribute__((aligned(PIPE_HEADER_SIZE)));
 } Ring;
 
-global Ring *SG_PURE __sg_cast_ring(read_only pipe int handle);
-global Ring *SG_PURE __sg_cast_ring(write_only pipe int handle);
+// The two kinds of pipe differ in type but not in their mangled name, so each has its own cast.
+global Ring *SG_PURE __sg_cast_read_pipe(read_only pipe int handle);
+global Ring *SG_PURE __sg_cast_write_pipe(write_only pipe int handle);
+#define RING(verb) __sg_cast_##verb##_pipe(handle)
 
 // A reservation has the number of its packets in the upper half and its first slot in the lower.
 #define NO_RESERVATION ULONG_MAX
@@ -77,19 +79,19 @@ HELPER int transfer(global Ring *ring, bool writes, ulong reservation, uint inde
 #define GROUP_FUNCTIONS(verb, access, writes, group, member)                                       \
     reserve_id_t __##group##_reserve_##verb##_pipe(access pipe int handle, uint count, uint size,  \
                                                    uint align) {                                   \
-        ulong reservation = member == 0 ? reserve(__sg_cast_ring(handle), writes, count) : 0;      \
+        ulong reservation = member == 0 ? reserve(RING(verb), writes, count) : 0;                  \
         return __sg_cast_reserve_id(group##_broadcast(reservation, 0));                            \
     }                                                                                              \
     void __##group##_commit_##verb##_pipe(access pipe int handle, reserve_id_t id, uint size,      \
                                           uint align) {                                            \
         group##_barrier(CLK_GLOBAL_MEM_FENCE);                                                     \
         if (member == 0)                                                                           \
-            commit(__sg_cast_ring(handle), writes, __sg_cast_reservation(id));                     \
+            commit(RING(verb), writes, __sg_cast_reservation(id));                                 \
     }
 
 #define FUNCTIONS(verb, access, writes, suffix)                                                    \
     int __##verb##_pipe_2(access pipe int handle, void *data, uint size, uint align) {             \
-        global Ring *ring = __sg_cast_ring(handle);                                                \
+        global Ring *ring = RING(verb);                                                            \
         ulong reservation = reserve(ring, writes, 1);                                              \
         int status = transfer(ring, writes, reservation, 0, data, size);                           \
         commit(ring, writes, reservation);                                                         \
@@ -98,20 +100,20 @@ HELPER int transfer(global Ring *ring, bool writes, ulong reservation, uint inde
     int __##verb##_pipe_4(access pipe int handle, reserve_id_t id, uint index, void *data,         \
                           uint size, uint align) {                                                 \
         ulong reservation = __sg_cast_reservation(id);                                             \
-        return transfer(__sg_cast_ring(handle), writes, reservation, index, data, size);           \
+        return transfer(RING(verb), writes, reservation, index, data, size);                       \
     }                                                                                              \
     reserve_id_t __reserve_##verb##_pipe(access pipe int handle, uint count, uint size,            \
                                          uint align) {                                             \
-        return __sg_cast_reserve_id(reserve(__sg_cast_ring(handle), writes, count));               \
+        return __sg_cast_reserve_id(reserve(RING(verb), writes, count));                           \
     }                                                                                              \
     void __commit_##verb##_pipe(access pipe int handle, reserve_id_t id, uint size, uint align) {  \
-        commit(__sg_cast_ring(handle), writes, __sg_cast_reservation(id));                         \
+        commit(RING(verb), writes, __sg_cast_reservation(id));                                     \
     }                                                                                              \
     uint __get_pipe_max_packets_##suffix(access pipe int handle, uint size, uint align) {          \
-        return __sg_cast_ring(handle)->capacity;                                                   \
+        return RING(verb)->capacity;                                                               \
     }                                                                                              \
     uint __get_pipe_num_packets_##suffix(access pipe int handle, uint size, uint align) {          \
-        global Ring *ring = __sg_cast_ring(handle);                                                \
+        global Ring *ring = RING(verb);                                                            \
         ulong read = atomic_load(&ring->readers.committed);                                        \
         return atomic_load(&ring->writers.committed) - read;                                       \
     }                                                                                              \

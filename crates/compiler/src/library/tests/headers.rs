@@ -60,7 +60,9 @@ pub fn refer_to_all(triple: &str, standard: &str, header: &str) -> Module {
         let other_widths = ["2 ", "4 ", "8 ", "16 "]
             .iter()
             .any(|width| statement.contains(width));
-        let irregular = statement.contains("image") || statement.contains("_block_");
+        let irregular = ["image", "_block_", "_ballot", "_mask"]
+            .iter()
+            .any(|family| statement.contains(family));
         if !statement.contains("overloadable") {
             source.extend([statement, ";"]);
         } else if irregular || !other_widths {

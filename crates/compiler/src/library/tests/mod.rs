@@ -50,11 +50,12 @@ fn assert_complete(module: &Module) -> Vec<Builtin> {
 
 /// Checks that every compiled built-in that is declared in this way is among `linked`.
 fn assert_covers(linked: &[Builtin], declaration: Declaration) {
-    let mut expected = Builtin::all().filter(|builtin| {
+    let expected = Builtin::all().filter(|builtin| {
         let properties = builtin.properties();
         properties.declaration == declaration && properties.body == Body::Compiled
     });
-    assert_eq!(expected.find(|builtin| !linked.contains(builtin)), None);
+    let missing: Vec<_> = expected.filter(|it| !linked.contains(it)).collect();
+    assert_eq!(missing, []);
 }
 
 #[test]
