@@ -1,20 +1,10 @@
 //! Branches, loops and returns.
 
+use super::metadata::{LIKELY, NEVER_UNROLLED, UNLIKELY};
 use super::opcodes::{BinaryOp, Flag, Predicate};
 use super::operand::Operand;
 use super::types::Type;
 use super::writer::{Label, Writer};
-
-/// The metadata that branches refer to. Every module has it, as its first nodes.
-pub(super) const BRANCH_METADATA: [&str; 4] = [
-    r#"!{!"branch_weights", i32 100000, i32 1}"#,
-    r#"!{!"branch_weights", i32 1, i32 1000}"#,
-    r#"!{!"llvm.loop.unroll.disable"}"#,
-    "distinct !{!3, !2}",
-];
-const LIKELY: &str = ", !prof !0";
-const UNLIKELY: &str = ", !prof !1";
-const NEVER_UNROLLED: &str = ", !llvm.loop !3";
 
 /// How often a condition holds. LLVM moves the rare side of a branch out of the way, and prefers to
 /// spill registers there.

@@ -17,6 +17,7 @@
 
 mod control;
 mod instructions;
+mod metadata;
 mod module;
 mod opcodes;
 mod operand;
@@ -28,6 +29,7 @@ mod types;
 mod writer;
 
 pub use control::{CountedLoop, Likelihood};
+pub use metadata::{LineTable, Metadata};
 pub use module::Assembly;
 pub use opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Flag, Intrinsic, Predicate};
 pub use operand::Operand;

@@ -1,6 +1,6 @@
 //! Collects functions into the text of a module.
 
-use super::control::BRANCH_METADATA;
+use super::metadata::{BRANCH_NODES, LineTable};
 use super::writer::Writer;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -12,6 +12,7 @@ pub struct Assembly {
     definitions: Vec<(String, String)>,
     /// What those functions refer to, by symbol.
     declarations: BTreeMap<String, String>,
+    line_table: LineTable,
 }
 
 impl Assembly {
@@ -22,6 +23,10 @@ impl Assembly {
         for (symbol, line) in definition.declarations {
             self.declarations.entry(symbol).or_insert(line);
         }
+    }
+
+    pub fn line_table(&mut self) -> &mut LineTable {
+        &mut self.line_table
     }
 
     pub fn is_empty(&self) -> bool {
@@ -36,6 +41,10 @@ impl Assembly {
 
 impl Display for Assembly {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        for (number, node) in BRANCH_NODES.iter().enumerate() {
+            writeln!(out, "!{number} = {node}")?;
+        }
+        writeln!(out, "{}", self.line_table)?;
         for (_, text) in &self.definitions {
             writeln!(out, "{text}")?;
         }
@@ -43,9 +52,6 @@ impl Display for Assembly {
             if !self.definitions.iter().any(|(name, _)| name == symbol) {
                 writeln!(out, "{line}")?;
             }
-        }
-        for (number, node) in BRANCH_METADATA.iter().enumerate() {
-            writeln!(out, "!{number} = {node}")?;
         }
         Ok(())
     }

@@ -3,10 +3,14 @@
 use super::*;
 use crate::llvm::{Context, Module};
 
-/// Returns the module as LLVM prints it, once LLVM has accepted it.
 fn accepted(functions: impl IntoIterator<Item = Writer>) -> String {
     let mut assembly = Assembly::default();
     functions.into_iter().for_each(|w| assembly.define(w));
+    accepted_module(&assembly)
+}
+
+/// Returns the module as LLVM prints it, once LLVM has accepted it.
+fn accepted_module(assembly: &Assembly) -> String {
     let text = assembly.to_string();
     let context = Context::new();
     let module = Module::parse_text(&context, &text).unwrap_or_else(|e| panic!("{e}\n{text}"));
@@ -128,4 +132,28 @@ fn steps_that_change_nothing_are_not_written() {
     assert_eq!(w.resize(number, Type::I32, true), number);
     assert_eq!(w.offset_by(pointer, 0_u32), pointer);
     assert_eq!(w.block_length(), 0);
+}
+
+#[test]
+fn a_line_table_takes_any_names_and_columns() {
+    let mut assembly = Assembly::default();
+    let table = assembly.line_table();
+    let outer = table.function("outer", "a \"b\"\\é\n.cl", 1);
+    let inner = table.function("inner", "", 5);
+    let included = table.part_in_file(inner, "part.h");
+    let call = table.location(outer, 2, 3, None);
+    let inlined = table.location(included, u32::MAX, 70_000, Some(call));
+    let mut w = Writer::new(Signature::new("f", Type::VOID, [Type::I32]));
+    w.set_source_function(outer);
+    w.set_location(inlined);
+    w.ret_void();
+    assembly.define(w);
+
+    let parts = [
+        r#"filename: "a \22b\22\\\C3\A9\0A.cl""#,
+        r#"filename: "part.h""#,
+        "!DILocation(line: 4294967295, scope:",
+        "!DILocation(line: 2, column: 3,",
+    ];
+    assert_has(&accepted_module(&assembly), &parts);
 }

@@ -2,6 +2,7 @@
 //!
 //! The methods that add instructions are in `instructions.rs`, `shuffles.rs` and `control.rs`.
 
+use super::metadata::Metadata;
 use super::operand::{Name, Operand};
 use super::signature::Signature;
 use super::types::{Type, list};
@@ -43,6 +44,10 @@ pub struct Writer {
     joins: FxHashMap<Label, Join>,
     /// The functions and variables that the body refers to, by symbol.
     declarations: BTreeMap<String, String>,
+    /// The function of the source that this one stands for, if there is a line table.
+    source_function: Option<Metadata>,
+    /// The source location of the instructions that are written next.
+    location: Option<Metadata>,
 }
 
 /// The text of a complete function.
@@ -64,6 +69,8 @@ impl Writer {
             block_start: 0,
             joins: FxHashMap::default(),
             declarations: BTreeMap::new(),
+            source_function: None,
+            location: None,
         }
     }
 
@@ -80,12 +87,25 @@ impl Writer {
         positions.map(|position| self.param(position)).collect()
     }
 
+    /// Presents this function as the one that `LineTable::function` has described.
+    pub fn set_source_function(&mut self, function: Metadata) {
+        self.source_function = Some(function);
+    }
+
+    /// Gives the instructions that are written next a location from `LineTable::location`.
+    pub fn set_location(&mut self, location: Metadata) {
+        self.location = Some(location);
+    }
+
     /// Lets `write` add instructions at the start of the function, where they run once and dominate
     /// every block. It must not branch, nor use a result from outside the preamble.
     pub fn in_preamble<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        // Many statements may share what the preamble computes, so it belongs to none of them.
+        let location = self.location.take();
         std::mem::swap(&mut self.preamble, &mut self.body);
         let result = write(self);
         std::mem::swap(&mut self.preamble, &mut self.body);
+        self.location = location;
         result
     }
 
@@ -127,7 +147,11 @@ impl Writer {
 
     /// Adds an instruction that has no result.
     pub(super) fn statement(&mut self, text: fmt::Arguments) {
-        writeln!(self.body, "  {text}").expect("a string takes any text");
+        let written = match self.location {
+            Some(location) => writeln!(self.body, "  {text}, !dbg {location}"),
+            None => writeln!(self.body, "  {text}"),
+        };
+        written.expect("a string takes any text");
     }
 
     /// Adds an instruction whose result has type `ty`, which may be `void`.
@@ -160,7 +184,10 @@ impl Writer {
         } else {
             ""
         };
-        let head = self.signature.head();
+        let mut head = self.signature.head();
+        if let Some(function) = self.source_function {
+            head += &format!(" !dbg {function}");
+        }
         let mut text = format!("define {linkage}{head} {{\nb0:\n{}", self.preamble);
         let mut joins: Vec<Join> = self.joins.into_values().collect();
         joins.sort_by_key(|join| join.position);

@@ -1,57 +1,98 @@
-//! Accesses to private variables in a vector's scratch memory.
+//! Emits accesses to the private variables in a batch's scratch memory.
+//!
+//! A slot holds one variable for all lanes. With four lanes `a` to `d`, an `int[2]` lies in one of
+//! two ways:
+//!
+//! ```text
+//! interleaved:      a0 b0 c0 d0  a1 b1 c1 d1      a uniform index is one SIMD move
+//! not interleaved:  a0 a1  b0 b1  c0 c1  d0 d1    the variable can be given an address
+//! ```
+//!
+//! These accesses need no ladder. An offset is clamped to the slot, so a stray one touches only the
+//! lane's own variable, and idle lanes can read safely.
 
-use super::*;
+use super::environment::Environment;
+use super::simd::{gather, scatter};
+use super::values::strided_vector;
+use crate::assembly::{BinaryOp, CastOp, Intrinsic, Operand, Type, Writer};
 use crate::backend::analysis::ranges::Range;
+use crate::backend::ir::{PrivateSlot, Value};
 
-impl Emitter<'_> {
-    pub fn slot_load(&mut self, value: Value, slot: PrivateSlot) -> Reg {
-        let ty = self.f[value].ty;
-        let (start, offsets) = self.slot_address(slot, self.f[value].args[1], ty);
-        let loaded = match offsets {
-            Some(offsets) => self.gather(ty, start, offsets, None),
-            None => self.w.load(Type::vector(ty, self.lanes), start),
-        };
-        self.w.inst(loaded.ty, format_args!("freeze {loaded}"))
-    }
+/// Where the lanes' elements are.
+enum Elements {
+    /// They lie side by side from this address on.
+    Contiguous(Operand),
+    /// Each lies at its own offset from `start`.
+    Scattered { start: Operand, offsets: Operand },
+}
 
-    pub fn slot_store(&mut self, value: Value, slot: PrivateSlot) {
-        let args = &self.f[value].args;
-        let (mask, data) = (self.mask(value), self.vector(args[2]));
-        match (self.slot_address(slot, args[1], data.ty.scalar()), mask) {
-            ((start, Some(offsets)), _) => self.scatter(&[data], start, offsets, mask),
-            ((start, None), Some(mask)) => self.store_masked(data, start, mask, true),
-            ((start, None), None) => self.w.store(data, start),
+pub fn load(
+    w: &mut Writer,
+    env: &Environment,
+    scratch: Operand,
+    slot: PrivateSlot,
+    value: Value,
+) -> Operand {
+    let inst = &env.kernel.f[value];
+    let ty = Type::from(inst.ty);
+    let loaded = match locate(w, env, scratch, slot, inst.args[1], ty) {
+        Elements::Contiguous(address) => w.load(ty.vector(env.simd.lanes), address),
+        Elements::Scattered { start, offsets } => {
+            gather::gather(w, &env.simd, ty, start, offsets, None)
+        }
+    };
+    // Some lanes may never have written their element.
+    w.freeze(loaded)
+}
+
+pub fn store(w: &mut Writer, env: &Environment, scratch: Operand, slot: PrivateSlot, value: Value) {
+    let args = &env.kernel.f[value].args;
+    let mask = env.values.mask(w, value);
+    let data = env.values.vector(w, args[2]);
+    match locate(w, env, scratch, slot, args[1], data.ty.scalar()) {
+        Elements::Contiguous(address) => match mask {
+            Some(mask) => scatter::store_masked_unshared(w, &env.simd, data, address, mask),
+            None => w.store(data, address),
+        },
+        Elements::Scattered { start, offsets } => {
+            scatter::scatter(w, &env.simd, &[data], start, offsets, mask);
         }
     }
+}
 
-    /// An address, and each lane's offset from it unless the lanes are neighbours.
-    fn slot_address(&mut self, slot: PrivateSlot, offset: Value, ty: Ty) -> (Reg, Option<Reg>) {
-        let start = self.w.offset_by(self.scratch, slot.start * self.lanes);
-        let is_contiguous = (slot.interleaved || self.lanes == 1) && self.is_uniform(offset);
-        let last = slot.size - ty.bytes();
-        let mut inside = if is_contiguous {
-            self.kept(offset)
-        } else {
-            self.vector(offset)
-        };
-        if !self.kernel.ranges[offset].within(Range::new(0, last.into())) {
-            inside = self.w.intrinsic(
-                "umin",
-                inside.ty,
-                &[inside, inside.ty.constant(last.into())],
-            );
-        }
-        let (scale, lane_stride) = if slot.interleaved {
-            (self.lanes, ty.bytes())
-        } else {
-            (1, slot.size)
-        };
-        let scaled = self.w.bin_const("mul", inside, scale.into());
-        if is_contiguous {
-            let scaled = self.w.cast("zext", scaled, I64);
-            return (self.w.offset(start, scaled), None);
-        }
-        let lanes = self.spread(int(I32, 0), lane_stride.into());
-        (start, Some(self.w.bin("add", scaled, lanes)))
+/// Finds the elements of type `ty` that lie `offset` bytes into each lane's variable.
+fn locate(
+    w: &mut Writer,
+    env: &Environment,
+    scratch: Operand,
+    slot: PrivateSlot,
+    offset: Value,
+    ty: Type,
+) -> Elements {
+    let lanes = env.simd.lanes;
+    let start = w.offset_by(scratch, slot.start * lanes);
+    let is_contiguous = (slot.interleaved || lanes == 1) && env.values.is_uniform(offset);
+    let mut inside = if is_contiguous {
+        env.values.compact(w, offset)
+    } else {
+        env.values.vector(w, offset)
+    };
+    let last = slot.size - ty.bytes();
+    if !env.kernel.ranges[offset].within(Range::new(0, last.into())) {
+        inside = w.intrinsic(Intrinsic::UMin, &[inside, inside.ty.constant(last.into())]);
     }
+    let scale = if slot.interleaved { lanes } else { 1 };
+    let scaled = w.binary_const(BinaryOp::Mul, inside, scale.into());
+    if is_contiguous {
+        let scaled = w.cast(CastOp::ZExt, scaled, Type::I64);
+        return Elements::Contiguous(w.offset(start, scaled));
+    }
+    let lane_stride = if slot.interleaved {
+        ty.bytes()
+    } else {
+        slot.size
+    };
+    let lane_starts = strided_vector(w, Type::I32.constant(0), lane_stride.into(), lanes);
+    let offsets = w.binary(BinaryOp::Add, scaled, lane_starts);
+    Elements::Scattered { start, offsets }
 }

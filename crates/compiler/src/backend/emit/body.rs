@@ -1,0 +1,206 @@
+//! Walks the kernel's blocks, and hands each instruction to the file that emits it.
+
+use super::environment::Environment;
+use super::lines::Lines;
+use super::{arithmetic, host_calls, ladder, private, sub_groups};
+use crate::assembly::{
+    AtomicOrdering, Intrinsic, Label, Likelihood, Operand, Predicate, Type, Writer,
+};
+use crate::backend::ir::{Block, Edge, Exit, Id, Inst, Op, Value};
+use rustc_hash::FxHashMap;
+use softgen_abi::check::ProbeSite;
+
+/// A longer LLVM block is cut, because instruction selection and register allocation take time that
+/// is quadratic in a block's length.
+const LONGEST_BLOCK: u32 = 400;
+
+/// The kernel's own code, as opposed to the loops around it.
+pub struct Body<'a> {
+    pub env: Environment<'a>,
+    pub lines: Lines<'a>,
+    probes: &'a [ProbeSite],
+    planner: ladder::Planner<'a>,
+    labels: FxHashMap<Block, Label>,
+    /// The elements that each load has read, for [`Op::Element`] to pick from.
+    loaded: FxHashMap<Value, Vec<Operand>>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(
+        w: &mut Writer,
+        env: Environment<'a>,
+        probes: &'a [ProbeSite],
+        lines: Lines<'a>,
+    ) -> Self {
+        let blocks = env.kernel.cfg.order.iter();
+        Self {
+            planner: ladder::Planner::new(env.kernel, env.surfaces, env.simd.processor),
+            labels: blocks.map(|&block| (block, w.label())).collect(),
+            loaded: FxHashMap::default(),
+            env,
+            lines,
+            probes,
+        }
+    }
+
+    /// Defines every use of `id`, which the surrounding loops provide, for each dimension.
+    pub fn define_id(&mut self, w: &mut Writer, id: Id, by_dim: [Operand; 3]) {
+        let kernel = self.env.kernel;
+        for value in kernel.cfg.insts(&kernel.f) {
+            let Inst { op, ty, .. } = kernel.f[value];
+            if let Op::Id(asked, dim) = op
+                && asked == id
+            {
+                let result = w.resize(by_dim[usize::from(dim)], ty.into(), false);
+                self.env.values.define(w, value, result);
+            }
+        }
+    }
+
+    /// Writes the entry block, which holds what is the same for all batches of a group.
+    pub fn write_group_part(&mut self, w: &mut Writer) {
+        self.instructions(w, Block::ENTRY, None);
+        self.lines.move_to_kernel(w);
+    }
+
+    /// Writes all other blocks, which one batch runs with `scratch` as its scratch memory. `leave`
+    /// must end each block at which the batch returns or is suspended.
+    pub fn write_batch_part(
+        &mut self,
+        w: &mut Writer,
+        scratch: Operand,
+        leave: impl Fn(&mut Writer, &Environment, Block),
+    ) {
+        let kernel = self.env.kernel;
+        let f = &kernel.f;
+        self.continue_after(w, Block::ENTRY);
+        for &block in &kernel.cfg.order[1..] {
+            let params = w.start_join(self.labels[&block]);
+            for (&param, operand) in f[block].params.iter().zip(params) {
+                self.env.values.define(w, param, operand);
+            }
+            self.instructions(w, block, Some(scratch));
+            self.lines.move_to(w, f[block].exit_location);
+            match &f[block].exit {
+                Exit::Jump(edge) => self.follow(w, edge),
+                Exit::Branch(condition, edges) => self.branch(w, *condition, edges),
+                Exit::Return | Exit::Suspend(..) => leave(w, &self.env, block),
+            }
+        }
+        self.lines.move_to_kernel(w);
+    }
+
+    /// Jumps along the one edge out of `block`, which is the entry block or one that suspends.
+    pub fn continue_after(&self, w: &mut Writer, block: Block) {
+        self.follow(w, &self.env.kernel.f[block].exit.edges()[0]);
+    }
+
+    fn follow(&self, w: &mut Writer, edge: &Edge) {
+        let params = &self.env.kernel.f[edge.to].params;
+        let pairs = edge.args.iter().zip(params);
+        let args = pairs.map(|(&arg, &param)| self.env.values.compact_like(w, arg, param));
+        let args = args.collect();
+        w.jump_with(self.labels[&edge.to], args);
+    }
+
+    fn branch(&self, w: &mut Writer, condition: Value, [yes, no]: &[Edge; 2]) {
+        let condition = self.env.values.compact(w, condition);
+        let holds = match [yes, no].map(|edge| self.env.kernel.f[edge.to].is_rare) {
+            [false, true] => Likelihood::Likely,
+            [true, false] => Likelihood::Unlikely,
+            _ => Likelihood::Unknown,
+        };
+        let otherwise = w.branch_unless(condition, holds);
+        self.follow(w, yes);
+        w.start(otherwise);
+        self.follow(w, no);
+    }
+
+    fn instructions(&mut self, w: &mut Writer, block: Block, scratch: Option<Operand>) {
+        let f = &self.env.kernel.f;
+        for &value in &f[block].insts {
+            self.lines.move_to(w, f.location(value));
+            if w.block_length() > LONGEST_BLOCK {
+                cut_block(w, self.env.launch.frame);
+            }
+            if let Some(result) = self.instruction(w, value, scratch) {
+                self.env.values.define(w, value, result);
+            }
+        }
+    }
+
+    /// Writes one instruction, and returns its result if there is one to define.
+    fn instruction(
+        &mut self,
+        w: &mut Writer,
+        value: Value,
+        scratch: Option<Operand>,
+    ) -> Option<Operand> {
+        let env = &self.env;
+        let Inst { op, args, ty, .. } = &env.kernel.f[value];
+        let ty = Type::from(*ty);
+        let scratch = || scratch.expect("the entry block uses no private memory");
+        Some(match *op {
+            // `define_id` has defined these.
+            Op::Id(Id::Cursor | Id::Group | Id::LocalSize, _) => return None,
+            // The lane number is strided, so its compact form is that of the first lane.
+            Op::Id(Id::Lane, _) => ty.constant(0),
+            Op::Id(id, dim) => env.launch.id(w, id, dim, ty),
+            Op::Arg(offset) => env.launch.argument(w, offset, ty),
+            Op::Surface(field) => {
+                let surface = env.values.scalar_or_vector(w, args[0]);
+                env.launch.surface_field(w, &env.simd, surface, field, ty)
+            }
+            Op::Load(_) => {
+                let elements = ladder::load(w, env, &self.planner, value);
+                self.loaded.insert(value, elements);
+                return None;
+            }
+            Op::Element(index) => self.loaded[&args[0]][usize::from(index)],
+            Op::Store(_) => {
+                ladder::store(w, env, &self.planner, value);
+                return None;
+            }
+            Op::Atomic(kind, _) => ladder::atomic(w, env, &self.planner, value, kind)?,
+            Op::SlotLoad(slot) => private::load(w, env, scratch(), slot, value),
+            Op::SlotStore(slot) => {
+                private::store(w, env, scratch(), slot, value);
+                return None;
+            }
+            Op::Fence { sequential } => {
+                w.fence(match sequential {
+                    true => AtomicOrdering::Sequential,
+                    false => AtomicOrdering::AcquireRelease,
+                });
+                return None;
+            }
+            // The lanes run in step, so this barrier has done its work by restraining the passes.
+            Op::LaneBarrier => return None,
+            Op::Any => sub_groups::any(w, env, args[0]),
+            Op::Ballot => sub_groups::ballot(w, env, value),
+            Op::First => sub_groups::first(w, env, value),
+            Op::Shuffle => sub_groups::shuffle(w, env, value),
+            Op::Reduce(op) => sub_groups::reduce(w, env, op, value),
+            Op::Scan(op) => sub_groups::scan(w, env, op, value),
+            Op::HostCall => host_calls::call_service(w, env, scratch(), value),
+            Op::Probe => {
+                host_calls::probe(w, env, self.probes, value);
+                return None;
+            }
+            _ => arithmetic::compute(w, env, value),
+        })
+    }
+}
+
+/// Ends the current block with a branch that is never taken, since LLVM would merge two blocks that
+/// a plain jump joins. It tests the frame's first field, the number of dimensions, for 0.
+fn cut_block(w: &mut Writer, frame: Operand) {
+    let dimensions = w.load_volatile(Type::I32, frame);
+    let is_impossible = w.compare_const(Predicate::Eq, dimensions, 0);
+    let [never, rest] = [w.label(), w.label()];
+    w.branch(is_impossible, never, rest);
+    w.start(never);
+    w.typed_intrinsic(Intrinsic::Trap, Type::VOID, &[]);
+    w.unreachable();
+    w.start(rest);
+}

@@ -1,0 +1,232 @@
+//! Writes an atomic: first a ladder that finds host addresses, and then the operation on them.
+//!
+//! The operation is written once, whichever rung has found the addresses. For a lane that is
+//! outside its surface or misaligned, the driver gives the address of some spare bytes.
+//!
+//! A work-group runs on one thread, so an atomic in local memory is a plain load and store.
+
+use super::addresses::LaneAddresses;
+use super::facts::SurfaceKind;
+use super::guard::Guard;
+use super::planner::Planner;
+use super::planning::{atomic_method, plan_locate};
+use super::rungs::{AtomicMethod, LocateAction, Test};
+use super::{bounds, driver};
+use crate::assembly::{
+    AtomicOp, AtomicOrdering, BinaryOp, CastOp, Operand, Predicate, Type, Writer,
+};
+use crate::backend::emit::alternatives::Alternatives;
+use crate::backend::emit::environment::Environment;
+use crate::backend::emit::simd::{across_lanes, each_lane, masks, operators};
+use crate::backend::ir::{Atomic, Bin, Flags, Value};
+use softgen_abi::frame::{Addressing, Staging, TransferKind};
+use std::mem::offset_of;
+
+/// Writes the atomic `value`. Returns what each lane found in memory, unless nothing uses that.
+pub fn atomic(
+    w: &mut Writer,
+    env: &Environment,
+    planner: &Planner,
+    value: Value,
+    kind: Atomic,
+) -> Option<Operand> {
+    let at = &LaneAddresses::new(w, env, planner, value);
+    let Located { start, offsets } = locate(w, at);
+    let address_at = |w: &mut Writer, offset: Operand| {
+        let offset = w.cast(CastOp::ZExt, offset, Type::I64);
+        w.offset(start, offset)
+    };
+    let data = at.operands.data.iter();
+    let data: Vec<Operand> = data.map(|&each| env.values.vector(w, each)).collect();
+    let offsets_and_data = [&[offsets], &data[..]].concat();
+    let one_lane = |w: &mut Writer, scalars: &[Operand]| {
+        let address = address_at(w, scalars[0]);
+        operate(w, at, kind, address, &scalars[1..])
+    };
+
+    let is_used = planner.is_used(value);
+    match atomic_method(&at.facts, kind, is_used) {
+        AtomicMethod::OneLoad => Some(one_lane(w, &[offsets])),
+        AtomicMethod::OneUpdate => {
+            let Atomic::Update(op) = kind else {
+                unreachable!("only updates are combined");
+            };
+            let update = |w: &mut Writer, total| one_lane(w, &[offsets, total]);
+            Some(one_update(w, at, op, data[0], update))
+        }
+        AtomicMethod::OneExchange => {
+            let address = address_at(w, offsets);
+            one_exchange(w, at, kind, address, &data)
+        }
+        AtomicMethod::EachLane => {
+            let turn = |w: &mut Writer, _, scalars: &[Operand]| {
+                let old = one_lane(w, scalars);
+                is_used.then_some(old)
+            };
+            each_lane::for_each(w, &env.simd, at.mask, &offsets_and_data, turn)
+        }
+        AtomicMethod::EachLaneUnrolled => {
+            let turn = |w: &mut Writer, scalars: &[Operand]| {
+                one_lane(w, scalars);
+            };
+            each_lane::for_each_unrolled(w, &env.simd, at.mask, &offsets_and_data, turn);
+            None
+        }
+    }
+}
+
+/// The lanes' host addresses.
+#[derive(Clone, Copy)]
+struct Located {
+    start: Operand,
+    /// Each lane's unsigned offset from `start`, or a scalar if all lanes have the same.
+    offsets: Operand,
+}
+
+fn locate(w: &mut Writer, at: &LaneAddresses) -> Located {
+    let ladder = Alternatives::new(w);
+    for rung in plan_locate(&at.facts) {
+        let mut guard = Guard::new(&ladder, &rung.tests);
+        let located = match rung.action {
+            LocateAction::Scalar(window) => Located {
+                start: bounds::window(w, at, &mut guard, window),
+                offsets: Type::I32.constant(0),
+            },
+            LocateAction::Offsets => Located {
+                offsets: bounds::lane_offsets(w, at, &mut guard),
+                start: at.host_address(w),
+            },
+            LocateAction::Driver(addressing) => locate_by_driver(w, at, addressing),
+        };
+        if rung.tests.is_empty() && !matches!(rung.action, LocateAction::Driver(_)) {
+            // This is the only rung, so its offsets need not be widened to match the driver's.
+            return located;
+        }
+        guard.test(Test::Aligned, || is_aligned(w, at, located));
+        guard.then(w, |w| {
+            let offsets = w.cast(CastOp::ZExt, located.offsets, Type::I64);
+            vec![located.start, offsets]
+        });
+    }
+    let results = ladder.finish(w);
+    Located {
+        start: results[0],
+        offsets: results[1],
+    }
+}
+
+/// The driver gives whole host addresses, which serve as offsets from the null pointer.
+fn locate_by_driver(w: &mut Writer, at: &LaneAddresses, addressing: Addressing) -> Located {
+    driver::transfer(w, at, TransferKind::Locate, addressing);
+    let staged = at.env.launch.staging(w, offset_of!(Staging, offsets));
+    let lanes = (!at.facts.is_uniform()).then_some(at.facts.lanes);
+    Located {
+        start: Type::POINTER.constant(0),
+        offsets: w.load(Type::I64.with_lanes(lanes), staged),
+    }
+}
+
+fn is_aligned(w: &mut Writer, at: &LaneAddresses, located: Located) -> Operand {
+    let start = w.cast(CastOp::PtrToInt, located.start, Type::I32);
+    let start = w.splat_like(start, located.offsets);
+    let addresses = w.binary(BinaryOp::Add, start, located.offsets);
+    let low_bits = w.binary_const(BinaryOp::And, addresses, (at.facts.run.bytes() - 1).into());
+    let is_misaligned = w.compare_const(Predicate::Ne, low_bits, 0);
+    masks::no_active(w, is_misaligned, None)
+}
+
+/// Has `update` apply the total of the lanes' operands. A scan then works out what each lane would
+/// have found: if lanes add 1, 2 and 4 to a counter of 10, it gains 7 and they get 10, 11 and 13.
+fn one_update(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    op: Bin,
+    operands: Operand,
+    update: impl FnOnce(&mut Writer, Operand) -> Operand,
+) -> Operand {
+    let combine = if op == Bin::Sub { Bin::Add } else { op };
+    let total = across_lanes::reduce(w, combine, operands, at.mask);
+    let old = update(w, total);
+    let old = w.splat(old, at.facts.lanes);
+    let earlier = across_lanes::exclusive_scan(w, combine, operands, at.mask);
+    operators::binary(w, op, old, earlier, Flags::default())
+}
+
+/// Lets the lanes take their turns on a copy, and publishes the last value with one atomic. If
+/// another thread has changed the memory in the meantime, they all start again.
+fn one_exchange(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    kind: Atomic,
+    address: Operand,
+    data: &[Operand],
+) -> Option<Operand> {
+    let ty = at.facts.run.element;
+    let copy = w.variable(ty);
+    let retry = w.fall_through();
+    let before = operate(w, at, Atomic::Load, address, &[]);
+    w.store(before, copy);
+    let turn =
+        |w: &mut Writer, _, scalars: &[Operand]| Some(operate_plainly(w, kind, ty, copy, scalars));
+    let olds = each_lane::for_each(w, &at.env.simd, at.mask, data, turn);
+    let after = w.load(ty, copy);
+    let found = operate(w, at, Atomic::CompareExchange, address, &[before, after]);
+    let has_changed = w.compare(Predicate::Ne, found, before);
+    w.branch_if(has_changed, retry);
+    olds
+}
+
+/// Makes one scalar operation, and returns the value that was in memory before it.
+fn operate(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    kind: Atomic,
+    address: Operand,
+    data: &[Operand],
+) -> Operand {
+    let ty = at.facts.run.element;
+    match kind {
+        _ if at.facts.surface == SurfaceKind::Local => operate_plainly(w, kind, ty, address, data),
+        Atomic::Load => w.load_atomic(ty, address, AtomicOrdering::Sequential),
+        Atomic::Exchange => w.atomic_update(AtomicOp::Exchange, address, data[0]),
+        Atomic::CompareExchange => w.compare_exchange(address, data[0], data[1]),
+        Atomic::Update(op) => w.atomic_update(atomic_op(op), address, data[0]),
+    }
+}
+
+/// Like [`operate`], for memory that no other thread uses.
+fn operate_plainly(
+    w: &mut Writer,
+    kind: Atomic,
+    ty: Type,
+    address: Operand,
+    data: &[Operand],
+) -> Operand {
+    let old = w.load(ty, address);
+    let new = match kind {
+        Atomic::Load => return old,
+        Atomic::Exchange => data[0],
+        Atomic::CompareExchange => {
+            let is_expected = w.compare(Predicate::Eq, old, data[0]);
+            w.select(is_expected, data[1], old)
+        }
+        Atomic::Update(op) => operators::binary(w, op, old, data[0], Flags::default()),
+    };
+    w.store(new, address);
+    old
+}
+
+fn atomic_op(op: Bin) -> AtomicOp {
+    match op {
+        Bin::Add => AtomicOp::Add,
+        Bin::Sub => AtomicOp::Sub,
+        Bin::And => AtomicOp::And,
+        Bin::Or => AtomicOp::Or,
+        Bin::Xor => AtomicOp::Xor,
+        Bin::SMin => AtomicOp::SMin,
+        Bin::SMax => AtomicOp::SMax,
+        Bin::UMin => AtomicOp::UMin,
+        Bin::UMax => AtomicOp::UMax,
+        _ => unreachable!("the importer makes no atomic `{}`", op.name()),
+    }
+}

@@ -1,0 +1,126 @@
+//! The last rung of every ladder: a call of `Frame::transfer`, which takes each element by itself.
+//!
+//! The driver handles elements outside the surface, flat pointers that must be looked up, and lanes
+//! that disagree about the surface. What differs between lanes is passed in the staging area.
+//!
+//! An ordinary call would force LLVM to keep values out of the registers that a callee may change,
+//! also on the fast rungs. So the call goes through a trampoline that preserves every register.
+
+use super::addresses::LaneAddresses;
+use crate::assembly::{
+    Attribute, BinaryOp, CastOp, Convention, Intrinsic, Operand, Param, Signature, Type, Writer,
+};
+use crate::backend::emit::processor::{Processor, function_attributes};
+use crate::backend::emit::simd::masks;
+use softgen_abi::frame::{Addressing, Frame, Staging, Transfer, TransferKind};
+use softgen_abi::kernel::Target;
+use std::mem::offset_of;
+
+pub const TRAMPOLINE: &str = "transfer";
+
+/// Returns the address at which the driver expects or leaves each element of the run. There is a
+/// SIMD vector at each, or a scalar if all lanes have the same address.
+pub fn staged_elements(w: &mut Writer, at: &LaneAddresses) -> Vec<Operand> {
+    let facts = &at.facts;
+    let lanes = if facts.is_uniform() { 1 } else { facts.lanes };
+    let address = |element: u32| {
+        let offset = element * lanes * facts.run.element.bytes();
+        let field = offset_of!(Staging, data) + offset as usize;
+        at.env.launch.staging(w, field)
+    };
+    (0..facts.run.count).map(address).collect()
+}
+
+/// Has the driver make the access.
+pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addressing) {
+    let Some(cached) = at.cached else {
+        return call(w, at, kind, addressing);
+    };
+    // The driver wants the device address, and not the offset in the cached surface.
+    let start = w.binary(BinaryOp::Add, at.start, cached.base);
+    call(w, &LaneAddresses { start, ..*at }, kind, addressing);
+    cached.update(w, at.env);
+}
+
+fn call(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addressing) {
+    let LaneAddresses { env, facts, .. } = *at;
+    let mut lanes = facts.lanes;
+    let mut active = masks::active_bits(w, lanes, at.mask);
+    let offset = if let Addressing::Strided(stride) = addressing {
+        if facts.is_uniform() {
+            // One lane stands for all.
+            lanes = 1;
+            active = Type::I64.constant(1);
+        }
+        at.first_lane_offset(w, stride.into())
+    } else {
+        let index = env.values.vector(w, at.operands.index);
+        let offsets = at.offset_at(w, index);
+        let offsets = w.cast(CastOp::ZExt, offsets, Type::I64);
+        let staged = env.launch.staging(w, offset_of!(Staging, offsets));
+        w.store(offsets, staged);
+        Type::I64.constant(0)
+    };
+    let surface = if addressing == Addressing::Pointers {
+        let surfaces = env.values.vector(w, at.operands.surface);
+        let staged = env.launch.staging(w, offset_of!(Staging, surfaces));
+        w.store(surfaces, staged);
+        Type::I32.constant(0)
+    } else {
+        env.values.compact(w, at.operands.surface)
+    };
+    let element_size = facts.run.element.bytes() as u8;
+    let transfer = Transfer {
+        kind,
+        element_size,
+        part_size: at.operands.access.part_size.unwrap_or(element_size),
+        elements: facts.run.count as u8,
+        lanes: lanes as u8,
+        addressing,
+    };
+    let transfer = Type::I64.constant(transfer.to_bits());
+    let args = [env.launch.frame, transfer, surface, offset, active];
+    w.call(&signature(facts.processor), &args);
+}
+
+/// Describes the trampoline, which has the parameters of `Frame::transfer`.
+fn signature(processor: Processor) -> Signature {
+    let params = [
+        Param::named("frame", Type::POINTER),
+        Param::named("transfer", Type::I64),
+        Param::named("surface", Type::I32),
+        Param::named("offset", Type::I64),
+        Param::named("mask", Type::I64),
+    ];
+    let signature = Signature::new(TRAMPOLINE, Type::VOID, params).internal();
+    if processor.is_x86 {
+        signature.with_attributes([Attribute::NoCallerSavedRegisters])
+    } else {
+        signature.with_convention(Convention::PreserveAll)
+    }
+}
+
+/// Writes the trampoline.
+pub fn trampoline(target: &Target) -> Writer {
+    let processor = Processor::new(target);
+    let mut signature = signature(processor)
+        .with_attributes(function_attributes(target))
+        .with_attributes([Attribute::NoInline]);
+    if processor.is_x86 {
+        // LLVM would otherwise clear the upper halves of the registers that it has just restored.
+        let features = target.features.iter().map(|name| format!("+{name},"));
+        let features = features.collect::<String>() + "-vzeroupper";
+        signature = signature.with_attributes([Attribute::TargetFeatures(features)]);
+    }
+    let mut w = Writer::new(signature);
+    let args = w.params();
+    let field = w.offset_by(args[0], offset_of!(Frame, transfer) as u64);
+    let driver = w.load(Type::POINTER, field);
+    if processor.has_avx {
+        // The driver is SSE code, which is slow while the upper halves of registers are in use.
+        w.typed_intrinsic(Intrinsic::X86ZeroUpper, Type::VOID, &[]);
+    }
+    w.call_pointer(driver, Type::VOID, &args);
+    w.ret_void();
+    w
+}

@@ -1,0 +1,79 @@
+//! What is known about an access when it is compiled. Its plan depends on nothing else.
+
+use crate::assembly::Type;
+use crate::backend::emit::processor::Processor;
+
+/// The neighbouring elements that one lane moves, such as the four `float`s of a `float4`.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub element: Type,
+    pub count: u32,
+}
+
+impl Run {
+    pub fn bytes(self) -> u32 {
+        self.element.bytes() * self.count
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SurfaceKind {
+    /// A global buffer that is an argument of the kernel.
+    Buffer,
+    /// Local memory, which only the thread that runs the group can reach.
+    Local,
+    /// The pointer is a bare address, whose surface is looked up at run time.
+    Flat,
+    /// Any other surface that all lanes share, such as a constant, or a choice between buffers.
+    Other,
+    /// The lanes may have different surfaces.
+    Varying,
+}
+
+/// The distance from one lane's offset to the next one's, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stride {
+    Known(i64),
+    /// It probably has this value in most batches, which has to be tested.
+    Guessed(i64),
+    /// It is not the same for all lanes, or is too large to be of use.
+    Irregular,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AccessFacts {
+    pub processor: Processor,
+    pub lanes: u32,
+    pub run: Run,
+    /// Whether some lanes may be idle.
+    pub is_masked: bool,
+    pub surface: SurfaceKind,
+    pub stride: Stride,
+    pub has_uniform_index: bool,
+    /// The number of bytes by which the offset grows with the index.
+    pub scale: i64,
+    /// Whether the offset is just `scale * index`.
+    pub starts_at_zero: bool,
+    /// Whether the index is narrower than an offset, is extended with zeros, and may have its top
+    /// bit set.
+    pub has_large_unsigned_index: bool,
+    /// Whether every lane, active or not, is known to stay inside the surface.
+    pub is_proven: bool,
+    /// For a load that the pass `tile_loads` has marked: the bytes by which each lane probably moves
+    /// on in one iteration.
+    pub tile_step: Option<u8>,
+}
+
+impl AccessFacts {
+    /// Tells whether all lanes have the same address.
+    pub fn is_uniform(&self) -> bool {
+        self.surface != SurfaceKind::Varying && self.has_uniform_index
+    }
+
+    /// Tells whether 32-bit arithmetic could bring an offset that is outside the surface back
+    /// inside. An unsigned index just below 2^32 would then count as a small negative one, which
+    /// the start, or the position of an element in its run, makes up for.
+    pub fn may_wrap_into_surface(&self) -> bool {
+        self.has_large_unsigned_index && (!self.starts_at_zero || self.run.count > 1)
+    }
+}

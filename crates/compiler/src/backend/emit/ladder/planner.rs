@@ -1,0 +1,145 @@
+//! Collects the facts about each access from the kernel's analyses, and prints the plans.
+
+use super::facts::{AccessFacts, Run, Stride, SurfaceKind};
+use super::planning::{atomic_method, plan_load, plan_locate, plan_store};
+use crate::assembly::Type;
+use crate::backend::analysis::shapes::Shape;
+use crate::backend::emit::processor::Processor;
+use crate::backend::ir::{AccessOperands, LoadHint, Op, Value};
+use crate::backend::passes::Vectorised;
+use crate::backend::surfaces::Surfaces;
+use rustc_hash::FxHashSet;
+use softgen_abi::frame::FLAT_SURFACE;
+use softgen_abi::kernel::Target;
+
+/// A longer stride, in bytes, is treated as irregular. The driver takes strides as 16 bits.
+const LONGEST_STRIDE: u64 = 1 << 12;
+
+/// Answers questions about the accesses of one kernel.
+pub struct Planner<'a> {
+    kernel: &'a Vectorised,
+    surfaces: &'a Surfaces<'a>,
+    processor: Processor,
+    /// The values that are an operand of something.
+    used: FxHashSet<Value>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(kernel: &'a Vectorised, surfaces: &'a Surfaces<'a>, processor: Processor) -> Self {
+        let blocks = kernel.cfg.order.iter();
+        Self {
+            kernel,
+            surfaces,
+            processor,
+            used: blocks.flat_map(|&block| kernel.f.uses(block)).collect(),
+        }
+    }
+
+    pub fn is_used(&self, value: Value) -> bool {
+        self.used.contains(&value)
+    }
+
+    pub fn facts(&self, operands: &AccessOperands) -> AccessFacts {
+        let Vectorised { shapes, ranges, .. } = self.kernel;
+        let AccessOperands { access, index, .. } = *operands;
+        let surface = self.surface_kind(operands.surface);
+        let is_narrow_index = self.kernel.f[index].ty != self.surfaces.pointer;
+        AccessFacts {
+            processor: self.processor,
+            lanes: self.kernel.lanes,
+            run: Run {
+                element: operands.element.into(),
+                count: access.count.into(),
+            },
+            is_masked: !shapes.is_uniform(operands.mask),
+            surface,
+            stride: self.stride(index, access.scale),
+            has_uniform_index: shapes.is_uniform(index),
+            scale: access.scale,
+            starts_at_zero: self.literal(operands.base) == Some(0)
+                && access.displacement == 0
+                && surface != SurfaceKind::Flat,
+            has_large_unsigned_index: is_narrow_index
+                && !access.signed_index
+                && ranges[index].low < 0,
+            is_proven: access.proven,
+            tile_step: match operands.hint {
+                Some(LoadHint::Tile { step, iteration }) if shapes.is_uniform(iteration) => {
+                    Some(step)
+                }
+                _ => None,
+            },
+        }
+    }
+
+    /// Returns the bits that emission gives a constant or an undefined value.
+    fn literal(&self, value: Value) -> Option<u64> {
+        let f = &self.kernel.f;
+        f.is_literal(value).then(|| f.as_const(value).unwrap_or(0))
+    }
+
+    fn surface_kind(&self, surface: Value) -> SurfaceKind {
+        match self.literal(surface).map(|number| number as u32) {
+            Some(FLAT_SURFACE) => SurfaceKind::Flat,
+            Some(number) if self.surfaces.is_buffer(number) => SurfaceKind::Buffer,
+            Some(number) if self.surfaces.is_local(number) => SurfaceKind::Local,
+            _ if self.kernel.shapes.is_uniform(surface) => SurfaceKind::Other,
+            _ => SurfaceKind::Varying,
+        }
+    }
+
+    fn stride(&self, index: Value, scale: i64) -> Stride {
+        let shapes = &self.kernel.shapes;
+        let step = self.kernel.guesses.of(shapes, index);
+        let bytes = step.and_then(|step| step.checked_mul(scale));
+        match bytes.filter(|bytes| bytes.unsigned_abs() <= LONGEST_STRIDE) {
+            None => Stride::Irregular,
+            Some(bytes) if shapes[index] == Shape::Varying => Stride::Guessed(bytes),
+            Some(bytes) => Stride::Known(bytes),
+        }
+    }
+}
+
+/// Prints the plan of every access in `kernel`, in the order of the IR's text and with its names:
+///
+/// ```text
+/// b2: load 1 x float, surface 4:i32, index v7
+///   in-place stride=4 span=32 if window-inside
+///   driver stride=4
+/// ```
+pub fn access_plans(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -> String {
+    fn lines(rungs: Vec<impl ToString>) -> Vec<String> {
+        rungs.iter().map(ToString::to_string).collect()
+    }
+    let Vectorised { f, cfg, .. } = kernel;
+    let planner = Planner::new(kernel, surfaces, Processor::new(target));
+    let name = f.namer(cfg);
+    let mut text = String::new();
+    for (position, &block) in cfg.order.iter().enumerate() {
+        for &value in &f[block].insts {
+            let Some(operands) = f.access(value) else {
+                continue;
+            };
+            let facts = planner.facts(&operands);
+            let (operation, plan) = match f[value].op {
+                Op::Atomic(kind, _) => {
+                    let method = atomic_method(&facts, kind, planner.is_used(value));
+                    let mut plan = lines(plan_locate(&facts));
+                    plan.push(format!("then {method}"));
+                    ("atomic", plan)
+                }
+                Op::Store(_) => ("store", lines(plan_store(&facts))),
+                _ => ("load", lines(plan_load(&facts))),
+            };
+            text += &format!(
+                "b{position}: {operation} {} x {}, surface {}, index {}\n  {}\n",
+                facts.run.count,
+                Type::from(operands.element),
+                name(operands.surface),
+                name(operands.index),
+                plan.join("\n  "),
+            );
+        }
+    }
+    text
+}

@@ -1,0 +1,219 @@
+//! Chooses the rungs of an access, and the tests of each, from its facts alone.
+//!
+//! Each function offers the rungs that could serve, from the fastest down, and the driver last. The
+//! ladder ends at the first rung that needs no test.
+//!
+//! A rung that the program will hardly ever reach still costs compile time. If the stride is known,
+//! a window that fails its test means that some lane, if only an idle one, is outside the surface.
+//! That happens at most at the edge of a buffer, so the driver comes next and no gather is planned.
+
+use super::facts::{AccessFacts, Stride, SurfaceKind};
+use super::rungs::{
+    AtomicMethod, GatherUnit, LoadAction, LocateAction, Rung, StoreAction, StoreMask, Test, Window,
+};
+use crate::backend::ir::Atomic;
+use softgen_abi::frame::Addressing;
+
+/// The most elements from one lane's offset to the next for which SIMD moves of the whole window
+/// are used, if each lane moves one element.
+const WIDEST_PITCH: u32 = 8;
+/// The same for lanes that move several elements, and so waste less of the window.
+const WIDEST_PITCH_OF_RUNS: u32 = 16;
+
+pub fn plan_load(facts: &AccessFacts) -> Vec<Rung<LoadAction>> {
+    let mut ladder = Ladder(Vec::new());
+    if facts.surface != SurfaceKind::Varying {
+        offer_direct_loads(&mut ladder, facts);
+    }
+    ladder.end_with(LoadAction::Driver(driver_addressing(facts)))
+}
+
+fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
+    if let Stride::Known(stride) | Stride::Guessed(stride) = facts.stride
+        && (stride == 0 || pitch(facts, stride).is_some_and(|pitch| pitch <= facts.lanes))
+    {
+        let (window, tests) = window(facts, stride);
+        let is_in_register_order = facts.is_uniform() || is_contiguous(facts);
+        if is_in_register_order && facts.lanes > 1 {
+            ladder.offer(LoadAction::InPlace(window), tests);
+            if can_overhang(facts) {
+                ladder.offer(LoadAction::Overhang, OVERHANG_TESTS);
+            }
+        } else if stride == 0 {
+            ladder.offer(LoadAction::Scalar(window), tests);
+        } else {
+            ladder.offer(LoadAction::Vectors(window), tests);
+        }
+        if facts.stride == Stride::Known(stride) {
+            return;
+        }
+    }
+    if facts.tile_step.is_some() {
+        ladder.offer(LoadAction::Tile, [Test::TileFilled, Test::TileMatches]);
+    }
+    let unit = gather_unit(facts);
+    let word_fits = (unit == GatherUnit::Words).then_some(Test::WordFits);
+    let tests = lanes_inside(facts).into_iter().chain(word_fits);
+    ladder.offer(LoadAction::Gather(unit), tests);
+}
+
+fn gather_unit(facts: &AccessFacts) -> GatherUnit {
+    let count = facts.run.count;
+    let is_narrow = facts.run.element.bytes() < 4;
+    if is_narrow && facts.processor.gathers(facts.lanes) {
+        GatherUnit::Words
+    } else if !is_narrow && count > 1 && count.is_power_of_two() {
+        GatherUnit::Runs
+    } else {
+        GatherUnit::Elements
+    }
+}
+
+pub fn plan_store(facts: &AccessFacts) -> Vec<Rung<StoreAction>> {
+    let mut ladder = Ladder(Vec::new());
+    if facts.is_uniform() {
+        let (window, tests) = window(facts, 0);
+        ladder.offer(StoreAction::Scalar(window), tests);
+    } else if facts.surface != SurfaceKind::Varying {
+        offer_spread_stores(&mut ladder, facts);
+    }
+    ladder.end_with(StoreAction::Driver(driver_addressing(facts)))
+}
+
+/// Unlike a load, a store must not touch the gaps between runs or the elements of idle lanes.
+fn offer_spread_stores(ladder: &mut Ladder<StoreAction>, facts: &AccessFacts) {
+    let AccessFacts { processor, run, .. } = *facts;
+    if let Stride::Known(stride) | Stride::Guessed(stride) = facts.stride
+        && let Some(pitch) = pitch(facts, stride)
+        && (pitch == run.count || pitch > run.count && processor.has_mask_registers)
+    {
+        let can_mask = processor.has_mask_registers
+            || facts.surface == SurfaceKind::Local
+            || processor.has_masked_moves(run.element.bytes()) && pitch == 1;
+        let mask = StoreMask {
+            idle_lanes: facts.is_masked && can_mask,
+            gaps: pitch > run.count,
+        };
+        let needs_all_lanes = facts.is_masked && !can_mask;
+        let (window, mut tests) = window(facts, stride);
+        tests.extend(needs_all_lanes.then_some(Test::AllActive));
+        ladder.offer(StoreAction::Vectors(window, mask), tests);
+        if can_overhang(facts) {
+            ladder.offer(StoreAction::Overhang, OVERHANG_TESTS);
+        }
+        if facts.stride == Stride::Known(stride) && !needs_all_lanes {
+            return;
+        }
+    }
+    ladder.offer(StoreAction::Scatter, lanes_inside(facts));
+}
+
+/// Plans how an atomic finds its host addresses.
+pub fn plan_locate(facts: &AccessFacts) -> Vec<Rung<LocateAction>> {
+    let mut ladder = Ladder(Vec::new());
+    // The processor's atomics need aligned addresses, but local memory does not use them.
+    let aligned = (facts.surface != SurfaceKind::Local).then_some(Test::Aligned);
+    if facts.is_uniform() {
+        let (window, tests) = window(facts, 0);
+        let tests = tests.into_iter().chain(aligned);
+        ladder.offer(LocateAction::Scalar(window), tests);
+    } else if facts.surface != SurfaceKind::Varying {
+        let tests = lanes_inside(facts).into_iter().chain(aligned);
+        ladder.offer(LocateAction::Offsets, tests);
+    }
+    ladder.end_with(LocateAction::Driver(driver_addressing(facts)))
+}
+
+pub fn atomic_method(facts: &AccessFacts, kind: Atomic, is_result_used: bool) -> AtomicMethod {
+    // Such an update is only a load, an operation and a store, as in a histogram.
+    let is_short = facts.surface == SurfaceKind::Local && facts.is_proven && !is_result_used;
+    match kind {
+        Atomic::Load if facts.is_uniform() => AtomicMethod::OneLoad,
+        Atomic::Update(_) if facts.is_uniform() => AtomicMethod::OneUpdate,
+        Atomic::Exchange | Atomic::CompareExchange if facts.is_uniform() && facts.lanes > 1 => {
+            AtomicMethod::OneExchange
+        }
+        Atomic::Update(_) if is_short => AtomicMethod::EachLaneUnrolled,
+        _ => AtomicMethod::EachLane,
+    }
+}
+
+/// The rungs that have been chosen so far.
+struct Ladder<Action>(Vec<Rung<Action>>);
+
+impl<Action> Ladder<Action> {
+    /// Adds a rung, unless it could never be reached because the one above it has no tests.
+    fn offer(&mut self, action: Action, tests: impl IntoIterator<Item = Test>) {
+        if self.0.last().is_none_or(|above| !above.tests.is_empty()) {
+            let tests = tests.into_iter().collect();
+            self.0.push(Rung { action, tests });
+        }
+    }
+
+    fn end_with(mut self, action: Action) -> Vec<Rung<Action>> {
+        self.offer(action, []);
+        self.0
+    }
+}
+
+/// Returns the stride in elements, if it is short enough for SIMD moves of the whole window.
+fn pitch(facts: &AccessFacts, stride: i64) -> Option<u32> {
+    let size = facts.run.element.bytes();
+    let distance = stride.unsigned_abs() as u32;
+    let widest = match facts.run.count {
+        1 => WIDEST_PITCH,
+        _ => WIDEST_PITCH_OF_RUNS,
+    };
+    let pitch = distance / size;
+    (distance.is_multiple_of(size) && (1..=widest).contains(&pitch)).then_some(pitch)
+}
+
+/// Describes the window of lanes that are `stride` bytes apart, and the tests that it needs.
+fn window(facts: &AccessFacts, stride: i64) -> (Window, Vec<Test>) {
+    let is_scaled_by_hardware = matches!(facts.scale, 1 | 2 | 4 | 8);
+    let window = Window {
+        stride,
+        span: stride.unsigned_abs() as u32 * (facts.lanes - 1) + facts.run.bytes(),
+        by_index: facts.lanes == 1 && facts.starts_at_zero && is_scaled_by_hardware,
+    };
+    let tests = match facts.stride {
+        // A proof covers the lanes' real offsets. Those of idle lanes need not follow the guess, so
+        // it does not cover the window.
+        Stride::Guessed(_) => vec![Test::StrideHolds, Test::WindowInside],
+        _ if facts.is_proven => Vec::new(),
+        _ => vec![Test::WindowInside],
+    };
+    (window, tests)
+}
+
+fn lanes_inside(facts: &AccessFacts) -> Option<Test> {
+    (!facts.is_proven).then_some(Test::LanesInside)
+}
+
+/// Tells whether each lane is known to move the one element after that of the lane before it.
+fn is_contiguous(facts: &AccessFacts) -> bool {
+    facts.run.count == 1 && facts.stride == Stride::Known(facts.run.bytes().into())
+}
+
+const OVERHANG_TESTS: [Test; 2] = [Test::LowestInside, Test::HighestInside];
+
+/// Tells whether to plan for idle lanes that lie outside the surface, as in `if (i < 5) tile[i]`.
+/// In a small surface that may happen in every group. In a buffer it is too rare to repay the code.
+fn can_overhang(facts: &AccessFacts) -> bool {
+    facts.is_masked
+        && is_contiguous(facts)
+        && facts.surface != SurfaceKind::Buffer
+        && facts.processor.has_masked_moves(facts.run.bytes())
+        && !facts.may_wrap_into_surface()
+}
+
+/// Chooses the shortest description of the lanes' addresses that the driver will read rightly.
+fn driver_addressing(facts: &AccessFacts) -> Addressing {
+    match facts.stride {
+        _ if facts.surface == SurfaceKind::Varying => Addressing::Pointers,
+        Stride::Known(stride) if !facts.may_wrap_into_surface() => {
+            Addressing::Strided(stride as i16)
+        }
+        _ => Addressing::Offsets,
+    }
+}

@@ -1,0 +1,164 @@
+//! Writes the rungs of a store.
+//!
+//! Another thread may be using the bytes of idle lanes and those between the lanes' runs, so a rung
+//! must not write them, not even with their old values. Only local memory is exempt.
+
+use super::addresses::LaneAddresses;
+use super::facts::SurfaceKind;
+use super::guard::Guard;
+use super::planner::Planner;
+use super::planning::plan_store;
+use super::rungs::{StoreAction, StoreMask, Test, Window};
+use super::{bounds, driver};
+use crate::assembly::{Operand, Writer};
+use crate::backend::emit::alternatives::Alternatives;
+use crate::backend::emit::environment::Environment;
+use crate::backend::emit::simd::scatter::{self, store_consecutive};
+use crate::backend::emit::simd::{masks, transpose};
+use crate::backend::ir::Value;
+use softgen_abi::frame::{Addressing, TransferKind};
+
+pub fn store(w: &mut Writer, env: &Environment, planner: &Planner, value: Value) {
+    let at = &LaneAddresses::new(w, env, planner, value);
+    let data = at.operands.data.iter();
+    let data: Vec<Operand> = data.map(|&each| stored_element(w, at, each)).collect();
+    let ladder = Alternatives::new(w);
+    for rung in plan_store(&at.facts) {
+        let guard = Guard::new(&ladder, &rung.tests);
+        match rung.action {
+            StoreAction::Scalar(window) => scalar(w, at, guard, &data, window),
+            StoreAction::Vectors(window, mask) => vectors(w, at, guard, &data, window, mask),
+            StoreAction::Overhang => overhang(w, at, guard, data[0]),
+            StoreAction::Scatter => scatter(w, at, guard, &data),
+            StoreAction::Driver(addressing) => by_driver(w, at, guard, &data, addressing),
+        }
+    }
+    ladder.finish(w);
+}
+
+/// Returns one element of the run as a SIMD vector. If all lanes have the same address, it returns
+/// the scalar of the last active lane, which would remain if the work-items ran in order.
+fn stored_element(w: &mut Writer, at: &LaneAddresses, element: Value) -> Operand {
+    let values = &at.env.values;
+    if !at.facts.is_uniform() {
+        return values.vector(w, element);
+    }
+    let element = values.scalar_or_vector(w, element);
+    if !element.ty.is_vector() {
+        return element;
+    }
+    let active = masks::active_bits(w, at.facts.lanes, at.mask);
+    let lane = masks::highest_lane(w, active);
+    w.extract(element, lane)
+}
+
+fn scalar(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: &[Operand], window: Window) {
+    let address = bounds::window(w, at, &mut guard, window);
+    guard.then(w, |w| {
+        store_consecutive(w, data, address);
+        Vec::new()
+    });
+}
+
+/// Interleaves the elements, with padding for any gaps, and writes the window in pieces of a SIMD
+/// vector. Four lanes that write `x` and `y` into structs of three floats, with lane 2 idle, give:
+///
+/// ```text
+/// pieces   <x0 y0 . x1>  <y1 . x2 y2>  <. x3 y3 .>
+/// masks    < 1  1 0  1>  < 1 0  0  0>  <0  1  1 0>
+/// ```
+fn vectors(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    mut guard: Guard,
+    data: &[Operand],
+    window: Window,
+    store_mask: StoreMask,
+) {
+    let pitch = window.stride.unsigned_abs() as u32 / at.facts.run.element.bytes();
+    let is_reversed = window.stride < 0;
+    let address = bounds::window(w, at, &mut guard, window);
+    guard.test(Test::AllActive, || {
+        masks::all(w, masks::or_full(at.mask, at.facts.lanes))
+    });
+    guard.then(w, |w| {
+        let in_order = |&column: &Operand| match is_reversed {
+            true => w.reverse(column),
+            false => column,
+        };
+        let mut columns: Vec<Operand> = data.iter().map(in_order).collect();
+        columns.resize(pitch as usize, columns[0].ty.poison());
+        let pieces = transpose::interleave(w, &columns);
+        if !store_mask.idle_lanes && !store_mask.gaps {
+            store_consecutive(w, &pieces, address);
+            return Vec::new();
+        }
+        let store_masked = match at.facts.surface {
+            SurfaceKind::Local => scatter::store_masked_unshared,
+            _ => scatter::store_masked,
+        };
+        let mask = at.mask.filter(|_| store_mask.idle_lanes);
+        let piece_masks = piece_masks(w, at, mask, pitch, is_reversed);
+        for (index, (piece, mask)) in (0..).zip(pieces.into_iter().zip(piece_masks)) {
+            let piece_address = w.offset_by(address, index * piece.ty.bytes());
+            store_masked(w, &at.env.simd, piece, piece_address, mask);
+        }
+        Vec::new()
+    });
+}
+
+/// Returns, for each of the `pitch` pieces, which of its elements belong to an active lane's run.
+fn piece_masks(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    mask: Option<Operand>,
+    pitch: u32,
+    is_reversed: bool,
+) -> Vec<Operand> {
+    let lanes = at.facts.lanes;
+    let mask = masks::or_full(mask, lanes);
+    // A gap takes the lane after the mask's last, which is the first of a vector of zeros.
+    let source = |position: u32| match position / pitch {
+        _ if position % pitch >= at.facts.run.count => lanes,
+        lane if is_reversed => lanes - 1 - lane,
+        lane => lane,
+    };
+    let zeros = mask.ty.constant(0);
+    let piece_mask = |piece| w.shuffle(mask, zeros, lanes, |lane| source(piece * lanes + lane));
+    (0..pitch).map(piece_mask).collect()
+}
+
+fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: Operand) {
+    let address = bounds::overhang(w, at, &mut guard);
+    let mask = at.mask.expect("only idle lanes overhang");
+    guard.then(w, |w| {
+        // Even in local memory, the bytes of these idle lanes must not be read and written back.
+        scatter::store_masked(w, &at.env.simd, data, address, mask);
+        Vec::new()
+    });
+}
+
+fn scatter(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: &[Operand]) {
+    let offsets = bounds::lane_offsets(w, at, &mut guard);
+    guard.then(w, |w| {
+        let host = at.host_address(w);
+        scatter::scatter(w, &at.env.simd, data, host, offsets, at.mask);
+        Vec::new()
+    });
+}
+
+fn by_driver(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    guard: Guard,
+    data: &[Operand],
+    addressing: Addressing,
+) {
+    guard.then(w, |w| {
+        for (staged, &element) in driver::staged_elements(w, at).into_iter().zip(data) {
+            w.store(element, staged);
+        }
+        driver::transfer(w, at, TransferKind::Write, addressing);
+        Vec::new()
+    });
+}

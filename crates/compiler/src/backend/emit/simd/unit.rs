@@ -1,0 +1,37 @@
+//! What the SIMD operations of one kernel share.
+
+use crate::assembly::{Operand, Type, Writer};
+use crate::backend::emit::processor::Processor;
+use softgen_abi::frame::Staging;
+use std::cell::OnceCell;
+use std::mem::offset_of;
+
+pub struct Simd {
+    /// The number of work-items in a batch, a power of two.
+    pub lanes: u32,
+    pub processor: Processor,
+    spill_area: OnceCell<Operand>,
+}
+
+impl Simd {
+    pub fn new(lanes: u32, processor: Processor) -> Self {
+        Self {
+            lanes,
+            processor,
+            spill_area: OnceCell::new(),
+        }
+    }
+
+    /// Returns stack space in which an instruction can take its SIMD vectors apart. All
+    /// instructions share it. It has the size of the staging area, which the largest access fits.
+    pub fn spill_area(&self, w: &mut Writer) -> Operand {
+        let reserve = || w.aligned_variable(Type::I8.array(size_of::<Staging>() as u64), 64);
+        *self.spill_area.get_or_init(reserve)
+    }
+
+    /// Returns room for one `i32` from each lane, in a part of the spill area that nothing else uses.
+    pub fn spilled_offsets(&self, w: &mut Writer) -> Operand {
+        let area = self.spill_area(w);
+        w.offset_by(area, offset_of!(Staging, surfaces) as u64)
+    }
+}
