@@ -76,6 +76,9 @@ pub fn compile(
         .stage("finish", || unit.verify().and_then(|()| unit.finish()))
         .map_err(|problem| internal_error(&problem))?;
     runner.dump("ir", || vectorised.f.to_string());
+    runner.dump("ladder", || {
+        emit::access_plans(&vectorised, &surfaces, target)
+    });
 
     let emitted = runner.stage("emit", || {
         emit::emit(&vectorised, &surfaces, &sites, target)

@@ -2,11 +2,29 @@
 
 use softgen_compiler::backend::analysis::shapes::Shape;
 use softgen_compiler::backend::analysis::suspensions::suspensions;
+use softgen_compiler::backend::emit::{access_plans, emit};
 use softgen_compiler::backend::ir::{I32, Ty, Value};
 use softgen_compiler::backend::unit::Unit;
+use softgen_compiler::llvm::{Context, Module};
 
 pub fn show(unit: Unit, names: &[String]) -> Result<String, String> {
-    names.iter().map(|name| report(&unit, name)).collect()
+    match names {
+        [only] if only == "ladder" => ladders(unit),
+        _ => names.iter().map(|name| report(&unit, name)).collect(),
+    }
+}
+
+/// Prints the plan of each access, and has LLVM verify the code that is emitted for those plans.
+/// It finishes the unit, so a case can show no other report with it.
+fn ladders(unit: Unit) -> Result<String, String> {
+    let surfaces = unit.surfaces;
+    let target = unit.target;
+    let kernel = unit.finish()?;
+    let assembly = emit(&kernel, surfaces, &[], target).assembly;
+    Module::parse_text(&Context::new(), &assembly)
+        .and_then(|module| module.verify())
+        .map_err(|error| format!("{error}\n{assembly}"))?;
+    Ok(access_plans(&kernel, surfaces, target))
 }
 
 fn report(unit: &Unit, name: &str) -> Result<String, String> {

@@ -5,8 +5,8 @@ use super::processor::Processor;
 use super::simd::Simd;
 use super::values::Values;
 use crate::assembly::{Operand, Writer};
-use crate::backend::passes::Vectorised;
 use crate::backend::surfaces::Surfaces;
+use crate::backend::unit::Vectorised;
 use softgen_abi::kernel::Target;
 
 /// The parts of the emitter that instructions share. It does nothing itself.

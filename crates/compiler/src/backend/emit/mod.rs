@@ -48,8 +48,8 @@ mod values;
 
 pub use ladder::access_plans;
 
-use super::passes::Vectorised;
 use super::surfaces::Surfaces;
+use super::unit::Vectorised;
 use crate::assembly::{Assembly, Param, Signature, Type, Writer};
 use body::Body;
 use environment::Environment;

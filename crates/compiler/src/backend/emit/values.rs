@@ -18,7 +18,7 @@ use super::processor::Processor;
 use crate::assembly::{BinaryOp, CastOp, Operand, Predicate, Type, Writer};
 use crate::backend::analysis::shapes::Shape;
 use crate::backend::ir::{BOOL, Op, Ty, Value};
-use crate::backend::passes::Vectorised;
+use crate::backend::unit::Vectorised;
 use rustc_hash::FxHashMap;
 
 impl From<Ty> for Type {
