@@ -55,7 +55,7 @@ fn stacks(arch: Arch) -> BTreeSet<String> {
     let path = format!("{}/lines-{arch:?}.o", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, object(arch)).unwrap();
     let output = Command::new("llvm-symbolizer-19")
-        .args(["--obj", &path])
+        .args(["--functions=short", "--obj", &path])
         .args((0..CODE_SIZE).map(|address| address.to_string()))
         .output()
         .expect("the tests need llvm-symbolizer-19");
