@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     pub group: GroupShape,
-    /// Set exactly when the kernel uses sub-groups. It is then also the number of SIMD lanes.
+    /// This is set exactly when the kernel uses sub-groups. It is then also the number of SIMD lanes.
     pub sub_group_size: Option<u32>,
     /// Overrides the compiler's choice of SIMD lanes: a power of two up to `frame::MAX_LANES`.
     pub lanes: Option<u32>,
@@ -30,7 +30,7 @@ pub struct Variant {
 pub enum GroupShape {
     /// Every work-group has this size.
     Fixed([u32; 3]),
-    /// Any local size, and groups at the edge of the range may be smaller. Lanes run along
+    /// Work-groups have any size, and those at the edge of the range may be smaller. Lanes run along
     /// dimension `dim`, unless the kernel uses sub-groups. With `whole`, every group's extent in
     /// that dimension is a multiple of `frame::MAX_LANES`.
     Any { dim: u8, whole: bool },
@@ -38,9 +38,9 @@ pub enum GroupShape {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ArgConstant {
-    /// `CL_*` channel order and channel type.
+    /// An image's `CL_*` channel order and channel type.
     ImageFormat { order: u32, channel_type: u32 },
-    /// `CLK_*` sampler bits.
+    /// A sampler's `CLK_*` bits.
     Sampler(u32),
 }
 
@@ -50,9 +50,9 @@ pub struct Target {
     pub arch: Arch,
     /// LLVM's name of the model to schedule for. It implies no features.
     pub tune: String,
-    /// LLVM's names, without a sign: `avx2`, `fma`, `avx512bw`, `fullfp16`.
+    /// The features by LLVM's names, without a sign: `avx2`, `fma`, `avx512bw`, `fullfp16`.
     pub features: Vec<String>,
-    /// Width of a vector register: 128, 256 or 512.
+    /// The width of a SIMD register in bits: 128, 256 or 512.
     pub vector_bits: u32,
     /// A gather instruction beats a load for each lane.
     pub fast_gather: bool,
@@ -79,16 +79,16 @@ pub struct CompiledKernel {
     /// the target lacks an instruction (`memcpy`, `fmaf`, `__truncsfhf2`), which the driver supplies.
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
-    /// Each has a surface; they follow those of the arguments, in this order.
+    /// Each variable has a surface. These follow the surfaces of the arguments, in this order.
     pub variables: Vec<Variable>,
     pub constants: DataSegment,
-    /// Work-items that run together.
+    /// The number of work-items in a batch.
     pub lanes: u32,
-    /// Bytes that one work-item has in `frame::PRIVATE_SURFACE`.
+    /// The bytes that one work-item has in `frame::PRIVATE_SURFACE`.
     pub private_size: u64,
-    /// Bytes of `Frame::scratch` for one vector of work-items.
+    /// The bytes of `Frame::scratch` that one batch needs.
     pub vector_scratch: u64,
-    /// Vectors are suspended at barriers, so each in the group needs scratch memory of its own.
+    /// Batches are suspended at barriers, so each batch of a work-group needs scratch memory of its own.
     pub suspends: bool,
     /// What the probes of a checked variant stand for.
     pub sites: Vec<ProbeSite>,
@@ -116,6 +116,7 @@ impl GroupShape {
     }
 }
 
+/// A variable outside private memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
@@ -125,10 +126,10 @@ pub struct Variable {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Storage {
-    /// Local memory, which the driver places at a multiple of `align`.
+    /// The variable is in local memory, where the driver places it at a multiple of `align`.
     Local { align: u64 },
-    /// This offset into `CompiledKernel::constants`.
+    /// The variable is at this offset in `CompiledKernel::constants`.
     Constants(u64),
-    /// This offset into the program's `ProgramInfo::globals`.
+    /// The variable is at this offset in the program's `ProgramInfo::globals`.
     Globals(u64),
 }

@@ -4,6 +4,7 @@
 //! a [`Call`] and gets a [`Reply`], any number of times. Each message follows its 32-bit length.
 
 use crate::file::FileDependency;
+pub use crate::file::MAX_SOURCE_SIZE;
 use crate::kernel::{Target, Variant};
 use crate::program::ProgramInfo;
 use serde::{Deserialize, Serialize};
@@ -12,14 +13,13 @@ use std::io::{self, Read};
 
 pub const SUBCOMMAND: &str = "__compiler";
 
-/// Bytes in a program's source, or in one file that it includes.
-pub const MAX_SOURCE_SIZE: usize = 32 << 20;
-/// Bytes that one compiler process may allocate.
+/// The most bytes that one compiler process may allocate.
 pub const MAX_COMPILER_MEMORY: u64 = 4 << 30;
-/// Bytes in a message, a program binary or a cache entry.
+/// The most bytes in a message, a program binary or a cache entry.
 pub const MAX_MESSAGE_SIZE: usize = 512 << 20;
 
-/// Tells a compiler from another release, or from another state of this crate.
+/// A hash of the release and of the types that driver and compiler exchange. The compiler refuses a
+/// driver with another fingerprint.
 pub const FINGERPRINT: u64 = fnv1a(&[
     env!("CARGO_PKG_VERSION"),
     include_str!("check.rs"),
@@ -54,14 +54,14 @@ pub struct Call<'a> {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Request<'a> {
-    /// Answered with an [`BuildOutput`].
+    /// The compiler answers this with a [`BuildOutput`].
     Program {
         #[serde(borrow)]
         input: Input<'a>,
-        /// Check that the program is complete, and describe it.
+        /// The compiler is to check that the program is complete, and to describe it.
         executable: bool,
     },
-    /// Answered with a `CompiledKernel`.
+    /// The compiler answers this with a `CompiledKernel`.
     Kernel {
         bitcode: &'a Bytes,
         name: &'a str,
@@ -75,7 +75,7 @@ pub enum Input<'a> {
     Source(#[serde(borrow)] Source<'a>),
     /// Compiled objects and libraries, to be linked.
     Objects(Vec<&'a Bytes>),
-    /// The bitcode of an earlier outcome, to be checked and left as it is.
+    /// The bitcode of an earlier build, to be checked and left as it is.
     Finished(&'a Bytes),
 }
 
@@ -86,26 +86,26 @@ pub struct Source<'a> {
     /// Embedded headers and their include names.
     pub headers: Vec<(&'a str, &'a Bytes)>,
     pub dialect: Dialect,
-    /// For clang: macros, include paths, warnings and the math options.
+    /// The options that clang takes: macros, include paths, warnings and the math options.
     pub options: Vec<String>,
 }
 
 /// The OpenCL C that a device and `-cl-std` call for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dialect {
-    /// Major and minor.
+    /// The major and the minor version.
     pub version: (u8, u8),
     pub pointer_bits: u32,
-    /// With the optional features of OpenCL C 3.0. Each is also a macro.
+    /// The extensions, and the optional features of OpenCL C 3.0. Each is also a macro.
     pub extensions: Vec<String>,
     /// The other macros that depend on the device.
     pub macros: Vec<(String, u32)>,
 }
 
-/// What building a program came to. The same input and files give the same outcome.
+/// The result of building a program. The same input and files give the same result.
 #[derive(Default, Serialize, Deserialize)]
 pub struct BuildOutput {
-    /// `None` if the program has errors.
+    /// This is `None` if the program has errors.
     pub product: Option<Product>,
     pub log: String,
     pub files: Vec<FileDependency>,
@@ -113,10 +113,10 @@ pub struct BuildOutput {
 
 #[derive(Serialize, Deserialize)]
 pub struct Product {
-    /// Empty for [`Input::Finished`].
+    /// This is empty for [`Input::Finished`].
     #[serde(with = "serde_bytes")]
     pub bitcode: Vec<u8>,
-    /// Of an executable.
+    /// Only an executable has a description.
     pub info: Option<ProgramInfo>,
 }
 
@@ -131,14 +131,14 @@ pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
     postcard::from_bytes(bytes).ok()
 }
 
-/// A message with its length in front.
+/// Encodes a message with its length in front.
 pub fn frame(message: &impl Serialize) -> Vec<u8> {
     let body = encode(message);
     let length = u32::try_from(body.len()).unwrap_or(u32::MAX);
     [&length.to_le_bytes(), body.as_slice()].concat()
 }
 
-/// The bytes of the next message.
+/// Reads the bytes of the next message.
 pub fn receive(mut from: impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; 4];
     from.read_exact(&mut length)?;

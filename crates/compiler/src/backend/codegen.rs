@@ -32,22 +32,22 @@ pub fn generate_object(
     target: &Target,
 ) -> Result<Vec<u8>> {
     let machine = runner.stage("target_machine", || machine_for(target))?;
-    let module = runner.stage("parse", || Module::parse_text(context, assembly))?;
+    let mut module = runner.stage("parse", || Module::parse_text(context, assembly))?;
     machine.adopt(&module);
     if runner.options.verify {
         runner.stage("verify", || module.verify())?;
     }
     runner.stage("clean_up", || {
-        module.run_passes(CLEAN_UP, Some(&machine))?;
+        module.run_pipeline(CLEAN_UP, Some(&machine))?;
         match length {
-            ..=LONG_KERNEL => module.run_passes(HOIST, Some(&machine)),
+            ..=LONG_KERNEL => module.run_pipeline(HOIST, Some(&machine)),
             _ => Ok(()),
         }
     })?;
     llvm::tune(
         &SKIPPED_WHEN_LONGER.map(|(pass, longest)| format!("-disable-{pass}={}", length > longest)),
     );
-    runner.stage("machine_code", || machine.emit_object(&module))
+    runner.stage("machine_code", || machine.generate_object(&mut module))
 }
 
 /// Reuses the last target machine, because its tables for the processor take milliseconds to build.

@@ -19,16 +19,8 @@ pub struct Placed<'m> {
 
 impl SharedGlobals {
     /// Must be called before any pass drops a variable.
-    pub fn new(module: &Module) -> Result<Self> {
-        let named = frontend::shared_globals(module)?
-            .into_iter()
-            .map(|(global, offset)| {
-                if global.name().is_empty() {
-                    global.set_name("unnamed");
-                }
-                (global.name().to_owned(), offset)
-            });
-        Ok(Self(named.collect()))
+    pub fn new(module: &mut Module) -> Result<Self> {
+        frontend::shared_variables(module).map(Self)
     }
 
     pub fn place<'m>(&self, module: &'m Module) -> Result<Placed<'m>> {
@@ -42,7 +34,7 @@ impl SharedGlobals {
             .copied()
             .filter(|global| !is_local(global) && !self.0.contains_key(global.name()))
             .collect();
-        let (constants, offsets) = frontend::data(module, &own)?;
+        let (constants, offsets) = frontend::data_segment(module, &own)?;
         let offsets: HashMap<Value, u64> = own.into_iter().zip(offsets).collect();
 
         let layout = module.layout();
