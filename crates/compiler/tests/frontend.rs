@@ -1,27 +1,9 @@
-//! The front end and LLVM's wrappers, without the driver.
+//! Tests the front end without the driver.
 
-use softgen_abi::kernel::{Arch, Target};
 use softgen_abi::program::{ArgKind, ImageAccess, ImageKind, ProgramInfo, Space};
-use softgen_compiler::frontend::{compile_source, describe, shared_globals};
-use softgen_compiler::llvm::{Context, Module, TargetMachine};
-
-#[test]
-fn both_back_ends_are_linked() {
-    for (arch, machine_number) in [(Arch::X86_64, 62), (Arch::Aarch64, 183)] {
-        let target = Target {
-            arch,
-            tune: "generic".into(),
-            features: Vec::new(),
-            vector_bits: 128,
-            fast_gather: false,
-        };
-        let machine = TargetMachine::new(&target).unwrap();
-        let module = Module::parse_text(&Context::new(), "define i32 @f() { ret i32 1 }").unwrap();
-        machine.adopt(&module);
-        module.run_passes("instcombine", Some(&machine)).unwrap();
-        assert_eq!(machine.emit_object(&module).unwrap()[18], machine_number);
-    }
-}
+use softgen_compiler::frontend::{compile_source, describe, shared_variables};
+use softgen_compiler::llvm::Context;
+use softgen_compiler::{Diagnostic, Error, Location};
 
 fn info(source: &str, pointer_bits: u32) -> ProgramInfo {
     let module = compile_source(&Context::new(), source, pointer_bits, &["-cl-std=CL2.0"]);
@@ -104,14 +86,15 @@ fn shared_variables_bring_the_constants_that_they_are_tied_to() {
         constant int *global into_table = &table[2];
         global float *constant into_mixed = &mixed.f;
         kernel void k(global int *p) { *p = apart[*p]; }";
-    let module = compile_source(&Context::new(), source, 32, &["-cl-std=CL2.0"]).unwrap();
-    let places = shared_globals(&module).unwrap();
-    let places: Vec<_> = places
+    let mut module = compile_source(&Context::new(), source, 32, &["-cl-std=CL2.0"]).unwrap();
+    let offsets = shared_variables(&mut module).unwrap();
+    let mut offsets: Vec<_> = offsets
         .iter()
-        .map(|(variable, offset)| (variable.name(), *offset))
+        .map(|(name, &at)| (name.as_str(), at))
         .collect();
+    offsets.sort_by_key(|&(_, offset)| offset);
     assert_eq!(
-        places,
+        offsets,
         [
             ("mixed", 0),
             ("into_table", 12),
@@ -128,4 +111,31 @@ fn shared_variables_bring_the_constants_that_they_are_tied_to() {
     );
     assert_eq!(info.globals.relocations, [12, 16]);
     assert_eq!(info.global_sizes, [12, 4]);
+}
+
+#[test]
+fn only_an_enqueued_block_must_not_capture_an_image() {
+    let error_with = |call: &str| {
+        let source = format!(
+            "kernel void k(global float4 *out, image2d_t image) {{
+                void (^block)(void) = ^{{ *out = read_imagef(image, (int2)0); }};
+                {call};
+            }}"
+        );
+        compile_source(&Context::new(), &source, 64, &["-cl-std=CL2.0"]).err()
+    };
+    assert_eq!(error_with("block()"), None);
+    let location = Location {
+        file: "<source>".into(),
+        line: 2,
+        column: 61,
+    };
+    let message = "softgen cannot enqueue a block that captures an image";
+    assert_eq!(
+        error_with("enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), block)"),
+        Some(Error::Invalid(vec![Diagnostic::new(
+            Some(location),
+            message
+        )]))
+    );
 }

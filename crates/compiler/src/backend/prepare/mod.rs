@@ -10,6 +10,8 @@
 mod prelude;
 mod sharing;
 mod specialise;
+#[cfg(test)]
+mod tests;
 
 pub use prelude::{ID_FUNCTION, IDS, KERNEL};
 
@@ -35,12 +37,11 @@ const OPTIMISE: &str = "function(\
 
 /// Prepares `kernel` for `variant`, and returns the sites of its probes.
 pub fn prepare(
-    module: &Module,
+    module: &mut Module,
     kernel: &KernelInfo,
     variant: &Variant,
     target: &Target,
 ) -> Result<Vec<ProbeSite>> {
-    let module = &mut *module.alias();
     module
         .edit(|editor| {
             let body = editor.module().function(&kernel.name)?;
