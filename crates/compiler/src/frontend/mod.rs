@@ -25,7 +25,6 @@ mod opencl_c;
 mod testing;
 
 pub use common::{data_segment, describe, shared_variables};
-pub use common::{data_segment as data, shared_globals};
 #[doc(hidden)]
 pub use testing::compile_source;
 

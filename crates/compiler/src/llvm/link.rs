@@ -18,7 +18,7 @@ enum Selection {
 }
 
 impl Module {
-    /// Moves everything in `other` into this module, whose target it takes on.
+    /// Moves everything in `other` into this module, which keeps its own triple and data layout.
     pub fn link_all(&mut self, other: Module) -> Result<()> {
         self.link_selection(other, Selection::All)
     }

@@ -13,7 +13,7 @@ mod specialise;
 #[cfg(test)]
 mod tests;
 
-pub use prelude::{ID_FUNCTION, IDS, KERNEL};
+pub use prelude::KERNEL;
 
 use crate::check::Instrumenter;
 use crate::llvm::{Attribute, Linkage, Module, Value};
@@ -102,11 +102,4 @@ fn force_inlining(function: Value) {
         value.remove_attribute(Attribute::NoInline);
     }
     function.add_attribute(Attribute::AlwaysInline);
-}
-
-/// `barrier` for the symbol of `__sg_barrier`.
-pub fn library_name(symbol: &str) -> Option<&str> {
-    library::split_name(symbol)
-        .map_or(symbol, |(name, _)| name)
-        .strip_prefix("__sg_")
 }

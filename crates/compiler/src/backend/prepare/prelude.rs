@@ -154,6 +154,3 @@ fn possible_answers(query: IdQuery, dim: usize, variant: &Variant) -> Option<Ran
         }
     })
 }
-
-pub const ID_FUNCTION: &str = Primitive::ReadId.name();
-pub const IDS: &[IdQuery] = IdQuery::ALL;

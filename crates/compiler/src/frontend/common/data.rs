@@ -25,12 +25,6 @@ pub fn shared_variables(module: &mut Module) -> Result<HashMap<String, u64>> {
     Ok(names.zip(offsets).collect())
 }
 
-pub fn shared_globals(module: &Module) -> Result<Vec<(Value<'_>, u64)>> {
-    let variables = shared(module);
-    let offsets = lay_out(module.layout(), &variables)?.offsets;
-    Ok(variables.into_iter().zip(offsets).collect())
-}
-
 /// Returns the variables that the program defines in the global address space.
 pub(super) fn in_global_space(module: &Module) -> impl Iterator<Item = Value<'_>> {
     module

@@ -8,7 +8,7 @@ mod link;
 mod references;
 mod validate;
 
-pub use data::{data_segment, shared_globals, shared_variables};
+pub use data::{data_segment, shared_variables};
 pub use describe::describe;
 pub use link::link;
 pub use validate::make_executable;
