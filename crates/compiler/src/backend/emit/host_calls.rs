@@ -13,8 +13,8 @@ use std::mem::offset_of;
 /// Calls a service, such as `printf`, once for each active lane, and returns the lanes' results.
 pub fn call_service(w: &mut Writer, env: &Environment, scratch: Operand, value: Value) -> Operand {
     let mask = env.values.mask(w, value);
-    let args = env.kernel.f[value].args[1..].iter();
-    let service_and_args: Vec<Operand> = args.map(|&arg| env.values.vector(w, arg)).collect();
+    let operands: [Value; 7] = env.kernel.f.operands(value);
+    let service_and_args = operands.map(|operand| env.values.vector(w, operand));
     let host_call = env.launch.pointer(w, offset_of!(Frame, host_call));
     let words = w.variable(Type::I64.vector(8));
     let private = env.launch.staging(w, offset_of!(Staging, private));
@@ -43,9 +43,7 @@ fn store_words(w: &mut Writer, words: &[Operand], array: Operand) {
 /// takes part, or if the event is a read that cannot lead to a finding.
 pub fn probe(w: &mut Writer, env: &Environment, probes: &[ProbeSite], value: Value) {
     let values = &env.values;
-    let &[_, site, active, surface, offset, detail, item] = &env.kernel.f[value].args[..] else {
-        unreachable!("the verifier has counted the operands");
-    };
+    let [site, active, surface, offset, detail, item] = env.kernel.f.operands(value);
     let after = w.label();
     let mask = values.mask(w, value);
     let active = values.vector(w, active);

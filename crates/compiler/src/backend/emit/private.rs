@@ -33,9 +33,9 @@ pub fn load(
     slot: PrivateSlot,
     value: Value,
 ) -> Operand {
-    let inst = &env.kernel.f[value];
-    let ty = Type::from(inst.ty);
-    let loaded = match locate(w, env, scratch, slot, inst.args[1], ty) {
+    let [offset] = env.kernel.f.operands(value);
+    let ty = Type::from(env.kernel.f[value].ty);
+    let loaded = match locate(w, env, scratch, slot, offset, ty) {
         Elements::Contiguous(address) => w.load(ty.vector(env.simd.lanes), address),
         Elements::Scattered { start, offsets } => {
             gather::gather(w, &env.simd, ty, start, offsets, None)
@@ -46,10 +46,10 @@ pub fn load(
 }
 
 pub fn store(w: &mut Writer, env: &Environment, scratch: Operand, slot: PrivateSlot, value: Value) {
-    let args = &env.kernel.f[value].args;
+    let [offset, data] = env.kernel.f.operands(value);
     let mask = env.values.mask(w, value);
-    let data = env.values.vector(w, args[2]);
-    match locate(w, env, scratch, slot, args[1], data.ty.scalar()) {
+    let data = env.values.vector(w, data);
+    match locate(w, env, scratch, slot, offset, data.ty.scalar()) {
         Elements::Contiguous(address) => match mask {
             Some(mask) => scatter::store_masked_unshared(w, &env.simd, data, address, mask),
             None => w.store(data, address),

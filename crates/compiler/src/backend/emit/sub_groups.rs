@@ -24,7 +24,7 @@ pub fn ballot(w: &mut Writer, env: &Environment, value: Value) -> Operand {
 
 /// Returns what the first active lane holds.
 pub fn first(w: &mut Writer, env: &Environment, value: Value) -> Operand {
-    let source = env.kernel.f[value].args[1];
+    let [source] = env.kernel.f.operands(value);
     if env.values.is_uniform(source) {
         return env.values.compact(w, source);
     }
@@ -38,7 +38,7 @@ pub fn first(w: &mut Writer, env: &Environment, value: Value) -> Operand {
 pub fn shuffle(w: &mut Writer, env: &Environment, value: Value) -> Operand {
     let values = &env.values;
     let inst = &env.kernel.f[value];
-    let [source, lane] = [inst.args[1], inst.args[2]];
+    let [source, lane] = env.kernel.f.operands(value);
     let chosen_lanes = |w: &mut Writer| {
         let lanes = values.scalar_or_vector(w, lane);
         w.binary_const(BinaryOp::And, lanes, (env.simd.lanes - 1).into())
@@ -56,7 +56,7 @@ pub fn shuffle(w: &mut Writer, env: &Environment, value: Value) -> Operand {
         let address = w.element_address(inst.ty.into(), copy, lane);
         return w.load_volatile(inst.ty.into(), address);
     }
-    let (_, data) = mask_and_data(w, env, value);
+    let data = values.vector(w, source);
     let lanes = chosen_lanes(w);
     if lanes.ty.is_vector() {
         across_lanes::permute(w, &env.simd, data, lanes)
@@ -88,6 +88,7 @@ pub fn scan(w: &mut Writer, env: &Environment, op: Bin, value: Value) -> Operand
 
 fn mask_and_data(w: &mut Writer, env: &Environment, value: Value) -> (Option<Operand>, Operand) {
     let mask = env.values.mask(w, value);
-    let data = env.values.vector(w, env.kernel.f[value].args[1]);
+    let [data] = env.kernel.f.operands(value);
+    let data = env.values.vector(w, data);
     (mask, data)
 }

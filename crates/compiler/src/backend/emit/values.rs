@@ -67,7 +67,8 @@ impl<'a> Values<'a> {
     fn reserve_stack_copies(&mut self, w: &mut Writer) {
         let Vectorised { f, cfg, .. } = self.kernel;
         for value in cfg.insts(f) {
-            if let (Op::Shuffle, &[_, source, lane]) = (f[value].op, &f[value].args[..])
+            if f[value].op == Op::Shuffle
+                && let [source, lane] = f.operands(value)
                 && self.is_uniform(lane)
                 && self.is_varying(source)
             {

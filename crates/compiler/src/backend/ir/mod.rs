@@ -274,14 +274,6 @@ impl Function {
         matches!(self[value].op, Op::Const(_) | Op::Undef | Op::Variable(_))
     }
 
-    /// The type of the elements that a load, store or atomic moves.
-    pub fn element_type(&self, access: Value) -> Ty {
-        match self[access].op {
-            Op::Store(_) => self[self[access].args[operand::DATA]].ty,
-            _ => self[access].ty,
-        }
-    }
-
     /// Every operand in `block`, those of its exit included.
     pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
         let operands = self[block]

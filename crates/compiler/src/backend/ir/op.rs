@@ -166,8 +166,7 @@ pub struct Access {
     pub part_size: Option<u8>,
     /// Every lane, active or not, is known to stay inside the surface.
     pub proven: bool,
-    /// Each lane probably moves on by this many bytes in an iteration of a loop that changes no memory.
-    pub row_step: Option<u8>,
+    pub(super) hint: Option<HintKind>,
 }
 
 impl Access {
@@ -181,19 +180,16 @@ impl Access {
             signed_index: false,
             part_size: None,
             proven: false,
-            row_step: None,
+            hint: None,
         }
     }
 }
 
-/// Operand positions of [`Op::Load`], [`Op::Store`] and [`Op::Atomic`].
-pub mod operand {
-    /// Also the first operand of every other masked operation.
-    pub const MASK: usize = 0;
-    pub const SURFACE: usize = 1;
-    pub const BASE: usize = 2;
-    pub const INDEX: usize = 3;
-    pub const DATA: usize = 4;
+/// Which [`LoadHint`](super::LoadHint) a load has. The hint's value is the load's last operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HintKind {
+    Tile { step: u8 },
+    Prefetch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

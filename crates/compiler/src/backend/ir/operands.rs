@@ -6,6 +6,14 @@
 
 use super::*;
 
+// These are the positions of an access's operands. The mask also comes first in every other masked
+// operation.
+const MASK: usize = 0;
+const SURFACE: usize = 1;
+const BASE: usize = 2;
+const INDEX: usize = 3;
+const DATA: usize = 4;
+
 /// A load, store or atomic with its operands.
 #[derive(Clone, Copy, Debug)]
 pub struct AccessOperands<'f> {
@@ -45,11 +53,13 @@ impl Function {
         let Inst { op, ty, args, .. } = &self[value];
         let access = op.access()?;
         let ([mask, surface, base, index], rest) = args.split_first_chunk()?;
-        let (data, hint) = match (op, rest, access.row_step) {
-            (Op::Load(_), &[iteration], Some(step)) => {
+        let (data, hint) = match (op, rest, access.hint) {
+            (Op::Load(_), &[iteration], Some(HintKind::Tile { step })) => {
                 (&[][..], Some(LoadHint::Tile { step, iteration }))
             }
-            (Op::Load(_), &[distance], None) => (&[][..], Some(LoadHint::Prefetch { distance })),
+            (Op::Load(_), &[distance], Some(HintKind::Prefetch)) => {
+                (&[][..], Some(LoadHint::Prefetch { distance }))
+            }
             _ => (rest, None),
         };
         let element = match op {
@@ -76,40 +86,47 @@ impl Function {
     /// The lanes that take part in `value`, if it is a masked operation.
     pub fn mask(&self, value: Value) -> Option<Value> {
         let inst = &self[value];
-        inst.op.is_masked().then(|| inst.args[operand::MASK])
+        inst.op.is_masked().then(|| inst.args[MASK])
+    }
+
+    /// The operands after the mask of a masked operation that has exactly `N` of them, for the
+    /// caller to name as [`Op`] does: `let [source, lane] = f.operands(shuffle)`.
+    pub fn operands<const N: usize>(&self, value: Value) -> [Value; N] {
+        let operands = self[value].args[MASK + 1..].try_into();
+        operands.expect("the verifier has counted the operands")
     }
 
     pub fn set_mask(&mut self, value: Value, mask: Value) {
         debug_assert!(self[value].op.is_masked());
-        self[value].args[operand::MASK] = mask;
+        self[value].args[MASK] = mask;
     }
 
     pub fn set_surface(&mut self, access: Value, surface: Value) {
         self.attributes_mut(access);
-        self[access].args[operand::SURFACE] = surface;
+        self[access].args[SURFACE] = surface;
     }
 
     pub fn set_address(&mut self, access: Value, base: Value, index: Value) {
         self.attributes_mut(access);
-        self[access].args[operand::BASE] = base;
-        self[access].args[operand::INDEX] = index;
+        self[access].args[BASE] = base;
+        self[access].args[INDEX] = index;
     }
 
     /// Replaces the elements that `store` writes.
     pub fn set_data(&mut self, store: Value, data: Vec<Value>) {
         debug_assert!(matches!(self[store].op, Op::Store(_)));
         self.attributes_mut(store).count = data.len() as u8;
-        self[store].args.splice(operand::DATA.., data);
+        self[store].args.splice(DATA.., data);
     }
 
     pub fn set_hint(&mut self, load: Value, hint: LoadHint) {
         debug_assert!(matches!(self[load].op, Op::Load(_)));
-        let (row_step, operand) = match hint {
-            LoadHint::Tile { step, iteration } => (Some(step), iteration),
-            LoadHint::Prefetch { distance } => (None, distance),
+        let (kind, operand) = match hint {
+            LoadHint::Tile { step, iteration } => (HintKind::Tile { step }, iteration),
+            LoadHint::Prefetch { distance } => (HintKind::Prefetch, distance),
         };
-        self.attributes_mut(load).row_step = row_step;
-        self[load].args.splice(operand::DATA.., [operand]);
+        self.attributes_mut(load).hint = Some(kind);
+        self[load].args.splice(DATA.., [operand]);
     }
 
     /// The attributes of `access`, which must be a load, store or atomic.

@@ -245,7 +245,12 @@ fn parse_access(words: &mut Words) -> Option<Access> {
             "signed" => access.signed_index = value == "1",
             "parts" => access.part_size = Some(value.parse().ok()?),
             "proven" => access.proven = value == "1",
-            "row" => access.row_step = Some(value.parse().ok()?),
+            "tile" => {
+                access.hint = Some(HintKind::Tile {
+                    step: value.parse().ok()?,
+                })
+            }
+            "prefetch" => access.hint = Some(HintKind::Prefetch),
             _ => return None,
         }
     }

@@ -75,9 +75,10 @@ impl Function {
             (Op::Bin(_), [a, b]) | (Op::Select, [BOOL, a, b]) => *a == ty && *b == ty,
             (Op::IntCmp(_) | Op::FloatCmp(_), [a, b]) => a == b && ty == BOOL,
             (Op::Math(_), args) => args.iter().all(|arg| *arg == ty),
-            (Op::Load(access), [BOOL, I32, offset, _, hint @ ..]) => match access.row_step {
-                Some(_) => *hint == [I32],
-                None => hint.is_empty() || *hint == [*offset],
+            (Op::Load(access), [BOOL, I32, offset, _, hint @ ..]) => match access.hint {
+                Some(HintKind::Tile { .. }) => *hint == [I32],
+                Some(HintKind::Prefetch) => *hint == [*offset],
+                None => hint.is_empty(),
             },
             (Op::Store(access), [BOOL, I32, _, _, data @ ..]) => {
                 data.len() == access.count.into() && data.iter().all(|each| *each == data[0])
@@ -106,7 +107,7 @@ mod tests {
             ),
             ("a:\n x:i32 = add 1:i64 1:i32\n return", "do not fit"),
             (
-                "a:\n x:i32 = load 1:i1 3:i32 0:i64 0:i64 8:i32\n return",
+                "a:\n x:i32 = load prefetch=1 1:i1 3:i32 0:i64 0:i64 8:i32\n return",
                 "do not fit",
             ),
             (

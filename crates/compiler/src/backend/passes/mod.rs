@@ -22,9 +22,6 @@ mod suspend;
 mod tile_loads;
 mod widen_accesses;
 
-pub use super::analysis::suspensions::Suspension;
-pub use super::unit::Vectorised;
-
 use super::unit::Unit;
 use crate::Result;
 
