@@ -5,18 +5,18 @@ use super::index::{self, Symbol};
 use super::recipe::Recipe;
 use crate::assembly::Assembly;
 use crate::builtin::{Primitive, Signature};
-use crate::llvm::{Module, Value, edit};
+use crate::llvm::{Module, Value};
 use crate::{Error, Result};
 use std::collections::{BTreeMap, HashSet};
 
 pub struct Linker<'m> {
-    module: &'m Module,
+    module: &'m mut Module,
     /// The symbols that have a recipe, though perhaps no body yet.
     planned: HashSet<String>,
 }
 
 impl<'m> Linker<'m> {
-    pub fn new(module: &'m Module) -> Self {
+    pub fn new(module: &'m mut Module) -> Self {
         Self {
             module,
             planned: HashSet::new(),
@@ -82,17 +82,7 @@ impl<'m> Linker<'m> {
         }
         for (unit, names) in units {
             let bitcode = index::bitcode(unit, self.module.layout().pointer_bits());
-            let unit = Module::parse_lazy(self.module.context(), bitcode)?;
-            for name in names {
-                let definition = unit
-                    .function(name)
-                    .expect("the index lists what units define");
-                if self.module.function(name).is_none() {
-                    edit::declare(self.module, name, definition.value_type());
-                }
-            }
-            edit::copy_target(self.module, &unit);
-            self.module.link_needed(unit)?;
+            self.module.link_from_library(bitcode, &names)?;
         }
         Ok(())
     }
@@ -105,9 +95,8 @@ impl<'m> Linker<'m> {
 
 /// Whether `function` is used, and neither has a body nor is implemented by the back end.
 pub fn needs_body(function: Value) -> bool {
-    let symbol = function.name();
     function.is_declaration()
         && function.is_used()
-        && !symbol.starts_with("llvm.")
-        && Primitive::of_symbol(symbol).is_none()
+        && !function.is_llvm_intrinsic()
+        && Primitive::of_symbol(function.name()).is_none()
 }

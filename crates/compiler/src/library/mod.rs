@@ -10,9 +10,7 @@
 //! vload4(size_t, global ...)   generated: the name and the types determine the code
 //! ```
 
-mod block;
 mod generate;
-mod handle;
 mod index;
 mod linker;
 mod recipe;
@@ -26,9 +24,6 @@ use generate::printf;
 use linker::Linker;
 use recipe::Recipe;
 use std::collections::HashSet;
-
-pub(crate) use crate::builtin::signature::split_name;
-pub use block::check_captures;
 
 /// Starts the symbols of the built-in `__handle_cast`, which converts to or from an opaque type.
 /// What follows tells the overloads apart. Program binaries hold these symbols.
@@ -46,11 +41,6 @@ pub fn needs_declarations(identifier: &str) -> bool {
     builtin.is_some_and(|builtin| builtin.properties().declaration == Declaration::Header)
 }
 
-pub fn mend(module: &Module) {
-    handle::mend(module);
-    block::replace_addresses(module);
-}
-
 /// Whether [`link`] can define the function with this symbol.
 pub fn provides(symbol: &str) -> bool {
     symbol == printf::SYMBOL || Recipe::find(symbol).is_some()
@@ -58,21 +48,23 @@ pub fn provides(symbol: &str) -> bool {
 
 /// Defines, with internal linkage, every built-in that `module` calls. Only primitives and LLVM's
 /// intrinsics stay undefined.
-pub fn link(module: &Module) -> Result<()> {
+pub fn link(module: &mut Module) -> Result<()> {
     // A program may define a function with a built-in's symbol, but the library must go on calling
     // its own.
-    for function in module.functions() {
-        if !function.is_declaration() && !function.is_kernel() && provides(function.name()) {
-            function.set_name(&format!("{}.program", function.name()));
+    module.edit(|editor| {
+        for function in editor.module().defined_functions() {
+            if !function.is_kernel() && provides(function.name()) {
+                editor.rename(function, &format!("{}.program", function.name()));
+            }
         }
-    }
-    let definitions = module.functions().filter(|f| !f.is_declaration());
-    let own: HashSet<String> = definitions.map(|f| f.name().to_owned()).collect();
+    });
+    let program_functions = module.defined_functions().map(|f| f.name().to_owned());
+    let program_functions: HashSet<String> = program_functions.collect();
 
     printf::lower(module)?;
     Linker::new(module).complete()?;
-    for function in module.functions() {
-        if !function.is_declaration() && !own.contains(function.name()) {
+    for function in module.defined_functions() {
+        if !program_functions.contains(function.name()) {
             function.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }

@@ -1,4 +1,4 @@
-// What the C API of LLVM lacks: clang's front end, and a few operations on modules.
+// Provides what the C API of LLVM lacks: clang's front end, and a few operations on modules.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -7,6 +7,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm-c/Core.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
@@ -15,14 +16,15 @@
 
 using namespace llvm;
 
-// `Entry` and `Lookup` in clang.rs.
+// These mirror `Entry`, `EntryKind`, `Lookup` and `StopsAt` in clang.rs.
 struct Entry {
     enum : uint32_t { Missing, Directory, File } kind;
     uint64_t id;
-    const char *data; // followed by a NUL
+    const char *data; // A NUL follows the text.
     size_t size;
 };
-using Lookup = Entry (*)(void *files, const char *path, size_t length);
+using Lookup = Entry (*)(void *caller, const char *path, size_t length);
+using StopsAt = bool (*)(void *caller, const char *identifier, size_t length);
 
 namespace {
 
@@ -40,13 +42,13 @@ struct OpenFile : vfs::File {
 // Clang sees no file but through `lookup`.
 struct CallerFiles : vfs::FileSystem {
     Lookup lookup;
-    void *files;
+    void *caller;
 
-    CallerFiles(Lookup lookup, void *files) : lookup(lookup), files(files) {}
+    CallerFiles(Lookup lookup, void *caller) : lookup(lookup), caller(caller) {}
 
     ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
         std::string name = path.str();
-        Entry entry = lookup(files, name.data(), name.size());
+        Entry entry = lookup(caller, name.data(), name.size());
         if (entry.kind == Entry::Missing)
             return std::make_error_code(std::errc::no_such_file_or_directory);
         using sys::fs::file_type;
@@ -89,37 +91,64 @@ struct KeepInlineDefinitions : clang::ASTConsumer {
     }
 };
 
+// Shows the caller each identifier when the preprocessor first meets or pastes it. Clang makes this
+// call so that a precompiled header can supply the identifier, which this class never does.
+struct IdentifierWatch : clang::IdentifierInfoLookup {
+    StopsAt stopsAt;
+    void *caller;
+    bool stopped = false;
+
+    IdentifierWatch(StopsAt stopsAt, void *caller) : stopsAt(stopsAt), caller(caller) {}
+
+    clang::IdentifierInfo *get(StringRef name) override {
+        stopped = stopped || stopsAt(caller, name.data(), name.size());
+        return nullptr;
+    }
+};
+
+// Ends parsing after the declaration in which the caller has asked to stop.
+struct StopOnRequest : clang::ASTConsumer {
+    const IdentifierWatch &watch;
+
+    explicit StopOnRequest(const IdentifierWatch &watch) : watch(watch) {}
+
+    bool HandleTopLevelDecl(clang::DeclGroupRef) override { return !watch.stopped; }
+};
+
 // Generates IR and stops: no pass manager or target is set up.
 struct GenerateModule : clang::ASTFrontendAction {
     LLVMContext &context;
+    IdentifierWatch watch;
     clang::CodeGenerator *generator = nullptr;
     Module *module = nullptr;
 
-    explicit GenerateModule(LLVMContext &context) : context(context) {}
+    GenerateModule(LLVMContext &context, IdentifierWatch watch) : context(context), watch(watch) {}
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &ci, StringRef name) override {
         generator = clang::CreateLLVMCodeGen(ci.getDiagnostics(), name, &ci.getVirtualFileSystem(),
                                              ci.getHeaderSearchOpts(), ci.getPreprocessorOpts(),
                                              ci.getCodeGenOpts(), context);
+        ci.getPreprocessor().getIdentifierTable().setExternalIdentifierLookup(&watch);
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.emplace_back(new StopOnRequest(watch));
         consumers.emplace_back(new KeepInlineDefinitions);
         consumers.emplace_back(generator);
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
     void EndSourceFileAction() override {
-        if (generator && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
+        if (generator && !watch.stopped && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
             module = generator->ReleaseModule();
     }
 };
 
 } // namespace
 
-// Runs `clang -cc1 args`. Returns null after an error. `*log` is for LLVMDisposeMessage.
+// Runs `clang -cc1 args`. Returns null after an error or a stop. `*log` is for LLVMDisposeMessage.
 extern "C" LLVMModuleRef softgen_clang(LLVMContextRef context, const char *const *args, size_t count,
-                                       Lookup lookup, void *files, char **log) {
+                                       Lookup lookup, StopsAt stopsAt, void *caller, char **log) {
     std::string text;
     raw_string_ostream stream(text);
-    GenerateModule action(*unwrap(context));
+    GenerateModule action(*unwrap(context), {stopsAt, caller});
     {
         clang::CompilerInstance ci;
         auto *early = new clang::DiagnosticOptions;
@@ -127,7 +156,7 @@ extern "C" LLVMModuleRef softgen_clang(LLVMContextRef context, const char *const
                                            new clang::TextDiagnosticPrinter(stream, early));
         if (clang::CompilerInvocation::CreateFromArgs(ci.getInvocation(), {args, count}, arguments)) {
             ci.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &ci.getDiagnosticOpts()));
-            ci.createFileManager(new CallerFiles(lookup, files));
+            ci.createFileManager(new CallerFiles(lookup, caller));
             ci.setVerboseOutputStream(nulls());
             ci.ExecuteAction(action);
         }
@@ -136,7 +165,7 @@ extern "C" LLVMModuleRef softgen_clang(LLVMContextRef context, const char *const
     return wrap(action.module);
 }
 
-// Like LLVMLinkModules2, but takes only what `into` refers to.
+// Works like LLVMLinkModules2, but takes only what `into` refers to.
 extern "C" LLVMBool softgen_link_needed(LLVMModuleRef into, LLVMModuleRef from) {
     return Linker::linkModules(*unwrap(into), std::unique_ptr<Module>(unwrap(from)), Linker::LinkOnlyNeeded);
 }

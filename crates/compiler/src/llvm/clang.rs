@@ -46,7 +46,10 @@ enum EntryKind {
     File,
 }
 
-type Lookup = unsafe extern "C" fn(files: *mut c_void, path: *const c_char, length: usize) -> Entry;
+type Lookup =
+    unsafe extern "C" fn(caller: *mut c_void, path: *const c_char, length: usize) -> Entry;
+type StopsAt =
+    unsafe extern "C" fn(caller: *mut c_void, name: *const c_char, length: usize) -> bool;
 
 unsafe extern "C" {
     fn softgen_clang(
@@ -54,22 +57,25 @@ unsafe extern "C" {
         args: *const *const c_char,
         count: usize,
         lookup: Lookup,
-        files: *mut c_void,
+        stops_at: StopsAt,
+        caller: *mut c_void,
         log: *mut *mut c_char,
     ) -> LLVMModuleRef;
 }
 
-struct FileSystem<'a> {
+/// What clang calls back to while it runs.
+struct Caller<'a> {
     find: &'a mut dyn FnMut(&Path) -> Option<FileNode>,
+    stops_at: &'a mut dyn FnMut(&str) -> bool,
     /// The texts that clang has been given, which it reads in place until it returns.
     lent: Vec<Rc<[u8]>>,
 }
 
 /// # Safety
-/// `files` must point to a [`FileSystem`] that nothing else is using, and `path` to `length` bytes.
-unsafe extern "C" fn lookup(files: *mut c_void, path: *const c_char, length: usize) -> Entry {
+/// `caller` must point to a [`Caller`] that nothing else is using, and `path` to `length` bytes.
+unsafe extern "C" fn lookup(caller: *mut c_void, path: *const c_char, length: usize) -> Entry {
     // SAFETY: The caller vouches for the pointer.
-    let files = unsafe { &mut *files.cast::<FileSystem>() };
+    let caller = unsafe { &mut *caller.cast::<Caller>() };
     // SAFETY: The caller vouches for the range, which is used only during this call.
     let path = Path::new(OsStr::from_bytes(unsafe { borrow_bytes(path, length) }));
     let mut entry = Entry {
@@ -78,44 +84,65 @@ unsafe extern "C" fn lookup(files: *mut c_void, path: *const c_char, length: usi
         data: null(),
         size: 0,
     };
-    if let Some(node) = (files.find)(path) {
+    if let Some(node) = (caller.find)(path) {
         entry.kind = EntryKind::Directory;
         entry.id = node.id;
         if let Some(text) = node.terminated_text {
             entry.kind = EntryKind::File;
             entry.data = text.as_ptr();
             entry.size = text.len() - 1;
-            files.lent.push(text);
+            caller.lent.push(text);
         }
     }
     entry
 }
 
+/// # Safety
+/// `caller` must point to a [`Caller`] that nothing else is using, and `name` to `length` bytes.
+unsafe extern "C" fn on_identifier(
+    caller: *mut c_void,
+    name: *const c_char,
+    length: usize,
+) -> bool {
+    // SAFETY: The caller vouches for the pointer.
+    let caller = unsafe { &mut *caller.cast::<Caller>() };
+    // SAFETY: The caller vouches for the range, which is used only during this call.
+    let name = unsafe { borrow_bytes(name, length) };
+    str::from_utf8(name).is_ok_and(|name| (caller.stops_at)(name))
+}
+
 /// Runs `clang -cc1 args`, which sees only the files that `find` gives it. Returns the module, unless
-/// there was an error, and clang's log. `find` must not call the wrappers of LLVM, or it may deadlock.
+/// there was an error, and clang's log.
+///
+/// `stops_at` is shown each identifier when it first occurs, even if a macro has pasted it together.
+/// Once it returns true, clang stops at the end of the current declaration and makes no module.
+/// Neither function may call the wrappers of LLVM, or it may deadlock.
 pub fn run(
     context: &Context,
     args: &[String],
     find: &mut dyn FnMut(&Path) -> Option<FileNode>,
+    stops_at: &mut dyn FnMut(&str) -> bool,
 ) -> (Option<Module>, String) {
     let args: Vec<_> = args.iter().map(|arg| c_string(arg)).collect();
     let args: Vec<_> = args.iter().map(|arg| arg.as_ptr()).collect();
-    let mut files = FileSystem {
+    let mut caller = Caller {
         find,
+        stops_at,
         lent: Vec::new(),
     };
     let mut log = null_mut();
     let _options = options::hold();
-    // SAFETY: The arguments and `files` outlive the call, and only `lookup` uses `files` meanwhile.
+    // SAFETY: The arguments and `caller` outlive the call, and only the callbacks use it meanwhile.
     // The bridge hands over the log, and a new module of this context or null.
     unsafe {
-        let files = (&raw mut files).cast();
+        let caller = (&raw mut caller).cast();
         let raw = softgen_clang(
             context.raw(),
             args.as_ptr(),
             args.len(),
             lookup,
-            files,
+            on_identifier,
+            caller,
             &mut log,
         );
         let module = (!raw.is_null()).then(|| Module::from_raw(context, raw));

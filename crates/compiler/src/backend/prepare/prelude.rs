@@ -20,7 +20,7 @@ pub const BODY: &str = "softgen.body";
 
 /// Adds the prelude to `module`, in which the kernel must be named [`BODY`].
 pub fn link(
-    module: &Module,
+    module: &mut Module,
     kernel: &KernelInfo,
     variant: &Variant,
     target: &Target,
@@ -34,10 +34,8 @@ pub fn link(
 
     // Saying that 64-bit integers are not native keeps LLVM from widening to them.
     let layout = format!("{}-n8:16:32", module.layout().text());
-    let triple = module.triple();
-    prelude.set_target(&triple, &layout);
-    module.set_target(&triple, &layout);
-    module.link(prelude)
+    module.set_target(&module.triple(), &layout);
+    module.link_all(prelude)
 }
 
 /// Writes [`KERNEL`]. Inlining its call gives each work-item its own copy of a struct argument, and

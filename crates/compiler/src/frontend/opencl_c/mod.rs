@@ -10,6 +10,7 @@ use files::Files;
 use softgen_abi::check::MAIN_FILE;
 use softgen_abi::file::FileDependency;
 use softgen_abi::wire::Source;
+use std::path::Path;
 
 /// The name of the header that clang reads before every program.
 const PRELUDE: &str = "<prelude>";
@@ -65,14 +66,37 @@ pub struct Compilation {
     pub dependencies: Vec<FileDependency>,
 }
 
+/// Declaring Intel's built-ins takes longer than compiling a small program does, and few programs
+/// call them. So clang runs without the declarations, and starts again if it meets one of the names.
 pub fn compile(context: &Context, source: &Source) -> Compilation {
+    let mut prelude = prelude(source);
+    let mut needs_declarations = false;
+    let compilation = compile_after(context, &prelude, source, &mut |identifier| {
+        needs_declarations |= library::needs_declarations(identifier);
+        needs_declarations
+    });
+    if !needs_declarations {
+        return compilation;
+    }
+    prelude += library::declarations();
+    compile_after(context, &prelude, source, &mut |_| false)
+}
+
+/// Runs clang once, on `prelude` and then the program. `stops_at` is as for [`clang::run`].
+fn compile_after(
+    context: &Context,
+    prelude: &str,
+    source: &Source,
+    stops_at: &mut dyn FnMut(&str) -> bool,
+) -> Compilation {
     let mut files = Files::default();
     files.embed(MAIN_FILE, source.text);
-    files.embed(PRELUDE, prelude(source).as_bytes());
+    files.embed(PRELUDE, prelude.as_bytes());
     for (name, text) in &source.headers {
         files.embed(name, text);
     }
-    let (mut module, log) = clang::run(context, &arguments(source), &mut |path| files.find(path));
+    let find = &mut |path: &Path| files.find(path);
+    let (mut module, log) = clang::run(context, &arguments(source), find, stops_at);
     if let Some(module) = &mut module {
         module.edit(handles::legalise);
         module.edit(blocks::replace_function_addresses);
@@ -120,7 +144,7 @@ fn arguments(source: &Source) -> Vec<String> {
     args
 }
 
-/// Returns the text of [`PRELUDE`].
+/// Returns the text that [`PRELUDE`] has for every program.
 fn prelude(source: &Source) -> String {
     let dialect = &source.dialect;
     let mut text = String::from("#pragma clang system_header\n");
@@ -136,19 +160,5 @@ fn prelude(source: &Source) -> String {
     }
     text += BASE_HEADER;
     text += SRGB_ORDERS;
-    if may_name_intel_functions(source) {
-        text += library::declarations();
-    }
     text
-}
-
-/// Declaring Intel's built-ins takes longer than compiling a small program does.
-fn may_name_intel_functions(source: &Source) -> bool {
-    let text = String::from_utf8_lossy(source.text);
-    let mut texts = source
-        .options
-        .iter()
-        .map(String::as_str)
-        .chain([text.as_ref()]);
-    texts.any(|text| text.contains("intel") || text.contains("include"))
 }

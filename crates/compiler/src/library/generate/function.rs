@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::assembly::{Assembly, Attribute, Convention, Operand, Signature, Type, Writer};
 use crate::builtin::signature::{Class, Scalar};
-use crate::llvm::{Module, Value, edit};
+use crate::llvm::{Module, Value};
 
 /// Writes the body of a function.
 pub type Generator = Box<dyn Fn(&mut Writer)>;
@@ -49,13 +49,12 @@ pub fn define(assembly: &mut Assembly, declaration: Value, write_body: impl FnOn
 }
 
 /// Moves the definitions in `assembly` into `module`.
-pub fn link(module: &Module, assembly: &Assembly) -> Result<()> {
+pub fn link(module: &mut Module, assembly: &Assembly) -> Result<()> {
     if assembly.is_empty() {
         return Ok(());
     }
     // The text can be invalid only if the program declares a built-in with types of its own.
     let definitions = Module::parse_text(module.context(), &assembly.to_string())
         .map_err(|error| format!("a built-in function is declared wrongly: {error}"))?;
-    edit::copy_target(module, &definitions);
-    module.link(definitions)
+    module.link_all(definitions)
 }

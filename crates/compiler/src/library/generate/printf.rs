@@ -5,38 +5,45 @@ use super::function::{self, callee};
 use crate::Result;
 use crate::assembly::{Assembly, CastOp, Operand, Type, Writer};
 use crate::builtin::Primitive;
-use crate::llvm::{self, Module, TypeKind, Value, edit};
+use crate::llvm::{self, Editor, Module, TypeKind, Value};
 use softgen_abi::service::{PrintfArg, PrintfKind, SERVICE_OPERANDS, Service};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 pub const SYMBOL: &str = "printf";
 
-/// Calls with the same types of arguments share a function, which is not variadic.
-pub fn lower(module: &Module) -> Result<()> {
-    let Some(printf) = module.function(SYMBOL).filter(|f| f.is_declaration()) else {
-        return Ok(());
+pub fn lower(module: &mut Module) -> Result<()> {
+    let packers = module.edit(redirect_calls)?;
+    function::link(module, &packers)
+}
+
+/// Returns the definitions of the functions that the calls now go to. Calls with the same types of
+/// arguments share one, which is not variadic.
+fn redirect_calls(editor: &Editor) -> Result<Assembly> {
+    let mut assembly = Assembly::default();
+    let printf = editor.module().function(SYMBOL);
+    let Some(printf) = printf.filter(|f| f.is_declaration()) else {
+        return Ok(assembly);
     };
     let calls: Vec<_> = printf
         .users()
         .filter(|user| user.callee() == Some(printf))
         .collect();
     let mut packers = HashMap::new();
-    let mut assembly = Assembly::default();
     for call in calls {
-        let ty = edit::type_of_call(call);
+        let ty = call.type_of_call();
         let packer = match packers.entry(ty) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 let args = describe_arguments(call)?;
-                let packer = edit::declare(module, SYMBOL, ty);
+                let packer = editor.declare(SYMBOL, ty);
                 function::define(&mut assembly, packer, |w| generate(w, &args));
                 *new.insert(packer)
             }
         };
-        edit::redirect(module, call, packer);
+        editor.redirect_call(call, packer);
     }
-    function::link(module, &assembly)
+    Ok(assembly)
 }
 
 /// Describes the arguments that follow the format.

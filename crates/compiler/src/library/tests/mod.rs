@@ -1,5 +1,6 @@
 //! Tests of linking. `tests/builtins/` in the driver's package runs the functions.
 
+mod declarations;
 mod effects;
 mod headers;
 
@@ -7,27 +8,27 @@ use super::linker::needs_body;
 use super::*;
 use crate::builtin::signature::mangle;
 use crate::builtin::{Body, source_name};
-use crate::llvm::{Context, Value, edit};
+use crate::llvm::{Context, Value};
 use headers::refer_to_all;
 
 const CLANG_HEADER: &str = "#include <opencl-c.h>";
 
 fn linked(text: &str) -> Result<Module> {
-    let module = Module::parse_text(&Context::new(), text)?;
-    link(&module)?;
+    let mut module = Module::parse_text(&Context::new(), text)?;
+    link(&mut module)?;
     module.verify()?;
     Ok(module)
 }
 
 /// Checks that every function that `module` declares has a row in the table, gets a body, and has
 /// the properties of that body. Returns the built-ins that the module then has.
-fn assert_all_link(module: Module, at_least: usize) -> Vec<Builtin> {
+fn assert_all_link(mut module: Module, at_least: usize) -> Vec<Builtin> {
     assert!(module.functions().count() >= at_least);
     let symbols = module.functions().map(Value::name);
     let missing: Vec<_> = symbols.filter(|symbol| !provides(symbol)).collect();
     assert_eq!(missing, [""; 0]);
 
-    link(&module).unwrap();
+    link(&mut module).unwrap();
     assert_complete(&module)
 }
 
@@ -38,10 +39,7 @@ fn assert_complete(module: &Module) -> Vec<Builtin> {
         // LLVM accepts a call whose type differs from its callee's, which is undefined behaviour.
         for call in function.users() {
             if call.callee() == Some(function) {
-                assert!(
-                    edit::type_of_call(call) == function.value_type(),
-                    "{call:?}"
-                );
+                assert!(call.type_of_call() == function.value_type(), "{call:?}");
             }
         }
     }
@@ -83,12 +81,12 @@ fn every_declared_intel_function_links() {
 
 #[test]
 fn every_function_that_is_not_mangled_links() {
-    let empty = refer_to_all("spir64", "-cl-std=CL2.0", "");
-    let mut linker = Linker::new(&empty);
+    let mut module = refer_to_all("spir64", "-cl-std=CL2.0", "");
+    let mut linker = Linker::new(&mut module);
     let symbols = Builtin::all().filter_map(|builtin| index::find(builtin.name()));
     linker.load(symbols).unwrap();
     linker.complete().unwrap();
-    assert_covers(&assert_complete(&empty), Declaration::Unmangled);
+    assert_covers(&assert_complete(&module), Declaration::Unmangled);
 }
 
 #[test]
@@ -164,28 +162,5 @@ fn unknown_and_misdeclared_functions_are_errors() {
     assert!(
         wrong.starts_with("a built-in function is declared wrongly"),
         "{wrong}"
-    );
-}
-
-#[test]
-fn only_an_enqueued_block_must_not_capture_an_image() {
-    let check = |call: &str| {
-        let source = format!(
-            "kernel void k(global float4 *out, image2d_t image) {{
-                void (^block)(void) = ^{{ *out = read_imagef(image, (int2)0); }};
-                {call};
-            }}"
-        );
-        let module =
-            crate::frontend::compile_source(&Context::new(), &source, 64, &["-cl-std=CL2.0"])?;
-        check_captures(&module)
-    };
-    assert_eq!(check("block()"), Ok(()));
-    let error = check("enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), block)").unwrap_err();
-    assert!(
-        error
-            .to_string()
-            .contains(":2:61: error: softgen cannot enqueue a block"),
-        "{error}"
     );
 }
