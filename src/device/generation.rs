@@ -13,7 +13,7 @@ pub struct BinaryClass {
 }
 
 /// What the table says about one generation.
-struct Row {
+struct GenerationRow {
     number: u32,
     names: &'static [&'static str],
     typical_chip: u16,
@@ -32,9 +32,9 @@ macro_rules! generations {
             /// Every generation, from the oldest to the newest.
             pub const ALL: &[Self] = &[$(Self::$generation,)*];
 
-            const fn row(self) -> Row {
+            const fn row(self) -> GenerationRow {
                 match self {
-                    $(Self::$generation => Row {
+                    $(Self::$generation => GenerationRow {
                         number: $number,
                         names: &$names,
                         typical_chip: $chip,

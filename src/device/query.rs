@@ -16,12 +16,12 @@ pub struct Query {
     pub id: cl_device_info,
     pub name: &'static str,
     pub requirement: Requirement,
-    origin: Origin,
+    source: AnswerSource,
 }
 
 /// Where the answer to a query comes from.
 #[derive(Clone, Copy)]
-enum Origin {
+enum AnswerSource {
     Stored(&'static Field),
     Computed(fn(&Device) -> QueryValue),
 }
@@ -38,7 +38,7 @@ impl Query {
             id: field.id,
             name: field.name,
             requirement: field.requirement,
-            origin: Origin::Stored(field),
+            source: AnswerSource::Stored(field),
         })
     }
 
@@ -51,22 +51,22 @@ impl Query {
     }
 
     pub fn is_stored(self) -> bool {
-        matches!(self.origin, Origin::Stored(_))
+        matches!(self.source, AnswerSource::Stored(_))
     }
 
     /// Returns the value that `device` holds, whether or not it answers the query.
     pub fn get(self, device: &Device) -> QueryValue {
-        match self.origin {
-            Origin::Stored(field) => (field.get)(&device.info),
-            Origin::Computed(compute) => compute(device),
+        match self.source {
+            AnswerSource::Stored(field) => (field.get)(&device.info),
+            AnswerSource::Computed(compute) => compute(device),
         }
     }
 
     /// Stores `value` in `info`. Returns false if the query is computed or has another type.
     pub(super) fn set(self, info: &mut DeviceInfo, value: QueryValue) -> bool {
-        match self.origin {
-            Origin::Stored(field) => (field.set)(info, value),
-            Origin::Computed(_) => false,
+        match self.source {
+            AnswerSource::Stored(field) => (field.set)(info, value),
+            AnswerSource::Computed(_) => false,
         }
     }
 }
@@ -90,7 +90,7 @@ macro_rules! computed {
                 id: $query,
                 name: stringify!($query),
                 requirement: $requirement,
-                origin: Origin::Computed($compute),
+                source: AnswerSource::Computed($compute),
             },)*
         ];
     };

@@ -1,12 +1,13 @@
-//! Every extension and feature that any device reports is used by a test.
+//! Ensures that some test uses every extension and feature that a device reports.
 
 use crate::common::*;
 use crate::{json, stdout};
 use std::collections::BTreeSet;
 use std::ptr::{null, null_mut};
 
-/// The body of a function that must give true in each of a group's eight work-items. They are one
-/// sub-group, and have the id `i` and zeroed words at `g` (global) and `l` (local).
+/// The names that a kernel can test by itself, each with the body of a function that must return true
+/// in all eight work-items of a work-group. The work-items form one sub-group. `i` is the local id,
+/// and `g` and `l` point to zeroed words in global and local memory.
 #[rustfmt::skip]
 const IN_A_KERNEL: &[(&str, &str)] = &[
     ("cl_khr_byte_addressable_store", "((global uchar *)g)[i] = i; SYNC; return g[1] == 0x07060504;"),
@@ -44,7 +45,7 @@ const IN_A_KERNEL: &[(&str, &str)] = &[
     ("__opencl_c_subgroups", "return get_sub_group_local_id() == i && sub_group_broadcast(i, 5) == 5;"),
 ];
 
-/// Those that need more than a kernel, each with a test that uses it: its file and its name.
+/// The names that need more than a kernel, each with the file and the name of a test that uses it.
 #[rustfmt::skip]
 const ELSEWHERE: &[(&str, &str, &str)] = &[
     ("cl_khr_icd", "devices/commands", "an_icd_file_is_all_that_registration_takes"),
@@ -66,7 +67,7 @@ const ELSEWHERE: &[(&str, &str, &str)] = &[
     ("__opencl_c_pipes", "devices/limits", "a_variable_and_a_packet_can_have_their_largest_size"),
 ];
 
-/// The extensions and features of a device.
+/// Returns the extensions and features of a device.
 fn reported(spec: &str) -> Vec<String> {
     let text = stdout(&["info", spec]);
     let words = text
@@ -107,7 +108,8 @@ fn a_kernel_can_use_all_that_its_device_reports() {
         let names = reported(spec);
         let is_reported = |entry: &&(&str, &str)| names.iter().any(|name| name == entry.0);
         let uses: Vec<_> = IN_A_KERNEL.iter().filter(is_reported).collect();
-        let (mut source, mut calls) = (PRELUDE.to_owned(), String::new());
+        let mut source = PRELUDE.to_owned();
+        let mut calls = String::new();
         for (n, (name, body)) in uses.iter().enumerate() {
             if name.starts_with("cl_") {
                 source += &format!("#pragma OPENCL EXTENSION {name} : enable\n");
@@ -141,13 +143,13 @@ fn a_queue_chooses_its_engine_and_priority() {
     const PRIORITY: u64 = 0x1096;
     const FAMILY: u64 = 0x418c;
     const INDEX: u64 = 0x418d;
-    let on = |list: &[u64]| {
+    let run_on_queue = |list: &[u64]| {
         let mut gpu = Gpu::new(DG1);
         // SAFETY: every list ends with 0.
         let queue = created(|e| unsafe {
             clCreateCommandQueueWithProperties(gpu.context, gpu.device, list.as_ptr(), e)
         })?;
-        // SAFETY: the wrapper owned this reference.
+        // SAFETY: `gpu` owned the reference to its previous queue.
         ok(unsafe { clReleaseCommandQueue(std::mem::replace(&mut gpu.queue, queue)) });
         let word = gpu.zeroed::<u32>(1);
         word.write(&[4]);
@@ -157,10 +159,16 @@ fn a_queue_chooses_its_engine_and_priority() {
             .try_run(&[&word], &[1], None)
             .map(|()| word.read()[0])
     };
-    assert_eq!(on(&[PRIORITY, 1, FAMILY, 0, INDEX, 0, 0]), Ok(5));
-    assert_eq!(on(&[FAMILY, 1, INDEX, 0, 0]), Err(CL_INVALID_OPERATION));
-    assert_eq!(on(&[FAMILY, 2, INDEX, 0, 0]), Err(CL_INVALID_VALUE));
-    assert_eq!(on(&[PRIORITY, 3, 0]), Err(CL_INVALID_VALUE));
+    assert_eq!(run_on_queue(&[PRIORITY, 1, FAMILY, 0, INDEX, 0, 0]), Ok(5));
+    assert_eq!(
+        run_on_queue(&[FAMILY, 1, INDEX, 0, 0]),
+        Err(CL_INVALID_OPERATION)
+    );
+    assert_eq!(
+        run_on_queue(&[FAMILY, 2, INDEX, 0, 0]),
+        Err(CL_INVALID_VALUE)
+    );
+    assert_eq!(run_on_queue(&[PRIORITY, 3, 0]), Err(CL_INVALID_VALUE));
 }
 
 #[test]
@@ -182,7 +190,8 @@ fn division_and_roots_are_correctly_rounded_where_that_is_reported() {
 #[test]
 fn the_timers_bracket_a_profiled_command() {
     let gpu = Gpu::new(TGL);
-    let ([mut device_time, mut before, mut after], mut event) = ([0; 3], null_mut());
+    let [mut device_time, mut before, mut after] = [0; 3];
+    let mut event = null_mut();
     // SAFETY: the handles are valid, and each result is set before it is used.
     let end: u64 = unsafe {
         let flags = CL_QUEUE_PROFILING_ENABLE;

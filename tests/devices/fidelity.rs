@@ -1,21 +1,57 @@
-//! The devices against records of the real drivers. Only what docs/fidelity.md names may differ.
+//! Compares the devices with the recorded output of the real drivers. Only the names in
+//! [`NOT_REPORTED`] may be missing.
 
 use crate::common::*;
 use crate::{rows, stdout};
 use std::fs;
 
-/// Every name in the page's table of what is not reported.
-fn withheld() -> Vec<&'static str> {
-    let page = include_str!("../../docs/fidelity.md");
-    let (_, section) = page.split_once("## Not reported").unwrap();
-    let section = section.split("\n## ").next().unwrap();
-    let table = section.lines().filter(|line| line.starts_with('|'));
-    table
-        .flat_map(|line| line.split('`').skip(1).step_by(2))
-        .collect()
+/// The extensions, built-in kernels, queries and channel orders that the real drivers have and softgen
+/// does not. The driver's own list is of what it does have, so each list checks the other.
+const NOT_REPORTED: &[&str] = &[
+    // SPIR-V
+    "cl_khr_il_program",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_intel_spirv_device_side_avc_motion_estimation",
+    "cl_intel_spirv_media_block_io",
+    "cl_intel_spirv_subgroups",
+    "CL_DEVICE_IL_VERSION",
+    "CL_DEVICE_ILS_WITH_VERSION",
+    // Mipmaps
+    "cl_khr_mipmap_image",
+    "cl_khr_mipmap_image_writes",
+    // YUV images
+    "cl_intel_planar_yuv",
+    "cl_intel_packed_yuv",
+    "CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL",
+    "CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL",
+    "CL_NV12_INTEL",
+    "CL_YUYV_INTEL",
+    "CL_UYVY_INTEL",
+    "CL_YVYU_INTEL",
+    "CL_VYUY_INTEL",
+    // VA-API sharing
+    "cl_intel_va_api_media_sharing",
+    "cl_intel_sharing_format_query",
+    // AVC and advanced motion estimation
+    "cl_intel_device_side_avc_motion_estimation",
+    "cl_intel_advanced_motion_estimation",
+    "block_advanced_motion_estimate_check_intel",
+    "block_advanced_motion_estimate_bidirectional_check_intel",
+    "CL_DEVICE_ME_VERSION_INTEL",
+    "CL_DEVICE_AVC_ME_VERSION_INTEL",
+    "CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL",
+    "CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL",
+];
+
+#[test]
+fn the_fidelity_page_names_everything_that_is_not_reported() {
+    let page = include_str!("../../docs/reference/fidelity.md");
+    for name in NOT_REPORTED {
+        assert!(page.contains(&format!("`{name}`")), "the page lacks {name}");
+    }
 }
 
-/// The lines of `clinfo --raw` about the driver, as names and values.
+/// Returns the lines of `clinfo --raw` that are about the driver, as names and values.
 fn entries(text: &str) -> Vec<(&str, &str)> {
     let lines = text
         .lines()
@@ -30,13 +66,13 @@ fn entries(text: &str) -> Vec<(&str, &str)> {
     entries.collect()
 }
 
-/// What softgen should report where the real driver reported `value`.
-fn expected(name: &str, value: &str, withheld: &[&str]) -> String {
+/// Returns what softgen should report where the real driver reported `value`.
+fn expected(name: &str, value: &str) -> String {
     let is_offered = |item: &&str| {
         let item = item.split(':').next().unwrap();
-        !withheld.contains(&item) && !item.starts_with("__cl_")
+        !NOT_REPORTED.contains(&item) && !item.starts_with("__cl_")
     };
-    let without_withheld = |separator| {
+    let offered_items = |separator| {
         let items: Vec<&str> = value.split(separator).filter(is_offered).collect();
         items.join(separator)
     };
@@ -47,12 +83,12 @@ fn expected(name: &str, value: &str, withheld: &[&str]) -> String {
             env!("CARGO_PKG_VERSION")
         ),
         "CL_DEVICE_LUID_KHR" => "0000-000000000000".into(),
-        "CL_DEVICE_BUILT_IN_KERNELS" => without_withheld(";"),
-        _ => without_withheld(" "),
+        "CL_DEVICE_BUILT_IN_KERNELS" => offered_items(";"),
+        _ => offered_items(" "),
     }
 }
 
-/// The records were made with 16 GiB of RAM.
+/// Returns whether the host has the 16 GiB of RAM with which the real drivers' output was recorded.
 fn has_ample_ram() -> bool {
     // SAFETY: `sysconf` has no preconditions.
     let size = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
@@ -61,7 +97,6 @@ fn has_ample_ram() -> bool {
 
 #[test]
 fn clinfo_prints_what_it_does_for_the_real_drivers() {
-    let withheld = withheld();
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/devices/expected");
     let mut compared = 0;
     for file in fs::read_dir(folder).unwrap().map(Result::unwrap) {
@@ -72,11 +107,12 @@ fn clinfo_prints_what_it_does_for_the_real_drivers() {
         let [driver, _, _, id] = stem.split('-').collect::<Vec<_>>()[..] else {
             panic!("{stem} is not driver-version-family-id");
         };
-        let record = fs::read_to_string(file.path()).unwrap();
-        let real = entries(&record);
+        let recording = fs::read_to_string(file.path()).unwrap();
+        let real = entries(&recording);
         let recorded = |name| real.iter().find(|entry| entry.0 == name).unwrap().1;
         let mut spec = format!("{id}@{driver}");
         if driver == "neo" {
+            // The simulated kernel interface gave NEO no clock frequency.
             spec += ",clock=0";
         }
         if !has_ample_ram() {
@@ -84,17 +120,17 @@ fn clinfo_prints_what_it_does_for_the_real_drivers() {
         }
 
         let output = stdout(&["run", "--device", &spec, "clinfo", "--raw"]);
-        // clinfo prints the wrong capabilities for queue families; another test has them.
-        let counts = |name: &&str| {
-            !withheld.contains(name) && *name != "CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL"
+        // clinfo prints wrong capabilities for queue families, so the next test checks those.
+        let is_compared = |name: &&str| {
+            !NOT_REPORTED.contains(name) && *name != "CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL"
         };
         let ours: Vec<_> = entries(&output)
             .into_iter()
-            .filter(|e| counts(&e.0))
+            .filter(|e| is_compared(&e.0))
             .collect();
-        let real: Vec<_> = real.iter().filter(|entry| counts(&entry.0)).collect();
+        let real: Vec<_> = real.iter().filter(|entry| is_compared(&entry.0)).collect();
         for (&(name, value), &&(real_name, real_value)) in ours.iter().zip(&real) {
-            let wanted = expected(real_name, real_value, &withheld);
+            let wanted = expected(real_name, real_value);
             assert_eq!((name, value), (real_name, &*wanted), "{stem}");
         }
         assert_eq!(ours.len(), real.len(), "{stem}");
@@ -108,7 +144,7 @@ fn dg1_has_a_render_and_a_copy_engine() {
     const QUEUE_FAMILIES: cl_uint = 0x418b;
     let bytes = try_info::<[u64; 11]>(clGetDeviceInfo, device(DG1), QUEUE_FAMILIES).unwrap();
     let count_and_name = |name: &[u8; 4]| 1 | u64::from(u32::from_le_bytes(*name)) << 32;
-    let starts: Vec<&[u64]> = bytes.iter().map(|family| &family[..3]).collect();
+    let starts: Vec<&[u64]> = bytes.iter().map(|entry| &entry[..3]).collect();
     let expected = [
         [3, 0, count_and_name(b"rcs\0")],
         [3, 0x300_270d, count_and_name(b"bcs\0")],
@@ -140,7 +176,8 @@ fn formats(gpu: &Gpu, image_type: &str, access: &str) -> Vec<String> {
         "read_write" => CL_MEM_READ_WRITE,
         _ => CL_MEM_KERNEL_READ_AND_WRITE,
     };
-    let (mut list, mut count) = ([[0u32; 2]; 100], 0);
+    let mut list = [[0u32; 2]; 100];
+    let mut count = 0;
     // SAFETY: a format is two words, and the list has room for 100.
     ok(unsafe {
         clGetSupportedImageFormats(
@@ -161,7 +198,6 @@ fn formats(gpu: &Gpu, image_type: &str, access: &str) -> Vec<String> {
 
 #[test]
 fn image_formats_are_the_real_ones_in_their_order() {
-    let withheld = withheld();
     for row in rows(include_str!("expected/image-formats.tsv")) {
         let specs: &[&str] = match (row[0], row[1]) {
             ("beignet", _) => &[IVB, BDW, SKL, SKL_1_4],
@@ -171,7 +207,7 @@ fn image_formats_are_the_real_ones_in_their_order() {
         let order = |format: &str| format!("CL_{}", format.split('/').next().unwrap());
         let real: Vec<&str> = row[4]
             .split(' ')
-            .filter(|f| !withheld.contains(&&*order(f)))
+            .filter(|f| !NOT_REPORTED.contains(&&*order(f)))
             .collect();
         for spec in specs {
             let gpu = Gpu::new(spec);

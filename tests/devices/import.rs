@@ -1,4 +1,4 @@
-//! `softgen import`.
+//! Tests of `softgen import`.
 
 use crate::common::{fresh_folder, succeed};
 use crate::profiles::SAMPLE;
@@ -10,15 +10,18 @@ use std::path::{Path, PathBuf};
 
 const OLD_CLINFO: &str = include_str!("samples/old-clinfo.txt");
 
+/// The result of a successful import.
 struct Imported {
     path: PathBuf,
     profile: Value,
+    /// What the command printed to standard error, joined into one line.
     notes: String,
 }
 
 #[track_caller]
 fn import(folder: &Path, report: impl AsRef<[u8]>, options: &[&str]) -> Imported {
-    let (input, path) = (folder.join("report"), folder.join("profile.json"));
+    let input = folder.join("report");
+    let path = folder.join("profile.json");
     fs::write(&input, report).unwrap();
     let notes = succeed(
         softgen(&["import"])
@@ -82,13 +85,13 @@ fn a_viewer_report_of_every_template_comes_back_whole() {
         let report = stdout(&["info", "--json", spec]);
         let imported = import(&folder, &report, &[]);
         let again = stdout(&["info", "--json", imported.path.to_str().unwrap()]);
-        let essence = |text| {
+        let normalised = |text| {
             let mut report = json(text);
             let formats = report["device"]["imageformats"].as_array_mut().unwrap();
             formats.sort_by_cached_key(Value::to_string);
             report
         };
-        assert!(essence(&again) == essence(&report), "{spec}");
+        assert!(normalised(&again) == normalised(&report), "{spec}");
     }
 }
 
@@ -119,6 +122,7 @@ fn wrap_at_words(line: &str, width: usize) -> String {
     }
 }
 
+/// Replaces each run of white space with one space, as a web page does.
 fn collapse(line: &str) -> String {
     line.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -1,12 +1,12 @@
-//! Each reported count and size works at its value, and is refused one beyond it.
+//! Tests that each count and size that a device reports works at its value, and is refused one beyond.
 //!
-//! The limits of a launch's range, of local memory and of `printf` are in `tests/launch/`, those of
+//! The limits of a launch's range, of local memory and of `printf` are tested in `tests/launch/`, those of
 //! allocations in `tests/runtime/`, and that of a kernel's events in `tests/builtins/enqueue.rs`.
 
 use crate::common::*;
 use std::ptr::{null, null_mut};
 
-/// A memory object or a sampler that is released with the function beside it.
+/// The handle of an OpenCL object, and the function that releases it when this value is dropped.
 struct Owned(
     *mut c_void,
     unsafe extern "system" fn(*mut c_void) -> cl_int,
@@ -14,7 +14,7 @@ struct Owned(
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        // SAFETY: it owns one reference.
+        // SAFETY: this value owns one reference to the object.
         ok(unsafe { self.1(self.0) });
     }
 }
@@ -23,13 +23,14 @@ fn memory(call: impl FnOnce(*mut cl_int) -> cl_mem) -> Result<Owned, cl_int> {
     created(call).map(|raw| Owned(raw, clReleaseMemObject))
 }
 
-/// Its pages cost nothing until they are touched.
+/// Creates a buffer without writing to it, so that even a huge one uses no RAM.
 fn untouched_buffer(gpu: &Gpu, size: usize) -> Owned {
     // SAFETY: there is no host pointer.
     memory(|e| unsafe { clCreateBuffer(gpu.context, 0, size, null_mut(), e) }).unwrap()
 }
 
-/// An image with one byte to a pixel. `size` is in the coordinates of the API.
+/// Creates an image with one byte for each pixel. In an array, the last dimension of `size` that the
+/// image type uses is the number of layers.
 fn image(
     gpu: &Gpu,
     kind: cl_mem_object_type,
@@ -54,7 +55,8 @@ fn pipe(gpu: &Gpu, packet_size: u32, packets: u32) -> Result<Owned, cl_int> {
     memory(|e| unsafe { clCreatePipe(gpu.context, 0, packet_size, packets, null(), e) })
 }
 
-/// Sums `term` over `count` arguments like `parameter`, in both of which `#` is a number.
+/// Runs a kernel that has `count` arguments declared as `parameter`, all set to `value`, and returns
+/// the sum of `term` over them. In both patterns, `#` stands for the argument's number.
 fn sum(gpu: &Gpu, [parameter, term]: [&str; 2], value: &Owned, count: u32) -> Result<u32, cl_int> {
     let list = |pattern: String| -> String {
         let numbered = |n: u32| pattern.replace('#', &n.to_string());
@@ -117,7 +119,8 @@ fn a_kernel_reads_the_last_pixel_of_the_longest_images() {
             global uint *out, read_only type##_t image, int4 last) { *out = read_imageui(image, at).x; }
         LAST(image1d, last.x) LAST(image1d_buffer, last.x) LAST(image1d_array, last.xy)
         LAST(image2d, last.xy) LAST(image2d_array, last) LAST(image3d, last)";
-    let (width, height) = (CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+    let width = CL_DEVICE_IMAGE2D_MAX_WIDTH;
+    let height = CL_DEVICE_IMAGE2D_MAX_HEIGHT;
     let layers = CL_DEVICE_IMAGE_MAX_ARRAY_SIZE;
     #[rustfmt::skip]
     let kinds = [
@@ -130,7 +133,8 @@ fn a_kernel_reads_the_last_pixel_of_the_longest_images() {
     ];
     for spec in [IVB, SKL_NEO] {
         let gpu = Gpu::new(spec);
-        let (program, out) = (gpu.build(SOURCE, ""), gpu.zeroed::<u32>(1));
+        let program = gpu.build(SOURCE, "");
+        let out = gpu.zeroed::<u32>(1);
         for (name, kind, limits) in kinds {
             let kernel = program.kernel(&format!("read_{name}"));
             for (dim, &limit) in limits.iter().enumerate() {
@@ -201,14 +205,16 @@ fn kernels_reach_the_end_of_the_largest_buffers() {
         }";
     for spec in [BDW, SKL_NEO, BXT_NEO] {
         let gpu = Gpu::new(spec);
-        let (program, out) = (gpu.build(SOURCE, ""), gpu.zeroed::<u32>(4));
+        let program = gpu.build(SOURCE, "");
+        let out = gpu.zeroed::<u32>(4);
         let size = gpu.info::<u64>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
-        let (largest, last) = (untouched_buffer(&gpu, size as usize), size - 1);
+        let largest = untouched_buffer(&gpu, size as usize);
+        let last = size - 1;
         program.kernel("put").run(&[&largest.0, &last], &[5], None);
         let get = program.kernel("get");
         get.run(&[&out, &largest.0, &last], &[4], None);
         assert_eq!(out.read(), [9, 9, 9, 0], "{spec}");
-        // Under NEO there is no larger buffer.
+        // Under NEO the two limits are equal, so a larger buffer cannot be created.
         if size < gpu.info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) {
             let larger = untouched_buffer(&gpu, size as usize + 1);
             let refused = get.try_run(&[&out, &larger.0, &last], &[4], None);
@@ -222,11 +228,12 @@ fn a_kernel_reaches_the_end_of_the_largest_allocation() {
     const SOURCE: &str = "kernel void k(global uchar *bytes, ulong last, global uint *out) {
         *out = bytes[last]++;
     }";
-    // All contexts share a device's memory, of which other tests need their part.
+    // All contexts of a process share a device's memory, so this would starve the other tests.
     in_child(&[], || {
         for spec in [IVB, SKL, DG1] {
             let gpu = Gpu::new(spec);
-            let (kernel, out) = (gpu.kernel(SOURCE, ""), gpu.zeroed::<u32>(1));
+            let kernel = gpu.kernel(SOURCE, "");
+            let out = gpu.zeroed::<u32>(1);
             let size = gpu.info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
             let largest = untouched_buffer(&gpu, size as usize);
             for count in 0..2 {
@@ -248,7 +255,8 @@ fn arguments_can_fill_the_parameter_size() {
             pointer + SIZE,
             gpu.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)
         );
-        let (mut rest, out) = ([0u8; SIZE], gpu.zeroed::<u32>(1));
+        let mut rest = [0u8; SIZE];
+        let out = gpu.zeroed::<u32>(1);
         rest[SIZE - 1] = 6;
         gpu.kernel(SOURCE, &format!("-DSIZE={SIZE}"))
             .run(&[&out, &rest], &[1], None);
@@ -282,7 +290,8 @@ fn a_variable_and_a_packet_can_have_their_largest_size() {
     let packet = gpu.info::<u32>(CL_DEVICE_PIPE_MAX_PACKET_SIZE);
     let options = |variable| format!("-cl-std=CL3.0 -DVARIABLE={variable} -DPACKET={packet}");
     let program = gpu.build(SOURCE, &options(variable));
-    let (widest, out) = (pipe(&gpu, packet, 1).unwrap(), gpu.zeroed::<u32>(1));
+    let widest = pipe(&gpu, packet, 1).unwrap();
+    let out = gpu.zeroed::<u32>(1);
     program.kernel("put").run(&[&widest.0], &[1], None);
     program.kernel("take").run(&[&widest.0, &out], &[1], None);
     assert_eq!(out.read(), [10]);
@@ -297,7 +306,8 @@ fn device_queues_are_limited_in_size_and_number() {
     let gpu = Gpu::new(SKL);
     let create = |size: u32| {
         let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        let (flags_name, size_name) = (CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into());
+        let flags_name = CL_QUEUE_PROPERTIES.into();
+        let size_name = CL_QUEUE_SIZE.into();
         let list = [flags_name, flags, size_name, size.into(), 0];
         // SAFETY: the list ends with 0.
         let queue = created(|e| unsafe {
@@ -321,7 +331,8 @@ fn a_group_can_be_longest_in_any_dimension_and_have_the_most_sub_groups() {
         }";
     for spec in [SKL_NEO, TGL] {
         let gpu = Gpu::new(spec);
-        let (kernel, out) = (gpu.kernel(SOURCE, "-cl-std=CL3.0"), gpu.zeroed::<u32>(2));
+        let kernel = gpu.kernel(SOURCE, "-cl-std=CL3.0");
+        let out = gpu.zeroed::<u32>(2);
         let longest = gpu.info::<[usize; 3]>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
         let sub_groups = gpu.info::<u32>(CL_DEVICE_MAX_NUM_SUB_GROUPS);
         for dim in 0..3 {

@@ -1,4 +1,4 @@
-//! What the devices report, and the command line.
+//! Tests of what the devices report, and of the command line.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -16,7 +16,7 @@ use common::{Printed, succeed};
 use std::path::Path;
 use std::process::Command;
 
-/// `softgen` with these arguments, on the driver under test and away from the user's files.
+/// Returns a `softgen` command that uses the driver under test and none of the user's files.
 fn softgen(arguments: &[&str]) -> Command {
     let mut command = Command::new(common::softgen());
     command
@@ -31,17 +31,18 @@ fn softgen(arguments: &[&str]) -> Command {
     command
 }
 
+/// Runs `softgen`, which must succeed, and returns its standard output.
 fn stdout(arguments: &[&str]) -> String {
     succeed(&mut softgen(arguments)).stdout
 }
 
-/// The exit status of a command, and what it printed.
+/// Runs a command, and returns its exit status and what it printed.
 fn outcome(command: &mut Command) -> (Option<i32>, Printed) {
     let output = command.output().unwrap();
     (output.status.code(), Printed::from(&output))
 }
 
-/// The message of a command that softgen must refuse.
+/// Runs a command that softgen must refuse, and returns the error message.
 #[track_caller]
 fn refusal(command: &mut Command) -> String {
     let (status, printed) = outcome(command);
@@ -53,7 +54,7 @@ fn json(text: &str) -> serde_json::Value {
     serde_json::from_str(text).unwrap()
 }
 
-/// The rows of a tab-separated table, without its header.
+/// Returns the rows of a tab-separated table, without its header.
 fn rows(table: &str) -> Vec<Vec<&str>> {
     let lines = table.lines().skip(1);
     lines.map(|line| line.split('\t').collect()).collect()

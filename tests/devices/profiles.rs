@@ -1,4 +1,4 @@
-//! Devices that are read from a profile.
+//! Tests of devices that are read from a profile.
 
 use crate::common::*;
 use crate::{json, refusal, stdout};
@@ -27,7 +27,8 @@ fn a_profile_of_version_1_is_reported_and_enforced() {
             barrier(CLK_LOCAL_MEM_FENCE);
             out[i] = shared[1023 - i] / 3;
         }";
-        let (kernel, out) = (gpu.kernel(source, ""), gpu.zeroed::<f64>(1024));
+        let kernel = gpu.kernel(source, "");
+        let out = gpu.zeroed::<f64>(1024);
         kernel.run(&[&out, &Local(49152)], &[1024], Some(&[1024]));
         assert_eq!(
             out.read(),
@@ -97,6 +98,29 @@ fn a_bad_profile_is_refused_with_its_cause() {
         );
     }
     assert!(refusal(&mut crate::softgen(&["info", "/dev/zero"])).contains("regular file"));
+}
+
+#[test]
+fn a_profile_reports_only_the_capabilities_that_work() {
+    let path = fresh_folder("profile-capabilities").join("gpu.json");
+    let profile = serde_json::json!({
+        "softgen_profile": 1,
+        "based_on": "0x9a49@neo",
+        "device": {
+            "CL_DEVICE_FEATURE_CAPABILITIES_INTEL": 3,
+            "CL_DEVICE_SVM_CAPABILITIES": 15,
+            "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES": 1,
+            "CL_DEVICE_SUB_GROUP_SIZES_INTEL": [8, 16, 32, 64],
+            "CL_DEVICE_IL_VERSION": "SPIR-V_1.5",
+        },
+    });
+    fs::write(&path, profile.to_string()).unwrap();
+    let difference = stdout(&["diff", path.to_str().unwrap(), "0x9a49"]);
+    let differing: Vec<&str> = difference.lines().skip(1).collect();
+    assert!(
+        differing.len() == 1 && differing[0].starts_with("Based on"),
+        "{difference}"
+    );
 }
 
 #[test]

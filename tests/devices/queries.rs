@@ -1,4 +1,4 @@
-//! Platform and device queries, through the loader.
+//! Tests of device specs and of the platform and device queries, made through the ICD loader.
 
 use crate::common::*;
 use crate::rows;
@@ -61,6 +61,15 @@ fn spellings_of_a_spec_name_the_same_chip() {
 }
 
 #[test]
+fn a_bad_spec_gives_the_platform_of_the_default_device() {
+    in_child(&[("SOFTGEN_DEVICE", "gen6@neo")], || {
+        let text = |name| info_text(clGetPlatformInfo, platforms()[0], name);
+        assert!(text(CL_PLATFORM_VERSION).starts_with("OpenCL 2.0 beignet 1.3 (softgen "));
+        assert!(text(CL_PLATFORM_EXTENSIONS).contains("cl_khr_icd"));
+    });
+}
+
+#[test]
 fn overrides_replace_what_the_id_does_not_fix() {
     in_child(
         &[("SOFTGEN_DEVICE", "0x1912@neo,eus=23,clock=950,mem=2G")],
@@ -91,14 +100,15 @@ fn devices_belong_to_their_drivers_platform() {
     });
     assert_eq!(counts.collect::<Vec<_>>(), [4, 1, 4]);
 
-    // Of these devices only some have fp64, and a platform lists what all have.
+    // Only some of these devices have fp64, and a platform lists what all of its devices have.
     let shared = info_text(clGetPlatformInfo, platforms()[2], CL_PLATFORM_EXTENSIONS);
     assert!(shared.contains("cl_khr_fp16") && !shared.contains("cl_khr_fp64"));
 }
 
 #[test]
 fn bad_arguments_get_the_specified_errors() {
-    let (platform, old, new) = (platforms()[0], device(HSW), device(TGL));
+    let platform = platforms()[0];
+    let [old, new] = [HSW, TGL].map(device);
     assert_eq!(
         try_devices(platform, CL_DEVICE_TYPE_CPU),
         Err(CL_DEVICE_NOT_FOUND)
@@ -118,12 +128,10 @@ fn bad_arguments_get_the_specified_errors() {
     assert_eq!(ask(new, CL_DEVICE_MAX_NUM_SUB_GROUPS), Ok(()));
 
     let mut room = [null_mut(); 1];
-    let (list, equally) = (
-        room.as_mut_ptr(),
-        [CL_DEVICE_PARTITION_EQUALLY as isize, 2, 0],
-    );
+    let list = room.as_mut_ptr();
+    let equally = [CL_DEVICE_PARTITION_EQUALLY as isize, 2, 0];
     let gpu = CL_DEVICE_TYPE_GPU;
-    // SAFETY: each pointer is null or has the room that its call is told of.
+    // SAFETY: each pointer is null, or has as much room as its call is told.
     let statuses = unsafe {
         [
             clGetDeviceIDs(platform, gpu, 0, list, null_mut()),
