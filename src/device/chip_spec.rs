@@ -144,12 +144,9 @@ fn nearest_names(wanted: &str) -> String {
         ids.dedup();
         candidates = ids.iter().map(|id| format!("{id:#06x}")).collect();
     }
-    candidates.sort_by_cached_key(|name| {
-        (
-            !name.starts_with(&wanted),
-            strsim::levenshtein(name, &wanted),
-        )
-    });
+    let bytes = |text: &str| text.as_bytes().to_vec();
+    let distance = |name: &str| strsim::generic_levenshtein(&bytes(name), &bytes(&wanted));
+    candidates.sort_by_cached_key(|name| (!name.starts_with(&wanted), distance(name)));
     candidates[..SUGGESTIONS].join(", ")
 }
 
