@@ -70,13 +70,22 @@ pub struct Compilation {
 /// call them. So clang runs without the declarations, and starts again if it meets one of the names.
 pub fn compile(context: &Context, source: &Source) -> Compilation {
     let mut prelude = prelude(source);
-    let mut needs_declarations = false;
-    let compilation = compile_after(context, &prelude, source, &mut |identifier| {
-        needs_declarations |= library::needs_declarations(identifier);
-        needs_declarations
-    });
+    // Most programs that call one spell its name out, and looking for that saves them a first run.
+    let is_separator = |&byte: &u8| !byte.is_ascii_alphanumeric() && byte != b'_';
+    let mut words = source
+        .text
+        .split(is_separator)
+        .filter(|word| !word.is_empty())
+        .flat_map(str::from_utf8);
+    let mut needs_declarations = words.any(library::needs_declarations);
     if !needs_declarations {
-        return compilation;
+        let compilation = compile_after(context, &prelude, source, &mut |identifier| {
+            needs_declarations |= library::needs_declarations(identifier);
+            needs_declarations
+        });
+        if !needs_declarations {
+            return compilation;
+        }
     }
     prelude += library::declarations();
     compile_after(context, &prelude, source, &mut |_| false)

@@ -48,19 +48,21 @@ fn a_programs_overload_does_not_hide_the_others() {
 /// The header defines the macro `__SG_FUNCTION`, which shows whether it has been read.
 #[test]
 fn other_programs_do_not_read_the_header() {
-    let preamble = format!(
-        "#ifdef __SG_FUNCTION\n#error the header has been read\n#endif\n// {SHUFFLE}
-        float intel_sub_group_helper(float x, uint y) {{ return x; }}"
-    );
+    let preamble = "// This is no intel_ function, and nothing is included.
+        #ifdef __SG_FUNCTION
+        #error the header has been read
+        #endif
+        float intel_sub_group_helper(float x, uint y) { return x; }";
     assert_eq!(
-        builtins_called(&preamble, "intel_sub_group_helper", &[]),
+        builtins_called(preamble, "intel_sub_group_helper", &[]),
         [""; 0]
     );
 }
 
 #[test]
 fn the_log_has_each_error_once() {
-    let source = format!("kernel void k(global int *p) {{ *p = missing + {SHUFFLE}(1, 0); }}");
+    let source =
+        format!("{JOIN}\nkernel void k(global int *p) {{ *p = missing + {PASTED}(1, 0); }}");
     let error = compile_source(&Context::new(), &source, 64, &[])
         .err()
         .unwrap();
