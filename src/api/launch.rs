@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::launch::{self, Launch};
-use crate::runtime::launch_range::Sizes;
+use crate::runtime::launch_range::LaunchSizes;
 use crate::runtime::motion::Search;
 
 entry_points!(
@@ -20,7 +20,7 @@ entry_points!(
     }
 
     fn clEnqueueTask(queue: Arc<Queue>, kernel: Arc<Kernel>) -> Enqueued {
-        enqueue(queue, &kernel, CL_COMMAND_TASK, &Sizes::TASK)
+        enqueue(queue, &kernel, CL_COMMAND_TASK, &LaunchSizes::TASK)
     }
 
     fn clGetKernelSuggestedLocalWorkSizeKHR(
@@ -60,7 +60,7 @@ fn enqueue(
     queue: Arc<Queue>,
     kernel: &Kernel,
     command_type: cl_command_type,
-    sizes: &Sizes,
+    sizes: &LaunchSizes,
 ) -> Enqueued {
     if kernel.program().is_built_in() {
         let work = Search::new(&queue, kernel, sizes)?;
@@ -77,7 +77,7 @@ fn read_sizes(
     offset: InArray<usize>,
     global: InArray<usize>,
     local: Option<InArray<usize>>,
-) -> Result<Sizes> {
+) -> Result<LaunchSizes> {
     ensure!(
         (1..=3).contains(&dims),
         CL_INVALID_WORK_DIMENSION,
@@ -90,7 +90,7 @@ fn read_sizes(
             given.get(dim).copied().unwrap_or(unused)
         }))
     };
-    Ok(Sizes {
+    Ok(LaunchSizes {
         dims,
         offset: padded(offset, 0).unwrap_or_default(),
         global: padded(global, 1).unwrap_or_default(),
@@ -98,7 +98,7 @@ fn read_sizes(
     })
 }
 
-fn suggest(queue: &Queue, kernel: &Kernel, sizes: Sizes, out: OutArray<usize>) -> Status {
+fn suggest(queue: &Queue, kernel: &Kernel, sizes: LaunchSizes, out: OutArray<usize>) -> Status {
     let local = launch::suggest_local_size(queue, kernel, &sizes)?;
     ensure!(
         !out.is_null(),

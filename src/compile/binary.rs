@@ -63,8 +63,8 @@ impl DeviceClass {
     }
 }
 
-/// Describes a stored device class in a message. Its generation may be one that only a later release
-/// of softgen knows.
+/// Describes a stored device class in a message. Its generation may be one that only a later
+/// release of softgen knows.
 fn describe_class([generation, address_bits, version, fp64]: [u32; 4]) -> String {
     let version = Version::new((version / 100) as u8, (version / 10 % 10) as u8);
     let with = if fp64 != 0 { "with" } else { "without" };

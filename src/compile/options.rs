@@ -18,8 +18,8 @@ const FOR_CLANG: &[&str] = &[
     "-Werror",
 ];
 
-/// The options that are accepted and have no effect. They permit something that softgen does not do,
-/// or they tune Intel's own compiler.
+/// The options that are accepted and have no effect. They permit something that softgen does not
+/// do, or they tune Intel's own compiler.
 const IGNORED: &[&str] = &[
     // OpenCL 1.2 spells the linker's option this way.
     "-cl-no-signed-zeroes",

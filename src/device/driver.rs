@@ -31,7 +31,8 @@ impl Family {
 pub struct Rules {
     /// The SIMD width that the driver's compiler chooses for a small kernel.
     pub default_simd_width: u32,
-    /// Kernels in OpenCL C 2.0 or later have 64-bit pointers, whatever `CL_DEVICE_ADDRESS_BITS` says.
+    /// Kernels in OpenCL C 2.0 or later have 64-bit pointers, whatever `CL_DEVICE_ADDRESS_BITS`
+    /// says.
     pub opencl_c_2_has_64_bit_pointers: bool,
     /// The most work-items in a work-group whose size the driver chooses, if it has a limit of its
     /// own below the kernel's.
@@ -65,8 +66,8 @@ pub trait Release: Sync {
 
 /// A real driver that softgen imitates.
 ///
-/// The constants in `drivers.rs` name their family's type as `R`, so that one release can be written
-/// as its differences from another. All other code holds a plain `&Driver`.
+/// The constants in `drivers.rs` name their family's type as `R`, so that one release can be
+/// written as its differences from another. All other code holds a plain `&Driver`.
 pub struct Driver<R: ?Sized = dyn Release> {
     /// The name that follows the `@` in a device's spec. No two drivers have the same.
     pub name: &'static str,

@@ -39,8 +39,8 @@ pub struct Device {
     pub built_in_kernels: Vec<String>,
     pub image_formats: Vec<ImageFormat>,
     pub queue_families: Vec<QueueFamily>,
-    /// The number of bytes that the real compiler can spill for each hardware thread. `softgen info`
-    /// shows this limit, but nothing enforces it.
+    /// The number of bytes that the real compiler can spill for each hardware thread.
+    /// `softgen info` shows this limit, but nothing enforces it.
     pub scratch_size: u32,
     /// The number of hardware threads that can share local memory and a barrier, if the driver
     /// limits a kernel's work-groups by hardware threads.
@@ -120,7 +120,8 @@ impl Device {
         match (kernel.required_sub_group_size, kernel.required_group_size) {
             (Some(size), _) => size,
             _ if !kernel.uses_sub_groups => self.driver.rules.default_simd_width,
-            // OpenCV's and CLBlast's gemm kernels assume that a row of such a group is one sub-group.
+            // OpenCV's and CLBlast's gemm kernels assume that a row of such a group is one
+            // sub-group.
             (None, Some([8, _, _])) => 8,
             (None, _) => 16,
         }

@@ -79,7 +79,8 @@ pub(super) const FEATURES: &[&str] = &[
 
 pub(super) const BUILT_IN_KERNELS: &[&str] = &["block_motion_estimate_intel"];
 
-/// The intermediate languages that `clCreateProgramWithIL` takes, as `CL_DEVICE_IL_VERSION` names them.
+/// The intermediate languages that `clCreateProgramWithIL` takes, as `CL_DEVICE_IL_VERSION` names
+/// them.
 const INTERMEDIATE_LANGUAGES: &[&str] = &[];
 
 const SUB_GROUP_SIZES: &[usize] = &[8, 16, 32];

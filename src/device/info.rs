@@ -1,7 +1,7 @@
 //! The table of the values that differ between devices, each with the query that reports it.
 //!
-//! One row gives a field of [`DeviceInfo`], an answer of `clGetDeviceInfo`, a line of `softgen info`
-//! and a key of profiles. `query.rs` adds the queries whose answers are computed.
+//! One row gives a field of [`DeviceInfo`], an answer of `clGetDeviceInfo`, a line of
+//! `softgen info` and a key of profiles. `query.rs` adds the queries whose answers are computed.
 
 use super::version::Version;
 use opencl_sys::*;
@@ -88,7 +88,7 @@ const USM: Requirement = Requirement::Extension(&[
 ]);
 
 /// A field of [`DeviceInfo`], and the query that reports it.
-pub(super) struct Field {
+pub(super) struct InfoField {
     pub id: cl_device_info,
     pub name: &'static str,
     pub requirement: Requirement,
@@ -105,8 +105,8 @@ macro_rules! device_info {
             $(pub $field: $type,)*
         }
 
-        pub(super) static FIELDS: &[Field] = &[
-            $(Field {
+        pub(super) static FIELDS: &[InfoField] = &[
+            $(InfoField {
                 id: $query,
                 name: stringify!($query),
                 requirement: $requirement,

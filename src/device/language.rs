@@ -10,7 +10,8 @@ pub struct Language {
     pub version: Version,
     /// The width of pointers and `size_t`, which is 32 or 64 bits.
     pub pointer_bits: u32,
-    /// The extensions and, in OpenCL C 3.0, the features to enable. Each is a macro with the value 1.
+    /// The extensions and, in OpenCL C 3.0, the features to enable. Each is a macro with the value
+    /// 1.
     pub extensions: Vec<String>,
     /// The other macros that depend on the device, as names and values.
     pub macros: Vec<(&'static str, u32)>,

@@ -8,8 +8,8 @@
 //! - `generation` lists the GPU generations.
 //! - `implemented` lists what works in softgen. Whatever else a real driver reports is left out.
 //!
-//! `registry` joins these tables, `spec` and `profile` select devices from them, and `platform` holds
-//! the devices of this process. `docs/internals/devices.md` says how to add to each table.
+//! `registry` joins these tables, `spec` and `profile` select devices from them, and `platform`
+//! holds the devices of this process. `docs/internals/devices.md` says how to add to each table.
 
 mod beignet;
 mod chip_spec;

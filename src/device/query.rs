@@ -4,7 +4,7 @@
 
 use super::gpu::Device;
 use super::info::{
-    ALWAYS, CL_3_0, DeviceInfo, FIELDS, Field, PCI_BUS_INFO, QUEUE_FAMILIES, QueryValue,
+    ALWAYS, CL_3_0, DeviceInfo, FIELDS, InfoField, PCI_BUS_INFO, QUEUE_FAMILIES, QueryValue,
     Requirement, UUID,
 };
 use super::version::Version;
@@ -22,7 +22,7 @@ pub struct Query {
 /// Where the answer to a query comes from.
 #[derive(Clone, Copy)]
 enum AnswerSource {
-    Stored(&'static Field),
+    Stored(&'static InfoField),
     Computed(fn(&Device) -> QueryValue),
 }
 

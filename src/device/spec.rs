@@ -19,7 +19,8 @@ pub fn from_environment() -> String {
 const MAX_DEVICES: usize = 512;
 const MAX_PLUSES_IN_PATH: usize = 8;
 
-/// Returns the devices that `spec` names. An error is one line that suggests the nearest valid choices.
+/// Returns the devices that `spec` names. An error is one line that suggests the nearest valid
+/// choices.
 pub fn parse(spec: &str) -> Result<Vec<Device>, String> {
     let parts: Vec<&str> = spec.split('+').collect();
     if parts.len() > MAX_DEVICES {

@@ -4,7 +4,7 @@ use super::command::Work;
 use super::device_enqueue::LaunchTree;
 use super::job::PreparedJob;
 use super::kernel::Kernel;
-use super::launch_range::Sizes;
+use super::launch_range::LaunchSizes;
 use super::queue::Queue;
 use super::snapshot::Snapshot;
 use crate::Result;
@@ -25,7 +25,7 @@ pub struct Launch {
 
 impl Launch {
     /// Validates a launch, takes a snapshot of its arguments, and requests its code if that is new.
-    pub fn new(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<Self> {
+    pub fn new(queue: &Queue, kernel: &Kernel, sizes: &LaunchSizes) -> Result<Self> {
         let (build, mut snapshot) = Snapshot::take(queue, kernel)?;
         let Some(range) = sizes.check(build)? else {
             return Ok(Self::default());
@@ -77,7 +77,11 @@ impl Work for Launch {
 
 /// Returns the local size that a launch would get. The specification gives this query the same
 /// errors as a launch.
-pub fn suggest_local_size(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<[usize; 3]> {
+pub fn suggest_local_size(
+    queue: &Queue,
+    kernel: &Kernel,
+    sizes: &LaunchSizes,
+) -> Result<[usize; 3]> {
     let (build, _) = Snapshot::take(queue, kernel)?;
     sizes.suggest(build)
 }

@@ -9,14 +9,14 @@ use opencl_sys::*;
 
 /// The sizes that the application gave, with the unused dimensions filled in.
 #[derive(Clone, Copy)]
-pub struct Sizes {
+pub struct LaunchSizes {
     pub dims: usize,
     pub offset: [usize; 3],
     pub global: [usize; 3],
     pub local: Option<[usize; 3]>,
 }
 
-impl Sizes {
+impl LaunchSizes {
     /// The sizes of a launch by `clEnqueueTask`, which runs one work-item.
     pub const TASK: Self = Self {
         dims: 1,

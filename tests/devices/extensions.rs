@@ -5,9 +5,9 @@ use crate::{json, stdout};
 use std::collections::BTreeSet;
 use std::ptr::{null, null_mut};
 
-/// The names that a kernel can test by itself, each with the body of a function that must return true
-/// in all eight work-items of a work-group. The work-items form one sub-group. `i` is the local id,
-/// and `g` and `l` point to zeroed words in global and local memory.
+/// The names that a kernel can test by itself, each with the body of a function that must return
+/// true in all eight work-items of a work-group. The work-items form one sub-group. `i` is the
+/// local id, and `g` and `l` point to zeroed words in global and local memory.
 #[rustfmt::skip]
 const IN_A_KERNEL: &[(&str, &str)] = &[
     ("cl_khr_byte_addressable_store", "((global uchar *)g)[i] = i; SYNC; return g[1] == 0x07060504;"),

@@ -5,8 +5,8 @@ use crate::common::*;
 use crate::{rows, stdout};
 use std::fs;
 
-/// The extensions, built-in kernels, queries and channel orders that the real drivers have and softgen
-/// does not. The driver's own list is of what it does have, so each list checks the other.
+/// The extensions, built-in kernels, queries and channel orders that the real drivers have and
+/// softgen does not. The driver's own list is of what it does have, so each list checks the other.
 const NOT_REPORTED: &[&str] = &[
     // SPIR-V
     "cl_khr_il_program",

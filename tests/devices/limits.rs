@@ -1,7 +1,9 @@
-//! Tests that each count and size that a device reports works at its value, and is refused one beyond.
+//! Tests that each count and size that a device reports works at its value, and is refused one
+//! beyond.
 //!
-//! The limits of a launch's range, of local memory and of `printf` are tested in `tests/launch/`, those of
-//! allocations in `tests/runtime/`, and that of a kernel's events in `tests/builtins/enqueue.rs`.
+//! The limits of a launch's range, of local memory and of `printf` are tested in `tests/launch/`,
+//! those of allocations in `tests/runtime/`, and that of a kernel's events in
+//! `tests/builtins/enqueue.rs`.
 
 use crate::common::*;
 use std::ptr::{null, null_mut};
@@ -29,8 +31,8 @@ fn untouched_buffer(gpu: &Gpu, size: usize) -> Owned {
     memory(|e| unsafe { clCreateBuffer(gpu.context, 0, size, null_mut(), e) }).unwrap()
 }
 
-/// Creates an image with one byte for each pixel. In an array, the last dimension of `size` that the
-/// image type uses is the number of layers.
+/// Creates an image with one byte for each pixel. In an array, the last dimension of `size` that
+/// the image type uses is the number of layers.
 fn image(
     gpu: &Gpu,
     kind: cl_mem_object_type,
@@ -55,8 +57,8 @@ fn pipe(gpu: &Gpu, packet_size: u32, packets: u32) -> Result<Owned, cl_int> {
     memory(|e| unsafe { clCreatePipe(gpu.context, 0, packet_size, packets, null(), e) })
 }
 
-/// Runs a kernel that has `count` arguments declared as `parameter`, all set to `value`, and returns
-/// the sum of `term` over them. In both patterns, `#` stands for the argument's number.
+/// Runs a kernel that has `count` arguments declared as `parameter`, all set to `value`, and
+/// returns the sum of `term` over them. In both patterns, `#` stands for the argument's number.
 fn sum(gpu: &Gpu, [parameter, term]: [&str; 2], value: &Owned, count: u32) -> Result<u32, cl_int> {
     let list = |pattern: String| -> String {
         let numbered = |n: u32| pattern.replace('#', &n.to_string());

@@ -26,8 +26,8 @@ pub struct Architecture {
     pub max_allocation: u64,
     /// The size of the memory on the card, in bytes, if the GPU is discrete.
     pub card_memory: Option<u64>,
-    /// Whether the GPU has the optional features that came with OpenCL 2: the generic address space,
-    /// C11 atomics, work-group functions and program-scope variables.
+    /// Whether the GPU has the optional features that came with OpenCL 2: the generic address
+    /// space, C11 atomics, work-group functions and program-scope variables.
     pub opencl_2: bool,
     pub pipes: bool,
     /// Whether sub-groups make independent forward progress, which `cl_khr_subgroups` requires.

@@ -1,6 +1,7 @@
 //! The chips that NEO accepts, sorted into templates. NEO calls these hardware configurations.
 //!
-//! A template is named after its numbers of slices, subslices and EUs, and has the full count of each.
+//! A template is named after its numbers of slices, subslices and EUs, and has the full count of
+//! each.
 
 use super::architectures::{Architecture, BDW, BXT, DG1, GEN9_CORE, ICL, TGL};
 

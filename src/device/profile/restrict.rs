@@ -1,5 +1,5 @@
-//! Reduces what a profile claims to a consistent device that softgen can emulate, so that an imported
-//! device, like a built-in one, does everything that it reports.
+//! Reduces what a profile claims to a consistent device that softgen can emulate, so that an
+//! imported device, like a built-in one, does everything that it reports.
 
 use super::format_sets::FormatSet;
 use crate::device::description::FULL_FP_CONFIG;

@@ -7,7 +7,7 @@ use crate::exec::{Binding, CallerMemory, Enqueuer, InheritedMemory, NdRange, Tim
 use crate::runtime::context::Context;
 use crate::runtime::job::PreparedJob;
 use crate::runtime::kernel::KernelBuild;
-use crate::runtime::launch_range::Sizes;
+use crate::runtime::launch_range::LaunchSizes;
 use crate::runtime::snapshot::Snapshot;
 use opencl_sys::*;
 use softgen_abi::frame::{ImageLayout, MAX_ACCESS};
@@ -120,7 +120,7 @@ impl Child {
 }
 
 /// Returns the sizes of a request, padded to three dimensions.
-fn sizes(request: &Enqueue) -> Result<Sizes> {
+fn sizes(request: &Enqueue) -> Result<LaunchSizes> {
     let dims = request.work_dim as usize;
     ensure!(
         (1..=3).contains(&dims),
@@ -136,7 +136,7 @@ fn sizes(request: &Enqueue) -> Result<Sizes> {
             }
         })
     };
-    Ok(Sizes {
+    Ok(LaunchSizes {
         dims,
         offset: fill(request.global_offset, 0),
         global: fill(request.global_size, 1),

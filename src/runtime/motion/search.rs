@@ -8,7 +8,7 @@ use crate::exec::for_each_chunk;
 use crate::runtime::command::Work;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::kernel_args::Argument;
-use crate::runtime::launch_range::Sizes;
+use crate::runtime::launch_range::LaunchSizes;
 use crate::runtime::memory::{Image, Memory};
 use crate::runtime::queue::Queue;
 use opencl_sys::*;
@@ -50,7 +50,7 @@ struct Buffers {
 
 impl Search {
     /// Checks a launch, whose offset and global size are the region of interest, in pixels.
-    pub fn new(queue: &Queue, kernel: &Kernel, sizes: &Sizes) -> Result<Self> {
+    pub fn new(queue: &Queue, kernel: &Kernel, sizes: &LaunchSizes) -> Result<Self> {
         queue.context().check_same(kernel.context(), "kernel")?;
         kernel.build_for(queue.device())?;
         let args = kernel.args().clone();

@@ -1,6 +1,6 @@
 //! Recognises the lines of plain `clinfo` and of `clinfo --raw` by their labels.
 
-use crate::report::symbols;
+use crate::report::constants;
 use opencl_sys::*;
 use softgen::device::Query;
 
@@ -171,10 +171,10 @@ pub fn parse(line: &str) -> Option<(Meaning, String)> {
 /// Parses a line of plain `clinfo`, by the longest label that it starts with.
 fn plain(line: &str) -> Option<(Meaning, &str)> {
     let bits = LABELS.iter().flat_map(|(_, meaning)| match *meaning {
-        Bits(query) => symbols::of(query),
+        Bits(query) => constants::of(query),
         _ => &[],
     });
-    let bits = bits.map(|symbol| (symbol.label, Meaning::Bit(symbol.label)));
+    let bits = bits.map(|constant| (constant.label, Meaning::Bit(constant.label)));
     let matches = LABELS
         .iter()
         .copied()

@@ -120,8 +120,9 @@ pub fn logical(text: &str) -> Vec<String> {
 
 /// Finds out whether the text was wrapped, and how. `labelled` says which lines have a known label.
 ///
-/// A stray message after the longest line looks like a continuation of it. The evidence must therefore
-/// be two continuations, or one that is short, has no colon and is followed by a labelled line.
+/// A stray message after the longest line looks like a continuation of it. The evidence must
+/// therefore be two continuations, or one that is short, has no colon and is followed by a labelled
+/// line.
 fn find_wrap(lines: &[&str], labelled: &[bool]) -> Option<Wrap> {
     let is_own = |&index: &usize| labelled[index] || is_extension_list(lines[index]);
     let own = (0..lines.len()).filter(is_own);

@@ -1,7 +1,7 @@
 //! `softgen import`, which makes a profile from a report that someone has pasted.
 //!
-//! `lines` undoes the damage of pasting. `text` and `json` then read each device in the report into a
-//! [`ReportedDevice`], and `nearest` writes the chosen one as a profile over a built-in device.
+//! `lines` undoes the damage of pasting. `text` and `json` then read each device in the report into
+//! a [`ReportedDevice`], and `nearest` writes the chosen one as a profile over a built-in device.
 
 mod json;
 mod labels;

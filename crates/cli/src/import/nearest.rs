@@ -44,8 +44,8 @@ pub fn profile(mut reported: ReportedDevice) -> (Profile, Vec<String>) {
     (profile, notes)
 }
 
-/// Chooses the built-in device to base the profile on. The name, the family of drivers and the PCI ID
-/// each narrow the choice if any candidate matches, and the greatest likeness then decides.
+/// Chooses the built-in device to base the profile on. The name, the family of drivers and the PCI
+/// ID each narrow the choice if any candidate matches, and the greatest likeness then decides.
 fn nearest(reported: &ReportedDevice) -> Device {
     let version = reported.text(CL_DEVICE_VERSION).unwrap_or_default();
     let mut candidates: Vec<Device> = registry::chips()

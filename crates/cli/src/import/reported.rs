@@ -1,6 +1,6 @@
 //! What a report says about one device, and the parsers for values as `clinfo` prints them.
 
-use crate::report::symbols;
+use crate::report::constants;
 use opencl_sys::*;
 use serde_json::Value as Json;
 use softgen::device::profile::{Profile, checked_value};
@@ -146,7 +146,8 @@ impl ReportedDevice {
     }
 }
 
-/// Returns false for a failed query, which `clinfo` prints as `<printDeviceInfo:138: ... : error -30>`.
+/// Returns false for a failed query, which `clinfo` prints as
+/// `<printDeviceInfo:138: ... : error -30>`.
 fn is_value(text: &str) -> bool {
     !text.starts_with('<') && !text.ends_with('>')
 }
@@ -177,10 +178,10 @@ pub fn flag(text: &str) -> Option<bool> {
 
 /// Parses a bit field, written as `CL_A | CL_B` or as the labels of its bits with commas between.
 fn bits(id: cl_device_info, text: &str) -> Option<u64> {
-    let symbols = symbols::of(id);
+    let constants = constants::of(id);
     let bit = |word: &str| match word.trim() {
         "" | "None" | "CL_NONE" => Some(0),
-        word => symbols
+        word => constants
             .iter()
             .find(|s| s.name == word || s.label == word)
             .map(|s| s.value),
@@ -189,7 +190,7 @@ fn bits(id: cl_device_info, text: &str) -> Option<u64> {
     words
         .map(bit)
         .try_fold(0, |all, bit| Some(all | bit?))
-        .filter(|_| !symbols.is_empty())
+        .filter(|_| !constants.is_empty())
 }
 
 /// Parses the number at the start of `0x8086`, `1000MHz`, `65536 (64KiB)` or `32, Little-Endian`.

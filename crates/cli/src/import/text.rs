@@ -3,7 +3,7 @@
 use super::labels::{self, Meaning};
 use super::lines;
 use super::reported::{ReportedDevice, ReportedPlatform, flag, number, numbers};
-use crate::report::symbols;
+use crate::report::constants;
 use opencl_sys::*;
 use softgen::device::{Overrides, registry};
 
@@ -76,10 +76,12 @@ impl Reader {
             Meaning::Bits(query) if value == "(n/a)" => device.set_text(query, value),
             Meaning::Bits(query) => self.section = Some(query),
             Meaning::Bit(label) => {
-                let symbols = self.section.map_or(&[][..], symbols::of);
-                let symbol = symbols.iter().find(|symbol| symbol.label == label);
-                if let (Some(query), Some(symbol), Some(on)) = (self.section, symbol, flag(value)) {
-                    device.set_bit(query, symbol.value, on);
+                let constants = self.section.map_or(&[][..], constants::of);
+                let constant = constants.iter().find(|constant| constant.label == label);
+                if let (Some(query), Some(constant), Some(on)) =
+                    (self.section, constant, flag(value))
+                {
+                    device.set_bit(query, constant.value, on);
                 }
             }
             _ => {}

@@ -1,6 +1,7 @@
-//! `softgen info`, which shows what a device reports, and `softgen diff`, which compares two devices.
+//! `softgen info`, which shows what a device reports, and `softgen diff`, which compares two
+//! devices.
 
-pub mod symbols;
+pub mod constants;
 pub mod viewer;
 
 use crate::run::parse_devices;
@@ -161,7 +162,8 @@ fn facts(device: &Device) -> Vec<[String; 2]> {
     facts
 }
 
-/// Returns the device's non-empty lists of names, each with its title and the version of its entries.
+/// Returns the device's non-empty lists of names, each with its title and the version of its
+/// entries.
 fn lists(device: &Device) -> impl Iterator<Item = (&'static str, &Vec<String>, Version)> {
     let all = [
         ("Extensions", &device.extensions, Version::V1_0),
@@ -173,7 +175,7 @@ fn lists(device: &Device) -> impl Iterator<Item = (&'static str, &Vec<String>, V
 
 /// Returns `value` in the form that is easiest to read for its query.
 fn describe(query: Query, value: &QueryValue) -> String {
-    let symbols = symbols::of(query.id);
+    let constants = constants::of(query.id);
     match (value, value.number()) {
         (QueryValue::Bool(flag), _) => if *flag { "yes" } else { "no" }.into(),
         (QueryValue::Text(text), _) => text.trim_end().into(),
@@ -182,10 +184,12 @@ fn describe(query: Query, value: &QueryValue) -> String {
             .map(usize::to_string)
             .collect::<Vec<_>>()
             .join(" "),
-        (_, Some(0)) if !symbols.is_empty() => "none".into(),
-        (_, Some(bits)) if !symbols.is_empty() => {
-            let set = symbols.iter().filter(|symbol| symbol.value & bits != 0);
-            set.map(|symbol| short_name(symbol.name))
+        (_, Some(0)) if !constants.is_empty() => "none".into(),
+        (_, Some(bits)) if !constants.is_empty() => {
+            let set = constants
+                .iter()
+                .filter(|constant| constant.value & bits != 0);
+            set.map(|constant| short_name(constant.name))
                 .collect::<Vec<_>>()
                 .join(" ")
         }
