@@ -128,12 +128,16 @@ struct GenerateModule : clang::ASTFrontendAction {
         generator = clang::CreateLLVMCodeGen(ci.getDiagnostics(), name, &ci.getVirtualFileSystem(),
                                              ci.getHeaderSearchOpts(), ci.getPreprocessorOpts(),
                                              ci.getCodeGenOpts(), context);
-        ci.getPreprocessor().getIdentifierTable().setExternalIdentifierLookup(&watch);
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.emplace_back(new StopOnRequest(watch));
         consumers.emplace_back(new KeepInlineDefinitions);
         consumers.emplace_back(generator);
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+    }
+    // By this point clang has entered the names of its own built-ins, which the caller need not see.
+    void ExecuteAction() override {
+        getCompilerInstance().getPreprocessor().getIdentifierTable().setExternalIdentifierLookup(&watch);
+        ASTFrontendAction::ExecuteAction();
     }
     void EndSourceFileAction() override {
         if (generator && !watch.stopped && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
