@@ -1,55 +1,68 @@
 //! The structures that a running kernel reads and writes.
 //!
-//! Inside a kernel a pointer is a pair: the index of a [`Surface`] and an offset into it. It turns
-//! into one number, `base + offset`, only when it is stored or cast, and a pointer made from a
-//! number belongs to [`FLAT_SURFACE`]. Generated code makes an access itself when every active lane
-//! is inside its surface, and otherwise hands it to [`Frame::transfer`].
+//! Inside a kernel a pointer is a pair: the number of a [`Surface`] and an offset into it. It turns
+//! into a device address, `base + offset`, only when it is stored or cast to an integer. A pointer
+//! that is made from such an address belongs to [`FLAT_SURFACE`]. Generated code makes an access
+//! itself when it has found that the lanes are inside their surface, and otherwise hands the access
+//! to [`Frame::transfer`].
 
 use std::ffi::c_void;
 
-/// The most work-items that run together.
+/// The most work-items in a batch.
 pub const MAX_LANES: usize = 64;
-/// The most bytes that one lane moves in one access: a `long16`.
+/// The most bytes that one lane moves in one access, which is the size of a `long16`.
 pub const MAX_ACCESS: usize = 128;
 
-/// Offsets are device addresses, to be looked up. Its `base` and `size` are 0.
+/// The surface of a pointer that is only a device address, which the driver has to look up. Its
+/// `base` and `size` are 0, so an offset into it is that address.
 pub const FLAT_SURFACE: u32 = 0;
-/// Private variables whose address escapes. Every work-item sees its own at the same `base`;
-/// `size` is 0, so that accesses go to `transfer`, which finds them through [`Staging::private`].
+/// The surface of the private variables whose address escapes. Every work-item sees its own at the
+/// same `base`. The `size` is 0, so every access goes to [`Frame::transfer`], which finds the
+/// variables through [`Staging::private`].
 pub const PRIVATE_SURFACE: u32 = 1;
-/// For `Variant::interruptible`: a `u32` that is not 0 once the kernel is to give up.
+/// A surface with one `u32`, which the driver sets to make an interruptible variant give up.
 pub const STOP_SURFACE: u32 = 2;
-/// Arguments come next, then the variables of the compiled kernel.
+/// The surface of the first argument. The other arguments follow, and then the kernel's variables.
 pub const FIRST_ARG_SURFACE: u32 = 3;
 
-/// Runs the work-groups `first..end`, numbered with x fastest. The range is not empty.
+/// A kernel's entry point. It runs the work-groups `first..end`, of which there must be at least
+/// one. The groups are numbered with x changing fastest.
 pub type Entry = unsafe extern "C" fn(frame: *mut Frame, first: u64, end: u64);
 
-/// One worker's view of a launch. Unused dimensions have size 1 and offset 0.
+/// One worker thread's view of a launch. A dimension that is not used has size 1 and offset 0.
 #[repr(C)]
 pub struct Frame {
     pub work_dim: u64,
     pub global_size: [u64; 3],
     pub global_offset: [u64; 3],
-    /// The enqueued size; the last group in a dimension has what is left of the global size.
+    /// The enqueued local size. The last group in a dimension has what is left of the global size.
     pub local_size: [u64; 3],
     pub group_count: [u64; 3],
+    /// The block of argument values, each at its `ArgInfo::offset`.
     pub args: *const u8,
+    /// The table of surfaces, indexed by their numbers.
     pub surfaces: *const Surface,
-    /// `CompiledKernel::scratch_size` bytes at a multiple of 128, with any contents.
+    /// Memory for private variables and suspended batches. It has `CompiledKernel::scratch_size`
+    /// bytes, is aligned to 128, and may hold anything at the start.
     pub scratch: *mut u8,
     pub staging: *mut Staging,
-    /// Makes the access that `access` (an [`Transfer`]) and the staging area describe, for the lanes
-    /// whose bit is set in `mask`. Each element that lies outside its surface reads as 0 or is dropped.
-    pub transfer:
-        unsafe extern "C" fn(frame: *mut Frame, access: u64, surface: u32, offset: u64, mask: u64),
-    /// Serves `__sg_host_call` for one work-item.
+    /// Makes the access that `transfer`, the bits of a [`Transfer`], describes together with the
+    /// staging area. It serves the lanes whose bit is set in `mask`. An element that lies outside
+    /// its surface reads as 0 or is not written.
+    pub transfer: unsafe extern "C" fn(
+        frame: *mut Frame,
+        transfer: u64,
+        surface: u32,
+        offset: u64,
+        mask: u64,
+    ),
+    /// Performs one of the driver's services for one work-item, or takes one batch's probe.
     pub host_call:
         unsafe extern "C" fn(frame: *mut Frame, service: u32, args: *const [u64; 6]) -> u64,
-    /// The driver's own.
+    /// The driver's own state, which generated code never reads.
     pub driver: *mut c_void,
-    /// For `Variant::checked`, by surface: an aligned plain read of the bytes below this offset
-    /// cannot be at fault, and makes no probe.
+    /// For a checked variant, one offset for each surface. An aligned, non-atomic read of the bytes
+    /// below that offset cannot lead to a finding, so the kernel makes no probe for it.
     pub unwatched: *const u64,
 }
 
@@ -57,15 +70,17 @@ pub struct Frame {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Surface {
+    /// The host address of the first byte.
     pub host: *mut u8,
-    /// Below 2^32.
+    /// The size in bytes, which is below 2^32.
     pub size: u64,
     /// The device address of the first byte.
     pub base: u64,
     pub image: ImageLayout,
 }
 
-/// Indexed by `SG_IMAGE_*` in the built-in library. Extents that an image lacks are 1.
+/// The dimensions and format of an image. The built-in library reads the fields by their position.
+/// An extent that the image does not have is 1.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ImageLayout {
@@ -73,54 +88,63 @@ pub struct ImageLayout {
     pub height: u32,
     pub depth: u32,
     pub array_size: u32,
+    /// The bytes from one row to the next.
     pub row_pitch: u32,
-    /// Bytes between the slices of a 3D image or the layers of any array.
+    /// The bytes from one slice of a 3D image, or one layer of an array, to the next.
     pub slice_pitch: u32,
     pub channel_order: u32,
     pub channel_type: u32,
 }
 
-/// The operands of [`Frame::transfer`] that differ between lanes.
+/// The staging area, through which a kernel and the driver exchange what differs between lanes.
 #[repr(C, align(128))]
 pub struct Staging {
-    /// Element `k` of lane `l` lies at byte `(k * lanes + l) * element_size`.
+    /// The elements that are read or written. Element `k` of lane `l` lies at byte
+    /// `(k * lanes + l) * element_size`.
     pub data: [u8; MAX_LANES * MAX_ACCESS],
+    /// Each lane's offset, if the [`Addressing`] refers to it.
     pub offsets: [u64; MAX_LANES],
+    /// Each lane's surface, if the [`Addressing`] refers to it.
     pub surfaces: [u32; MAX_LANES],
-    /// Lane `l` has its part of [`PRIVATE_SURFACE`] at `private + l * CompiledKernel::private_size`.
-    /// Valid during `transfer`; during `host_call` it is the calling work-item's own part.
+    /// During [`Frame::transfer`], lane `l` has its part of [`PRIVATE_SURFACE`] at
+    /// `private + l * CompiledKernel::private_size`. During a service, this points to the calling
+    /// work-item's own part.
     pub private: *mut u8,
-    /// Left by `transfer`: the host address, size and base of the allocation in which it last found
-    /// a flat address, or size 0. It is never private memory, and is valid until the entry returns.
+    /// Here [`Frame::transfer`] leaves the host address, the size and the base of the allocation in
+    /// which it last found a flat address. The size is 0 if there is none. The allocation is never
+    /// private memory, and it stays valid until the entry point returns.
     pub found: [u64; 3],
 }
 
-/// What [`Frame::transfer`] is asked to do: each lane touches `elements` neighbouring elements.
+/// What [`Frame::transfer`] is asked to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {
     pub kind: TransferKind,
-    /// 1, 2, 4 or 8.
+    /// The bytes in one element: 1, 2, 4 or 8.
     pub element_size: u8,
-    /// The size of the source's own elements, of which one here may pack several. An element that
-    /// is not wholly inside its surface is taken part by part.
+    /// The bytes in one element as the source code has it. The compiler may have packed several
+    /// such parts into one element. If that is not wholly inside its surface, it is taken part by part.
     pub part_size: u8,
+    /// The number of neighbouring elements that each lane touches.
     pub elements: u8,
+    /// The number of lanes that the staging area is laid out for.
     pub lanes: u8,
     pub addressing: Addressing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TransferKind {
-    /// Into `Staging::data`.
+    /// The driver reads into [`Staging::data`].
     Read,
-    /// From `Staging::data`, in the order of the lanes.
+    /// The driver writes from [`Staging::data`], starting with the lowest lane.
     Write,
-    /// For an atomic: leaves in `Staging::offsets` the host address of each lane's one element, or
-    /// of zeroed spare bytes if that element is outside its surface or not aligned.
+    /// The driver finds the host address of each lane's one element for an atomic, and leaves it in
+    /// [`Staging::offsets`]. For an element that is outside its surface or not aligned, it gives
+    /// the address of zeroed spare bytes.
     Locate,
 }
 
-/// Offsets wrap at the kernel's pointer width.
+/// Where the lanes of a transfer are. Offsets wrap at the device's pointer width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Addressing {
     /// Lane `l` is at `offset + l * stride` in `surface`.
@@ -132,6 +156,7 @@ pub enum Addressing {
 }
 
 impl Transfer {
+    /// Packs the transfer into one word, which generated code passes as a constant.
     pub fn to_bits(self) -> u64 {
         let (mode, stride) = match self.addressing {
             Addressing::Strided(stride) => (0, stride),
@@ -152,6 +177,7 @@ impl Transfer {
         ])
     }
 
+    /// Undoes [`Self::to_bits`].
     pub fn from_bits(bits: u64) -> Self {
         let [kind, element_size, elements, lanes, low, high, part_size, _] = bits.to_le_bytes();
         let addressing = match kind >> 4 {
