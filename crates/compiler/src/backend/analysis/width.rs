@@ -26,7 +26,7 @@ pub fn native_lanes(target: &Target) -> u32 {
 }
 
 /// Returns 1, 2 or 4: the number of registers that a 32-bit value is best spread over.
-pub fn interleave_factor(
+pub fn registers_per_value(
     f: &Function,
     cfg: &Cfg,
     shapes: &Shapes,

@@ -8,7 +8,7 @@
 
 use crate::Result;
 use crate::backend::analysis::cost::scalar_is_faster;
-use crate::backend::analysis::width::{interleave_factor, native_lanes};
+use crate::backend::analysis::width::{native_lanes, registers_per_value};
 use crate::backend::unit::Unit;
 
 pub fn choose(unit: &mut Unit) -> Result<()> {
@@ -18,9 +18,9 @@ pub fn choose(unit: &mut Unit) -> Result<()> {
 }
 
 /// Spreads each value over two or four registers, where that hides latency.
-pub fn interleave(unit: &mut Unit) -> Result<()> {
+pub fn widen(unit: &mut Unit) -> Result<()> {
     if is_open_to_revision(unit) {
-        let factor = interleave_factor(
+        let factor = registers_per_value(
             unit.function(),
             &unit.cfg(),
             &unit.shapes(),

@@ -61,7 +61,7 @@ pub const PIPELINE: &[Pass] = &[
     CLOSE_LOOPS,
     // Choose the size of a batch, and turn divergent branches into masks.
     required("choose_lanes", lanes::choose),
-    optional("interleave", lanes::interleave),
+    optional("widen_batch", lanes::widen),
     optional("single_lane", lanes::fall_back_to_one),
     optional("tile_loads", tile_loads::run),
     optional("prefetch", prefetch::run),
