@@ -90,7 +90,7 @@ mod tests {
     use crate::device::neo;
     use std::collections::BTreeSet;
 
-    /// An invented release that lists an extension which softgen has never heard of.
+    /// A made-up release that lists an extension which softgen does not implement.
     const LATER_NEO: Driver<neo::Release> = Driver {
         name: "neo-99",
         aliases: &["neo"],
