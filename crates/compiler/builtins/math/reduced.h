@@ -3,7 +3,7 @@
 // Most are the full functions, which are short already. Programs tuned on a GPU count on far more
 // accuracy from these than the specification promises.
 
-// The specification ends the domain of half_sin at 2^16, so far angles need no path of their own.
+// The specification ends the domain of half_sin at 2^16, so larger angles get no special path.
 // They must still give a value in [-1, 1], which hash functions count on too.
 HELPER angle reduce_roughly(float x) {
     angle t = reduce_near(magnitude(x));

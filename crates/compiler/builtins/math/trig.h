@@ -15,7 +15,7 @@ HELPER angle reduce_near(real a) {
     return (angle){madd(k, -HALF_PI_LO, r), bits(rounded)};
 }
 
-// Far angles are multiplied by 2 / pi one 24-bit digit at a time. Each product is exact in a
+// Large arguments are multiplied by 2 / pi one 24-bit digit at a time. Each product is exact in a
 // double, and whole turns are dropped from it before it is added. A loop keeps the code small.
 
 HELPER double drop_turns(double quadrants) {
