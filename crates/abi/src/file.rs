@@ -1,5 +1,5 @@
-//! Reads the files that a program includes. The compiler records what it found at each path, and the
-//! driver uses a cached build only if it finds the same there again.
+//! Reads the files that a program includes. The compiler records what it found at each path, and
+//! the driver uses a cached build only if it finds the same there again.
 
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
@@ -19,8 +19,8 @@ pub struct FileEntry {
     pub text: Option<Vec<u8>>,
 }
 
-/// Returns what `path` names. A device, a pipe or a file over [`MAX_SOURCE_SIZE`] counts as missing,
-/// because reading it might never end.
+/// Returns what `path` names. A device, a pipe or a file over [`MAX_SOURCE_SIZE`] counts as
+/// missing, because reading it might never end.
 pub fn read(path: &Path) -> Option<FileEntry> {
     let metadata = fs::metadata(path).ok()?;
     if metadata.is_dir() {
@@ -49,7 +49,8 @@ pub fn read(path: &Path) -> Option<FileEntry> {
 /// would hide the one that the build used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileDependency {
-    /// The path as the source and the options spell it, which may be relative to the current folder.
+    /// The path as the source and the options spell it, which may be relative to the current
+    /// folder.
     #[serde(with = "serde_bytes")]
     path: Vec<u8>,
     content: Content,

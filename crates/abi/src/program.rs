@@ -41,9 +41,9 @@ pub struct KernelInfo {
     pub private_size: u64,
     /// Whether the global size must be a multiple of the local size.
     pub uniform_groups: bool,
-    /// Whether the kernel can tell how work-items are grouped. It can if it uses a local or group id
-    /// or size, local memory, a barrier, or a work-group or sub-group function. Otherwise the driver
-    /// may group the work-items as it likes.
+    /// Whether the kernel can tell how work-items are grouped. It can if it uses a local or group
+    /// id or size, local memory, a barrier, or a work-group or sub-group function. Otherwise the
+    /// driver may group the work-items as it likes.
     pub observes_groups: bool,
     /// Whether the kernel calls a work-group barrier or a collective function of the work-group.
     pub uses_barriers: bool,
@@ -61,7 +61,8 @@ pub struct ArgInfo {
     pub is_volatile: bool,
     /// The argument's offset in the argument buffer, which is a multiple of its alignment.
     pub offset: u32,
-    /// The argument's size in that buffer. For [`ArgKind::Value`], `clSetKernelArg` must be given it.
+    /// The argument's size in that buffer. For [`ArgKind::Value`], `clSetKernelArg` must be given
+    /// it.
     pub size: u32,
 }
 

@@ -229,8 +229,9 @@ impl<'m> Prober<'_, 'm> {
     }
 }
 
-/// Returns the indices of the components that change, if `store` ends clang's code for an assignment
-/// such as `p->xy = value`. That code loads the whole vector, replaces components and stores it all.
+/// Returns the indices of the components that change, if `store` ends clang's code for an
+/// assignment such as `p->xy = value`. That code loads the whole vector, replaces components and
+/// stores it all.
 fn assigned_components(store: Value) -> Option<Vec<u64>> {
     let new = (store.opcode()? == Opcode::LLVMStore).then(|| store.operand(0))?;
     let assigned = match new.opcode()? {

@@ -5,8 +5,9 @@
 //! accesses themselves stay as they are, so the kernel is optimised and vectorised as usual.
 //!
 //! There are two steps. [`Instrumenter::before_linking`] runs while built-ins are still calls, and
-//! probes those that have rules of their own. [`Instrumenter::after_linking`] inlines everything and
-//! probes each memory access. An access inside a built-in then has the line of the program's call.
+//! probes those that have rules of their own. [`Instrumenter::after_linking`] inlines everything
+//! and probes each memory access. An access inside a built-in then has the line of the program's
+//! call.
 
 mod access;
 mod calls;
@@ -19,7 +20,8 @@ use probe::Prober;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::Variant;
 
-/// Inlines every call. Unlike `sroa`, `mem2reg` keeps an access that is certain to miss its variable.
+/// Inlines every call. Unlike `sroa`, `mem2reg` keeps an access that is certain to miss its
+/// variable.
 const INLINE: &str = "function(mem2reg),always-inline,globaldce,function(mem2reg)";
 
 pub struct Instrumenter {

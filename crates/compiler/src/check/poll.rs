@@ -69,7 +69,8 @@ fn poll_function() -> String {
     assembly.to_string()
 }
 
-/// Replaces each `Stop` among the kernel's `instructions`, and the `unreachable` after it, by a return.
+/// Replaces each `Stop` among the kernel's `instructions`, and the `unreachable` after it, by a
+/// return.
 pub fn turn_stops_into_returns<'m>(editor: &Editor<'m>, instructions: &[Value<'m>]) {
     for &stop in instructions {
         if Primitive::called_by(stop) == Some(Primitive::Stop)

@@ -32,7 +32,8 @@ use crate::Result;
 use crate::llvm::{Context, Module};
 use softgen_abi::wire::{BuildOutput, Input, Product};
 
-/// Answers `Request::Program`. Only an `executable` program must be complete, and gets a description.
+/// Answers `Request::Program`. Only an `executable` program must be complete, and gets a
+/// description.
 pub fn build(input: &Input, executable: bool) -> BuildOutput {
     let context = Context::new();
     let mut output = BuildOutput::default();

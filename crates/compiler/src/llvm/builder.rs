@@ -1,8 +1,8 @@
 //! Adds instructions to a module that is being edited.
 //!
-//! LLVM's own builder trusts its operands, so each method here tests their types first. An operation
-//! on constants gives a constant and adds nothing. Whole functions are easier to write as text, for
-//! which there is `crate::assembly`.
+//! LLVM's own builder trusts its operands, so each method here tests their types first. An
+//! operation on constants gives a constant and adds nothing. Whole functions are easier to write as
+//! text, for which there is `crate::assembly`.
 
 use super::editor::Editor;
 use super::view::{Block, Type, Value};

@@ -27,7 +27,8 @@ use std::collections::HashSet;
 /// ```
 pub struct Editor<'m> {
     module: &'m Module,
-    /// Being in a cell makes `'m` invariant, so a view that lives longer cannot pass for one of these.
+    /// Being in a cell makes `'m` invariant, so a view that lives longer cannot pass for one of
+    /// these.
     deferred: RefCell<Deferred<'m>>,
 }
 
@@ -105,7 +106,8 @@ impl<'m> Editor<'m> {
     pub fn declare(&self, name: &str, ty: Type<'m>) -> Value<'m> {
         assert!(ty.result().is_some(), "{ty:?} is no function type");
         let name = c_string(name);
-        // SAFETY: The type is a function type of this context, and the module owns the new function.
+        // SAFETY: The type is a function type of this context, and the module owns the new
+        // function.
         unsafe {
             let function = LLVMAddFunction(self.module.raw(), name.as_ptr(), ty.raw());
             LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv as u32);

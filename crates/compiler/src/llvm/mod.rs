@@ -11,8 +11,8 @@
 //! - No raw handle leaves this module.
 //!
 //! The wrappers do not prove that a module is well formed, which LLVM's passes assume. Bitcode from
-//! outside goes through [`Module::verify`], and the [`Builder`] tests the types of its operands, but
-//! an edit can still use a value before its definition.
+//! outside goes through [`Module::verify`], and the [`Builder`] tests the types of its operands,
+//! but an edit can still use a value before its definition.
 
 mod attribute;
 mod builder;

@@ -148,7 +148,8 @@ impl Module {
     pub fn set_target(&self, triple: &str, data_layout: &str) {
         let triple = c_string(triple);
         let data_layout = c_string(data_layout);
-        // SAFETY: LLVM copies both strings. The layout changes in place, so a view of it stays valid.
+        // SAFETY: LLVM copies both strings. The layout changes in place, so a view of it stays
+        // valid.
         unsafe {
             LLVMSetTarget(self.raw, triple.as_ptr());
             LLVMSetDataLayout(self.raw, data_layout.as_ptr());

@@ -13,8 +13,8 @@ use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Once;
 
-/// A generator of position-independent code for an architecture's baseline plus a target's features.
-/// The processor to schedule for comes from each function's `tune-cpu` attribute.
+/// A generator of position-independent code for an architecture's baseline plus a target's
+/// features. The processor to schedule for comes from each function's `tune-cpu` attribute.
 pub struct TargetMachine {
     raw: LLVMTargetMachineRef,
     triple: &'static str,

@@ -86,8 +86,9 @@ impl<'m> Value<'m> {
         (0..self.operand_count()).filter_map(move |index| self.optional_operand(index))
     }
 
-    /// Returns the users of an instruction, parameter, block, function or global variable, once for each
-    /// use. Any other value panics, since modules share it and its users may lie in any of them.
+    /// Returns the users of an instruction, parameter, block, function or global variable, once for
+    /// each use. Any other value panics, since modules share it and its users may lie in any of
+    /// them.
     pub fn users(self) -> impl Iterator<Item = Value<'m>> {
         let classes: [Class; 4] = [
             LLVMIsAInstruction,

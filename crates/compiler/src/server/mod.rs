@@ -18,7 +18,8 @@ const STACK_SIZE: usize = 256 << 20;
 const IDLE_LIMIT: Duration = Duration::from_secs(30);
 
 /// Runs `softgen __compiler FINGERPRINT`. This takes the process over: it closes every descriptor
-/// but the standard ones, and forks. So it must be called before a file is opened or a thread started.
+/// but the standard ones, and forks. So it must be called before a file is opened or a thread
+/// started.
 pub fn run() -> ! {
     let Some(socket) = process::take_socket() else {
         eprintln!("softgen: only the driver can use {}", wire::SUBCOMMAND);
@@ -30,7 +31,8 @@ pub fn run() -> ! {
     let worker = thread::Builder::new()
         .stack_size(STACK_SIZE)
         .spawn(move || {
-            // Reading fails when the driver has gone or been silent too long; either ends the service.
+            // Reading fails when the driver has gone or been silent too long; either ends the
+            // service.
             let _ = serve(&socket, IDLE_LIMIT, answer);
             process::exit(0)
         });

@@ -10,7 +10,8 @@ use std::{io, panic, ptr};
 
 const SOCKET: c_int = libc::STDIN_FILENO;
 
-/// The reply for each fatal signal. It is encoded in advance, since a signal handler cannot allocate.
+/// The reply for each fatal signal. It is encoded in advance, since a signal handler cannot
+/// allocate.
 static CRASH_REPLIES: OnceLock<Vec<(c_int, Vec<u8>)>> = OnceLock::new();
 
 /// Returns the socket to the driver, and closes the descriptors that were inherited from the host.
@@ -48,8 +49,8 @@ pub fn limit_resources() {
         // SAFETY: `limit` is valid. The call fails only if a lower limit is in force, which stays.
         unsafe { libc::setrlimit(resource, &limit) };
     }
-    // The worker thread would otherwise get a heap of its own, which grows by one system call a page.
-    // SAFETY: These calls only tune the allocator.
+    // The worker thread would otherwise get a heap of its own, which grows by one system call a
+    // page. SAFETY: These calls only tune the allocator.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_TOP_PAD, 4 << 20);
@@ -139,7 +140,8 @@ pub fn wait_for_hang_up() {
     while unsafe { libc::poll(&mut socket, 1, -1) } < 1 {}
 }
 
-/// Ends the process without running LLVM's destructors, whose objects the other thread may be using.
+/// Ends the process without running LLVM's destructors, whose objects the other thread may be
+/// using.
 pub fn exit(status: c_int) -> ! {
     // SAFETY: The call has no preconditions, and does not return.
     unsafe { libc::_exit(status) }

@@ -11,9 +11,9 @@
 //! ```
 //!
 //! That call is inlined once, so a deep tree of calls grows with its depth and not with the number
-//! of its leaves. Sharing has a price: constant arguments become variables, and a private array that
-//! is passed may have to be found at run time. So functions that take private pointers are shared
-//! only as a last resort.
+//! of its leaves. Sharing has a price: constant arguments become variables, and a private array
+//! that is passed may have to be found at run time. So functions that take private pointers are
+//! shared only as a last resort.
 
 use crate::builtin::Primitive;
 use crate::llvm::{Block, Editor, Module, Value};

@@ -11,7 +11,8 @@ const HANDLE_SIZE: u64 = 8;
 
 /// Returns the arguments of a kernel, and the size of the buffer that holds them.
 pub fn describe_arguments(layout: Layout, function: Value) -> Result<(Vec<ArgInfo>, u32)> {
-    // Each list has an item for each argument. A list that is missing or short reads as empty texts.
+    // Each list has an item for each argument. A list that is missing or short reads as empty
+    // texts.
     let [names, types, base_types, accesses, qualifiers] =
         ["name", "type", "base_type", "access_qual", "type_qual"].map(|column| {
             let items = function.metadata_items(&format!("kernel_arg_{column}"));

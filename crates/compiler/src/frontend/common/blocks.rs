@@ -9,8 +9,8 @@ pub fn is_enqueued_block(kernel: Value) -> bool {
     kernel.name().contains("_block_invoke") && kernel.metadata("kernel_arg_type").is_none()
 }
 
-/// Returns the first instruction by which an enqueued block uses an image that it has captured. Only
-/// the address of the pixels would reach the child kernel, without their size and format.
+/// Returns the first instruction by which an enqueued block uses an image that it has captured.
+/// Only the address of the pixels would reach the child kernel, without their size and format.
 pub fn find_captured_image(module: &Module) -> Option<Value<'_>> {
     // An image variable is private, so one in the generic space is a field of a block literal.
     let loads_captured_image = |load: &Value| {

@@ -36,7 +36,8 @@ pub(super) fn in_global_space(module: &Module) -> impl Iterator<Item = Value<'_>
 /// Returns the variables that all kernels of the program share, in the order of their addresses.
 ///
 /// These are the ones in the global address space. A relocation cannot lead from one segment into
-/// another, so any constant that initialisers connect with them, in either direction, is shared too.
+/// another, so any constant that initialisers connect with them, in either direction, is shared
+/// too.
 pub(super) fn shared(module: &Module) -> Vec<Value<'_>> {
     let mut neighbours: HashMap<Value, Vec<Value>> = HashMap::new();
     for variable in module.globals().filter(|v| !v.is_llvm_intrinsic()) {

@@ -105,7 +105,8 @@ fn attributes(function: Value) -> String {
     found.join(" ")
 }
 
-/// Spells the attribute `vec_type_hint`. Its node holds a value of the type, and whether it is signed.
+/// Spells the attribute `vec_type_hint`. Its node holds a value of the type, and whether it is
+/// signed.
 fn vector_hint(function: Value) -> Option<String> {
     let mut hint = function.metadata_items("vec_type_hint");
     let ty = hint.next()?.ty();

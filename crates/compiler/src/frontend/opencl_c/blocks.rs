@@ -1,9 +1,9 @@
 //! Removes the addresses of functions, which clang emits for the blocks of OpenCL C 2.0.
 //!
 //! A block literal holds the address of its code. Clang resolves every call of a block, so nothing
-//! reads that address, and it becomes null. `enqueue_kernel` and the queries about a block are given
-//! the address of the kernel that stands for the block. They get its name instead, by which the
-//! driver finds it.
+//! reads that address, and it becomes null. `enqueue_kernel` and the queries about a block are
+//! given the address of the kernel that stands for the block. They get its name instead, by which
+//! the driver finds it.
 
 use crate::llvm::{Editor, Opcode, Value};
 

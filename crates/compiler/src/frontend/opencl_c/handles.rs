@@ -1,9 +1,9 @@
 //! Repairs what clang 19 emits for handles: events, queues and pipe reservations.
 //!
 //! Handles have `target("spirv.*")` types, which no instruction can convert or compare. Clang still
-//! treats them as pointers: it casts integers to them for `CLK_NULL_EVENT` and `CLK_NULL_RESERVE_ID`,
-//! and compares them with `icmp`. Each such conversion becomes a call of a cast function, which the
-//! library defines.
+//! treats them as pointers: it casts integers to them for `CLK_NULL_EVENT` and
+//! `CLK_NULL_RESERVE_ID`, and compares them with `icmp`. Each such conversion becomes a call of a
+//! cast function, which the library defines.
 
 use crate::library::CAST_PREFIX;
 use crate::llvm::{Editor, Opcode, Type, Value, ValueKind};
