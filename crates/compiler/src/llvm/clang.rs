@@ -111,12 +111,12 @@ unsafe extern "C" fn on_identifier(
     str::from_utf8(name).is_ok_and(|name| (caller.stops_at)(name))
 }
 
-/// Runs `clang -cc1 args`, which sees only the files that `find` gives it. Returns the module, unless
-/// there was an error, and clang's log.
+/// Runs `clang -cc1 args`, which sees only the files that `find` gives it. Returns the module,
+/// unless there was an error, and clang's log.
 ///
-/// `stops_at` is shown each identifier when it first occurs, even if a macro has pasted it together.
-/// Once it returns true, clang stops at the end of the current declaration and makes no module.
-/// Neither function may call the wrappers of LLVM, or it may deadlock.
+/// `stops_at` is shown each identifier when it first occurs, even if a macro has pasted it
+/// together. Once it returns true, clang stops at the end of the current declaration and makes no
+/// module. Neither function may call the wrappers of LLVM, or it may deadlock.
 pub fn run(
     context: &Context,
     args: &[String],

@@ -72,7 +72,6 @@ pub unsafe fn walk<T>(
 ) -> impl Iterator<Item = *mut T> {
     let non_null = |item: *mut T| (!item.is_null()).then_some(item);
     // SAFETY: The caller keeps the items alive, and each is of the same kind as the first.
-    std::iter::successors(non_null(first), move |&item| {
-        non_null(unsafe { next(item) })
-    })
+    let after = move |&item: &*mut T| non_null(unsafe { next(item) });
+    std::iter::successors(non_null(first), after)
 }

@@ -176,11 +176,10 @@ impl<'m> Value<'m> {
         let shuffle = self.expect(LLVMIsAShuffleVectorInst);
         // SAFETY: The value is a `shufflevector`.
         let count = unsafe { LLVMGetNumMaskElements(shuffle) };
-        // SAFETY: The index is in range, and the iterator holds a view of the instruction.
         (0..count).map(move |index| {
-            unsafe { LLVMGetMaskValue(self.raw(), index) }
-                .try_into()
-                .ok()
+            // SAFETY: The index is in range, and the iterator holds a view of the instruction.
+            let source = unsafe { LLVMGetMaskValue(self.raw(), index) };
+            source.try_into().ok()
         })
     }
 

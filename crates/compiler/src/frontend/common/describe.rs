@@ -1,8 +1,8 @@
 //! Reads from a linked program what the driver must know about its kernels.
 
 use super::arguments::describe_arguments;
-use super::blocks::is_enqueued_block;
 use super::data;
+use super::enqueued_blocks::is_enqueued_block;
 use super::references::{reachable, references};
 use crate::builtin::{Barrier, Builtin};
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};

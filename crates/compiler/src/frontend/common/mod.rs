@@ -1,9 +1,9 @@
 //! Links, validates and describes modules in the common form, whichever input they came from.
 
 mod arguments;
-mod blocks;
 mod data;
 mod describe;
+mod enqueued_blocks;
 mod link;
 mod references;
 mod validate;

@@ -1,6 +1,6 @@
 //! Checks that a linked program can run, so that a fault fails the build and not a later launch.
 
-use super::blocks::find_captured_image;
+use super::enqueued_blocks::find_captured_image;
 use super::references::{reachable, references};
 use crate::builtin::source_name;
 use crate::llvm::{Editor, Module, Opcode, Value, ValueKind};

@@ -1,7 +1,7 @@
 //! Compiles OpenCL C into the common form, with clang set up as the compiler of one device.
 
-mod blocks;
 mod files;
+mod function_addresses;
 mod handles;
 
 use crate::library;
@@ -16,7 +16,8 @@ use std::path::Path;
 const PRELUDE: &str = "<prelude>";
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
 
-/// OpenCL 1.2 devices list these channel orders too, but clang's header names them only from 2.0 on.
+/// OpenCL 1.2 devices list these channel orders too, but clang's header names them only from 2.0
+/// on.
 const SRGB_ORDERS: &str = "#ifndef CLK_sRGBA
 #define CLK_sRGBA 0x10C1
 #define CLK_sBGRA 0x10C2
@@ -26,7 +27,8 @@ const SRGB_ORDERS: &str = "#ifndef CLK_sRGBA
 /// The arguments that clang gets for every program.
 const FLAGS: &[&str] = &[
     "-xcl",
-    // Clang adds more attributes and metadata when it expects optimisation. The back end runs the passes.
+    // Clang adds more attributes and metadata when it expects optimisation. The back end runs the
+    // passes.
     "-O2",
     "-disable-llvm-passes",
     // Built-ins are declared as they are first named; parsing `opencl-c.h` would take 200 ms.
@@ -67,7 +69,8 @@ pub struct Compilation {
 }
 
 /// Declaring Intel's built-ins takes longer than compiling a small program does, and few programs
-/// call them. So clang runs without the declarations, and starts again if it meets one of the names.
+/// call them. So clang runs without the declarations, and starts again if it meets one of the
+/// names.
 pub fn compile(context: &Context, source: &Source) -> Compilation {
     let mut prelude = prelude(source);
     // Most programs that call one spell its name out, and looking for that saves them a first run.
@@ -108,7 +111,7 @@ fn compile_after(
     let (mut module, log) = clang::run(context, &arguments(source), find, stops_at);
     if let Some(module) = &mut module {
         module.edit(handles::legalise);
-        module.edit(blocks::replace_function_addresses);
+        module.edit(function_addresses::replace);
     }
     Compilation {
         module,

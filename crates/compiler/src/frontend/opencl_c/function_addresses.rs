@@ -7,7 +7,7 @@
 
 use crate::llvm::{Editor, Opcode, Value};
 
-pub fn replace_function_addresses(editor: &Editor) {
+pub fn replace(editor: &Editor) {
     let is_used_address = |user: &Value| {
         user.is_constant() && user.opcode() == Some(Opcode::LLVMAddrSpaceCast) && user.is_used()
     };
