@@ -123,7 +123,8 @@ pub struct Transfer {
     /// The bytes in one element: 1, 2, 4 or 8.
     pub element_size: u8,
     /// The bytes in one element as the source code has it. The compiler may have packed several
-    /// such parts into one element. If that is not wholly inside its surface, it is taken part by part.
+    /// such parts into one element. If that element is not wholly inside its surface, it is taken
+    /// part by part.
     pub part_size: u8,
     /// The number of neighbouring elements that each lane touches.
     pub elements: u8,

@@ -3,7 +3,7 @@
 //! [`frontend`] builds a program into bitcode, and [`backend`] compiles one variant of one kernel
 //! from that bitcode into machine code. [`server`] is the process around the two.
 
-pub mod assembly;
+mod assembly;
 pub mod backend;
 pub mod builtin;
 mod check;

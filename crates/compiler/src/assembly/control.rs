@@ -124,7 +124,7 @@ impl Writer {
         self.branch_if(has_more, open.head);
     }
 
-    /// Writes `for (i = first; i < end; i += step) body(i)`, unsigned, and forbids LLVM to unroll it.
+    /// Writes `for (i = first; i < end; i += step) body(i)`, unsigned. LLVM will not unroll it.
     pub fn rolled_loop(
         &mut self,
         first: Operand,

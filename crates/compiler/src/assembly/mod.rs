@@ -28,11 +28,11 @@ mod tests;
 mod types;
 mod writer;
 
-pub use control::{CountedLoop, Likelihood};
+pub use control::Likelihood;
 pub use metadata::{LineTable, Metadata};
 pub use module::Assembly;
 pub use opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Flag, Intrinsic, Predicate};
 pub use operand::Operand;
 pub use signature::{Attribute, Convention, Param, ParamAttribute, Signature};
-pub use types::{Element, Type};
+pub use types::Type;
 pub use writer::{Label, Writer};

@@ -62,7 +62,7 @@ spelled! {
     /// The operation of an `atomicrmw` instruction.
     AtomicOp {
         Exchange = "xchg", Add = "add", Sub = "sub", And = "and", Or = "or", Xor = "xor",
-        SMin = "min", SMax = "max", UMin = "umin", UMax = "umax", FAdd = "fadd", FSub = "fsub",
+        SMin = "min", SMax = "max", UMin = "umin", UMax = "umax",
     }
 }
 

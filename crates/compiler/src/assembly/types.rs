@@ -35,7 +35,6 @@ impl Type {
     pub const VOID: Self = Self::new(Element::Void);
     pub const BOOL: Self = Self::int(1);
     pub const I8: Self = Self::int(8);
-    pub const I16: Self = Self::int(16);
     pub const I32: Self = Self::int(32);
     pub const I64: Self = Self::int(64);
     pub const HALF: Self = Self::new(Element::Half);
@@ -95,13 +94,6 @@ impl Type {
 
     pub fn is_vector(self) -> bool {
         self.lanes.is_some()
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(
-            self.element,
-            Element::Half | Element::Float | Element::Double
-        )
     }
 
     pub fn is_pointer(self) -> bool {

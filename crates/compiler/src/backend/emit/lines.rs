@@ -39,7 +39,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Attributes what is written next to the kernel's declaration, since it belongs to no statement.
+    /// Attributes what is written next to the kernel's declaration, and not to any statement.
     pub fn move_to_kernel(&mut self, w: &mut Writer) {
         self.move_to(w, self.source.kernel_location());
     }

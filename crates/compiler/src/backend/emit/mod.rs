@@ -7,12 +7,12 @@
 //! three things to add:
 //!
 //! - **The loops** over groups and over the batches of each group, and the turns that batches take
-//!   at barriers ([`schedule`], [`rounds`]).
+//!   at barriers (`schedule.rs`, `rounds.rs`).
 //! - **The lanes.** A varying value becomes a SIMD vector, and any other stays a scalar
-//!   ([`values`]). Divergent branches have already become masks, which only accesses and operations
+//!   (`values.rs`). Divergent branches have already become masks, which only accesses and operations
 //!   across lanes look at. Everything else is computed in idle lanes too.
 //! - **The bounds.** Each load, store and atomic becomes a ladder of ever slower and more general
-//!   ways to make it, none of which leaves the access's surface ([`ladder`]).
+//!   ways to make it, none of which leaves the access's surface (`ladder/`).
 //!
 //! For `y[i] = 2 * x[i]` with eight lanes, the result has this outline:
 //!
@@ -26,8 +26,8 @@
 //!         else: have the driver store the elements that do
 //! ```
 //!
-//! [`body`] walks the IR and hands each instruction to the file that knows it. Those files share an
-//! [`Environment`], and build on [`simd`], which knows the processor's SIMD instructions.
+//! `body.rs` walks the IR and hands each instruction to the file that knows it. Those files share an
+//! `Environment`, and build on `simd/`, which knows the processor's SIMD instructions.
 //! `docs/internals/emission.md` gives the whole picture.
 
 mod alternatives;

@@ -48,7 +48,7 @@ pub fn run_groups(w: &mut Writer, body: &mut Body, first: Operand, end: Operand)
 }
 
 /// The three ids of the running group. They are found by division once in each call, and then
-/// advance like the digits of a counter, because a group can be shorter than a division.
+/// advance like the digits of a counter, which spares each group three divisions.
 struct GroupIds {
     counts: [Operand; 3],
     variables: [Operand; 3],

@@ -1,7 +1,7 @@
 //! Emits the instructions that combine the lanes of a batch.
 //!
 //! In a kernel that uses sub-groups a batch is exactly one sub-group, so these are SIMD
-//! instructions. Except for [`any`], each has a mask as its first operand and its data as the second.
+//! instructions. Except for [`any`], each has a mask as its first operand, and then its data.
 
 use super::environment::Environment;
 use super::simd::{across_lanes, masks};

@@ -34,6 +34,8 @@ mod planner;
 mod planning;
 mod rungs;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod tiles;
 
 pub use atomics::atomic;

@@ -29,7 +29,7 @@ impl Simd {
         *self.spill_area.get_or_init(reserve)
     }
 
-    /// Returns room for one `i32` from each lane, in a part of the spill area that nothing else uses.
+    /// Returns room for one `i32` from each lane, in an otherwise unused part of the spill area.
     pub fn spilled_offsets(&self, w: &mut Writer) -> Operand {
         let area = self.spill_area(w);
         w.offset_by(area, offset_of!(Staging, surfaces) as u64)
