@@ -1,9 +1,11 @@
 //! The interface through which a running kernel asks the runtime to enqueue other kernels.
 
+use softgen_abi::service::Service;
+
 /// Serves the host calls of device-side enqueue.
 pub trait Enqueuer: Send + Sync {
-    /// Performs one of the services of [`softgen_abi::service`], and returns its result.
-    fn serve(&self, service: u32, operands: [u64; 2], memory: &mut dyn CallerMemory) -> u64;
+    /// Performs a service, and returns its result.
+    fn serve(&self, service: Service, operands: [u64; 2], memory: &mut dyn CallerMemory) -> u64;
 }
 
 /// The memory of the work-item that makes a host call, by device address. Each method returns

@@ -9,7 +9,7 @@ use super::printf::{self, Output};
 use super::resolver::Resolver;
 use softgen_abi::check::PROBE;
 use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging};
-use softgen_abi::service;
+use softgen_abi::service::Service;
 
 /// The most bytes of arguments that one call of `printf` passes. This is far more than the 32
 /// vectors that a call must be able to take.
@@ -48,26 +48,22 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
     // SAFETY: the kernel passes six operands.
     let [first, second, third, ..] = unsafe { args.read_unaligned() };
     let job = services.job;
-    match service {
-        service::ADDRESS_SPACE => address_space(first, job.kernel.pointer_bits) as u64,
-        PROBE => {
-            if let Some(observer) = &mut services.observer {
-                observer.probe(&mut services.resolver, staging, first as usize, second);
-            }
-            0
+    if service == PROBE {
+        if let Some(observer) = &mut services.observer {
+            observer.probe(&mut services.resolver, staging, first as usize, second);
         }
-        _ => {
-            // SAFETY: before it calls one of these services, the kernel stores the address of the
-            // work-item's private memory in the staging area.
-            let caller = &mut unsafe { Caller::new(&mut services.resolver, staging.private) };
-            match (service, &job.enqueuer) {
-                (service::PRINTF, _) => {
-                    print(caller, services.output, first, second, third).map_or(FAILURE, |()| 0)
-                }
-                (_, Some(enqueuer)) => enqueuer.serve(service, [first, second], caller),
-                (_, None) => FAILURE,
-            }
+        return 0;
+    }
+    // SAFETY: before it calls a service, the kernel stores the address of the work-item's private
+    // memory in the staging area.
+    let caller = &mut unsafe { Caller::new(&mut services.resolver, staging.private) };
+    match (Service::from_number(service), &job.enqueuer) {
+        (Some(Service::AddressSpace), _) => address_space(first, job.kernel.pointer_bits) as u64,
+        (Some(Service::Printf), _) => {
+            print(caller, services.output, first, second, third).map_or(FAILURE, |()| 0)
         }
+        (Some(service), Some(enqueuer)) => enqueuer.serve(service, [first, second], caller),
+        _ => FAILURE,
     }
 }
 

@@ -88,7 +88,7 @@ impl<'a> Worker<'a> {
         watchdog: Option<&'a Watchdog>,
     ) -> Result<Self> {
         let compiled = job.compiled();
-        if compiled.vector_scratch >= BATCH_SCRATCH_LIMIT {
+        if compiled.batch_scratch >= BATCH_SCRATCH_LIMIT {
             let message = "the kernel needs more private memory than can be addressed";
             return Err(Error(message.into()));
         }

@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The service number of a probe. Its operands are an index into `CompiledKernel::sites`, and the
+/// The service number of a probe. Its operands are an index into `CompiledKernel::probe_sites`, and the
 /// mask of the active lanes.
 pub const PROBE: u32 = 1 << 16;
 
@@ -36,7 +36,7 @@ pub enum ProbeEvent {
     /// They access memory through the pointer. The detail of a write is a hash of its value.
     Access(ProbedAccess),
     /// They access a private variable of `size` bytes out of bounds. The detail is the offset.
-    PrivateOverrun { touch: ProbedAccess, size: u64 },
+    PrivateOverrun { access: ProbedAccess, size: u64 },
     /// They use a coordinate, which is the detail, that must lie inside the image of the pointer.
     Coordinate(Axis),
     /// They wait at a barrier or a work-group function, which the whole work-group must reach.

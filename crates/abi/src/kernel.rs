@@ -87,22 +87,22 @@ pub struct CompiledKernel {
     /// The bytes that one work-item has in `frame::PRIVATE_SURFACE`.
     pub private_size: u64,
     /// The bytes of `Frame::scratch` that one batch needs.
-    pub vector_scratch: u64,
+    pub batch_scratch: u64,
     /// Batches are suspended at barriers, so each batch of a work-group needs scratch memory of its own.
     pub suspends: bool,
     /// What the probes of a checked variant stand for.
-    pub sites: Vec<ProbeSite>,
+    pub probe_sites: Vec<ProbeSite>,
 }
 
 impl CompiledKernel {
     /// How large `Frame::scratch` must be for groups of up to `local_size`.
     pub fn scratch_size(&self, shape: GroupShape, local_size: [u64; 3]) -> u64 {
         if !self.suspends {
-            return self.vector_scratch;
+            return self.batch_scratch;
         }
         let extent = local_size[shape.lane_dim()];
         let rows = local_size.iter().product::<u64>() / extent;
-        self.vector_scratch * rows * extent.div_ceil(self.lanes.into())
+        self.batch_scratch * rows * extent.div_ceil(self.lanes.into())
     }
 }
 

@@ -72,19 +72,6 @@ numbered! {
     }
 }
 
-pub const ADDRESS_SPACE: u32 = Service::AddressSpace as u32;
-pub const PRINTF: u32 = Service::Printf as u32;
-pub const ENQUEUE: u32 = Service::Enqueue as u32;
-pub const DEFAULT_QUEUE: u32 = Service::DefaultQueue as u32;
-pub const CREATE_USER_EVENT: u32 = Service::CreateUserEvent as u32;
-pub const RETAIN_EVENT: u32 = Service::RetainEvent as u32;
-pub const RELEASE_EVENT: u32 = Service::ReleaseEvent as u32;
-pub const IS_VALID_EVENT: u32 = Service::IsValidEvent as u32;
-pub const SET_USER_EVENT_STATUS: u32 = Service::SetUserEventStatus as u32;
-pub const CAPTURE_EVENT_TIMES: u32 = Service::CaptureEventTimes as u32;
-pub const BLOCK_GROUP_SIZE: u32 = Service::BlockGroupSize as u32;
-pub const BLOCK_GROUP_MULTIPLE: u32 = Service::BlockGroupMultiple as u32;
-
 /// The value of `CLK_NULL_EVENT`.
 pub const NULL_EVENT: u64 = u64::MAX;
 

@@ -10,7 +10,7 @@ pub struct AccessStamp {
     pub time: u32,
     /// The local linear id of the work-item, combined with the two flags below.
     item: u16,
-    /// The index of the probe in `CompiledKernel::sites`.
+    /// The index of the probe in `CompiledKernel::probe_sites`.
     pub site: u16,
 }
 

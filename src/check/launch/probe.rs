@@ -6,7 +6,7 @@ use softgen_abi::frame::{MAX_LANES, Staging};
 /// One work-item's part in a probe.
 #[derive(Clone, Copy)]
 pub struct LaneProbe {
-    /// The index of the probe in `CompiledKernel::sites`.
+    /// The index of the probe in `CompiledKernel::probe_sites`.
     pub site: usize,
     /// The local linear id of the work-item.
     pub item: usize,

@@ -24,7 +24,7 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(job: &'a Job, facts: &'a LaunchFacts) -> Self {
-        let sites = &job.compiled().sites;
+        let sites = &job.compiled().probe_sites;
         Self {
             job,
             facts,
@@ -124,8 +124,7 @@ impl<'a> Reporter<'a> {
 
 /// Returns the words for the access that a site makes, or an empty string if it makes none.
 fn describe_access(site: &ProbeSite) -> String {
-    let (ProbeEvent::Access(access) | ProbeEvent::PrivateOverrun { touch: access, .. }) =
-        site.event
+    let (ProbeEvent::Access(access) | ProbeEvent::PrivateOverrun { access, .. }) = site.event
     else {
         return String::new();
     };

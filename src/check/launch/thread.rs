@@ -120,7 +120,7 @@ impl<'a> ThreadChecker<'a> {
         Self {
             job,
             facts,
-            sites: &job.compiled().sites,
+            sites: &job.compiled().probe_sites,
             reporter: Reporter::new(job, facts),
             history: History::new(job, facts, surfaces, order, SHADOW_BUDGET / thread_count()),
             merged,

@@ -12,7 +12,7 @@ use crate::runtime::kernel::KernelBuild;
 use crate::runtime::queue::Queue;
 use opencl_sys::*;
 use parking_lot::Mutex;
-use softgen_abi::service::{self, NULL_EVENT};
+use softgen_abi::service::{NULL_EVENT, Service};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -201,20 +201,20 @@ impl LaunchTree {
         Ok(())
     }
 
-    /// Performs a service, whose operands [`softgen_abi::service`] describes.
+    /// Performs a service, whose operands [`Service`] describes.
     fn try_serve(
         &self,
-        service: u32,
+        service: Service,
         [first, second]: [u64; 2],
         memory: &mut dyn CallerMemory,
     ) -> Result<u64> {
         let graph = || parking_lot::MutexGuard::map(self.state.lock(), |state| &mut state.graph);
         match service {
-            service::ENQUEUE => self.enqueue(first, memory)?,
-            service::RETAIN_EVENT => graph().retain(first),
-            service::RELEASE_EVENT => graph().release(first),
-            service::SET_USER_EVENT_STATUS => graph().set_user_event(first, second as cl_int),
-            service::CAPTURE_EVENT_TIMES => {
+            Service::Enqueue => self.enqueue(first, memory)?,
+            Service::RetainEvent => graph().retain(first),
+            Service::ReleaseEvent => graph().release(first),
+            Service::SetUserEventStatus => graph().set_user_event(first, second as cl_int),
+            Service::CaptureEventTimes => {
                 let mut graph = graph();
                 graph.capture_times(first, second);
                 // The caller may read the times of a complete command at once.
@@ -222,33 +222,36 @@ impl LaunchTree {
                     memory.write(address, times.as_flattened());
                 }
             }
-            service::IS_VALID_EVENT => return Ok(graph().is_event(first).into()),
-            service::CREATE_USER_EVENT => {
+            Service::IsValidEvent => return Ok(graph().is_event(first).into()),
+            Service::CreateUserEvent => {
                 let mut graph = graph();
                 self.check_event_limit(&graph)?;
                 return Ok(graph.create_user_event());
             }
-            service::DEFAULT_QUEUE => {
+            Service::DefaultQueue => {
                 return Ok(self
                     .default_queue
                     .as_ref()
                     .map_or(0, |queue| queue.identity.number()));
             }
-            service::BLOCK_GROUP_SIZE => {
+            Service::BlockGroupSize => {
                 return Ok(child::find_block(&self.root, first, memory)?.max_group_size as u64);
             }
-            service::BLOCK_GROUP_MULTIPLE => {
+            Service::BlockGroupMultiple => {
                 let block = child::find_block(&self.root, first, memory)?;
                 return Ok(block.device.preferred_group_multiple(block.info()) as u64);
             }
-            _ => bail!(CL_INVALID_OPERATION, "there is no service {service}"),
+            Service::AddressSpace | Service::Printf => bail!(
+                CL_INVALID_OPERATION,
+                "{service:?} is no service of device-side enqueue"
+            ),
         }
         Ok(0)
     }
 }
 
 impl Enqueuer for LaunchTree {
-    fn serve(&self, service: u32, operands: [u64; 2], memory: &mut dyn CallerMemory) -> u64 {
+    fn serve(&self, service: Service, operands: [u64; 2], memory: &mut dyn CallerMemory) -> u64 {
         self.try_serve(service, operands, memory)
             .unwrap_or_else(|error| {
                 log::warn!(
@@ -257,7 +260,7 @@ impl Enqueuer for LaunchTree {
                     error.message
                 );
                 match service {
-                    service::CREATE_USER_EVENT => NULL_EVENT,
+                    Service::CreateUserEvent => NULL_EVENT,
                     _ => CLK_ENQUEUE_FAILURE as u64,
                 }
             })

@@ -52,7 +52,7 @@ pub fn compile(
         .ok_or_else(|| format!("the program has no kernel `{name}`"))?;
     let shared = SharedGlobals::new(&mut module)?;
 
-    let sites = runner.stage("prepare", || {
+    let probe_sites = runner.stage("prepare", || {
         prepare::prepare(&mut module, kernel, variant, target)
     })?;
     runner.dump("scalar.ll", || module.print());
@@ -81,7 +81,7 @@ pub fn compile(
     });
 
     let emitted = runner.stage("emit", || {
-        emit::emit(&vectorised, &surfaces, &sites, target)
+        emit::emit(&vectorised, &surfaces, &probe_sites, target)
     });
     runner.dump("vector.ll", || &emitted.assembly);
     let length = vectorised.cfg.insts(&vectorised.f).count();
@@ -96,8 +96,8 @@ pub fn compile(
         constants: placed.constants,
         lanes: vectorised.lanes,
         private_size: vectorised.private.addressable.into(),
-        vector_scratch: emitted.vector_scratch,
+        batch_scratch: emitted.batch_scratch,
         suspends: !vectorised.suspensions.is_empty(),
-        sites,
+        probe_sites,
     })
 }

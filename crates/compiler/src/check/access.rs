@@ -168,13 +168,7 @@ impl<'m> Prober<'_, 'm> {
                 detail: Some(self.builder.to_int(offset, 32)),
                 pointer: None,
             };
-            self.insert(
-                ProbeEvent::PrivateOverrun {
-                    touch: access,
-                    size,
-                },
-                operands,
-            );
+            self.insert(ProbeEvent::PrivateOverrun { access, size }, operands);
         }
     }
 

@@ -62,7 +62,7 @@ pub struct Emitted {
     /// The text of the LLVM module.
     pub assembly: String,
     /// The bytes of scratch memory that one batch needs.
-    pub vector_scratch: u64,
+    pub batch_scratch: u64,
 }
 
 /// Writes the module for `kernel`. Its probes, if it has any, are numbered as in `probes`.
@@ -91,6 +91,6 @@ pub fn emit(
     ladder::define_helpers(&mut assembly, kernel.lanes, target);
     Emitted {
         assembly: assembly.to_string(),
-        vector_scratch: batch_scratch.into(),
+        batch_scratch: batch_scratch.into(),
     }
 }

@@ -226,7 +226,7 @@ pub enum Op {
     Copy,
     /// The same value as its operand, but the shape analysis never counts it as uniform.
     Vary,
-    /// The bytes at this offset in the argument block.
+    /// The bytes at this offset in the argument buffer.
     Arg(u32),
     /// An id or size in the given dimension.
     Id(Id, u8),
