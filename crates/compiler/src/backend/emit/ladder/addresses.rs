@@ -122,7 +122,7 @@ impl<'a> LaneAddresses<'a> {
 /// The surface in which the driver last found the flat pointer of one access.
 ///
 /// A pointer that was loaded from memory or made from an integer has no surface, but nearly always
-/// points into the same one as it did last time. The access therefore treats that one as its own.
+/// points into the same one as it did last time. The access therefore tests that surface first.
 /// The cache starts with the size 0, so the first attempt fails its tests and reaches the driver.
 #[derive(Clone, Copy)]
 pub struct CachedSurface {

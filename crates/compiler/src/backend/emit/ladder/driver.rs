@@ -1,4 +1,4 @@
-//! The last rung of every ladder: a call of `Frame::transfer`, which takes each element by itself.
+//! The last rung of every ladder: `Frame::transfer`, which accesses the elements one at a time.
 //!
 //! The driver handles elements outside the surface, flat pointers that must be looked up, and lanes
 //! that disagree about the surface. What differs between lanes is passed in the staging area.

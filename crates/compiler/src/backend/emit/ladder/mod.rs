@@ -2,10 +2,10 @@
 //!
 //! Lane `l` of an access touches a *run* of neighbouring elements at the offset
 //! `start + scale * index[l]` in a surface. An element outside the surface must read as 0 or not be
-//! written. Testing each element would be slow, so an access is a ladder of *rungs*. A rung makes
-//! the whole access in one particular way, behind the run-time tests that this way is right and
-//! stays inside. If a test fails, the next rung is tried. The last rung has no tests: either the
-//! access is proven to be inside, or that rung calls the driver, which takes each element by itself.
+//! written. Testing each element would be slow, so an access is a ladder of *rungs*. Each rung is
+//! one way to make the whole access, guarded by run-time tests that this way applies and stays
+//! inside. If a test fails, the next rung is tried. The last rung has no tests: either the access
+//! is proven to be inside, or the driver accesses the elements one at a time.
 //!
 //! The index of `x[clamp(i + 1, 0, n - 1)]` usually, but not always, rises by 1 from lane to lane:
 //!
