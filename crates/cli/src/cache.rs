@@ -1,4 +1,4 @@
-//! `softgen cache`.
+//! `softgen cache`, which shows and clears the cache of compiled programs.
 
 use anyhow::{Context, Result};
 use softgen::compile::cache::{self, Usage};
@@ -38,7 +38,11 @@ impl Cache {
 pub const OFF: &str = "the cache is off; SOFTGEN_CACHE_DIR can name a folder for it";
 
 pub fn describe(usage: &Usage) -> String {
-    let (folder, entries) = (usage.folder.display(), usage.entries);
-    let (used, limit) = (usage.bytes as f64 / f64::from(1 << 20), usage.limit >> 20);
-    format!("{folder}: {entries} entries, {used:.1} of {limit} MiB")
+    format!(
+        "{}: {} entries, {:.1} of {} MiB",
+        usage.folder.display(),
+        usage.entries,
+        usage.bytes as f64 / f64::from(1 << 20),
+        usage.limit >> 20
+    )
 }

@@ -1,13 +1,14 @@
 //! Finds the driver that belongs to this executable, and points the loader at it.
 
 use anyhow::{Context, Result, bail, ensure};
-use std::ffi::{CStr, OsStr, OsString};
+use softgen_abi::settings::{self, Assignment};
+use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-const DRIVER: &str = "libsoftgen.so";
+const DRIVER_FILE: &str = "libsoftgen.so";
 pub const ICD_FILE: &str = "softgen.icd";
 
 pub struct Installation {
@@ -20,15 +21,15 @@ impl Installation {
         let executable = env::current_exe()
             .or_else(|_| started_as().canonicalize())
             .context("cannot find the softgen executable")?;
-        let driver = match env::var_os("SOFTGEN_DRIVER").filter(|path| !path.is_empty()) {
-            Some(path) => fs::canonicalize(&path)
-                .with_context(|| format!("SOFTGEN_DRIVER names {}", path.display()))?,
+        let driver = match settings::DRIVER.get() {
+            Some(path) => fs::canonicalize(path)
+                .with_context(|| format!("{} names {}", settings::DRIVER.name(), path.display()))?,
             None => {
                 let beside = |folder| {
                     executable
                         .parent()?
                         .join(folder)
-                        .join(DRIVER)
+                        .join(DRIVER_FILE)
                         .canonicalize()
                         .ok()
                 };
@@ -41,35 +42,33 @@ impl Installation {
         Ok(Self { executable, driver })
     }
 
-    /// The text of an `.icd` file that names the driver.
+    /// Returns the text of an `.icd` file that names the driver.
     pub fn icd_text(&self) -> Vec<u8> {
         [self.driver.as_os_str().as_bytes(), b"\n"].concat()
     }
 
-    /// The variables under which a program sees this driver and no other.
-    pub fn variables(&self) -> Result<Vec<(&'static str, OsString)>> {
-        let vendors = own_folder(&self.driver)?;
+    /// Returns the variables under which a program sees this driver and no other.
+    pub fn variables(&self) -> Result<Vec<Assignment>> {
+        let vendors = data_folder(&self.driver)?;
         write_if_changed(&vendors.join(ICD_FILE), &self.icd_text())?;
         Ok(vec![
             // Older Khronos loaders append the file's name without a separator.
             ("OCL_ICD_VENDORS", vendors.join("").into()),
-            ("SOFTGEN_COMPILER", self.executable.clone().into()),
+            settings::COMPILER.assign(self.executable.clone()),
         ])
     }
 }
 
-/// The path that this process was started by, for a chroot that has no `/proc`.
+/// Returns the path that this process was started by, for a chroot that has no `/proc`.
 fn started_as() -> &'static Path {
     // SAFETY: Linux always passes this entry, a C string that lasts as long as the process.
     let path = unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const _) };
     Path::new(OsStr::from_bytes(path.to_bytes()))
 }
 
-/// Some loaders add the drivers in this variable to those of the vendors folder.
-pub const EXTRA_DRIVERS: &str = "OCL_ICD_FILENAMES";
-
-// Unlike `include_bytes!`, this reads nothing under `cargo check`, which builds no driver.
-#[cfg(carries_driver)]
+// A release build embeds the driver in the executable. Unlike `include_bytes!`, the assembler reads
+// nothing under `cargo check`, which builds no driver.
+#[cfg(embeds_driver)]
 std::arch::global_asm!(
     ".pushsection .rodata.softgen_driver, \"a\"",
     ".globl softgen_driver_size, softgen_driver",
@@ -84,8 +83,8 @@ std::arch::global_asm!(
     ".popsection",
 );
 
-#[cfg(carries_driver)]
-fn carried_driver() -> Option<&'static [u8]> {
+#[cfg(embeds_driver)]
+fn embedded_driver() -> Option<&'static [u8]> {
     unsafe extern "C" {
         static softgen_driver_size: usize;
         static softgen_driver: u8;
@@ -94,20 +93,21 @@ fn carried_driver() -> Option<&'static [u8]> {
     Some(unsafe { std::slice::from_raw_parts(&raw const softgen_driver, softgen_driver_size) })
 }
 
-#[cfg(not(carries_driver))]
-fn carried_driver() -> Option<&'static [u8]> {
+#[cfg(not(embeds_driver))]
+fn embedded_driver() -> Option<&'static [u8]> {
     None
 }
 
+/// Writes the embedded driver to a file, for an executable that was installed without one.
 fn unpack_driver(executable: &Path) -> Result<PathBuf> {
-    let Some(bytes) = carried_driver() else {
+    let Some(bytes) = embedded_driver() else {
         bail!(
-            "there is no {DRIVER} beside {} or in ../lib; `cargo build` makes it",
+            "there is no {DRIVER_FILE} beside {} or in ../lib; `cargo build` makes it",
             executable.display()
         );
     };
-    let folder = own_folder(executable)?;
-    let driver = folder.join(DRIVER);
+    let folder = data_folder(executable)?;
+    let driver = folder.join(DRIVER_FILE);
     write_if_changed(&driver, bytes)?;
     // With nothing but an `.icd` file, the driver looks for the compiler beside itself.
     match symlink(executable, folder.join("softgen")) {
@@ -118,8 +118,8 @@ fn unpack_driver(executable: &Path) -> Result<PathBuf> {
     }
 }
 
-/// A lasting folder of the user's for the files that go with `owner`.
-fn own_folder(owner: &Path) -> Result<PathBuf> {
+/// Returns a folder of the user's, which outlasts this process, for the files that go with `owner`.
+fn data_folder(owner: &Path) -> Result<PathBuf> {
     let name = &blake3::hash(owner.as_os_str().as_bytes()).to_hex()[..16];
     let absolute = |variable| {
         env::var_os(variable)
@@ -137,7 +137,8 @@ fn own_folder(owner: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Programs load code from here, so nobody else may have prepared it or be able to write to it.
+/// Returns the user's temporary folder for softgen. Programs load code from it, so no other user
+/// may own it or be able to write to it.
 pub fn private_temporary_folder() -> Result<PathBuf> {
     // SAFETY: `geteuid` has no preconditions.
     let user = unsafe { libc::geteuid() };

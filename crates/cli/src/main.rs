@@ -1,27 +1,27 @@
-//! `softgen`: the command line, and the compiler that the driver starts.
+//! The `softgen` executable: the command line, and the compiler process that the driver starts.
 
 #[macro_use]
 mod stdout;
 
 mod cache;
 mod doctor;
+mod environment;
+mod exit_status;
 mod import;
 mod installation;
 mod list;
 mod matrix;
+mod records;
 mod register;
 mod report;
 mod run;
+mod signals;
 mod table;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use softgen::exec::host;
-
 use std::process::ExitCode;
-
-/// The exit status for a failure of softgen's own, as for a bad option.
-const TROUBLE: u8 = 2;
 
 /// Run OpenCL programs on an emulated Intel GPU
 #[derive(Parser)]
@@ -106,14 +106,14 @@ impl Softgen {
 }
 
 fn main() -> ExitCode {
-    let first = std::env::args_os().nth(1);
-    if first.is_some_and(|word| word == softgen_abi::wire::SUBCOMMAND) {
+    let subcommand = std::env::args_os().nth(1);
+    if subcommand.is_some_and(|word| word == softgen_abi::wire::SUBCOMMAND) {
         softgen_compiler::server::run();
     }
     // SAFETY: restoring a default action is always sound. `softgen list | head` then ends quietly.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     Softgen::parse().execute().unwrap_or_else(|error| {
         eprintln!("softgen: {error:#}");
-        ExitCode::from(TROUBLE)
+        ExitCode::from(exit_status::OWN_FAILURE)
     })
 }

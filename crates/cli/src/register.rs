@@ -1,4 +1,4 @@
-//! `softgen register` and `softgen unregister`.
+//! `softgen register` and `softgen unregister`, which add and remove the driver's `.icd` file.
 
 use crate::installation::{ICD_FILE, Installation, write_if_changed};
 use anyhow::{Context, Result};
@@ -28,7 +28,7 @@ impl Registration {
                 fs::Permissions::from_mode(0o644),
             )?)
         };
-        write().with_context(|| self.failure("register"))?;
+        write().with_context(|| self.failure_message("register"))?;
         say!("{} names {}", file.display(), installation.driver.display());
         Ok(())
     }
@@ -40,12 +40,12 @@ impl Registration {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 say!("softgen is not registered in {}", self.folder.display());
             }
-            Err(error) => return Err(error).with_context(|| self.failure("unregister")),
+            Err(error) => return Err(error).with_context(|| self.failure_message("unregister")),
         }
         Ok(())
     }
 
-    fn failure(&self, verb: &str) -> String {
+    fn failure_message(&self, verb: &str) -> String {
         let folder = self.folder.display();
         format!("cannot {verb} in {folder} (use sudo, or name a folder of your own)")
     }

@@ -1,9 +1,9 @@
-//! Standard output, where a failure to write is an error with a message and not a panic.
+//! Writes to standard output. A failure ends the process with a message, where `println!` panics.
 
 use std::fmt::Display;
 use std::io::{Write, stdout};
 
-/// Like `println!`.
+/// Prints a line, as `println!` does.
 macro_rules! say {
     ($($format:tt)*) => {
         crate::stdout::write(format_args!("{}\n", format_args!($($format)*)))
@@ -14,6 +14,6 @@ pub fn write(text: impl Display) {
     let mut out = stdout().lock();
     if let Err(error) = write!(out, "{text}").and_then(|()| out.flush()) {
         eprintln!("softgen: cannot write the output: {error}");
-        std::process::exit(crate::TROUBLE.into());
+        std::process::exit(crate::exit_status::OWN_FAILURE.into());
     }
 }

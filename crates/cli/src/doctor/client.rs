@@ -1,10 +1,13 @@
-//! The least OpenCL program that runs a kernel. It opens the loader as it runs, so that the
-//! executable works without one. The process ends soon after, so nothing is released.
+//! A minimal OpenCL program that runs one kernel.
+//!
+//! It opens the loader at run time, so that the executable works on a machine without one. The
+//! process ends soon afterwards, so no object is released.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use libloading::os::unix::{Library, RTLD_NOW};
 use opencl_sys::*;
-use std::ffi::{CStr, CString, OsStr, c_char, c_void};
-use std::os::unix::ffi::OsStrExt;
+use std::error::Error;
+use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
 const SOURCE: &CStr = c"kernel void square(global uint *out) {
@@ -15,26 +18,13 @@ const COUNT: usize = 4096;
 
 type Handle = *mut c_void;
 
-pub struct Library(*mut c_void);
-
-impl Library {
-    pub fn open(name: &OsStr) -> Result<Self> {
-        let name = CString::new(name.as_bytes())?;
-        // SAFETY: the name is a C string, and the libraries opened here are made to be loaded.
-        let library = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW) };
-        if library.is_null() {
-            // SAFETY: after a failure, `dlerror` gives a C string.
-            let reason = unsafe { CStr::from_ptr(libc::dlerror()) };
-            bail!("{}", reason.to_string_lossy());
-        }
-        Ok(Self(library))
-    }
-
-    fn symbol(&self, name: &str) -> Result<*mut c_void> {
-        // SAFETY: the library is open and the name is a C string.
-        let address = unsafe { libc::dlsym(self.0, CString::new(name)?.as_ptr()) };
-        ensure!(!address.is_null(), "the loader has no {name}");
-        Ok(address)
+/// Opens a shared library for the rest of the process, since the driver's threads may outlive any
+/// owner. Every symbol is resolved at once, so that a missing one is reported here.
+pub fn open_library(name: &OsStr) -> Result<&'static Library> {
+    // SAFETY: the loader and the driver are made to be loaded into any process.
+    match unsafe { Library::open(Some(name), RTLD_NOW) } {
+        Ok(library) => Ok(Box::leak(Box::new(library))),
+        Err(error) => bail!("{}", error.source().unwrap_or(&error)),
     }
 }
 
@@ -53,22 +43,24 @@ macro_rules! call {
     }};
     (@raw $library:expr, $name:ident($($value:expr => $type:ty),*) -> $result:ty) => {{
         type Function = unsafe extern "C" fn($($type),*) -> $result;
-        let address = $library.symbol(stringify!($name))?;
-        // SAFETY: each use gives the specification's signature, live handles, and pointers to as
-        // much memory as the call is told of.
-        unsafe { std::mem::transmute::<*mut c_void, Function>(address)($($value),*) }
+        // SAFETY: each use gives the specification's signature.
+        let function = unsafe { $library.get::<Function>(stringify!($name)) }
+            .map_err(|_| anyhow!("the loader has no {}", stringify!($name)))?;
+        // SAFETY: each use passes live handles, and pointers to as much memory as the call is told of.
+        unsafe { function($($value),*) }
     }};
 }
 
-pub struct Loader {
-    library: Library,
+/// A context on the first device that the system's loader offers.
+pub struct Client {
+    library: &'static Library,
     device: Handle,
     context: Handle,
 }
 
-impl Loader {
+impl Client {
     pub fn open() -> Result<Self> {
-        let library = Library::open("libOpenCL.so.1".as_ref())?;
+        let library = open_library("libOpenCL.so.1".as_ref())?;
         let (mut platform, mut device) = (null_mut(), null_mut());
         call!(library, clGetPlatformIDs(1 => u32, &mut platform => *mut Handle, null_mut() => *mut u32));
         let mut version = [0; 2048];
@@ -104,7 +96,7 @@ impl Loader {
         Ok(text(&name))
     }
 
-    /// Gives the kernel.
+    /// Builds the program and returns its kernel.
     pub fn build(&self) -> Result<Handle> {
         let program = call!(self.library, clCreateProgramWithSource(
             self.context => Handle, 1 => u32, &SOURCE.as_ptr() => *const *const c_char, null() => *const usize
@@ -129,7 +121,7 @@ impl Loader {
         )
     }
 
-    /// Gives the number of results, all of which are right.
+    /// Runs the kernel, checks its results and returns how many there are.
     pub fn run(&self, kernel: Handle) -> Result<usize> {
         let mut results = [0u32; COUNT];
         let size = size_of_val(&results);

@@ -1,17 +1,18 @@
-//! `softgen doctor`: tries each part of an installation, and says how to mend one that fails.
+//! `softgen doctor`, which tries each part of an installation and says how to fix one that fails.
 
 mod client;
 
 use crate::cache;
+use crate::environment::{DriverOptions, Environment};
 use crate::installation::{ICD_FILE, Installation};
 use crate::register::SYSTEM_VENDORS;
-use crate::run::{Checks, Environment, parse_devices};
+use crate::run::parse_devices;
 use anyhow::{Context, Result, ensure};
-use client::{Library, Loader};
-use softgen::device::spec;
+use client::{Client, open_library};
+use softgen_abi::settings;
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(Default)]
@@ -26,63 +27,61 @@ pub fn execute() -> ExitCode {
 }
 
 impl Doctor {
-    /// Stops early where the remaining steps could only fail too.
+    /// Takes each step in turn, and stops early where the remaining steps could only fail too.
     fn examine(&mut self) -> Option<()> {
         let installation =
             self.step("driver", "reinstall softgen, or set SOFTGEN_DRIVER", || {
                 let installation = Installation::find()?;
-                Library::open(installation.driver.as_os_str())?;
+                open_library(installation.driver.as_os_str())?;
                 Ok((installation.driver.display().to_string(), installation))
             })?;
         let environment = self.step(
             "device",
             "correct SOFTGEN_DEVICE; see `softgen list`",
             || {
-                let devices = parse_devices(&spec::from_environment())?;
+                let devices = parse_devices(settings::DEVICE.get())?;
                 Ok((
                     devices[0].spec.clone(),
-                    Environment::new(&devices[..1], &Checks::default())?,
+                    Environment::new(&devices[..1], &DriverOptions::default())?,
                 ))
             },
         );
         self.step(
             "cache",
             "make that folder writable, or set SOFTGEN_CACHE_DIR to another",
-            try_cache,
+            check_cache,
         );
         self.step(
             "registration",
             "run `softgen register` again, or `softgen unregister`",
-            || registration(&installation),
+            || check_registration(&installation),
         );
 
+        // A warm cache would hide a broken compiler.
+        let environment = environment?.with(settings::CACHE_DIR.assign(PathBuf::from("off")));
         // SAFETY: this process has one thread, and the driver has not started any.
-        unsafe {
-            environment?.apply();
-            // A warm cache would hide a broken compiler.
-            std::env::set_var("SOFTGEN_CACHE_DIR", "off");
-        }
+        unsafe { environment.apply() };
         let advice =
             "install an OpenCL loader (Debian: ocl-icd-libopencl1) that heeds OCL_ICD_VENDORS";
-        let loader = self.step("loader", advice, || {
-            let loader = Loader::open()?;
-            Ok((format!("finds {}", loader.device_name()?), loader))
+        let client = self.step("loader", advice, || {
+            let client = Client::open()?;
+            Ok((format!("finds {}", client.device_name()?), client))
         })?;
         let advice = "reinstall softgen: the driver and the executable must come from one build";
         let kernel = self.step("compiler", advice, || {
             Ok((
                 installation.executable.display().to_string(),
-                loader.build()?,
+                client.build()?,
             ))
         })?;
         let advice =
             "run again with SOFTGEN_LOG=warn, and report what it prints with `softgen host`";
         self.step("kernel", advice, || {
-            Ok((format!("{} results are right", loader.run(kernel)?), ()))
+            Ok((format!("{} results are right", client.run(kernel)?), ()))
         })
     }
 
-    /// `attempt` gives a line for the user and a value for later steps.
+    /// Prints how one step went. `attempt` returns a line for the user and a value for later steps.
     fn step<T>(
         &mut self,
         name: &str,
@@ -90,8 +89,8 @@ impl Doctor {
         attempt: impl FnOnce() -> Result<(String, T)>,
     ) -> Option<T> {
         match attempt() {
-            Ok((finding, value)) => {
-                say!("ok      {name:13} {finding}");
+            Ok((summary, value)) => {
+                say!("ok      {name:13} {summary}");
                 Some(value)
             }
             Err(error) => {
@@ -106,7 +105,7 @@ impl Doctor {
     }
 }
 
-fn try_cache() -> Result<(String, ())> {
+fn check_cache() -> Result<(String, ())> {
     let Some(usage) = softgen::compile::cache::usage() else {
         return Ok((cache::OFF.into(), ()));
     };
@@ -124,7 +123,7 @@ fn try_cache() -> Result<(String, ())> {
     Ok((cache::describe(&usage), ()))
 }
 
-fn registration(installation: &Installation) -> Result<(String, ())> {
+fn check_registration(installation: &Installation) -> Result<(String, ())> {
     let file = Path::new(SYSTEM_VENDORS).join(ICD_FILE);
     let Ok(text) = fs::read(&file) else {
         return Ok((
@@ -132,7 +131,8 @@ fn registration(installation: &Installation) -> Result<(String, ())> {
             (),
         ));
     };
-    let (file, named) = (file.display(), String::from_utf8_lossy(text.trim_ascii()));
+    let file = file.display();
+    let named = String::from_utf8_lossy(text.trim_ascii());
     ensure!(
         Path::new(&*named).exists(),
         "{file} names {named}, which does not exist"

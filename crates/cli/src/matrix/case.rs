@@ -1,89 +1,103 @@
-//! Runs the command on one device and finds out how it went.
+//! One case of a matrix: runs the command on one device and finds out how it went.
 
-use super::INTERRUPTION;
-use crate::run::{self, CHECK_LOG, Environment};
+use crate::environment::Environment;
+use crate::records::{Evidence, RecordFile};
+use crate::signals::Interruption;
 use anyhow::{Context, Result};
-use serde_json::Value;
+use softgen_abi::settings;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// How much of the end of a log goes into JSON and XML.
+/// How many bytes at the end of a command's output go into JSON and XML.
 const MAX_OUTPUT: u64 = 64 << 10;
 
 pub struct Case {
     pub spec: String,
+    /// The name that the device reports.
     pub name: String,
     pub pci_id: Option<String>,
-    /// The spec, fit for a file's name.
-    pub stem: String,
+    /// The file for the command's output. The case's other files lie beside it.
     pub log: PathBuf,
     pub environment: Environment,
 }
 
-pub struct Outcome<'a> {
+pub struct CaseResult<'a> {
     pub case: &'a Case,
-    /// Nothing after a time-out.
+    /// The command's exit status, or `None` if it timed out.
     pub status: Option<ExitStatus>,
     pub time: Duration,
-    pub first_error: Option<String>,
-    pub findings: Vec<Value>,
+    pub evidence: Evidence,
+    /// The end of what the command printed.
     pub output: String,
 }
 
 impl Case {
-    pub fn run(&self, words: &[OsString], timeout: Duration) -> Result<Outcome<'_>> {
+    /// Runs the command. `words` are the program and its arguments.
+    pub fn run(
+        &self,
+        words: &[OsString],
+        timeout: Duration,
+        interruption: &Interruption,
+    ) -> Result<CaseResult<'_>> {
         let create = |path: &Path| {
             File::create(path).with_context(|| format!("cannot write {}", path.display()))
         };
-        // The driver has files of its own, since test runners swallow stderr.
-        let errors = std::path::absolute(self.log.with_extension("opencl.log"))?;
-        let findings = std::path::absolute(self.log.with_extension("check.jsonl"))?;
+        // Test runners swallow stderr, so the driver writes to files of its own for the user.
+        let driver_log = path::absolute(self.log.with_extension("opencl.log"))?;
+        let check_log = path::absolute(self.log.with_extension("check.jsonl"))?;
         let log = create(&self.log)?;
-        create(&errors)?;
-        create(&findings)?;
+        create(&driver_log)?;
+        create(&check_log)?;
+        let records = RecordFile::create(&self.log.with_extension("records.jsonl"))?;
 
         let mut command = self.environment.command(words);
         command
-            .env("SOFTGEN_LOG_FILE", &errors)
-            .env(CHECK_LOG, &findings);
-        if std::env::var_os("SOFTGEN_LOG").is_none() {
-            command.env("SOFTGEN_LOG", "warn");
-        }
-        command
+            .envs([
+                settings::LOG_FILE.assign(driver_log.clone()),
+                settings::CHECK_LOG.assign(check_log.clone()),
+                records.variable(),
+            ])
+            .envs((!settings::LOG.is_set()).then(|| settings::LOG.assign("warn")))
             .stdin(Stdio::null())
             .stdout(log.try_clone()?)
-            .stderr(log);
+            .stderr(log)
+            .process_group(0);
         let start = Instant::now();
-        let child = command.process_group(0).spawn();
-        let child = child.with_context(|| format!("cannot run {}", words[0].display()))?;
-        let outcome = Outcome {
+        let child = command
+            .spawn()
+            .with_context(|| format!("cannot run {}", words[0].display()))?;
+        let result = CaseResult {
             case: self,
-            status: wait(child, timeout)?,
+            status: wait(child, timeout, interruption)?,
             time: start.elapsed(),
-            first_error: first_error(&errors),
-            findings: run::findings(&findings),
+            // A command that cleans its folder may have removed the logs, and still gets a verdict.
+            evidence: records.collect().unwrap_or_default(),
             output: tail(&self.log).unwrap_or_default(),
         };
-        for path in [errors, findings] {
+        for path in [driver_log, check_log] {
             if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
                 fs::remove_file(path)?;
             }
         }
-        Ok(outcome)
+        Ok(result)
     }
 }
 
-/// At the time-out or an interruption, ends the child with all that it started.
-fn wait(mut child: Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+/// Waits for the child. At the time-out or an interruption, it kills the child's whole process
+/// group and returns `None`.
+fn wait(
+    mut child: Child,
+    timeout: Duration,
+    interruption: &Interruption,
+) -> io::Result<Option<ExitStatus>> {
     let start = Instant::now();
     loop {
-        let is_over = start.elapsed() >= timeout || INTERRUPTION.load(Relaxed) != 0;
+        let is_over = start.elapsed() >= timeout || interruption.signal().is_some();
         // The child may have ended in time while a shell had this process stopped.
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
@@ -98,34 +112,7 @@ fn wait(mut child: Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
     child.wait().map(|_| None)
 }
 
-/// Programs ask for things that may not exist as a matter of course, so a failed query counts only
-/// if no other call failed.
-fn first_error(log: &Path) -> Option<String> {
-    let lines = BufReader::new(File::open(log).ok()?).split(b'\n');
-    let mut lines = lines
-        .map_while(Result::ok)
-        .map(|line| String::from_utf8_lossy(&line).into_owned());
-    let mut query = None;
-    while let Some(line) = lines.next() {
-        let error = line
-            .strip_prefix("softgen: warn: ")
-            .or(line.strip_prefix("softgen: error: "));
-        match error.filter(|error| error.contains(": CL_")) {
-            Some(error) if error.starts_with("clGet") => _ = query.get_or_insert(error.to_owned()),
-            // A build log follows, which may start with warnings.
-            Some(error) if error.ends_with(':') => {
-                let mut log = lines.take_while(|line| !line.starts_with("softgen: "));
-                let cause = log.find(|line| line.contains("error: "));
-                let call = error.split(" on ").next().unwrap_or(error);
-                return Some(cause.map_or(error.into(), |cause| format!("{call} {cause}")));
-            }
-            Some(error) => return Some(error.into()),
-            None => {}
-        }
-    }
-    query
-}
-
+/// Returns the end of a file, after a note if its start is left out.
 fn tail(path: &Path) -> io::Result<String> {
     let mut file = File::open(path)?;
     let skipped = file.metadata()?.len().saturating_sub(MAX_OUTPUT);
@@ -142,13 +129,9 @@ fn tail(path: &Path) -> io::Result<String> {
     })
 }
 
-impl Outcome<'_> {
-    fn first_fault(&self) -> Option<&Value> {
-        self.findings.iter().find(|finding| run::is_fault(finding))
-    }
-
+impl CaseResult<'_> {
     pub fn passed(&self) -> bool {
-        self.status.is_some_and(|status| status.success()) && self.first_fault().is_none()
+        self.status.is_some_and(|status| status.success()) && self.evidence.faults().count() == 0
     }
 
     pub fn verdict(&self) -> String {
@@ -161,12 +144,12 @@ impl Outcome<'_> {
         }
     }
 
-    /// The likeliest reason for a failure.
+    /// Returns the likeliest reason for a failure: the first fault, or else the first OpenCL error.
     pub fn cause(&self) -> Option<&str> {
-        let fault = self
-            .first_fault()
-            .and_then(|fault| fault["message"].as_str());
-        let cause = fault.or(self.first_error.as_deref());
-        cause.filter(|_| !self.passed())
+        let first_fault = self.evidence.faults().next();
+        first_fault
+            .map(|fault| &*fault.message)
+            .or(self.evidence.first_error())
+            .filter(|_| !self.passed())
     }
 }

@@ -1,24 +1,25 @@
-//! `softgen matrix`: one command on many devices.
+//! `softgen matrix`, which runs one command on many devices and compares the results.
 
 mod case;
+mod junit;
 mod output;
 
-use crate::list;
-use crate::run::{Checks, Environment, on_termination, parse_devices, seconds};
+use crate::environment::{DriverOptions, Environment, parse_seconds};
+use crate::run::parse_devices;
+use crate::signals::Interruption;
+use crate::{exit_status, list};
 use anyhow::{Context, Result, bail};
-use case::{Case, Outcome};
+use case::{Case, CaseResult};
 use softgen::device::Device;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, thread};
-
-/// The signal that asked this process to end, or 0.
-static INTERRUPTION: AtomicI32 = AtomicI32::new(0);
 
 #[derive(clap::Args)]
 pub struct Matrix {
@@ -26,15 +27,15 @@ pub struct Matrix {
     #[arg(short, long, value_name = "SPEC")]
     device: Vec<String>,
     #[command(flatten)]
-    checks: Checks,
+    options: DriverOptions,
     /// How many devices run at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZero<usize>,
     /// End the command on a device after this long
-    #[arg(long, value_name = "SECONDS", default_value = "1800", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "1800", value_parser = parse_seconds)]
     timeout: Duration,
     /// Run only the Ith of N parts of the devices, counting from 1
-    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
+    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = parse_shard)]
     shard: (usize, usize),
     /// Where to keep each device's output
     #[arg(long, value_name = "FOLDER", default_value = "softgen-logs")]
@@ -50,7 +51,7 @@ pub struct Matrix {
     command: Vec<OsString>,
 }
 
-fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text
         .split_once('/')
         .and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
@@ -64,26 +65,24 @@ impl Matrix {
         let cases = self.cases()?;
         fs::create_dir_all(&self.logs)
             .with_context(|| format!("cannot create {}", self.logs.display()))?;
-        // Better to learn now than after a long run that the file cannot be written.
+        // The user should learn before a long run that the file cannot be written.
         self.write_junit(&[])?;
 
-        extern "C" fn interrupt(signal: libc::c_int) {
-            INTERRUPTION.store(signal, Relaxed);
-        }
-        on_termination(interrupt);
-        let outcomes = self.run_all(&cases)?;
-        if let signal @ 1.. = INTERRUPTION.load(Relaxed) {
-            return Ok(ExitCode::from(128 + signal as u8));
+        let interruption = Interruption::watch().context("cannot handle signals")?;
+        let results = self.run_all(&cases, &interruption)?;
+        if let Some(signal) = interruption.signal() {
+            return Ok(exit_status::of_signal(signal).into());
         }
 
-        self.write_junit(&outcomes)?;
+        self.write_junit(&results)?;
         match self.json {
-            true => say!("{:#}", output::json(&outcomes)),
-            false => output::print_table(&outcomes, &self.logs),
+            true => say!("{:#}", output::json(&results)),
+            false => output::print_table(&results, &self.logs),
         }
-        Ok(u8::from(!outcomes.iter().all(Outcome::passed)).into())
+        Ok(u8::from(!results.iter().all(CaseResult::passed)).into())
     }
 
+    /// Returns the cases of this shard. A spec that names several devices is one case.
     fn cases(&self) -> Result<Vec<Case>> {
         let sets: Vec<Vec<Device>> = match self.device.is_empty() {
             true => list::distinct()
@@ -96,60 +95,61 @@ impl Matrix {
                 .map(|spec| parse_devices(spec))
                 .collect::<Result<_>>()?,
         };
-        let mut cases: Vec<Case> = Vec::new();
+        let mut cases = Vec::new();
+        let mut uses_of_stem = HashMap::new();
         for devices in sets {
             let spec = devices.iter().map(short_spec).collect::<Vec<_>>().join("+");
-            let plain = |c: char| c.is_ascii_alphanumeric() || "@+,=.-".contains(c);
-            let stem: String = spec
-                .chars()
-                .map(|c| if plain(c) { c } else { '_' })
-                .take(100)
-                .collect();
-            let twins = cases.iter().filter(|case| case.stem == stem).count();
-            let suffix = if twins == 0 {
-                String::new()
-            } else {
-                format!("_{}", twins + 1)
+            let stem = file_stem(&spec);
+            let uses = uses_of_stem.entry(stem.clone()).or_insert(0);
+            *uses += 1;
+            let log_name = match uses {
+                1 => format!("{stem}.log"),
+                _ => format!("{stem}_{uses}.log"),
             };
             cases.push(Case {
                 spec,
                 name: devices
                     .iter()
-                    .map(|d| &*d.info.name)
+                    .map(|device| &*device.info.name)
                     .collect::<Vec<_>>()
                     .join(", "),
                 pci_id: pci_id(&devices[0]),
-                log: self.logs.join(format!("{stem}{suffix}.log")),
-                stem,
-                environment: Environment::new(&devices, &self.checks)?,
+                log: self.logs.join(log_name),
+                environment: Environment::new(&devices, &self.options)?,
             });
         }
         let (part, parts) = self.shard;
         Ok(cases.into_iter().skip(part - 1).step_by(parts).collect())
     }
 
-    fn run_all<'a>(&self, cases: &'a [Case]) -> Result<Vec<Outcome<'a>>> {
+    /// Runs the cases on up to `--jobs` threads, and returns their results in order.
+    fn run_all<'a>(
+        &self,
+        cases: &'a [Case],
+        interruption: &Interruption,
+    ) -> Result<Vec<CaseResult<'a>>> {
         let next = AtomicUsize::new(0);
         let finished = Mutex::new(Vec::new());
         let work = || {
-            while INTERRUPTION.load(Relaxed) == 0 {
+            while interruption.signal().is_none() {
                 let index = next.fetch_add(1, Relaxed);
                 let Some(case) = cases.get(index) else { break };
-                let outcome = case
-                    .run(&self.command, self.timeout)
+                let result = case
+                    .run(&self.command, self.timeout, interruption)
                     .inspect_err(|_| next.store(cases.len(), Relaxed))?;
-                if INTERRUPTION.load(Relaxed) != 0 {
+                if interruption.signal().is_some() {
                     break;
                 }
                 let mut finished = finished.lock().expect("no job panics");
-                let (done, all, time) =
-                    (finished.len() + 1, cases.len(), outcome.time.as_secs_f64());
                 eprintln!(
-                    "[{done}/{all}] {}: {} ({time:.1} s)",
+                    "[{}/{}] {}: {} ({:.1} s)",
+                    finished.len() + 1,
+                    cases.len(),
                     case.spec,
-                    outcome.verdict()
+                    result.verdict(),
+                    result.time.as_secs_f64()
                 );
-                finished.push((index, outcome));
+                finished.push((index, result));
             }
             anyhow::Ok(())
         };
@@ -162,25 +162,33 @@ impl Matrix {
         })?;
         let mut finished = finished.into_inner().expect("no job panics");
         finished.sort_by_key(|&(index, _)| index);
-        Ok(finished.into_iter().map(|(_, outcome)| outcome).collect())
+        Ok(finished.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn write_junit(&self, outcomes: &[Outcome]) -> Result<()> {
+    fn write_junit(&self, results: &[CaseResult]) -> Result<()> {
         let Some(path) = &self.junit else {
             return Ok(());
         };
-        fs::write(path, output::junit(outcomes))
+        fs::write(path, junit::document(results)?)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-/// A profile goes by its file's name.
+fn file_stem(spec: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "@+,=.-".contains(c);
+    spec.chars()
+        .map(|c| if is_plain(c) { c } else { '_' })
+        .take(100)
+        .collect()
+}
+
+/// Returns a device's spec, without the folder if it is the path of a profile.
 fn short_spec(device: &Device) -> String {
     let file = Path::new(&device.spec).file_name().unwrap_or_default();
     file.to_string_lossy().into_owned()
 }
 
-/// An imported device has only its base's.
+/// Returns `None` for an imported device, whose ID is only that of the device that it is based on.
 fn pci_id(device: &Device) -> Option<String> {
     (!device.is_imported()).then(|| format!("{:#06x}", device.pci_id))
 }
