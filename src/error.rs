@@ -1,4 +1,4 @@
-//! An OpenCL error code together with its cause.
+//! The driver's error type: an OpenCL error code together with its cause.
 
 use crate::logging::records;
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
@@ -9,8 +9,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The code goes to the caller. The message names the argument and the limit, and goes to the log
-/// and the records.
+/// An OpenCL error. The code goes to the caller. The message names the argument and the limit, and
+/// goes to the log and the records.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub code: cl_int,

@@ -5,6 +5,7 @@
 //! name and renamed, so processes share the folder without locks and may die at any point.
 
 use blake3::Hash;
+use softgen_abi::settings;
 use softgen_abi::wire::MAX_MESSAGE_SIZE;
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, Read, Write};
@@ -14,43 +15,33 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 use std::{env, path, process};
 
-const DEFAULT_LIMIT_MIB: u64 = 1024;
 const SHARDS: u64 = 16;
-/// The resolution of an entry's time of last use, and the age at which a partial one is abandoned.
-const HOUR: Duration = Duration::from_secs(3600);
+/// A hit renews an entry's modification time, which stands for its last use, at most this often.
+const TOUCH_INTERVAL: Duration = Duration::from_secs(3600);
+/// A partial entry of this age was left by a process that died.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 struct Cache {
     folder: PathBuf,
-    /// In bytes.
+    /// The size limit, in bytes.
     limit: u64,
 }
 
+/// The process's cache, or `None` if it is off or has no folder.
 static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
-    let variable = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
+    let folder_under = |variable, subfolder| {
+        let base = PathBuf::from(env::var_os(variable)?);
+        base.is_absolute().then(|| base.join(subfolder))
     };
-    let base = |name, rest| {
-        variable(name)
-            .filter(|path| path.is_absolute())
-            .map(|path| path.join(rest))
-    };
-    let folder = variable("SOFTGEN_CACHE_DIR")
-        .or_else(|| base("XDG_CACHE_HOME", "softgen"))
-        .or_else(|| base("HOME", ".cache/softgen"))
+    let folder = settings::CACHE_DIR
+        .get()
+        .clone()
+        .or_else(|| folder_under("XDG_CACHE_HOME", "softgen"))
+        .or_else(|| folder_under("HOME", ".cache/softgen"))
         .filter(|folder| folder != Path::new("off"))?;
-    let mebibytes = env::var("SOFTGEN_CACHE_SIZE").map_or(DEFAULT_LIMIT_MIB, |text| {
-        text.parse().unwrap_or_else(|_| {
-            log::error!(
-                "SOFTGEN_CACHE_SIZE is '{text}', not a number of MiB; using {DEFAULT_LIMIT_MIB}"
-            );
-            DEFAULT_LIMIT_MIB
-        })
-    });
     Some(Cache {
         folder: path::absolute(folder).ok()?,
-        limit: mebibytes.saturating_mul(1 << 20),
+        limit: settings::CACHE_SIZE.get().saturating_mul(1 << 20),
     })
 });
 
@@ -63,21 +54,22 @@ pub(super) fn get(key: &Hash) -> Option<Vec<u8>> {
         .open(&path)
         .ok()?;
     let metadata = file.metadata().ok()?;
-    // An entry is machine code that we run, so nobody else may have had a hand in it.
+    // An entry is machine code that we run, so no other user may have been able to write it.
     // SAFETY: `geteuid` has no preconditions.
-    let ours = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0;
-    if !ours || !metadata.is_file() || metadata.len() > MAX_MESSAGE_SIZE as u64 {
+    let is_private = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0;
+    if !is_private || !metadata.is_file() || metadata.len() > MAX_MESSAGE_SIZE as u64 {
         return None;
     }
-    let (mut stored, mut value) = ([0; 32], Vec::new());
-    file.read_exact(&mut stored)
+    let mut stored_checksum = [0; 32];
+    let mut value = Vec::new();
+    file.read_exact(&mut stored_checksum)
         .and_then(|()| file.read_to_end(&mut value))
         .ok()?;
-    if checksum(key, &value) != stored {
+    if checksum(key, &value) != stored_checksum {
         log::info!("the cache entry {} is damaged", path.display());
         return None;
     }
-    if age(&metadata) > HOUR {
+    if age(&metadata) > TOUCH_INTERVAL {
         let _ = file.set_modified(SystemTime::now());
     }
     Some(value)
@@ -101,8 +93,9 @@ impl Cache {
     }
 
     fn put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
-        let (size, share) = (32 + value.len() as u64, self.limit / SHARDS);
-        if size > share.min(largest_file()) {
+        let size = 32 + value.len() as u64;
+        let shard_limit = self.limit / SHARDS;
+        if size > shard_limit.min(file_size_limit()) {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let path = self.path(key);
@@ -122,11 +115,11 @@ impl Cache {
             .and_then(|()| fs::rename(&partial, &path))
             .inspect_err(|_| drop(fs::remove_file(&partial)))?;
 
-        // Listing a full shard takes milliseconds, so it is done by lot: on average once for each
-        // sixteenth of its share that is written.
-        let lot = u64::from_le_bytes(*key.as_bytes().last_chunk().expect("a key has 32 bytes"));
-        if lot % (share / 16 + 1) < size {
-            trim(shard, share - share / 4);
+        // Listing a full shard takes milliseconds, so the key decides at random when to do it: on
+        // average once for each sixteenth of the shard's limit that is written.
+        let random = u64::from_le_bytes(*key.as_bytes().last_chunk().expect("a key has 32 bytes"));
+        if random % (shard_limit / 16 + 1) < size {
+            trim(shard, shard_limit - shard_limit / 4);
         }
         Ok(())
     }
@@ -140,8 +133,8 @@ fn checksum(key: &Hash, value: &[u8]) -> Hash {
     blake3::keyed_hash(key.as_bytes(), value)
 }
 
-/// Writing beyond this would raise SIGXFSZ in the host.
-fn largest_file() -> u64 {
+/// Returns the largest size that a file may have. Writing more would raise SIGXFSZ in the host.
+fn file_size_limit() -> u64 {
     let mut limit = libc::rlimit {
         rlim_cur: 0,
         rlim_max: 0,
@@ -158,7 +151,8 @@ fn age(metadata: &Metadata) -> Duration {
         .unwrap_or_default()
 }
 
-/// The entries of a shard, whole or partial. Files with other names are not ours to count or remove.
+/// Lists the entries of a shard, whole or partial. Files with other names belong to someone else,
+/// and are neither counted nor removed.
 fn files(shard: &Path) -> Vec<(PathBuf, Metadata)> {
     let entries = fs::read_dir(shard).into_iter().flatten().flatten();
     let ours = entries.filter_map(|entry| {
@@ -169,21 +163,22 @@ fn files(shard: &Path) -> Vec<(PathBuf, Metadata)> {
     ours.collect()
 }
 
-/// Keeps the entries used last, up to `budget` bytes.
+/// Removes abandoned entries, and the least recently used ones beyond `budget` bytes.
 fn trim(shard: &Path, budget: u64) {
     let mut files = files(shard);
     files.sort_by_cached_key(|(_, metadata)| age(metadata));
     let mut total = 0;
     for (path, metadata) in files {
-        let is_first = total == 0;
+        let is_newest = total == 0;
         total += metadata.len();
-        let abandoned = path.extension().is_some() && age(&metadata) > HOUR;
-        if abandoned || (total > budget && !is_first) {
+        let abandoned = path.extension().is_some() && age(&metadata) > ABANDONED_AFTER;
+        if abandoned || (total > budget && !is_newest) {
             let _ = fs::remove_file(path);
         }
     }
 }
 
+/// What the cache holds. Sizes are in bytes.
 pub struct Usage {
     pub folder: PathBuf,
     pub entries: usize,
@@ -191,7 +186,7 @@ pub struct Usage {
     pub limit: u64,
 }
 
-/// `None` if the cache is off.
+/// Returns what the cache holds, or `None` if it is off.
 pub fn usage() -> Option<Usage> {
     let cache = CACHE.as_ref()?;
     let sizes: Vec<u64> = cache.files().map(|(_, metadata)| metadata.len()).collect();

@@ -1,4 +1,4 @@
-//! Requests to the compiler, answered from the cache where it can.
+//! Makes requests of the compiler, and answers them from the disk cache where possible.
 
 use super::{cache, locate, process};
 use blake3::{Hash, Hasher};
@@ -16,12 +16,13 @@ use std::time::Instant;
 
 pub struct Compiler {
     executable: PathBuf,
+    /// What tells this build of the compiler from any other. It is part of every cache key.
     identity: Vec<u8>,
 }
 
 impl Compiler {
-    /// Looked up for each request, which takes microseconds, so that an upgrade under a running
-    /// host does not file the new compiler's answers under the old one's name.
+    /// Finds the compiler. Every request does so anew, which takes microseconds, so that an upgrade
+    /// under a running host does not cache the new compiler's answers as the old one's.
     pub fn find() -> Result<Self, String> {
         let executable = locate::compiler_path()?;
         let identity = locate::build_identity(&executable).map_err(|error| {
@@ -33,15 +34,17 @@ impl Compiler {
         })
     }
 
+    /// Compiles, links or checks a program. A cached answer counts while its included files are
+    /// unchanged.
     pub fn program(&self, input: Input, executable: bool) -> Result<BuildOutput, String> {
         let request = Request::Program { input, executable };
-        let is_fresh =
-            |outcome: &BuildOutput| outcome.files.iter().all(FileDependency::still_holds);
+        let is_fresh = |output: &BuildOutput| output.files.iter().all(FileDependency::still_holds);
         self.ask(self.key(&request), request, is_fresh)
     }
 
-    /// Files what loading an executable's binary would ask, so that doing so needs no compiler.
-    pub fn expect_reload(&self, bitcode: &[u8], info: &ProgramInfo) {
+    /// Caches the answer to the request that loading this executable's binary will make, so that
+    /// loading it needs no compiler.
+    pub fn cache_for_reload(&self, bitcode: &[u8], info: &ProgramInfo) {
         let input = Input::Finished(Bytes::new(bitcode));
         let key = self.key(&Request::Program {
             input,
@@ -52,19 +55,21 @@ impl Compiler {
                 bitcode: Vec::new(),
                 info: Some(info.clone()),
             });
-            let outcome = BuildOutput {
+            let output = BuildOutput {
                 product,
                 log: String::new(),
                 files: Vec::new(),
             };
-            cache::put(&key, &wire::encode(&Reply::Ok(outcome)));
+            cache::put(&key, &wire::encode(&Reply::Ok(output)));
         }
     }
 
-    /// `digest` is that of `bitcode`, which would be slow to hash again for each kernel.
+    /// Generates one kernel's machine code. `digest` is the hash of `bitcode`, and stands for it in
+    /// the cache key, because hashing it again for each kernel would be slow.
     pub fn kernel(
         &self,
-        (bitcode, digest): (&[u8], &Hash),
+        bitcode: &[u8],
+        digest: &Hash,
         name: &str,
         variant: &Variant,
         target: &Target,
@@ -85,6 +90,7 @@ impl Compiler {
         Hasher::new().update(&message).finalize()
     }
 
+    /// Returns the cached answer if `is_fresh` accepts it, and otherwise the compiler's.
     fn ask<T: DeserializeOwned>(
         &self,
         key: Hash,
@@ -108,7 +114,7 @@ impl Compiler {
             wire::decode::<Reply<T>>(&bytes).ok_or("the compiler's answer makes no sense")?;
         log::debug!("compiled {subject} in {:.1?}", start.elapsed());
         if reply.is_ok() {
-            connection.rest();
+            connection.keep_idle();
             cache::put(&key, &bytes);
         }
         reply

@@ -1,7 +1,8 @@
 //! A linked program, whose kernels get their machine code when they are first launched.
 
+use super::binary::Binary;
 use super::compiler::Compiler;
-use super::{Binary, Flags};
+use super::options::Flags;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::ProgramInfo;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ pub struct Executable {
     pub info: ProgramInfo,
     pub flags: Flags,
     binary: Arc<Binary>,
-    /// Of the bitcode.
+    /// The hash of the binary's bitcode.
     digest: blake3::Hash,
 }
 
@@ -25,20 +26,21 @@ impl Executable {
         }
     }
 
-    /// One kernel's machine code, from the disk cache or the compiler. The error names the cause.
+    /// Returns one kernel's machine code, from the disk cache or the compiler. The error names
+    /// the cause.
     pub fn kernel(
         &self,
         name: &str,
         variant: &Variant,
         target: &Target,
     ) -> Result<CompiledKernel, String> {
-        Compiler::find()?.kernel((&self.binary.bitcode, &self.digest), name, variant, target)
+        Compiler::find()?.kernel(&self.binary.bitcode, &self.digest, name, variant, target)
     }
 
-    /// Spares whoever loads this program's binary a start of the compiler.
+    /// Prepares the cache, so that a later load of this program's binary starts no compiler.
     pub fn expect_reload(&self) {
         if let Ok(compiler) = Compiler::find() {
-            compiler.expect_reload(&self.binary.bitcode, &self.info);
+            compiler.cache_for_reload(&self.binary.bitcode, &self.info);
         }
     }
 }

@@ -3,43 +3,48 @@
 use object::NativeEndian;
 use object::elf::{FileHeader64, NT_GNU_BUILD_ID};
 use object::read::elf::{FileHeader, ProgramHeader};
+use softgen_abi::settings;
 use std::ffi::{CStr, OsStr};
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
-use std::{env, mem};
 
-/// From the driver's folder: a build tree, Cargo's `deps`, `lib/`, and `lib/softgen/`.
-const PLACES: [&str; 4] = [
+/// Where the executable may be, relative to the driver's folder. These suit a driver in a build
+/// tree, in Cargo's `deps`, in `lib/` and in `lib/softgen/`.
+const CANDIDATES: [&str; 4] = [
     "softgen",
     "../softgen",
     "../bin/softgen",
     "../../bin/softgen",
 ];
 
-/// The error says where it was looked for.
+/// Returns the path of the executable. The error says where it was looked for.
 pub fn compiler_path() -> Result<PathBuf, String> {
-    if let Some(named) = env::var_os("SOFTGEN_COMPILER").filter(|value| !value.is_empty()) {
+    let variable = settings::COMPILER.name();
+    if let Some(named) = settings::COMPILER.get() {
         let missing = || {
             format!(
-                "the compiler is missing: SOFTGEN_COMPILER names {}",
+                "the compiler is missing: {variable} names {}",
                 named.display()
             )
         };
-        return path::absolute(&named)
+        return path::absolute(named)
             .ok()
             .filter(|path| path.is_file())
             .ok_or_else(missing);
     }
-    let driver =
-        driver_path().ok_or("the driver cannot find its own file: set SOFTGEN_COMPILER")?;
-    let mut places = PLACES.into_iter().map(|place| driver.with_file_name(place));
-    places.find(|path| path.is_file()).ok_or_else(|| {
+    let driver = driver_path()
+        .ok_or_else(|| format!("the driver cannot find its own file: set {variable}"))?;
+    let mut candidates = CANDIDATES
+        .into_iter()
+        .map(|path| driver.with_file_name(path));
+    candidates.find(|path| path.is_file()).ok_or_else(|| {
         format!(
             "the compiler is missing: there is no `softgen` executable beside {} or in a `bin` \
-             folder above it, and SOFTGEN_COMPILER is not set",
+             folder above it, and {variable} is not set",
             driver.display()
         )
     })
@@ -60,7 +65,8 @@ fn driver_path() -> Option<PathBuf> {
         .or_else(mapped_path)
 }
 
-/// A relative name is no use once the host has changed its folder, but the kernel knows the file.
+/// Finds the driver's file among the process's mappings. The name from `dladdr` may be relative,
+/// and is then of no use once the host has changed its folder.
 fn mapped_path() -> Option<PathBuf> {
     let address = mapped_path as *const () as usize;
     let maps = fs::read("/proc/self/maps").ok()?;
@@ -73,8 +79,8 @@ fn mapped_path() -> Option<PathBuf> {
     })
 }
 
-/// Tells one build of the executable from another without running it. The linker's build ID
-/// survives a new installation of the same release, which the time of the file does not.
+/// Tells one build of the executable from another without running it. The linker's build ID is
+/// preferred to the file's time, because it survives a new installation of the same release.
 pub(super) fn build_identity(executable: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(executable)?;
     let metadata = file.metadata()?;

@@ -24,14 +24,14 @@ use softgen_abi::record::Record;
 use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Source};
 use std::sync::Arc;
 
-/// What one step gave for one device.
+/// What compiling, linking or loading a program gave for one device.
 pub struct Product {
     pub binary: Arc<Binary>,
     pub executable: Option<Executable>,
     pub log: String,
 }
 
-/// The result of one step. The error is the build log.
+/// The result of compiling, linking or loading. The error is the build log.
 pub type BuildResult = Result<Product, String>;
 pub use BuildResult as Outcome;
 
@@ -77,7 +77,7 @@ pub fn compile(
         },
         options: options.for_clang.clone(),
     };
-    run(device, Input::Source(source), kind, options.flags)
+    build(device, Input::Source(source), kind, options.flags)
 }
 
 /// Makes one binary of `kind` from objects and libraries.
@@ -93,7 +93,7 @@ pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Ki
         .iter()
         .map(|input| Bytes::new(&input.bitcode))
         .collect();
-    run(device, Input::Objects(objects), kind, flags)
+    build(device, Input::Objects(objects), kind, flags)
 }
 
 /// Makes an executable from a binary that the application has loaded.
@@ -106,7 +106,7 @@ pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Build
             Kind::Executable,
         );
     }
-    run(
+    build(
         device,
         Input::Finished(Bytes::new(&binary.bitcode)),
         binary.kind,
@@ -114,20 +114,21 @@ pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> Build
     )
 }
 
-fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult {
+/// Has the compiler process `input`, and checks the result against the limits of the device.
+fn build(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult {
     let compiler = Compiler::find().map_err(error_line)?;
-    let outcome = compiler
+    let output = compiler
         .program(input.clone(), kind == Kind::Executable)
         .map_err(error_line)?;
-    let Some(product) = outcome.product else {
-        return Err(outcome.log);
+    let Some(product) = output.product else {
+        return Err(output.log);
     };
     if let Some(Err(cause)) = product
         .info
         .as_ref()
         .map(|info| limits::check(device, info))
     {
-        return Err(outcome.log + &error_line(cause));
+        return Err(output.log + &error_line(cause));
     }
     let bitcode = match input {
         Input::Finished(bitcode) => bitcode.to_vec(),
@@ -140,16 +141,16 @@ fn run(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult {
     Ok(Product {
         binary,
         executable,
-        log: outcome.log,
+        log: output.log,
     })
 }
 
-/// A line of a build log.
+/// Returns `cause` as a line of a build log.
 pub fn error_line(cause: String) -> String {
     format!("error: {cause}\n")
 }
 
-/// Records that a step has failed on `device`, and returns the error for the call that asked for it.
+/// Records that a build has failed on `device`, and returns the error for the call that asked for it.
 pub fn report_failure(device: &Device, code: cl_int, log: &str) -> Error {
     records::emit(|| Record::BuildFailed {
         device: device.spec.to_string(),

@@ -19,17 +19,20 @@ use std::path::Path;
 use std::process::{self, Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// For one request: a program's front end, or one kernel's machine code.
+/// The time allowed for one request: a program's front end, or one kernel's machine code.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
-/// No wait counts for more, so a host that is stopped, by a shell or a debugger, loses little of the limit.
+/// The most that one wait counts towards the limit. A host that a shell or a debugger has stopped
+/// therefore loses little of its time.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
-/// Only ever tried, never waited for: after a `fork`, a slot's holder may no longer exist.
+/// The idle compilers. Nothing waits for these locks, because after a `fork` the thread that holds
+/// one may not exist.
 static IDLE: [Mutex<Option<Connection>>; 8] = [const { Mutex::new(None) }; 8];
 
 pub struct Connection {
     socket: ManuallyDrop<UnixStream>,
-    /// Tells whether the descriptor is still this socket: a host may close all and reuse the numbers.
+    /// The socket's device and inode. They tell whether the descriptor is still this socket, since a
+    /// host may close every descriptor and reuse the numbers.
     inode: Option<(u64, u64)>,
     /// The process that may talk on it. A forked child must start a compiler of its own.
     owner: u32,
@@ -42,7 +45,7 @@ pub fn exchange(executable: &Path, message: &[u8]) -> Result<(Connection, Vec<u8
         match connection.exchange(message) {
             Ok(answer) => return Ok((connection, answer)),
             Err(error) if hung_up(&error) => (),
-            Err(error) => return Err(explain(&error)),
+            Err(error) => return Err(describe_failure(&error)),
         }
     }
     let connection = Connection::start(executable).map_err(|error| {
@@ -53,11 +56,11 @@ pub fn exchange(executable: &Path, message: &[u8]) -> Result<(Connection, Vec<u8
     })?;
     let answer = connection
         .exchange(message)
-        .map_err(|error| explain(&error))?;
+        .map_err(|error| describe_failure(&error))?;
     Ok((connection, answer))
 }
 
-/// Ends the compilers that are not at work.
+/// Ends the idle compilers.
 pub fn unload() {
     while take_idle().is_some() {}
 }
@@ -74,7 +77,7 @@ fn hung_up(error: &io::Error) -> bool {
     )
 }
 
-fn explain(error: &io::Error) -> String {
+fn describe_failure(error: &io::Error) -> String {
     if hung_up(error) {
         "the compiler ended without an answer: it was killed, perhaps for lack of memory".into()
     } else if error.kind() == ErrorKind::TimedOut {
@@ -104,11 +107,11 @@ impl Connection {
             .env_remove("LD_PRELOAD")
             .envs(settings::for_compiler())
             .stdin(OwnedFd::from(theirs))
-            .stdout(nowhere())
+            .stdout(discard())
             .stderr(if shows_stderr {
                 Stdio::inherit()
             } else {
-                nowhere()
+                discard()
             })
             // A Ctrl-C that the host survives must not end its compiler.
             .process_group(0)
@@ -127,19 +130,20 @@ impl Connection {
     }
 
     /// Keeps the compiler for a later request, if there is room.
-    pub fn rest(self) {
+    pub fn keep_idle(self) {
         let mut slots = IDLE.iter().filter_map(Mutex::try_lock);
         if let Some(mut slot) = slots.find(|slot| slot.is_none()) {
             *slot = Some(self);
         }
     }
 
+    /// Returns whether the descriptor still refers to this socket.
     fn is_intact(&self) -> bool {
         inode(&self.socket) == self.inode
     }
 
     fn exchange(&self, mut message: &[u8]) -> io::Result<Vec<u8>> {
-        let timed = Timed {
+        let timed = TimedSocket {
             socket: &self.socket,
             left: Cell::new(TIME_LIMIT),
         };
@@ -163,8 +167,9 @@ impl Drop for Connection {
     }
 }
 
-/// A bare chroot may have no `/dev/null`, and the compiler prints next to nothing.
-fn nowhere() -> Stdio {
+/// Discards the compiler's output. In a bare chroot without `/dev/null` it inherits the host's
+/// stream, to which it prints next to nothing.
+fn discard() -> Stdio {
     let null = File::options().write(true).open("/dev/null");
     null.map_or_else(|_| Stdio::inherit(), Stdio::from)
 }
@@ -178,7 +183,7 @@ fn inode(socket: &UnixStream) -> Option<(u64, u64)> {
     }
 }
 
-/// Raises no SIGPIPE if the compiler has died.
+/// Writes to the socket without raising SIGPIPE if the compiler has died.
 fn send(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
     // SAFETY: the pointer and length are those of `bytes`.
     let sent = unsafe {
@@ -192,13 +197,14 @@ fn send(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
     usize::try_from(sent).map_err(|_| io::Error::last_os_error())
 }
 
-/// A non-blocking socket with one allowance of time, however often signals interrupt the wait.
-struct Timed<'a> {
+/// A non-blocking socket whose waits share one time limit, however often signals interrupt them.
+struct TimedSocket<'a> {
     socket: &'a UnixStream,
+    /// The time that remains of the limit.
     left: Cell<Duration>,
 }
 
-impl Timed<'_> {
+impl TimedSocket<'_> {
     fn retry(&self, events: i16, mut call: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
         loop {
             match call() {
@@ -221,7 +227,7 @@ impl Timed<'_> {
     }
 }
 
-impl Read for Timed<'_> {
+impl Read for TimedSocket<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut socket = self.socket;
         self.retry(libc::POLLIN, || socket.read(buffer))
@@ -237,13 +243,14 @@ mod tests {
     fn read_within(socket: &UnixStream, limit: Duration) -> io::Result<usize> {
         socket.set_nonblocking(true)?;
         let left = Cell::new(limit);
-        Timed { socket, left }.read(&mut [0])
+        TimedSocket { socket, left }.read(&mut [0])
     }
 
     #[test]
     fn a_silent_compiler_runs_out_of_time() {
         let (host, _compiler) = UnixStream::pair().unwrap();
-        let (limit, start) = (LONGEST_WAIT * 3 / 2, Instant::now());
+        let limit = LONGEST_WAIT * 3 / 2;
+        let start = Instant::now();
         let error = read_within(&host, limit).unwrap_err();
         assert!(error.kind() == ErrorKind::TimedOut && start.elapsed() >= limit);
     }
@@ -266,7 +273,7 @@ mod tests {
                 .iter()
                 .any(|s| status.contains(s))
         };
-        // Its only sleep is the wait for an answer.
+        // The host's only sleep is the wait for an answer.
         while is_running() {
             thread::sleep(Duration::from_millis(1));
         }
