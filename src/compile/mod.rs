@@ -33,7 +33,6 @@ pub struct Product {
 
 /// The result of compiling, linking or loading. The error is the build log.
 pub type BuildResult = Result<Product, String>;
-pub use BuildResult as Outcome;
 
 /// An embedded header: its include name and its text.
 pub type Header<'a> = (&'a str, &'a [u8]);

@@ -18,7 +18,7 @@ pub fn checked(status: cl_int) -> Result<(), cl_int> {
     }
 }
 
-/// The result of a call that takes `errcode_ret`.
+/// Returns the result of a call that takes `errcode_ret`.
 pub fn created<T>(call: impl FnOnce(*mut cl_int) -> T) -> Result<T, cl_int> {
     let mut status = cl_int::MIN;
     let object = call(&mut status);
@@ -59,7 +59,7 @@ fn zeroes<T: Plain>(len: usize) -> Vec<T> {
 pub type InfoCall =
     unsafe extern "system" fn(*mut c_void, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 
-/// The answer of any `clGet*Info` call. `call` is given its last three arguments.
+/// Returns the answer of any `clGet*Info` call. `call` is given its last three arguments.
 pub fn query<T: Plain>(
     call: impl Fn(usize, *mut c_void, *mut usize) -> cl_int,
 ) -> Result<Vec<T>, cl_int> {
@@ -80,7 +80,8 @@ pub fn try_info<T: Plain>(
     query(|size, value, needed| unsafe { call(object, name, size, value, needed) })
 }
 
-/// `info::<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS)`. Checks the answer's size.
+/// Returns an answer that is one value, and checks its size. An example is
+/// `info::<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS)`.
 #[track_caller]
 pub fn info<T: Plain>(call: InfoCall, object: *mut c_void, name: cl_uint) -> T {
     let values = try_info(call, object, name).unwrap();
@@ -126,13 +127,13 @@ pub fn try_devices(
     handles(|size, list, count| unsafe { clGetDeviceIDs(platform, kind, size, list, count) })
 }
 
-/// The devices of all platforms.
+/// Returns the devices of all platforms.
 pub fn devices() -> Vec<cl_device_id> {
     let of = |platform| try_devices(platform, CL_DEVICE_TYPE_ALL).unwrap();
     platforms().into_iter().flat_map(of).collect()
 }
 
-/// One of the process's devices, by its part of `SOFTGEN_DEVICE`.
+/// Returns the device that `spec`, one of the parts of `SOFTGEN_DEVICE`, names.
 pub fn device(spec: &str) -> cl_device_id {
     let specs = std::env::var("SOFTGEN_DEVICE").unwrap();
     let position = specs.split('+').position(|known| known == spec);
@@ -148,12 +149,15 @@ pub struct Gpu {
 
 // SAFETY: OpenCL's calls on these objects are thread-safe.
 unsafe impl Send for Gpu {}
-// SAFETY: as above.
+// SAFETY: OpenCL's calls on these objects are thread-safe.
 unsafe impl Sync for Gpu {}
 
 impl Gpu {
     pub fn new(spec: &str) -> Self {
-        let device = device(spec);
+        Self::on(device(spec))
+    }
+
+    pub fn on(device: cl_device_id) -> Self {
         // SAFETY: the list has the one device that its length says.
         let context =
             created(|e| unsafe { clCreateContext(null(), 1, &device, None, null_mut(), e) })
@@ -176,10 +180,11 @@ impl Gpu {
         list.split(' ').any(|known| known == name)
     }
 
-    /// A program that is not built yet.
+    /// Creates a program without building it.
     pub fn program(&self, source: impl AsRef<[u8]>) -> Program<'_> {
         let source = source.as_ref();
-        let (start, length) = (source.as_ptr().cast(), source.len());
+        let start = source.as_ptr().cast();
+        let length = source.len();
         assert_ne!(length, 0, "a length of 0 would mean a C string");
         // SAFETY: there is one string, of the given length.
         let raw =
@@ -199,7 +204,7 @@ impl Gpu {
         program
     }
 
-    /// The only kernel in `source`.
+    /// Builds `source` and returns its only kernel.
     #[track_caller]
     pub fn kernel(&self, source: impl AsRef<[u8]>, options: &str) -> Kernel<'_> {
         let program = self.build(source, options);
@@ -212,7 +217,8 @@ impl Gpu {
 
     #[track_caller]
     pub fn buffer<T: Plain>(&self, values: &[T]) -> Buffer<'_, T> {
-        let (size, start) = (size_of_val(values), values.as_ptr().cast_mut().cast());
+        let size = size_of_val(values);
+        let start = values.as_ptr().cast_mut().cast();
         // SAFETY: the call only reads `values`.
         let raw = created(|e| unsafe {
             clCreateBuffer(self.context, CL_MEM_COPY_HOST_PTR, size, start, e)
@@ -248,7 +254,8 @@ impl<T: Plain> Buffer<'_, T> {
     #[track_caller]
     pub fn read(&self) -> Vec<T> {
         let mut values = zeroes::<T>(self.len);
-        let (size, start) = (size_of_val(&*values), values.as_mut_ptr().cast());
+        let size = size_of_val(&*values);
+        let start = values.as_mut_ptr().cast();
         // SAFETY: the read blocks, and `values` has `size` bytes.
         ok(unsafe {
             clEnqueueReadBuffer(
@@ -268,7 +275,8 @@ impl<T: Plain> Buffer<'_, T> {
 
     #[track_caller]
     pub fn write(&self, values: &[T]) {
-        let (size, start) = (size_of_val(values), values.as_ptr().cast());
+        let size = size_of_val(values);
+        let start = values.as_ptr().cast();
         // SAFETY: the write blocks, and `values` has `size` bytes.
         ok(unsafe {
             clEnqueueWriteBuffer(
@@ -299,10 +307,16 @@ impl<'a> Program<'a> {
     }
 
     pub fn log(&self) -> String {
-        let (device, name) = (self.gpu.device, CL_PROGRAM_BUILD_LOG);
         // SAFETY: `query` passes valid pointers.
         let log = query(|size, value, needed| unsafe {
-            clGetProgramBuildInfo(self.raw, device, name, size, value, needed)
+            clGetProgramBuildInfo(
+                self.raw,
+                self.gpu.device,
+                CL_PROGRAM_BUILD_LOG,
+                size,
+                value,
+                needed,
+            )
         });
         text(log.unwrap())
     }
@@ -324,7 +338,7 @@ pub trait Arg {
     fn size_and_address(&self) -> (usize, *const c_void);
 }
 
-/// This many bytes of local memory.
+/// An argument of local memory, with its size in bytes.
 pub struct Local(pub usize);
 
 impl<T: Plain> Arg for T {
@@ -368,7 +382,8 @@ impl Kernel<'_> {
             self.try_set(index, *arg)?;
         }
         assert!(local.is_none_or(|local| local.len() == global.len()));
-        let (dimensions, local) = (global.len() as u32, local.map_or(null(), <[_]>::as_ptr));
+        let dimensions = global.len() as u32;
+        let local = local.map_or(null(), <[_]>::as_ptr);
         let mut event = null_mut();
         // SAFETY: both sizes have `dimensions` entries, and the event is set before it is used.
         unsafe {

@@ -1,59 +1,66 @@
 //! The environment of a test process, and child processes with another one.
 
+use super::specs::DEVICES;
+use softgen_abi::record::Record;
+use softgen_abi::settings::{self, AnySetting};
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
-/// In a child, names the call of [`in_child`] that it was started for.
+/// The variable that tells a child which call of [`in_child`] it was started for.
 pub const CHILD: &str = "SOFTGEN_TEST_CHILD";
 /// A child's exit status once its body has returned. A child that ran no test would exit with 0.
 const FINISHED: i32 = 42;
 
-/// Settings that a developer's shell may have, and that would change what the tests see.
-const OVERRIDES: [&str; 6] = [
-    "OCL_ICD_FILENAMES",
-    "SOFTGEN_CHECK",
-    "SOFTGEN_CHECK_LOG",
-    "SOFTGEN_COMPILER",
-    "SOFTGEN_HANG_AFTER",
-    "SOFTGEN_LOG_FILE",
-];
+/// The settings that a developer may use to look into a test. They change no result.
+static DEBUGGING_AIDS: [&dyn AnySetting; 2] = [&settings::LOG, &settings::DUMP_DIR];
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static BEFORE_MAIN: extern "C" fn() = point_the_loader_at_the_driver;
+static BEFORE_MAIN: extern "C" fn() = set_up_environment;
 
-extern "C" fn point_the_loader_at_the_driver() {
+/// Points the loader at the driver, and clears what a developer's shell may have set.
+extern "C" fn set_up_environment() {
     if env::var_os(CHILD).is_some() {
         return;
     }
-    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    let name_of = |setting: &&dyn AnySetting| setting.declaration().name;
+    let overrides = settings::ALL
+        .iter()
+        .map(name_of)
+        .filter(|name| !DEBUGGING_AIDS.iter().any(|aid| name_of(aid) == *name));
+    let variables = [
+        ("OCL_ICD_VENDORS", driver().into()),
+        ("OCL_ICD_PLATFORM_SORT", "none".into()),
+        settings::DEVICE.assign(DEVICES.join("+")),
+        settings::CACHE_DIR.assign(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")),
+        settings::VERIFY.assign(true),
+    ];
     // SAFETY: this runs before `main`, when there is no other thread.
     unsafe {
-        env::set_var("OCL_ICD_VENDORS", driver());
-        env::set_var("OCL_ICD_PLATFORM_SORT", "none");
-        env::set_var("SOFTGEN_DEVICE", super::DEVICES.join("+"));
-        env::set_var("SOFTGEN_CACHE_DIR", cache);
-        for name in OVERRIDES {
+        for name in overrides.chain(["OCL_ICD_FILENAMES"]) {
             env::remove_var(name);
+        }
+        for (name, value) in variables {
+            env::set_var(name, value);
         }
     }
 }
 
-/// The `libsoftgen.so` that was built with this test.
+/// Returns the `libsoftgen.so` that was built with this test.
 pub fn driver() -> PathBuf {
     env::current_exe().unwrap().with_file_name("libsoftgen.so")
 }
 
-/// The `softgen` executable. `cargo test` builds it, but `cargo test --test NAME` does not.
+/// Returns the `softgen` executable. `cargo test` builds it, but `cargo test --test NAME` does not.
 pub fn softgen() -> PathBuf {
     let path = driver().parent().unwrap().with_file_name("softgen");
     assert!(path.exists(), "{path:?} is missing: run `cargo build`");
     path
 }
 
-/// An empty folder under `target/`. Tests run at once, so each needs its own `name`.
+/// Returns an empty folder under `target/`. Tests run at once, so each needs its own `name`.
 pub fn fresh_folder(name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if path.exists() {
@@ -79,10 +86,10 @@ impl From<&Output> for Printed {
     }
 }
 
-/// Runs `body` in a new process with `variables` set, checks that it returns, and gives its output.
+/// Runs `body` in a new process with `variables` set, checks that it returns, and returns its output.
 ///
 /// The child runs the calling test again from its start. There, every other call of this function
-/// does nothing and gives `None`, so keep side effects inside the bodies.
+/// does nothing and returns `None`, so keep side effects inside the bodies.
 #[track_caller]
 pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Printed> {
     let output = child_output(variables, body)?;
@@ -97,7 +104,28 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Print
     Some(printed)
 }
 
-/// Like [`in_child`], for a body that ends the process itself.
+/// Works as [`in_child`] does, and returns the records that the driver wrote in the child.
+#[track_caller]
+pub fn records_of_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Vec<Record>> {
+    // Parent and child must agree on the variables, so the file is named after the test.
+    let test = std::thread::current().name().unwrap().replace("::", "-");
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{test}.jsonl"));
+    if env::var_os(CHILD).is_none() {
+        fs::write(&path, "").unwrap();
+    }
+    let records = (settings::RECORDS.name(), path.to_str().unwrap());
+    in_child(&[variables, &[records]].concat(), body)?;
+    Some(read_records(&path))
+}
+
+pub fn read_records(path: &Path) -> Vec<Record> {
+    let text = fs::read_to_string(path).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// Works as [`in_child`] does, for a body that ends the process itself.
 #[track_caller]
 pub fn child_output(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Output> {
     let call = format!("{} {variables:?}", Location::caller());
@@ -112,14 +140,14 @@ pub fn child_output(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<O
     let test = thread.name().expect("called on the test's own thread");
     let mut child = Command::new(env::current_exe().unwrap());
     child.args([test, "--exact", "--nocapture", "--quiet"]);
-    // Tests compare what a child prints.
-    child.env(CHILD, call).env_remove("SOFTGEN_LOG");
+    // Tests compare what a child prints, so the developer's log filter must not apply.
+    child.env(CHILD, call).env_remove(settings::LOG.name());
     child.envs(variables.iter().copied());
     Some(child.output().unwrap())
 }
 
-/// For each of this process's threads whose name starts with `prefix`, whether it blocks the signals
-/// that a host commonly handles. A thread names itself only once it runs.
+/// Returns, for each of this process's threads whose name starts with `prefix`, whether it blocks the
+/// signals that a host commonly handles. A thread names itself only once it runs.
 pub fn threads_block_signals(prefix: &str) -> Vec<bool> {
     let inspect = |task: std::io::Result<fs::DirEntry>| {
         // A thread may end between the listing and the reading.

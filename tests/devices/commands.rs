@@ -1,7 +1,8 @@
-//! `run`, `env`, `list`, `info`, `diff`, and the commands that look after an installation.
+//! Tests `run`, `env`, `list`, `info`, `diff`, and the commands that look after an installation.
 
-use crate::common::{CHILD, Gpu, driver, fresh_folder, succeed};
+use crate::common::{CHILD, Gpu, driver, fresh_folder, read_records, succeed};
 use crate::{json, outcome, refusal, softgen, stdout};
+use softgen_abi::record::Record;
 use std::fs;
 use std::process::Command;
 
@@ -214,6 +215,7 @@ fn a_fault_fails_a_checked_run_whose_command_succeeds() {
             .arg("a_fault_fails_a_checked_run");
         outcome(
             command
+                .env("SOFTGEN_RECORDS", "records.jsonl")
                 .env(CHILD, "run")
                 .env("WORK_ITEMS", work_items)
                 .current_dir(&folder),
@@ -229,6 +231,14 @@ fn a_fault_fails_a_checked_run_whose_command_succeeds() {
     assert_eq!(findings()[0]["kernel"], "k");
 
     let (status, printed) = run(&["matrix", "--check", "--device", "gen7"], "65");
+    // Both subcommands collect records for themselves, and pass them on to the user's file.
+    let records = read_records(&folder.join("records.jsonl"));
+    let count = |is_wanted: fn(&&Record) -> bool| records.iter().filter(is_wanted).count();
+    assert_eq!(
+        count(|record| matches!(record, Record::KernelLoaded { .. })),
+        4
+    );
+    assert_eq!(count(|record| matches!(record, Record::Finding(_))), 2);
     assert_eq!(status, Some(1));
     let message = findings()[0]["message"].as_str().unwrap().to_owned();
     assert!(

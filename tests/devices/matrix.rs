@@ -1,4 +1,4 @@
-//! `softgen matrix`.
+//! Tests `softgen matrix`: its table, shards, time-outs and output files.
 
 use crate::common::*;
 use crate::{json, outcome, refusal, stdout};
@@ -103,7 +103,8 @@ fn output_stays_text_in_xml_and_json() {
 
     let xml = fs::read_to_string(folder.join("j.xml")).unwrap();
     for part in [
-        r#"tests="1" failures="1""#,
+        r#"tests="1""#,
+        r#"failures="1""#,
         r#"name="0x1616@beignet Intel(R) HD Graphics 5500"#,
         r#"<failure message="failed with status 3"/>"#,
         "<system-out>&lt;/system-out&gt; &amp; ]]&gt; &quot;\u{fffd}[1m\u{fffd}</system-out>",

@@ -1,18 +1,17 @@
 //! The format of program binaries.
 
-use super::*;
+use crate::common::*;
+use crate::support::*;
 
 fn word(bytes: &[u8], offset: usize) -> u32 {
     u32::from_le_bytes(bytes[offset..][..4].try_into().unwrap())
 }
 
-/// The offset and size of the section of a type, read as the ELF specification says.
+/// Returns the offset and size of the section whose type is `kind`, as the ELF specification says.
 fn section(file: &[u8], kind: u32) -> (usize, usize) {
     assert!(file.starts_with(b"\x7fELF\x02\x01"));
-    let (table, count) = (
-        word(file, 0x28) as usize,
-        word(file, 0x3c) as usize & 0xffff,
-    );
+    let table = word(file, 0x28) as usize;
+    let count = word(file, 0x3c) as usize & 0xffff;
     let mut headers = file[table..].chunks(64).take(count);
     let header = headers.find(|header| word(header, 4) == kind).unwrap();
     (word(header, 0x18) as usize, word(header, 0x20) as usize)
@@ -22,20 +21,23 @@ const PROGRAM_SECTION: u32 = 0x8000_5347;
 
 #[test]
 fn a_binary_of_format_1_still_runs() {
-    // Built on 0x1616 from: kernel void k(global int *out) { *out = max(6, 7); }
+    // The binary was built on 0x1616 from: kernel void k(global int *out) { *out = max(6, 7); }
     let gpu = Gpu::new(BDW);
     let program = load(&gpu, include_bytes!("format-1.bin")).unwrap();
     program.try_build("").unwrap();
-    assert_eq!(result(&program), 7);
+    assert_eq!(stored_value(&program), 7);
 }
 
 #[test]
-fn a_binary_runs_within_its_family_and_comes_back_unchanged() {
+fn a_binary_runs_on_compatible_devices_and_comes_back_unchanged() {
     let bytes = binary(&Gpu::new(SKL).build(STORE_SEVEN, "-cl-std=CL2.0"));
     let gpu = Gpu::new(SKL_1_4);
     let program = load(&gpu, &bytes).unwrap();
     program.try_build("").unwrap();
-    assert_eq!((result(&program), binary(&program)), (7, bytes.clone()));
+    assert_eq!(
+        (stored_value(&program), binary(&program)),
+        (7, bytes.clone())
+    );
     for other in [BDW, SKL_NEO] {
         assert_eq!(
             load(&Gpu::new(other), &bytes).err(),
@@ -61,7 +63,7 @@ fn damage_is_found_or_harmless() {
     let good = binary(&gpu.build(STORE_SEVEN, ""));
     let (start, _) = section(&good, PROGRAM_SECTION);
     let mut random = fastrand::Rng::with_seed(2);
-    for index in (0..batches()).flat_map(|_| 0..good.len()) {
+    for index in (0..rounds()).flat_map(|_| 0..good.len()) {
         assert_eq!(
             load(&gpu, &good[..index.max(1)]).err(),
             Some(CL_INVALID_BINARY)
@@ -83,7 +85,7 @@ fn bad_bitcode_under_a_good_checksum_costs_only_the_build() {
     let body = start + 36..start + size;
     let mut random = fastrand::Rng::with_seed(3);
     let mut refused = 0;
-    for _ in 0..40 * batches() {
+    for _ in 0..40 * rounds() {
         let mut bytes = good.clone();
         bytes[random.usize(body.start + 24..body.end)] ^= random.u8(1..);
         let checksum = blake3::hash(&bytes[body.clone()]);
@@ -95,10 +97,10 @@ fn bad_bitcode_under_a_good_checksum_costs_only_the_build() {
         }
     }
     assert!(refused > 5);
-    assert_eq!(result(&gpu.build(STORE_SEVEN, "")), 7);
+    assert_eq!(stored_value(&gpu.build(STORE_SEVEN, "")), 7);
 }
 
-/// The bitcode of `spir.ll` for one pointer width.
+/// Returns the bitcode of `spir.ll` for one pointer width.
 fn spir(bits: u32) -> Vec<u8> {
     let (triple, size_type) = if bits == 32 {
         ("spir", "j")
@@ -128,7 +130,8 @@ fn spir_of_the_device_s_width_runs() {
             [INTERMEDIATE]
         );
         program.try_build(options).unwrap();
-        let (kernel, out) = (program.kernel("k"), gpu.zeroed::<i32>(2));
+        let kernel = program.kernel("k");
+        let out = gpu.zeroed::<i32>(2);
         kernel.run(&[&out, &10], &[2], Some(&[2]));
         assert_eq!(out.read(), [50, 90]);
         assert_eq!(

@@ -1,29 +1,21 @@
 //! The disk cache, seen from new processes.
 
-use super::*;
+use crate::common::*;
+use crate::support::*;
+use softgen_abi::record::Record;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-/// Runs `body` in a process with the cache `folder`, and says whether it started a compiler.
+/// Runs `body` in a process with the cache `folder`, and returns whether it started a compiler.
 /// `step` tells apart the children of one test.
 #[track_caller]
 fn compiles(folder: &Path, step: &str, body: impl FnOnce()) -> Option<bool> {
-    let folder = folder.to_str().unwrap();
     let variables = [
-        ("SOFTGEN_CACHE_DIR", folder),
-        ("SOFTGEN_LOG", "debug"),
+        ("SOFTGEN_CACHE_DIR", folder.to_str().unwrap()),
         ("STEP", step),
     ];
-    in_child(&variables, body).map(|printed| printed.stderr.contains("starting the compiler"))
-}
-
-/// An empty folder in the test's own process, and the same path untouched in its children.
-fn workspace(name: &str) -> PathBuf {
-    match std::env::var_os(CHILD) {
-        Some(_) => Path::new(env!("CARGO_TARGET_TMPDIR")).join(name),
-        None => fresh_folder(name),
-    }
+    records_of_child(&variables, body).map(|records| records.contains(&Record::CompilerStarted))
 }
 
 fn entries(cache: &Path) -> Vec<PathBuf> {
@@ -35,14 +27,11 @@ fn entries(cache: &Path) -> Vec<PathBuf> {
     list(cache.into()).flat_map(list).collect()
 }
 
-fn run_seven() {
-    assert_eq!(result(&Gpu::new(BDW).build(STORE_SEVEN, "")), 7);
-}
-
 #[test]
 fn a_warm_cache_starts_no_compiler() {
     let folder = workspace("programs-warm");
-    let (cache, saved) = (folder.join("cache"), folder.join("saved.bin"));
+    let cache = folder.join("cache");
+    let saved = folder.join("saved.bin");
     let build = || {
         let gpu = Gpu::new(BDW);
         assert_refused(
@@ -52,7 +41,7 @@ fn a_warm_cache_starts_no_compiler() {
             "nonsense",
         );
         let program = gpu.build(STORE_SEVEN, "");
-        assert_eq!(result(&program), 7);
+        assert_eq!(stored_value(&program), 7);
         fs::write(&saved, binary(&program)).unwrap();
     };
     assert_ne!(compiles(&cache, "cold", build), Some(false));
@@ -61,7 +50,7 @@ fn a_warm_cache_starts_no_compiler() {
         let gpu = Gpu::new(BDW);
         let program = load(&gpu, &fs::read(&saved).unwrap()).unwrap();
         program.try_build("").unwrap();
-        assert_eq!(result(&program), 7);
+        assert_eq!(stored_value(&program), 7);
     };
     assert_ne!(compiles(&cache, "binary", reload), Some(true));
     assert_ne!(compiles(Path::new("off"), "off", reload), Some(false));
@@ -119,7 +108,7 @@ fn entries_are_private_and_bad_ones_are_replaced() {
         }
         assert_ne!(compiles(&cache, step, run_seven), Some(false), "{step}");
     }
-    assert_ne!(compiles(&cache, "mended", run_seven), Some(true));
+    assert_ne!(compiles(&cache, "repaired", run_seven), Some(true));
     for path in entries(&cache).iter().chain([&cache]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
     }
@@ -129,7 +118,8 @@ fn entries_are_private_and_bad_ones_are_replaced() {
 fn a_cache_that_cannot_be_written_costs_only_time() {
     let cache = workspace("programs-full");
     compiles(Path::new("/dev/null/cache"), "no folder", run_seven);
-    compiles(&cache, "no room", || {
+    // This child writes no records, since their file would be beyond the limit too.
+    in_child(&[("SOFTGEN_CACHE_DIR", cache.to_str().unwrap())], || {
         let limit = libc::rlimit {
             rlim_cur: 100,
             rlim_max: 100,

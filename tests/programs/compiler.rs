@@ -1,19 +1,21 @@
 //! The compiler's process: how it fails, and how it lives beside the host.
 
-use super::*;
+use crate::common::*;
+use crate::support::*;
 use std::fs;
 use std::os::fd::AsRawFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
-// `cl-sys` lacks it, and the loader does not pass `clUnloadCompiler` on.
+// `cl-sys` lacks this function, and the loader does not pass `clUnloadCompiler` on.
 unsafe extern "C" {
     fn clUnloadPlatformCompiler(platform: cl_platform_id) -> cl_int;
 }
 
 const NO_CACHE: &[(&str, &str)] = &[("SOFTGEN_CACHE_DIR", "off")];
 
-/// The live compilers that this process started. They inherit a variable that names it.
+/// Returns the live compilers that this process started. They inherit a variable that names it.
 fn own_compilers() -> Vec<i32> {
     let mark = format!("COMPILER_OF={}\0", std::process::id());
     let is_own = |id: &i32| {
@@ -58,7 +60,7 @@ fn a_crash_is_a_build_error() {
         let program = gpu.program(format!("#pragma clang __debug {command}\n"));
         assert_refused(&program, "", CL_BUILD_PROGRAM_FAILURE, words);
     }
-    assert_eq!(result(&gpu.build(STORE_SEVEN, "")), 7);
+    assert_eq!(stored_value(&gpu.build(STORE_SEVEN, "")), 7);
 }
 
 #[test]
@@ -137,7 +139,8 @@ fn the_host_may_fork_ignore_children_and_reuse_descriptors() {
         assert!(builds("before"));
         // SAFETY: no other thread holds a lock, and the child ends without unwinding.
         unsafe {
-            let (child, mut status) = (libc::fork(), -1);
+            let child = libc::fork();
+            let mut status = -1;
             if child == 0 {
                 // A panic would end the child's only thread, and so the child, with status 0.
                 let built = catch_unwind(AssertUnwindSafe(|| builds("child")));

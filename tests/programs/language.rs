@@ -1,6 +1,7 @@
 //! What the front end accepts and refuses, and build options.
 
-use super::*;
+use crate::common::*;
+use crate::support::*;
 use std::fs;
 
 #[test]
@@ -67,7 +68,7 @@ fn errors_name_their_line_column_and_cause() {
 }
 
 #[test]
-fn untidy_sources_build_without_a_word() {
+fn untidy_sources_build_with_an_empty_log() {
     let gpu = Gpu::new(SKL_NEO);
     let source = b"\xef\xbb\xbf// caf\xe9\r\n#pragma promote_to_registers\r\n\
         #pragma OPENCL EXTENSION cl_intel_subgroups_char : enable\r\n\
@@ -75,7 +76,7 @@ fn untidy_sources_build_without_a_word() {
         int unused(void) { return never_defined(); }\r\n\
         kernel void k(global int *out) { *out = seven(); }\0";
     let program = gpu.build(source, "");
-    assert_eq!((program.log().as_str(), result(&program)), ("", 7));
+    assert_eq!((program.log().as_str(), stored_value(&program)), ("", 7));
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn an_inline_function_needs_no_other_definition() {
             inline kernel void k(global int *out) {{ *out = early(); }}
             {head} int late(void) {{ return 4; }}"
         );
-        assert_eq!(result(&gpu.build(source, "-Werror")), 7, "{head}");
+        assert_eq!(stored_value(&gpu.build(source, "-Werror")), 7, "{head}");
     }
 }
 
@@ -249,7 +250,7 @@ fn random_options_end_in_a_documented_way() {
     let program = gpu.program(STORE_SEVEN);
     let mut random = fastrand::Rng::with_seed(1);
     let mut built = 0;
-    for _ in 0..600 * batches() {
+    for _ in 0..600 * rounds() {
         let options: String = (0..random.usize(1..7))
             .map(|_| pieces[random.usize(..pieces.len())])
             .collect();

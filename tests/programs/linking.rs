@@ -1,8 +1,10 @@
 //! Separate compilation, libraries, and the states of a program.
 
-use super::*;
+use crate::common::*;
+use crate::support::*;
 use std::ffi::CString;
 use std::ptr::null;
+use std::ptr::null_mut;
 
 fn compile(program: &Program, options: &str, headers: &[(&str, &str)]) -> Result<(), cl_int> {
     let programs: Vec<_> = headers
@@ -19,7 +21,8 @@ fn compile(program: &Program, options: &str, headers: &[(&str, &str)]) -> Result
         [] => (null(), null()),
         _ => (handles.as_ptr(), names.as_ptr()),
     };
-    let (options, count) = (CString::new(options).unwrap(), headers.len() as u32);
+    let options = CString::new(options).unwrap();
+    let count = headers.len() as u32;
     // SAFETY: both lists have `count` elements.
     checked(unsafe {
         clCompileProgram(
@@ -44,9 +47,11 @@ fn object<'a>(gpu: &'a Gpu, source: &str, options: &str) -> Program<'a> {
 }
 
 fn link<'a>(inputs: &[&Program<'a>], options: &str) -> (cl_int, Option<Program<'a>>) {
-    let (gpu, options) = (inputs[0].gpu, CString::new(options).unwrap());
+    let gpu = inputs[0].gpu;
+    let options = CString::new(options).unwrap();
     let handles: Vec<_> = inputs.iter().map(|input| input.raw).collect();
-    let (count, mut status) = (handles.len() as u32, 1);
+    let count = handles.len() as u32;
+    let mut status = 1;
     // SAFETY: the list has `count` elements.
     let raw = unsafe {
         clLinkProgram(
@@ -98,7 +103,7 @@ fn objects_and_libraries_link_also_from_their_binaries() {
         CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
     ];
     assert_eq!([&caller, &library, &program].map(binary_type), expected);
-    assert_eq!(result(&program), 42);
+    assert_eq!(stored_value(&program), 42);
     assert_eq!(program.try_build(""), Err(CL_INVALID_OPERATION));
 }
 
@@ -110,7 +115,7 @@ fn objects_share_an_inline_function_and_an_external_definition_wins() {
     let [caller, twice] = [caller, "int twice(int x) { return x + base(); }"]
         .map(|source| object(&gpu, &format!("{header}\n{source}"), ""));
     let external = object(&gpu, "int base(void) { return 21; }", "");
-    let linked = |inputs: &[&Program]| result(&link(inputs, "").1.unwrap());
+    let linked = |inputs: &[&Program]| stored_value(&link(inputs, "").1.unwrap());
     assert_eq!(linked(&[&caller, &twice]), 20);
     assert_eq!(linked(&[&caller, &twice, &external]), 42);
 }
@@ -136,13 +141,14 @@ fn embedded_headers_come_first_and_include_each_other() {
         "{}",
         program.log()
     );
-    assert_eq!(result(&link(&[&program], "").1.unwrap()), 21);
+    assert_eq!(stored_value(&link(&[&program], "").1.unwrap()), 21);
 }
 
 #[test]
 fn a_failed_link_leaves_a_program_with_the_log() {
     let gpu = Gpu::new(SKL);
-    let (caller, twice) = (object(&gpu, CALLER, ""), object(&gpu, TWICE, ""));
+    let caller = object(&gpu, CALLER, "");
+    let twice = object(&gpu, TWICE, "");
     let other_types = object(&gpu, "float twice(float x) { return x; }", "");
     let wide = object(&gpu, TWICE, "-cl-std=CL2.0");
     let cases: [(&[&Program], _); 4] = [
@@ -194,7 +200,7 @@ fn a_program_is_rebuilt_only_without_kernels() {
     assert_eq!(binary_type(&program), CL_PROGRAM_BINARY_TYPE_NONE);
     program.try_build("-DN=1").unwrap();
     assert_eq!(
-        (names().unwrap().as_str(), result(&program)),
+        (names().unwrap().as_str(), stored_value(&program)),
         ("k;other", 1)
     );
 
@@ -202,7 +208,7 @@ fn a_program_is_rebuilt_only_without_kernels() {
     assert_eq!(program.try_build("-DN=2"), Err(CL_INVALID_OPERATION));
     drop(kernel);
     program.try_build("-DN=2").unwrap();
-    assert_eq!(result(&program), 2);
+    assert_eq!(stored_value(&program), 2);
     assert_eq!(program.try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
     assert_eq!(names(), Err(CL_INVALID_PROGRAM_EXECUTABLE));
 }
@@ -214,7 +220,8 @@ fn the_callback_sees_the_finished_build() {
         unsafe { *count.cast() = info::<usize>(clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS) };
     }
     let gpu = Gpu::new(IVB);
-    let (program, mut count) = (gpu.program(STORE_SEVEN), 0_usize);
+    let program = gpu.program(STORE_SEVEN);
+    let mut count = 0_usize;
     let data = (&raw mut count).cast();
     // SAFETY: the callback fits its data.
     let build = |notify| unsafe { clBuildProgram(program.raw, 0, null(), null(), notify, data) };

@@ -10,11 +10,14 @@ use std::{env, fs};
 
 const FOLDER: &str = env!("CARGO_TARGET_TMPDIR");
 
-/// The exit status, and all that was printed.
 fn softgen(arguments: &[&str]) -> (Option<i32>, String) {
+    run(Command::new(env!("CARGO_BIN_EXE_softgen")).args(arguments))
+}
+
+/// Returns the exit status, and all that was printed.
+fn run(command: &mut Command) -> (Option<i32>, String) {
     let driver = env::current_exe().unwrap().with_file_name("libsoftgen.so");
-    let output = Command::new(env!("CARGO_BIN_EXE_softgen"))
-        .args(arguments)
+    let output = command
         .current_dir(FOLDER)
         .env("SOFTGEN_DRIVER", driver)
         .env("XDG_DATA_HOME", Path::new(FOLDER).join("data"))
@@ -38,8 +41,25 @@ fn a_command_that_ends_while_the_matrix_is_stopped_has_not_timed_out() {
 
 #[test]
 fn an_interrupted_matrix_gives_no_verdict() {
-    let outcome = matrix("600", "matrix-interrupted", "kill -TERM $PPID; sleep 600");
-    assert_eq!(outcome, (Some(128 + libc::SIGTERM), String::new()));
+    let result = matrix("600", "matrix-interrupted", "kill -TERM $PPID; sleep 600");
+    assert_eq!(result, (Some(128 + libc::SIGTERM), String::new()));
+}
+
+#[test]
+fn a_checked_run_passes_a_signal_on_to_its_command() {
+    let script = "trap 'exit 9' TERM; kill -TERM $PPID; for i in $(seq 600); do sleep 0.1; done";
+    assert_eq!(softgen(&["run", "--check", "sh", "-c", script]).0, Some(9));
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    for subcommand in ["run --check", "matrix -d gen7 --logs matrix-nohup"] {
+        let script = format!("trap '' HUP; exec \"$0\" {subcommand} sh -c 'kill -HUP $PPID $$'");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_softgen")]);
+        let (status, printed) = run(&mut shell);
+        assert_eq!(status, Some(0), "{subcommand}: {printed}");
+    }
 }
 
 #[test]

@@ -50,10 +50,6 @@ impl Role {
     pub fn is_read_by_compiler(self) -> bool {
         matches!(self, Self::Compiler | Self::CodeGeneration)
     }
-
-    pub fn changes_code(self) -> bool {
-        matches!(self, Self::Variant | Self::CodeGeneration)
-    }
 }
 
 /// A setting whose value has the type `T`.

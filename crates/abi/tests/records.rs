@@ -1,0 +1,46 @@
+//! Pins the JSON of records, which the scripts of the test suites read.
+
+use serde_json::{Value, json};
+use softgen_abi::record::{Finding, FindingKind, Location, Record};
+
+#[test]
+fn each_record_is_read_and_written_unchanged() {
+    for value in [
+        json!({"record": "api-error", "call": "clFinish", "code": -36, "error": "CL_X", "message": "m"}),
+        json!({"record": "command-failed", "code": -5, "error": "CL_X", "message": "m"}),
+        json!({"record": "build-failed", "device": "0x1912@neo", "log": "a\nb"}),
+        json!({"record": "compiler-started"}),
+        json!({"record": "kernel-loaded", "kernel": "k", "lanes": 8, "sub_group_size": null, "compile_seconds": 0.5}),
+        json!({"record": "code-generation-failed", "kernel": "k", "message": "m"}),
+        json!({"record": "finding", "kind": "incomplete", "severity": "warning", "message": "m"}),
+        json!({"record": "finding", "kind": "race", "severity": "error", "message": "m", "file": "f", "line": 1}),
+    ] {
+        let record: Record = serde_json::from_value(value.clone()).unwrap();
+        assert_eq!(serde_json::to_value(record).unwrap(), value);
+    }
+}
+
+#[test]
+fn a_finding_has_its_details_in_text_and_in_json() {
+    let finding = Finding {
+        kernel: Some("k".into()),
+        location: Some(Location::new("<source>", 3, Some("  p[i] = 1; ".into()))),
+        work_item: Some(vec![4, 5]),
+        object: Some("p".into()),
+        ..Finding::new(FindingKind::OutOfBounds, "too far")
+    };
+    assert_eq!(
+        finding.to_string(),
+        "error: too far [out-of-bounds]\n  in kernel `k`, work-item [4, 5]\n  <source>:3: p[i] = 1;"
+    );
+    let expected: Value = json!({
+        "kind": "out-of-bounds", "severity": "error", "message": "too far", "kernel": "k",
+        "file": "<source>", "line": 3, "source": "p[i] = 1;", "work_item": [4, 5], "object": "p",
+    });
+    assert_eq!(serde_json::to_value(finding).unwrap(), expected);
+}
+
+#[test]
+fn an_incomplete_check_is_no_fault() {
+    assert!(!Finding::new(FindingKind::Incomplete, "").is_fault());
+}
