@@ -38,7 +38,7 @@ impl Executable {
     }
 
     /// Prepares the cache, so that a later load of this program's binary starts no compiler.
-    pub fn expect_reload(&self) {
+    pub fn cache_for_reload(&self) {
         if let Ok(compiler) = Compiler::find() {
             compiler.cache_for_reload(&self.binary.bitcode, &self.info);
         }

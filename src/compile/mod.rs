@@ -25,20 +25,20 @@ use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Source};
 use std::sync::Arc;
 
 /// What compiling, linking or loading a program gave for one device.
-pub struct Product {
+pub struct CompiledProgram {
     pub binary: Arc<Binary>,
     pub executable: Option<Executable>,
     pub log: String,
 }
 
 /// The result of compiling, linking or loading. The error is the build log.
-pub type BuildResult = Result<Product, String>;
+pub type BuildResult = Result<CompiledProgram, String>;
 
 /// An embedded header: its include name and its text.
 pub type Header<'a> = (&'a str, &'a [u8]);
 
 /// Makes an object or an executable from source.
-pub fn compile(
+pub fn from_source(
     device: &Device,
     text: &[u8],
     headers: &[Header],
@@ -96,7 +96,7 @@ pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Ki
 }
 
 /// Makes an executable from a binary that the application has loaded.
-pub fn reload(device: &Device, binary: &Arc<Binary>, options: &Options) -> BuildResult {
+pub fn from_binary(device: &Device, binary: &Arc<Binary>, options: &Options) -> BuildResult {
     if binary.kind != Kind::Executable {
         return link(
             device,
@@ -137,7 +137,7 @@ fn build(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult
     let executable = product
         .info
         .map(|info| Executable::new(binary.clone(), info));
-    Ok(Product {
+    Ok(CompiledProgram {
         binary,
         executable,
         log: output.log,

@@ -45,7 +45,7 @@ impl Program {
         let program = Self::new(context, devices, ProgramOrigin::BuiltIn);
         let declare = |position: usize, options: &Options| {
             let device = &program.devices()[position];
-            compile::compile(
+            compile::from_source(
                 device,
                 declarations.as_bytes(),
                 &[],
@@ -75,8 +75,8 @@ impl Program {
         self.perform(BUILD, devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
-                Some(binary) => compile::reload(device, binary, options),
-                None => compile::compile(device, source, &[], options, Kind::Executable),
+                Some(binary) => compile::from_binary(device, binary, options),
+                None => compile::from_source(device, source, &[], options, Kind::Executable),
             }
         })
     }
@@ -105,7 +105,7 @@ impl Program {
                 Some(spir) => {
                     compile::link(device, std::slice::from_ref(spir), options, Kind::Object)
                 }
-                None => compile::compile(device, source, headers, options, Kind::Object),
+                None => compile::from_source(device, source, headers, options, Kind::Object),
             }
         })
     }

@@ -1,6 +1,6 @@
 //! The result of a program's latest build, compilation or link for one device.
 
-use crate::compile::{Binary, BuildResult, Executable, Product};
+use crate::compile::{Binary, BuildResult, CompiledProgram, Executable};
 use crate::exec::ProgramState;
 use opencl_sys::{CL_BUILD_ERROR, CL_BUILD_NONE, CL_BUILD_SUCCESS, cl_build_status};
 use std::sync::Arc;
@@ -41,7 +41,7 @@ impl DeviceBuild {
     ) -> Self {
         let options = options.into();
         match result {
-            Ok(Product {
+            Ok(CompiledProgram {
                 binary,
                 executable,
                 log,
@@ -79,7 +79,7 @@ impl DeviceBuild {
     /// Returns the binary for the application to store. It is empty if there is none.
     pub fn export(&self) -> Vec<u8> {
         if let Some(built) = &self.executable {
-            built.executable.expect_reload();
+            built.executable.cache_for_reload();
         }
         self.binary
             .as_deref()
