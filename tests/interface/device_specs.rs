@@ -40,7 +40,8 @@ const MAX_DEVICES: usize = 512;
 #[test]
 fn specs_mean_the_same_devices() {
     let workspace = Workspace::new("specs");
-    let listed: Vec<Value> = serde_json::from_str(&workspace.stdout("list --json")).unwrap();
+    let mut listed: Vec<Value> = serde_json::from_str(&workspace.stdout("list --json")).unwrap();
+    listed.sort_by_key(|row| row["spec"].to_string());
     let mut facts = Facts::new();
     let mut specs: BTreeSet<String> = OTHER_FORMS.iter().map(|&spec| spec.into()).collect();
     let mut described = BTreeSet::new();
@@ -57,7 +58,7 @@ fn specs_mean_the_same_devices() {
             template.into(),
             template.replace('_', "-"),
         ]);
-        // The chips of one template under one driver differ only in what the row has.
+        // The lowest ID stands for the other chips of its template under its driver.
         if described.insert((template, driver)) {
             facts.insert(reported_values(&workspace, spec));
         }

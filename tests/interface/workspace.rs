@@ -34,7 +34,7 @@ impl Workspace {
         fs::read_to_string(self.path(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
     }
 
-    /// Returns `softgen` with `arguments`, which are split as a shell splits quoted words.
+    /// Returns `softgen` with `arguments`, which are split at spaces outside single quotes.
     pub fn softgen(&self, arguments: &str) -> Command {
         let mut command = Command::new(executable());
         for (index, part) in arguments.split('\'').enumerate() {
