@@ -1,7 +1,7 @@
 //! Queries about a program and its builds.
 
 use super::prelude::*;
-use crate::compile::Kind;
+use crate::compile::BinaryKind;
 use crate::device::{Device, Version};
 use crate::runtime::program::{DeviceBuild, Program};
 
@@ -127,9 +127,9 @@ unsafe fn write_binaries(program: &Program, value: OutBytes, size: Out<usize>) -
 fn binary_type(build: &DeviceBuild) -> cl_program_binary_type {
     match build.binary.as_ref().map(|binary| binary.kind) {
         None => CL_PROGRAM_BINARY_TYPE_NONE,
-        Some(Kind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-        Some(Kind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
-        Some(Kind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-        Some(Kind::Spir) => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
+        Some(BinaryKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+        Some(BinaryKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+        Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        Some(BinaryKind::Spir) => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
     }
 }

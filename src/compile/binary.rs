@@ -3,7 +3,7 @@
 //! Users store these files, so their layout has a format version. `docs/reference/programs.md`
 //! describes it.
 
-use super::options::Flags;
+use super::options::ProgramFlags;
 use crate::device::{BinaryClass, Device, Version};
 use object::elf::{FileHeader64, FileType, SectionType};
 use object::read::elf::{FileHeader as _, SectionHeader as _};
@@ -25,7 +25,7 @@ const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 /// What a binary holds. The numbers of the first three are stored in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum BinaryKind {
     Object = 1,
     Library = 2,
     Executable = 3,
@@ -74,15 +74,15 @@ fn describe_class([generation, address_bits, version, fp64]: [u32; 4]) -> String
 /// A program's bitcode, and what is needed to use it again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binary {
-    pub kind: Kind,
-    pub flags: Flags,
+    pub kind: BinaryKind,
+    pub flags: ProgramFlags,
     device_class: DeviceClass,
     pub bitcode: Vec<u8>,
 }
 
 impl Binary {
     /// Wraps bitcode that was built for `device`.
-    pub fn new(device: &Device, kind: Kind, flags: Flags, bitcode: Vec<u8>) -> Self {
+    pub fn new(device: &Device, kind: BinaryKind, flags: ProgramFlags, bitcode: Vec<u8>) -> Self {
         Self {
             kind,
             flags,
@@ -103,8 +103,8 @@ impl Binary {
         if is_bitcode && device.has_extension("cl_khr_spir") {
             return Ok(Self::new(
                 device,
-                Kind::Spir,
-                Flags::default(),
+                BinaryKind::Spir,
+                ProgramFlags::default(),
                 bytes.to_vec(),
             ));
         }
@@ -123,7 +123,12 @@ impl Binary {
         let (checksum, body) = rest.split_first_chunk::<32>().ok_or_else(damaged)?;
         let fields = take_words(body).filter(|_| blake3::hash(body) == *checksum);
         let ([kind, flags, built_for @ ..], bitcode): ([u32; 6], _) = fields.ok_or_else(damaged)?;
-        let mut kinds = [Kind::Object, Kind::Library, Kind::Executable].into_iter();
+        let mut kinds = [
+            BinaryKind::Object,
+            BinaryKind::Library,
+            BinaryKind::Executable,
+        ]
+        .into_iter();
         let kind = kinds
             .find(|&known| known as u32 == kind)
             .ok_or_else(damaged)?;
@@ -135,7 +140,7 @@ impl Binary {
                 describe_class(own_class)
             ));
         }
-        let flags = Flags {
+        let flags = ProgramFlags {
             denorms_are_zero: flags & 1 != 0,
             kernel_arg_info: flags & 2 != 0,
         };
@@ -144,7 +149,7 @@ impl Binary {
 
     /// Returns the file that `CL_PROGRAM_BINARIES` gives to the application.
     pub fn to_bytes(&self) -> Vec<u8> {
-        if self.kind == Kind::Spir {
+        if self.kind == BinaryKind::Spir {
             return self.bitcode.clone();
         }
         let flags =
@@ -245,7 +250,12 @@ mod tests {
     #[test]
     fn a_binary_of_a_generation_that_is_not_in_the_table_is_refused_by_its_number() {
         let device = real_device("gen12").unwrap();
-        let mut binary = Binary::new(&device, Kind::Library, Flags::default(), vec![1, 2, 3]);
+        let mut binary = Binary::new(
+            &device,
+            BinaryKind::Library,
+            ProgramFlags::default(),
+            vec![1, 2, 3],
+        );
         assert_eq!(
             Binary::load(&binary.to_bytes(), &device),
             Ok(binary.clone())

@@ -2,14 +2,14 @@
 
 use super::binary::Binary;
 use super::compiler::Compiler;
-use super::options::Flags;
+use super::options::ProgramFlags;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::ProgramInfo;
 use std::sync::Arc;
 
 pub struct Executable {
     pub info: ProgramInfo,
-    pub flags: Flags,
+    pub flags: ProgramFlags,
     binary: Arc<Binary>,
     /// The hash of the binary's bitcode.
     digest: blake3::Hash,

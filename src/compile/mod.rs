@@ -9,11 +9,12 @@ mod locate;
 mod options;
 mod process;
 
-pub use binary::{Binary, Kind};
+pub use binary::{Binary, BinaryKind};
 pub use executable::Executable;
 pub use locate::compiler_path;
-pub use options::{Flags, Options, Stage};
+pub use options::{BuildOptions, ProgramFlags, Stage};
 pub use process::unload;
+pub use {BinaryKind as Kind, BuildOptions as Options, from_source as compile};
 
 use crate::Error;
 use crate::device::Device;
@@ -42,8 +43,8 @@ pub fn from_source(
     device: &Device,
     text: &[u8],
     headers: &[Header],
-    options: &Options,
-    kind: Kind,
+    options: &BuildOptions,
+    kind: BinaryKind,
 ) -> BuildResult {
     let size = text.len() + headers.iter().map(|(_, text)| text.len()).sum::<usize>();
     if size > MAX_SOURCE_SIZE {
@@ -80,9 +81,14 @@ pub fn from_source(
 }
 
 /// Makes one binary of `kind` from objects and libraries.
-pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Kind) -> BuildResult {
+pub fn link(
+    device: &Device,
+    inputs: &[Arc<Binary>],
+    options: &BuildOptions,
+    kind: BinaryKind,
+) -> BuildResult {
     // The floating-point mode is that of the whole launch, so all the code must permit flushing.
-    let flags = Flags {
+    let flags = ProgramFlags {
         denorms_are_zero: options.flags.denorms_are_zero
             || inputs.iter().all(|input| input.flags.denorms_are_zero),
         kernel_arg_info: options.flags.kernel_arg_info
@@ -96,13 +102,13 @@ pub fn link(device: &Device, inputs: &[Arc<Binary>], options: &Options, kind: Ki
 }
 
 /// Makes an executable from a binary that the application has loaded.
-pub fn from_binary(device: &Device, binary: &Arc<Binary>, options: &Options) -> BuildResult {
-    if binary.kind != Kind::Executable {
+pub fn from_binary(device: &Device, binary: &Arc<Binary>, options: &BuildOptions) -> BuildResult {
+    if binary.kind != BinaryKind::Executable {
         return link(
             device,
             std::slice::from_ref(binary),
             options,
-            Kind::Executable,
+            BinaryKind::Executable,
         );
     }
     build(
@@ -114,10 +120,10 @@ pub fn from_binary(device: &Device, binary: &Arc<Binary>, options: &Options) -> 
 }
 
 /// Has the compiler process `input`, and checks the result against the limits of the device.
-fn build(device: &Device, input: Input, kind: Kind, flags: Flags) -> BuildResult {
+fn build(device: &Device, input: Input, kind: BinaryKind, flags: ProgramFlags) -> BuildResult {
     let compiler = Compiler::find().map_err(error_line)?;
     let output = compiler
-        .program(input.clone(), kind == Kind::Executable)
+        .program(input.clone(), kind == BinaryKind::Executable)
         .map_err(error_line)?;
     let Some(product) = output.product else {
         return Err(output.log);

@@ -41,25 +41,25 @@ pub enum Stage {
 
 /// The effects of options that a program keeps beside its code, and that its binary stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags {
+pub struct ProgramFlags {
     pub denorms_are_zero: bool,
     pub kernel_arg_info: bool,
 }
 
 /// A parsed option string.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Options {
+pub struct BuildOptions {
     /// The version that `-cl-std` asks for.
     pub language: Option<Version>,
     /// The arguments to pass on to clang.
     pub for_clang: Vec<String>,
-    pub flags: Flags,
+    pub flags: ProgramFlags,
     /// Whether `-cl-fp32-correctly-rounded-divide-sqrt` was given.
     pub correctly_rounded: bool,
     pub create_library: bool,
 }
 
-impl Options {
+impl BuildOptions {
     /// Parses `text`. The error names the option that is wrong.
     pub fn parse(text: &str, stage: Stage) -> Result<Self, String> {
         if text.len() > MAX_LENGTH {

@@ -10,12 +10,6 @@ use std::path::Path;
 
 pub use super::chip_spec::real_device;
 
-pub const VARIABLE: &str = "SOFTGEN_DEVICE";
-
-pub fn from_environment() -> String {
-    softgen_abi::settings::DEVICE.get().clone()
-}
-
 const MAX_DEVICES: usize = 512;
 const MAX_PLUSES_IN_PATH: usize = 8;
 

@@ -98,7 +98,7 @@ const COMMANDS: &[&str] = &[
     "run --check true",
     "run --check sh -c 'exit 7'",
     "run --check sh -c 'kill -KILL $$'",
-    "run --check sh -c 'kill -TERM $PPID; exec sleep 600'",
+    "run --check sh -c 'sleep 1; kill -TERM $PPID; exec sleep 60'",
     "run --check no-such-program",
     "run --check /",
     "run --report no/such/folder true",

@@ -33,7 +33,7 @@ enum Softgen {
     /// List the built-in devices
     List(list::List),
     /// Show what a device reports
-    Info(report::Info),
+    Info(report::InfoCommand),
     /// Show how two devices differ
     Diff(report::Diff),
     /// Run a command on many devices, and compare the results

@@ -3,7 +3,7 @@
 use super::device_build::DeviceBuild;
 use super::object::{Program, ProgramOrigin};
 use crate::Result;
-use crate::compile::{self, Binary, BuildResult, Header, Kind, Options, Stage};
+use crate::compile::{self, Binary, BinaryKind, BuildOptions, BuildResult, Header, Stage};
 use crate::device::Device;
 use crate::error::ensure;
 use crate::runtime::context::Context;
@@ -43,14 +43,14 @@ impl Program {
         declarations: &str,
     ) -> Result<Arc<Self>> {
         let program = Self::new(context, devices, ProgramOrigin::BuiltIn);
-        let declare = |position: usize, options: &Options| {
+        let declare = |position: usize, options: &BuildOptions| {
             let device = &program.devices()[position];
             compile::from_source(
                 device,
                 declarations.as_bytes(),
                 &[],
                 options,
-                Kind::Executable,
+                BinaryKind::Executable,
             )
         };
         program
@@ -76,7 +76,7 @@ impl Program {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
                 Some(binary) => compile::from_binary(device, binary, options),
-                None => compile::from_source(device, source, &[], options, Kind::Executable),
+                None => compile::from_source(device, source, &[], options, BinaryKind::Executable),
             }
         })
     }
@@ -90,7 +90,9 @@ impl Program {
     ) -> Result<()> {
         let is_compilable = match &self.origin {
             ProgramOrigin::Source(_) => true,
-            ProgramOrigin::Binaries(all) => all.iter().all(|binary| binary.kind == Kind::Spir),
+            ProgramOrigin::Binaries(all) => {
+                all.iter().all(|binary| binary.kind == BinaryKind::Spir)
+            }
             ProgramOrigin::Link | ProgramOrigin::BuiltIn => false,
         };
         ensure!(
@@ -102,10 +104,13 @@ impl Program {
         self.perform(COMPILE, devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
-                Some(spir) => {
-                    compile::link(device, std::slice::from_ref(spir), options, Kind::Object)
-                }
-                None => compile::from_source(device, source, headers, options, Kind::Object),
+                Some(spir) => compile::link(
+                    device,
+                    std::slice::from_ref(spir),
+                    options,
+                    BinaryKind::Object,
+                ),
+                None => compile::from_source(device, source, headers, options, BinaryKind::Object),
             }
         })
     }
@@ -137,9 +142,9 @@ impl Program {
         let program = Self::new(context, devices, ProgramOrigin::Link);
         let result = program.perform(LINK, &devices_with_objects, options, |position, options| {
             let kind = if options.create_library {
-                Kind::Library
+                BinaryKind::Library
             } else {
-                Kind::Executable
+                BinaryKind::Executable
             };
             compile::link(
                 &program.devices()[position],
@@ -161,14 +166,14 @@ impl Program {
         operation: Operation,
         devices: &[Arc<Device>],
         option_text: &str,
-        work: impl Fn(usize, &Options) -> BuildResult,
+        work: impl Fn(usize, &BuildOptions) -> BuildResult,
     ) -> Result<()> {
         let positions: Vec<_> = devices
             .iter()
             .map(|device| self.position(device))
             .collect::<Result<_>>()?;
         self.begin_builds(&positions, option_text)?;
-        let options = Options::parse(option_text, operation.stage);
+        let options = BuildOptions::parse(option_text, operation.stage);
         let error_code = match options {
             Ok(_) => operation.failure_code,
             Err(_) => operation.invalid_options_code,
@@ -209,7 +214,7 @@ fn linkable_binaries(inputs: &[Arc<Program>], device: &Device) -> Result<Vec<Arc
         binaries.extend(
             build
                 .binary
-                .filter(|binary| binary.kind != Kind::Executable),
+                .filter(|binary| binary.kind != BinaryKind::Executable),
         );
     }
     ensure!(

@@ -14,7 +14,7 @@ use softgen_abi::settings;
 use std::collections::BTreeSet;
 
 #[derive(clap::Args)]
-pub struct Info {
+pub struct InfoCommand {
     /// The device [default: $SOFTGEN_DEVICE or 0x1912]
     spec: Option<String>,
     /// Write a report as the OpenCL Hardware Capability Viewer does
@@ -30,7 +30,7 @@ pub struct Diff {
     b: String,
 }
 
-impl Info {
+impl InfoCommand {
     pub fn execute(self) -> Result<()> {
         let device = one_device(self.spec.as_ref().unwrap_or(settings::DEVICE.get()))?;
         if self.json {
