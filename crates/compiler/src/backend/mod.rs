@@ -27,12 +27,15 @@ use unit::Unit;
 use variables::SharedGlobals;
 
 /// Options for all of LLVM, in the form of its command line.
-const TUNING: [&str; 3] = [
+const TUNING: [&str; 4] = [
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
     "-unroll-threshold=600",
     // These two passes would take quadratic time in a kernel with many accesses.
     "-cgpp-huge-func=0",
     "-disable-x86-domain-reassignment",
+    // The default tracking of variables for debug information analyses every register of every
+    // block, although a line table has no variables.
+    "-experimental-debug-variable-locations=false",
 ];
 
 /// Compiles one variant of the kernel `name`.
