@@ -73,15 +73,15 @@ def client_workload(softgen: Path, work: Path, client: client_runner.Client) -> 
     device = client.devices[-1]
 
     def run(variables: dict[str, str]) -> Run | None:
-        outcome = client_runner.run(
+        result = client_runner.run(
             client, device, softgen, work, variables | {"SOFTGEN_TIME_KERNELS": "1"}
         )
-        if outcome.problem:
+        if result.problem:
             return None
         seconds: dict[str, float] = defaultdict(float)
-        for record in records.read_records(outcome.record_file, "kernel-ran"):
+        for record in records.read_records(result.record_file, "kernel-ran"):
             seconds[record["kernel"]] += record["seconds"]
-        return Run(code_hashes(outcome.record_file), seconds)
+        return Run(code_hashes(result.record_file), seconds)
 
     return Workload(client.name, run)
 
@@ -158,7 +158,7 @@ def main() -> int:
     if args.passes:
         passes = args.passes.split(",")
     else:
-        passes = subprocess.check_output([softgen, "optional-passes"], text=True).split()
+        passes = subprocess.check_output([softgen, "__passes"], text=True).split()
 
     gains: dict[str, dict[str, float]] = {name: {} for name in passes}
     failures = []

@@ -30,3 +30,12 @@ check-speed: build
 	@scripts/need-packages oclgrind
 	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/default
 	bench/check_speed.py $(SOFTGEN) $(TARGET)/bench/default/bench
+
+# Switches off each optional pass in turn, over both sets of cases and over the clients.
+.PHONY: bench-passes
+bench-passes: build client-packages
+	$(MAKE) -s $(PYOPENCL_TESTS)
+	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/default
+	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/fields SET=$(abspath bench/sets/fields)
+	$(CLIENTS_PYTHON) bench/passes.py --softgen $(SOFTGEN) --clients $(CLIENTS) \
+		--harness $(TARGET)/bench/default/bench --harness $(TARGET)/bench/fields/bench $(ARGS)

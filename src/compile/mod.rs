@@ -14,7 +14,6 @@ pub use executable::Executable;
 pub use locate::compiler_path;
 pub use options::{BuildOptions, ProgramFlags, Stage};
 pub use process::unload;
-pub use {BinaryKind as Kind, BuildOptions as Options, from_source as compile};
 
 use crate::Error;
 use crate::device::Device;

@@ -7,6 +7,9 @@ use super::pool;
 use super::printf::Output;
 use super::time_limit::TimeLimit;
 use super::worker::Worker;
+use crate::logging::records;
+use softgen_abi::record::Record;
+use softgen_abi::settings;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
@@ -26,6 +29,7 @@ pub unsafe fn run(
     time_limit: Option<&mut TimeLimit>,
 ) -> Result<()> {
     job.variant.code()?;
+    let start = settings::TIME_KERNELS.get().then(Instant::now);
     let output = Output::new(job.printf_limit);
     let one_thread = observer.is_some_and(|observer| observer.needs_one_thread(job));
     let run_groups = |watchdog: Option<&_>| {
@@ -42,6 +46,12 @@ pub unsafe fn run(
         None => run_groups(None),
     };
     output.flush();
+    if let Some(start) = start {
+        records::emit(|| Record::KernelRan {
+            seconds: start.elapsed().as_secs_f64(),
+            kernel: job.kernel.info.name.clone(),
+        });
+    }
     result
 }
 

@@ -139,15 +139,21 @@ impl KernelState {
         let compiled = compile(name, key).map_err(Error);
         let compile_time = start.elapsed();
         let low_base = self.globals.next_base();
-        match compiled
-            .and_then(|compiled| Code::load(name, key, compiled, self.pointer_bits, low_base))
-        {
-            Ok(code) => {
+        let load = |compiled: CompiledKernel| {
+            let hash = records::are_wanted().then(|| blake3::hash(&compiled.object));
+            Ok((
+                Code::load(name, key, compiled, self.pointer_bits, low_base)?,
+                hash,
+            ))
+        };
+        match compiled.and_then(load) {
+            Ok((code, hash)) => {
                 records::emit(|| Record::KernelLoaded {
                     kernel: name.clone(),
                     lanes: code.compiled.lanes,
                     sub_group_size: key.sub_group_size,
                     compile_seconds: compile_time.as_secs_f64(),
+                    code_hash: hash.map(|hash| hash.to_string()).unwrap_or_default(),
                 });
                 Ok(code)
             }

@@ -3,7 +3,7 @@
 use super::addresses::{BASE_ALIGN, LOW_END, LOW_SHARED_WINDOW, Windows};
 use super::job::{Binding, Job};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface};
-use softgen_abi::kernel::Storage;
+use softgen_abi::kernel::Placement;
 use std::sync::atomic::AtomicU32;
 
 /// The alignment of a `long16`. It is also the least gap between two local surfaces.
@@ -38,8 +38,8 @@ pub fn local_memory_size(job: &Job) -> u64 {
         .compiled()
         .variables
         .iter()
-        .map(|variable| match variable.storage {
-            Storage::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
+        .map(|variable| match variable.placement {
+            Placement::Local { align } => variable.size + align + 2 * LOCAL_ALIGN,
             _ => 0,
         });
     args.chain(variables).sum()
@@ -120,10 +120,10 @@ impl SurfaceTable {
             });
         }
         self.surfaces.extend(code.compiled.variables.iter().map(
-            |variable| match variable.storage {
-                Storage::Local { align } => local_surface(variable.size, align),
-                Storage::Constants(offset) => code.constants.surface(offset, variable.size),
-                Storage::Globals(offset) => kernel.globals.surface(offset, variable.size),
+            |variable| match variable.placement {
+                Placement::Local { align } => local_surface(variable.size, align),
+                Placement::Constants(offset) => code.constants.surface(offset, variable.size),
+                Placement::Globals(offset) => kernel.globals.surface(offset, variable.size),
             },
         ));
         self.surfaces

@@ -14,6 +14,11 @@ pub fn emit(record: impl FnOnce() -> Record) {
     append_if_set(&settings::RECORDS, record);
 }
 
+/// Whether [`emit`] writes anything.
+pub fn are_wanted() -> bool {
+    settings::RECORDS.get().is_some()
+}
+
 /// Delivers a finding to stderr, to the file of `SOFTGEN_CHECK_LOG` and to the records.
 pub fn emit_finding(finding: &Finding) {
     warn_user(format_args!("{finding}"));

@@ -13,10 +13,10 @@ mod print;
 
 use ast::{Outputs, Program};
 use object::{Object as _, ObjectSymbol};
-use softgen::compile::{self, Executable, Kind, Options};
+use softgen::compile::{self, BinaryKind, BuildOptions, Executable};
 use softgen::exec::loader::ObjectFile;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Frame, PRIVATE_SURFACE, Staging, Surface};
-use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Storage, Target, Variant};
+use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Placement, Target, Variant};
 use std::io::Write;
 use std::mem::offset_of;
 use std::ops::Range;
@@ -30,12 +30,12 @@ const PRIVATE_BASE: u64 = 0x1000_0000;
 
 fn executable(device: &str, source: &str) -> Executable {
     let device = softgen::device::spec::real_device(device).unwrap();
-    let product = compile::compile(
+    let product = compile::from_source(
         &device,
         source.as_bytes(),
         &[],
-        &Options::default(),
-        Kind::Executable,
+        &BuildOptions::default(),
+        BinaryKind::Executable,
     );
     product
         .unwrap_or_else(|log| panic!("{log}"))
@@ -189,8 +189,8 @@ impl Runner {
             kernel
                 .variables
                 .iter()
-                .map(|variable| match variable.storage {
-                    Storage::Constants(offset) => at(constants + offset, variable.size),
+                .map(|variable| match variable.placement {
+                    Placement::Constants(offset) => at(constants + offset, variable.size),
                     _ => image.add_zeros(variable.size),
                 }),
         );

@@ -2,24 +2,10 @@
 
 use crate::common::*;
 use softgen_abi::record::{FindingKind, Record};
-use std::path::Path;
-
-/// Runs `body` in a child with `variables` set, and returns the records that it wrote.
-#[track_caller]
-fn records(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Vec<Record>> {
-    let name = format!("records-{}.json", std::panic::Location::caller().line());
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    std::fs::write(&path, "").unwrap();
-    let destination = [("SOFTGEN_RECORDS", path.to_str().unwrap())];
-    in_child(&[variables, &destination].concat(), body)?;
-    let lines = std::fs::read_to_string(path).unwrap();
-    let parse = |line| serde_json::from_str(line).unwrap();
-    Some(lines.lines().map(parse).collect())
-}
 
 #[test]
 fn a_variant_and_a_finding_are_each_recorded_once() {
-    let records = records(&[("SOFTGEN_CHECK", "1")], || {
+    let records = records_of_child(&[("SOFTGEN_CHECK", "1")], || {
         let gpu = Gpu::new(SKL_NEO);
         let source = "__attribute__((intel_reqd_sub_group_size(8)))
             kernel void k(global uint *out) { out[get_sub_group_local_id()] = 1; }";
@@ -48,7 +34,7 @@ fn a_variant_and_a_finding_are_each_recorded_once() {
 
 #[test]
 fn a_kernel_whose_code_cannot_be_generated_is_recorded() {
-    let records = records(&[], || {
+    let records = records_of_child(&[], || {
         let gpu = Gpu::new(SKL_NEO);
         // The program builds, but the code generator refuses this much private memory.
         let source = "kernel void k(global uint *out) {
@@ -63,4 +49,31 @@ fn a_kernel_whose_code_cannot_be_generated_is_recorded() {
     let Some(records) = records else { return };
     let is_failure = |record: &&Record| matches!(record, Record::CodeGenerationFailed { kernel, .. } if kernel == "k");
     assert_eq!(records.iter().filter(is_failure).count(), 1, "{records:#?}");
+}
+
+#[test]
+fn each_launch_is_timed_on_request_and_the_hash_follows_the_code() {
+    let records = records_of_child(&[("SOFTGEN_TIME_KERNELS", "1")], || {
+        let gpu = Gpu::new(SKL_NEO);
+        for value in [1, 1, 2] {
+            let source = format!("kernel void k(global uint *out) {{ *out = {value}; }}");
+            gpu.kernel(&source, "")
+                .run(&[&gpu.zeroed::<u32>(1)], &[1], None);
+        }
+    });
+    let Some(records) = records else { return };
+    let mut hashes = Vec::new();
+    let mut launches = 0;
+    for record in records {
+        match record {
+            Record::KernelLoaded { code_hash, .. } => hashes.push(code_hash),
+            Record::KernelRan { seconds, .. } if seconds > 0.0 => launches += 1,
+            _ => {}
+        }
+    }
+    assert_eq!(launches, 3);
+    assert!(
+        hashes[0] == hashes[1] && hashes[1] != hashes[2],
+        "{hashes:?}"
+    );
 }

@@ -19,6 +19,7 @@ fn a_loaded_kernel_has_its_lanes_and_sub_group_size() {
             lanes: 16,
             sub_group_size: Some(16),
             compile_seconds,
+            ..
         },
     ] = &records[..]
     else {

@@ -120,12 +120,12 @@ impl GroupShape {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
-    pub storage: Storage,
+    pub placement: Placement,
     pub size: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Storage {
+pub enum Placement {
     /// The variable is in local memory, where the driver places it at a multiple of `align`.
     Local { align: u64 },
     /// The variable is at this offset in `CompiledKernel::constants`.

@@ -41,7 +41,7 @@ enum Softgen {
     Matrix(matrix::Matrix),
     /// Make a device profile from a report of someone's machine
     Import(import::Import),
-    /// Check the installation by running a kernel, and say how to mend what is wrong
+    /// Check the installation by running a kernel, and say how to fix what is wrong
     Doctor,
     /// Show or clear the cache of compiled programs
     Cache(cache::Cache),
@@ -61,6 +61,9 @@ enum Softgen {
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages into a folder
     Man { folder: std::path::PathBuf },
+    /// List the compiler's optional passes, for `make bench-passes`
+    #[command(name = "__passes", hide = true)]
+    Passes,
 }
 
 const SPEC_HELP: &str = "\
@@ -94,6 +97,11 @@ impl Softgen {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "softgen", &mut script);
                 stdout::write(String::from_utf8_lossy(&script));
+            }
+            Self::Passes => {
+                for name in softgen_compiler::backend::passes::optional_names() {
+                    say!("{name}");
+                }
             }
             Self::Man { folder } => {
                 std::fs::create_dir_all(&folder)

@@ -10,7 +10,7 @@ use crate::check::facts::LaunchFacts;
 use crate::exec::{Job, address_space};
 use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess, WORK_GROUP_SCRATCH};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Surface};
-use softgen_abi::kernel::Storage;
+use softgen_abi::kernel::Placement;
 use softgen_abi::program::{ArgKind, ImageAccess, Space};
 use softgen_abi::service::AddressSpace;
 use std::ops::Range;
@@ -301,7 +301,7 @@ fn may_write(job: &Job, surface: usize) -> bool {
                 .variables
                 .get(surface - FIRST_ARG_SURFACE as usize - job.bindings.len());
             variable.is_some_and(|variable| {
-                !matches!(variable.storage, Storage::Constants(_))
+                !matches!(variable.placement, Placement::Constants(_))
                     && variable.name != WORK_GROUP_SCRATCH
             })
         }

@@ -157,13 +157,22 @@ def find_problem(client: Client, log: Path, record_file: Path) -> str | None:
     return None
 
 
-def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
-    """Run a client on one device, print a line about it, and return whether it passed."""
+@dataclass(frozen=True)
+class Result:
+    #: What went wrong, or `None` if the client passed.
+    problem: str | None
+    seconds: float
+    log: Path
+    record_file: Path
+
+
+def run(client: Client, device: str, softgen: Path, work: Path, variables: dict[str, str]) -> Result:
+    """Run a client on one device, with further variables in its environment."""
     log = work / "logs" / f"{client.name}-{device}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     record_file = log.with_name(f"{log.stem}.jsonl")
     record_file.write_text("")
-    environment = os.environ | {
+    environment = os.environ | variables | {
         records.VARIABLE: str(record_file),
         "SOFTGEN_LOG": "warn",
         "PYOPENCL_TEST": "0",
@@ -190,13 +199,19 @@ def run(client: Client, device: str, softgen: Path, work: Path) -> bool:
             problem = f"it ended with status {error.returncode}"
         except subprocess.TimeoutExpired:
             problem = "it timed out"
-    kernels = len(records.read_records(record_file, "kernel-loaded"))
-    verdict = f"FAILED: {problem}; see {log}" if problem else "ok"
+    return Result(problem, time.monotonic() - start, log, record_file)
+
+
+def run_and_report(client: Client, device: str, softgen: Path, work: Path) -> bool:
+    """Run a client on one device, print a line about it, and return whether it passed."""
+    result = run(client, device, softgen, work, {})
+    kernels = len(records.read_records(result.record_file, "kernel-loaded"))
+    verdict = f"FAILED: {result.problem}; see {result.log}" if result.problem else "ok"
     print(
-        f"{client.name:16} {device:11} {kernels:5} kernels {time.monotonic() - start:6.0f} s  {verdict}",
+        f"{client.name:16} {device:11} {kernels:5} kernels {result.seconds:6.0f} s  {verdict}",
         flush=True,
     )
-    return problem is None
+    return result.problem is None
 
 
 def main() -> int:
@@ -213,7 +228,7 @@ def main() -> int:
     if unknown := set(args.names) - set(known):
         parser.error(f"no client {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     results = [
-        run(known[name], device, args.softgen.resolve(), work)
+        run_and_report(known[name], device, args.softgen.resolve(), work)
         for name in args.names or known
         for device in args.device or known[name].devices
     ]

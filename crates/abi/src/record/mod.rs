@@ -41,7 +41,11 @@ pub enum Record {
         sub_group_size: Option<u32>,
         /// The time that it took to get the machine code, from the compiler or from the cache.
         compile_seconds: f64,
+        /// A hash of the object file, which tells whether two runs had the same code.
+        code_hash: String,
     },
+    /// A launch has ended. The driver writes this record only with `SOFTGEN_TIME_KERNELS`.
+    KernelRan { kernel: String, seconds: f64 },
     /// A kernel of a built program could not be turned into machine code.
     CodeGenerationFailed { kernel: String, message: String },
     /// Checking mode or the hang check found something.

@@ -86,6 +86,9 @@ settings! {
     /// Writes the names of kernels to `/tmp/perf-PID.map`, where `perf` finds them.
     PERF_MAP: bool = (LENIENT_FLAG, Parsed("0"), Driver);
 
+    /// For work on the compiler: adds a record with the run time of each launch.
+    TIME_KERNELS: bool = (FLAG, Parsed("0"), Driver);
+
     /// For work on the compiler: forces the number of SIMD lanes.
     LANES: Option<u32> = (LANE_COUNT, Unset("chosen for each kernel"), Variant);
 

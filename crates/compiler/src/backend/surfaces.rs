@@ -2,7 +2,7 @@
 
 use super::ir::Ty;
 use softgen_abi::frame::FIRST_ARG_SURFACE;
-use softgen_abi::kernel::{Storage, Variable};
+use softgen_abi::kernel::{Placement, Variable};
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
 
 /// A kernel has one surface for each argument, and after them one for each of its variables.
@@ -53,6 +53,6 @@ impl Surfaces<'_> {
             .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Local))
             || self
                 .variable(surface)
-                .is_some_and(|variable| matches!(variable.storage, Storage::Local { .. }))
+                .is_some_and(|variable| matches!(variable.placement, Placement::Local { .. }))
     }
 }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::llvm::{Module, Value};
 use crate::{frontend, space};
-use softgen_abi::kernel::{Storage, Variable};
+use softgen_abi::kernel::{Placement, Variable};
 use softgen_abi::program::DataSegment;
 use std::collections::HashMap;
 
@@ -41,10 +41,10 @@ impl SharedGlobals {
         let describe = |global: &Value| Variable {
             name: global.name().to_owned(),
             size: layout.size(global.value_type()),
-            storage: match (offsets.get(global), self.0.get(global.name())) {
-                (Some(&offset), _) => Storage::Constants(offset),
-                (_, Some(&offset)) => Storage::Globals(offset),
-                _ => Storage::Local {
+            placement: match (offsets.get(global), self.0.get(global.name())) {
+                (Some(&offset), _) => Placement::Constants(offset),
+                (_, Some(&offset)) => Placement::Globals(offset),
+                _ => Placement::Local {
                     align: global.alignment().max(layout.align(global.value_type())),
                 },
             },

@@ -17,7 +17,7 @@ mod tests;
 pub use operand::{IdQuery, ImageField, LaneOperation};
 pub use primitive::Primitive;
 pub use properties::{
-    AtomicOperation, AtomicUpdate, Barrier, Body, Declaration, Properties, Role, Storage,
+    AtomicOperation, AtomicUpdate, Barrier, Body, Declaration, Properties, Role, VectorLayout,
 };
 pub use signature::{Signature, source_name};
 

@@ -62,9 +62,9 @@ pub enum Body {
     /// A conversion whose name gives the type of the result, the saturation and the rounding.
     Conversion,
     /// A load of a vector whose width the name gives.
-    VectorLoad(Storage),
+    VectorLoad(VectorLayout),
     /// A store of a vector whose width, and for `half` whose rounding, the name gives.
-    VectorStore(Storage),
+    VectorStore(VectorLayout),
     Atomic(AtomicOperation),
     /// A choice of elements from this many vectors.
     Shuffle {
@@ -84,7 +84,7 @@ pub enum Body {
 
 /// How the vectors that `vload` and `vstore` functions move lie in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Storage {
+pub enum VectorLayout {
     /// The vectors follow each other without padding, and are aligned only to an element.
     Packed,
     /// The vectors are packed, and their elements are converted from or to `half`.

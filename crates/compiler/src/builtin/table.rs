@@ -5,7 +5,7 @@
 
 use super::properties::AtomicOperation::{self, *};
 use super::properties::AtomicUpdate::*;
-use super::properties::{Barrier, Body, Declaration, Properties, Role, Storage};
+use super::properties::{Barrier, Body, Declaration, Properties, Role, VectorLayout};
 
 /// A function that concerns only the work-item that calls it.
 const WORK_ITEM: Properties = Properties {
@@ -59,12 +59,12 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Conversions, and functions that move the elements of vectors.
     ("convert_{,u}{char,short,int,long}{,2,3,4,8,16}{,_sat}{,_rte,_rtz,_rtp,_rtn}
       convert_{half,float,double}{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::Conversion)),
-    ("vload{,2,3,4,8,16}", generated(Body::VectorLoad(Storage::Packed))),
-    ("vload_half{,2,3,4,8,16}", generated(Body::VectorLoad(Storage::PackedHalf))),
-    ("vloada_half{,2,3,4,8,16}", generated(Body::VectorLoad(Storage::AlignedHalf))),
-    ("vstore{,2,3,4,8,16}", generated(Body::VectorStore(Storage::Packed))),
-    ("vstore_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::VectorStore(Storage::PackedHalf))),
-    ("vstorea_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::VectorStore(Storage::AlignedHalf))),
+    ("vload{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::Packed))),
+    ("vload_half{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::PackedHalf))),
+    ("vloada_half{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::AlignedHalf))),
+    ("vstore{,2,3,4,8,16}", generated(Body::VectorStore(VectorLayout::Packed))),
+    ("vstore_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::VectorStore(VectorLayout::PackedHalf))),
+    ("vstorea_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::VectorStore(VectorLayout::AlignedHalf))),
     ("shuffle", generated(Body::Shuffle { sources: 1 })),
     ("shuffle2", generated(Body::Shuffle { sources: 2 })),
 

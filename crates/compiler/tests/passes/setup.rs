@@ -11,7 +11,7 @@
 //! | `; target: NAME` | `sse`, `avx2`, `avx512` or `neon` | `avx2` |
 //! | `; surfaces: KIND...` | The surfaces from number 3 on: first arguments (`buffer`, `constant`, `local`), then local variables (`local:BYTES`) | `buffer buffer buffer` |
 
-use softgen_abi::kernel::{Arch, GroupShape, Storage, Target, Variable, Variant};
+use softgen_abi::kernel::{Arch, GroupShape, Placement, Target, Variable, Variant};
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
 use softgen_compiler::backend::ir::Ty;
 use softgen_compiler::backend::surfaces::Surfaces;
@@ -84,10 +84,10 @@ impl Setup {
 
     fn add_surface(&mut self, kind: &str) -> Result<(), String> {
         if let Some(size) = kind.strip_prefix("local:") {
-            let storage = Storage::Local { align: 16 };
+            let placement = Placement::Local { align: 16 };
             self.variables.push(Variable {
                 name: kind.into(),
-                storage,
+                placement,
                 size: number(size)?.into(),
             });
             return Ok(());

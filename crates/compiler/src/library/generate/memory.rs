@@ -3,26 +3,26 @@
 use super::convert::split_rounding;
 use super::function::{Generator, callee, scalar_type, vector_type};
 use crate::assembly::{self, CastOp, Operand, Writer};
-use crate::builtin::Storage;
+use crate::builtin::VectorLayout;
 use crate::builtin::signature::{Scalar, Signature, Type, mangle, split_width};
 
 /// The array of vectors that a function's last parameter points to.
 #[derive(Clone, Copy)]
 struct Array {
-    storage: Storage,
+    layout: VectorLayout,
     scalar: Scalar,
     /// The number of elements in each vector.
     elements: u32,
 }
 
 impl Array {
-    fn of(storage: Storage, overload: &Signature) -> Option<Self> {
+    fn of(layout: VectorLayout, overload: &Signature) -> Option<Self> {
         let (_, elements) = split_width(split_rounding(overload.name).0)?;
         let (scalar, 1) = overload.params.last()?.pointee()? else {
             return None;
         };
-        (storage == Storage::Packed || scalar == Scalar::HALF).then_some(Self {
-            storage,
+        (layout == VectorLayout::Packed || scalar == Scalar::HALF).then_some(Self {
+            layout,
             scalar,
             elements,
         })
@@ -31,9 +31,9 @@ impl Array {
     /// Returns the address and the alignment of the vector at `index`.
     fn locate(self, w: &mut Writer, base: Operand, index: Operand) -> (Operand, u32) {
         let padded = self.elements.next_power_of_two();
-        let (stride, align) = match self.storage {
-            Storage::AlignedHalf => (padded, self.scalar.bytes() * padded),
-            Storage::Packed | Storage::PackedHalf => (self.elements, self.scalar.bytes()),
+        let (stride, align) = match self.layout {
+            VectorLayout::AlignedHalf => (padded, self.scalar.bytes() * padded),
+            VectorLayout::Packed | VectorLayout::PackedHalf => (self.elements, self.scalar.bytes()),
         };
         let vector = scalar_type(self.scalar).array(stride.into());
         (w.inbounds_element_address(vector, base, index), align)
@@ -44,25 +44,25 @@ impl Array {
     }
 }
 
-pub fn load(storage: Storage, overload: &Signature) -> Option<Generator> {
-    let array = Array::of(storage, overload).filter(|_| overload.params.len() == 2)?;
+pub fn load(layout: VectorLayout, overload: &Signature) -> Option<Generator> {
+    let array = Array::of(layout, overload).filter(|_| overload.params.len() == 2)?;
     Some(Box::new(move |w| {
         let (address, align) = array.locate(w, w.param(1), w.param(0));
         let mut value = w.load_aligned(array.vector_type(), address, align);
-        if storage != Storage::Packed {
+        if layout != VectorLayout::Packed {
             value = w.cast(CastOp::FpExt, value, assembly::Type::FLOAT);
         }
         w.ret(value);
     }))
 }
 
-pub fn store(storage: Storage, overload: &Signature) -> Option<Generator> {
-    let array = Array::of(storage, overload)?;
+pub fn store(layout: VectorLayout, overload: &Signature) -> Option<Generator> {
+    let array = Array::of(layout, overload)?;
     let from = match overload.params[..] {
         [Type::Number(from, given), _, _] if given == array.elements => from,
         _ => return None,
     };
-    let conversion = (storage != Storage::Packed).then(|| {
+    let conversion = (layout != VectorLayout::Packed).then(|| {
         let width = match array.elements {
             1 => String::new(),
             elements => elements.to_string(),
