@@ -20,8 +20,8 @@ from pathlib import Path
 CLIENTS = Path(__file__).resolve().parents[1] / "tests/suites/clients"
 sys.path.insert(0, str(CLIENTS))
 
-import records  # noqa: E402
-import run as client_runner  # noqa: E402
+import records
+import run as client_runner
 
 BENCHMARK_DEVICE = "0x1912@neo"
 

@@ -16,7 +16,8 @@ bench: build
 bench-page:
 	$(MAKE) bench DEVICE=0x1912@neo ARGS='--write-tables neo'
 	$(MAKE) bench DEVICE=0x1912@beignet-1.4 ARGS='--write-tables beignet'
-	$(MAKE) bench DEVICE=0x1912@neo SET=bench/sets/fields ARGS='--only kernels --write-tables fields'
+	$(MAKE) bench DEVICE=0x1912@neo SET=bench/sets/fields \
+		ARGS='--only kernels --rounds 2 --write-tables fields'
 
 # Measures how build time grows with the length of a kernel.
 .PHONY: bench-scaling
