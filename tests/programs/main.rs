@@ -8,6 +8,7 @@ mod cache;
 mod compiler;
 mod language;
 mod linking;
+mod overloads;
 mod records;
 mod settings;
 mod support;

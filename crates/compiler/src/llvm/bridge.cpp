@@ -8,6 +8,9 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
 #include <llvm-c/Core.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
@@ -16,7 +19,7 @@
 
 using namespace llvm;
 
-// These mirror `Entry`, `EntryKind`, `Lookup` and `StopsAt` in clang.rs.
+// These mirror `Entry`, `EntryKind`, `Lookup`, `StopsAt` and `Overloads` in clang.rs.
 struct Entry {
     enum : uint32_t { Missing, Directory, File } kind;
     uint64_t id;
@@ -25,6 +28,9 @@ struct Entry {
 };
 using Lookup = Entry (*)(void *caller, const char *path, size_t length);
 using StopsAt = bool (*)(void *caller, const char *identifier, size_t length);
+struct Overloads {
+    bool merge, merged;
+};
 
 namespace {
 
@@ -91,6 +97,60 @@ struct KeepInlineDefinitions : clang::ASTConsumer {
     }
 };
 
+// Clang looks in its table of built-ins only for a name that has no declaration, so a program's own
+// overload would hide all those of the built-in. This class puts them beside it, where a header
+// would have declared them. They stay only from a use of the name to the next `;`, `,` or `{`. That
+// is after clang has looked up the name in an expression, and before it takes in a declaration, so
+// they never conflict with one.
+struct MergeOverloads : clang::SemaConsumer {
+    Overloads &overloads;
+    std::vector<clang::NamedDecl *> added;
+
+    explicit MergeOverloads(Overloads &overloads) : overloads(overloads) {}
+
+    void InitializeSema(clang::Sema &sema) override {
+        sema.getPreprocessor().setTokenWatcher([this, &sema](const clang::Token &token) {
+            if (token.is(clang::tok::identifier)) {
+                if (token.getIdentifierInfo()->getFETokenInfo())
+                    addBuiltins(sema, token);
+            } else if (!added.empty() && token.isOneOf(clang::tok::semi, clang::tok::comma, clang::tok::l_brace)) {
+                for (clang::NamedDecl *builtin : llvm::reverse(added))
+                    sema.IdResolver.RemoveDecl(builtin);
+                added.clear();
+            }
+        });
+    }
+
+    void addBuiltins(clang::Sema &sema, const clang::Token &token) {
+        clang::IdentifierInfo *name = token.getIdentifierInfo();
+        SmallVector<clang::FunctionDecl *> declared;
+        for (clang::NamedDecl *decl : sema.IdResolver.decls(name))
+            if (auto *function = dyn_cast<clang::FunctionDecl>(decl))
+                declared.push_back(function);
+        // A name with an id is one of clang's `__builtin_` functions, which have no overloads.
+        if (declared.empty() || name->getBuiltinID())
+            return;
+        clang::LookupResult builtins(sema, name, token.getLocation(), clang::Sema::LookupOrdinaryName);
+        builtins.suppressDiagnostics();
+        sema.LookupBuiltin(builtins);
+
+        SmallVector<clang::FunctionDecl *> missing;
+        for (clang::NamedDecl *decl : builtins) {
+            auto *builtin = cast<clang::FunctionDecl>(decl);
+            auto same = find_if(declared, [&](auto *other) { return !sema.IsOverload(other, builtin, false); });
+            if (same == declared.end())
+                missing.push_back(builtin);
+            else if (!(*same)->hasAttr<clang::OverloadableAttr>())
+                return; // A plain function with a built-in's parameters replaces it, as in C.
+        }
+        for (clang::FunctionDecl *builtin : missing) {
+            if (sema.IdResolver.tryAddTopLevelDecl(builtin, name))
+                added.push_back(builtin);
+            overloads.merged = true;
+        }
+    }
+};
+
 // Shows the caller each identifier when the preprocessor first meets or pastes it. Clang makes this
 // call so that a precompiled header can supply the identifier, which this class never does.
 struct IdentifierWatch : clang::IdentifierInfoLookup {
@@ -119,10 +179,12 @@ struct StopOnRequest : clang::ASTConsumer {
 struct GenerateModule : clang::ASTFrontendAction {
     LLVMContext &context;
     IdentifierWatch watch;
+    Overloads &overloads;
     clang::CodeGenerator *generator = nullptr;
     Module *module = nullptr;
 
-    GenerateModule(LLVMContext &context, IdentifierWatch watch) : context(context), watch(watch) {}
+    GenerateModule(LLVMContext &context, IdentifierWatch watch, Overloads &overloads)
+        : context(context), watch(watch), overloads(overloads) {}
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &ci, StringRef name) override {
         generator = clang::CreateLLVMCodeGen(ci.getDiagnostics(), name, &ci.getVirtualFileSystem(),
@@ -131,6 +193,8 @@ struct GenerateModule : clang::ASTFrontendAction {
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.emplace_back(new StopOnRequest(watch));
         consumers.emplace_back(new KeepInlineDefinitions);
+        if (overloads.merge)
+            consumers.emplace_back(new MergeOverloads(overloads));
         consumers.emplace_back(generator);
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
@@ -149,10 +213,11 @@ struct GenerateModule : clang::ASTFrontendAction {
 
 // Runs `clang -cc1 args`. Returns null after an error or a stop. `*log` is for LLVMDisposeMessage.
 extern "C" LLVMModuleRef softgen_clang(LLVMContextRef context, const char *const *args, size_t count,
-                                       Lookup lookup, StopsAt stopsAt, void *caller, char **log) {
+                                       Lookup lookup, StopsAt stopsAt, void *caller, Overloads *overloads,
+                                       char **log) {
     std::string text;
     raw_string_ostream stream(text);
-    GenerateModule action(*unwrap(context), {stopsAt, caller});
+    GenerateModule action(*unwrap(context), {stopsAt, caller}, *overloads);
     {
         clang::CompilerInstance ci;
         auto *early = new clang::DiagnosticOptions;

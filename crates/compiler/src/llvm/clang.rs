@@ -46,6 +46,16 @@ enum EntryKind {
     File,
 }
 
+/// Says what becomes of the overloads of a built-in whose name the program declares a function with.
+/// `bridge.cpp` has the same type.
+#[repr(C)]
+pub struct Overloads {
+    /// They are candidates beside the program's functions, instead of being hidden by them.
+    pub merge: bool,
+    /// [`run`] sets this if that has happened to any name.
+    pub merged: bool,
+}
+
 type Lookup =
     unsafe extern "C" fn(caller: *mut c_void, path: *const c_char, length: usize) -> Entry;
 type StopsAt =
@@ -59,6 +69,7 @@ unsafe extern "C" {
         lookup: Lookup,
         stops_at: StopsAt,
         caller: *mut c_void,
+        overloads: &mut Overloads,
         log: *mut *mut c_char,
     ) -> LLVMModuleRef;
 }
@@ -122,6 +133,7 @@ pub fn run(
     args: &[String],
     find: &mut dyn FnMut(&Path) -> Option<FileNode>,
     stops_at: &mut dyn FnMut(&str) -> bool,
+    overloads: &mut Overloads,
 ) -> (Option<Module>, String) {
     let args: Vec<_> = args.iter().map(|arg| c_string(arg)).collect();
     let args: Vec<_> = args.iter().map(|arg| arg.as_ptr()).collect();
@@ -143,6 +155,7 @@ pub fn run(
             lookup,
             on_identifier,
             caller,
+            overloads,
             &mut log,
         );
         let module = (!raw.is_null()).then(|| Module::from_raw(context, raw));

@@ -5,7 +5,8 @@ mod function_addresses;
 mod handles;
 
 use crate::library;
-use crate::llvm::{Context, Module, clang};
+use crate::llvm::clang::{self, Overloads};
+use crate::llvm::{Context, Module};
 use files::Files;
 use softgen_abi::check::MAIN_FILE;
 use softgen_abi::file::FileDependency;
@@ -60,6 +61,10 @@ const LENIENT_FLAGS: &[&str] = &[
     "-Wno-error=int-conversion",
 ];
 
+/// The log's words for a program that builds only if its own names hide built-ins.
+const HIDDEN_BUILTINS: &str = "warning: the program's names clash with built-in functions, so \
+    softgen hides those; a real driver would refuse the program, for these reasons:\n";
+
 pub struct Compilation {
     /// The module, unless the program has errors.
     pub module: Option<Module>,
@@ -68,10 +73,43 @@ pub struct Compilation {
     pub dependencies: Vec<FileDependency>,
 }
 
+/// Compiles a program with all the built-ins that the real driver's header would declare.
+///
+/// Release 0.1 let a program's function hide the built-ins of its name, and what it built must
+/// still build. So a program that fails only with those built-ins is compiled without them.
+pub fn compile(context: &Context, source: &Source) -> Compilation {
+    let mut overloads = Overloads {
+        merge: true,
+        merged: false,
+    };
+    let mut faithful = compile_with_declarations(context, source, &mut overloads);
+    if faithful.module.is_some() || !overloads.merged {
+        return faithful;
+    }
+    overloads.merge = false;
+    let mut lenient = compile_with_declarations(context, source, &mut overloads);
+    faithful.dependencies.append(&mut lenient.dependencies);
+    if lenient.module.is_none() {
+        return faithful;
+    }
+    if !source.options.iter().any(|option| option == "-w") {
+        lenient.log += HIDDEN_BUILTINS;
+        lenient.log += &faithful.log.replace("error: ", "note: ");
+    }
+    Compilation {
+        dependencies: faithful.dependencies,
+        ..lenient
+    }
+}
+
 /// Declaring Intel's built-ins takes longer than compiling a small program does, and few programs
 /// call them. So clang runs without the declarations, and starts again if it meets one of the
 /// names.
-pub fn compile(context: &Context, source: &Source) -> Compilation {
+fn compile_with_declarations(
+    context: &Context,
+    source: &Source,
+    overloads: &mut Overloads,
+) -> Compilation {
     let mut prelude = prelude(source);
     // Most programs that call one spell its name out, and looking for that saves them a first run.
     let is_separator = |&byte: &u8| !byte.is_ascii_alphanumeric() && byte != b'_';
@@ -82,24 +120,27 @@ pub fn compile(context: &Context, source: &Source) -> Compilation {
         .flat_map(str::from_utf8);
     let mut needs_declarations = words.any(library::needs_declarations);
     if !needs_declarations {
-        let compilation = compile_after(context, &prelude, source, &mut |identifier| {
+        let stops_at = &mut |identifier: &str| {
             needs_declarations |= library::needs_declarations(identifier);
             needs_declarations
-        });
+        };
+        let compilation = compile_after(context, &prelude, source, stops_at, overloads);
         if !needs_declarations {
             return compilation;
         }
     }
     prelude += library::declarations();
-    compile_after(context, &prelude, source, &mut |_| false)
+    compile_after(context, &prelude, source, &mut |_| false, overloads)
 }
 
-/// Runs clang once, on `prelude` and then the program. `stops_at` is as for [`clang::run`].
+/// Runs clang once, on `prelude` and then the program. The other arguments are as for
+/// [`clang::run`].
 fn compile_after(
     context: &Context,
     prelude: &str,
     source: &Source,
     stops_at: &mut dyn FnMut(&str) -> bool,
+    overloads: &mut Overloads,
 ) -> Compilation {
     let mut files = Files::default();
     files.embed(MAIN_FILE, source.text);
@@ -108,7 +149,7 @@ fn compile_after(
         files.embed(name, text);
     }
     let find = &mut |path: &Path| files.find(path);
-    let (mut module, log) = clang::run(context, &arguments(source), find, stops_at);
+    let (mut module, log) = clang::run(context, &arguments(source), find, stops_at, overloads);
     if let Some(module) = &mut module {
         module.edit(handles::legalise);
         module.edit(function_addresses::replace);
