@@ -127,6 +127,14 @@ fn build(device: &Device, input: Input, kind: BinaryKind, flags: ProgramFlags) -
     let Some(product) = output.product else {
         return Err(output.log);
     };
+    if let Some(line) = product
+        .info
+        .as_ref()
+        .and_then(|info| info.recursion.as_ref())
+        && !device.driver.rules.allows_recursion
+    {
+        return Err(format!("{}{line}\n", output.log));
+    }
     if let Some(Err(cause)) = product
         .info
         .as_ref()

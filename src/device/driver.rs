@@ -34,6 +34,8 @@ pub struct Rules {
     /// Kernels in OpenCL C 2.0 or later have 64-bit pointers, whatever `CL_DEVICE_ADDRESS_BITS`
     /// says.
     pub opencl_c_2_has_64_bit_pointers: bool,
+    /// A program whose functions call themselves builds, although OpenCL C forbids that.
+    pub allows_recursion: bool,
     /// The most work-items in a work-group whose size the driver chooses, if it has a limit of its
     /// own below the kernel's.
     pub max_chosen_group_size: Option<usize>,

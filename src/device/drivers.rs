@@ -19,6 +19,7 @@ const BEIGNET_1_3: Driver<beignet::Release> = Driver {
     rules: Rules {
         default_simd_width: 16,
         opencl_c_2_has_64_bit_pointers: true,
+        allows_recursion: false,
         max_chosen_group_size: Some(256),
         max_chosen_group_extent: Some(64),
         group_size_caps_sub_group_size: true,
@@ -64,6 +65,7 @@ pub(super) const NEO_22_43: Driver<neo::Release> = Driver {
     rules: Rules {
         default_simd_width: 32,
         opencl_c_2_has_64_bit_pointers: false,
+        allows_recursion: true,
         max_chosen_group_size: None,
         max_chosen_group_extent: None,
         group_size_caps_sub_group_size: false,

@@ -1,6 +1,6 @@
 //! Runs a job, and decides how many threads take part.
 
-use super::error::Result;
+use super::error::{Error, Result};
 use super::job::{Job, QUICK};
 use super::observer::Observer;
 use super::pool;
@@ -8,9 +8,11 @@ use super::printf::Output;
 use super::time_limit::TimeLimit;
 use super::worker::Worker;
 use crate::logging::records;
+use softgen_abi::frame::Fault;
 use softgen_abi::record::Record;
 use softgen_abi::settings;
-use std::sync::atomic::Ordering;
+use softgen_abi::stderr::warn_user;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
 /// A job that is expected to be quick first runs one in this many of its groups, to find out.
@@ -31,10 +33,11 @@ pub unsafe fn run(
     job.variant.code()?;
     let start = settings::TIME_KERNELS.get().then(Instant::now);
     let output = Output::new(job.printf_limit);
+    let fault = AtomicU32::new(0);
     let one_thread = observer.is_some_and(|observer| observer.needs_one_thread(job));
     let run_groups = |watchdog: Option<&_>| {
         // SAFETY: the caller's promise holds until this function returns, and no worker outlives it.
-        let new_worker = || unsafe { Worker::new(job, &output, observer, watchdog) };
+        let new_worker = || unsafe { Worker::new(job, &output, &fault, observer, watchdog) };
         if one_thread {
             new_worker()?.run(0..job.range.group_count());
             return Ok(());
@@ -52,7 +55,20 @@ pub unsafe fn run(
             kernel: job.kernel.info.name.clone(),
         });
     }
-    result
+    match Fault::from_number(fault.into_inner()) {
+        Some(fault) => Err(report(job, fault)),
+        None => result,
+    }
+}
+
+/// Tells the user why a kernel has failed its launch, since few programs look at an event's status.
+fn report(job: &Job, fault: Fault) -> Error {
+    let cause = match fault {
+        Fault::StackOverflow => "ran out of stack: its calls are nested too deeply",
+    };
+    let message = format!("kernel `{}` {cause}", job.kernel.info.name);
+    warn_user(format_args!("{message}"));
+    Error(message)
 }
 
 /// Runs the work-groups on this thread and, unless they prove quick, on the pool's threads too.

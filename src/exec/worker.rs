@@ -10,13 +10,11 @@ use super::services::{self, Services};
 use super::surfaces::{self, SurfaceTable};
 use super::time_limit::Watchdog;
 use super::{enter, transfer};
-use softgen_abi::frame::{Frame, Staging, Surface};
+use softgen_abi::frame::{Frame, STACK_SIZE, Staging, Surface};
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-/// This is room for the spills of any kernel that compiles in a reasonable time. Pages that are
-/// never used cost nothing.
-const STACK_SIZE: usize = 64 << 20;
 const MIN_ARENA: usize = 256 << 10;
 /// A thread frees an arena that is larger than this when its job ends.
 const MAX_CACHED_ARENA: usize = 16 << 20;
@@ -67,6 +65,8 @@ pub struct Worker<'a> {
     /// The number of work-groups in each dimension.
     group_count: [u64; 3],
     output: &'a Output,
+    /// The `Frame::fault` of whichever thread has failed the launch, or 0.
+    fault: &'a AtomicU32,
     watchdog: Option<&'a Watchdog>,
     observer: Option<Box<dyn ThreadObserver + 'a>>,
     /// The array that `Frame::unwatched` points to. It is empty unless the variant makes probes.
@@ -84,6 +84,7 @@ impl<'a> Worker<'a> {
     pub unsafe fn new(
         job: &'a Job,
         output: &'a Output,
+        fault: &'a AtomicU32,
         observer: Option<&'a dyn Observer>,
         watchdog: Option<&'a Watchdog>,
     ) -> Result<Self> {
@@ -116,6 +117,7 @@ impl<'a> Worker<'a> {
             job,
             group_count: job.range.groups(),
             output,
+            fault,
             watchdog,
             observer,
             unwatched,
@@ -125,22 +127,25 @@ impl<'a> Worker<'a> {
         })
     }
 
-    /// Runs the work-groups with these numbers, unless the watchdog fires first.
+    /// Runs the work-groups with these numbers, unless the launch fails or the watchdog fires first.
     pub fn run(&mut self, groups: Range<u64>) {
         let count = self.group_count.iter().product();
         assert!(groups.start < groups.end && groups.end <= count);
-        if self.observer.is_none() && self.watchdog.is_none() {
+        let Self {
+            watchdog, fault, ..
+        } = *self;
+        let may_go_on =
+            || fault.load(Ordering::Relaxed) == 0 && !watchdog.is_some_and(Watchdog::has_fired);
+        if self.observer.is_none() && watchdog.is_none() && may_go_on() {
             return self.enter(groups);
         }
-        let watchdog = self.watchdog;
-        let has_time = || !watchdog.is_some_and(Watchdog::has_fired);
-        for group in groups.take_while(|_| has_time()) {
+        for group in groups.take_while(|_| may_go_on()) {
             if let Some(observer) = &mut self.observer {
                 observer.start_group(group);
             }
             self.enter(group..group + 1);
             if let Some(observer) = &mut self.observer
-                && has_time()
+                && may_go_on()
             {
                 observer.end_group();
             }
@@ -177,12 +182,16 @@ impl<'a> Worker<'a> {
             host_call: services::host_call,
             driver: (&raw mut services).cast(),
             unwatched: self.unwatched.as_ptr(),
+            fault: 0,
         };
         let entry = job.code().object.entry();
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
         // SAFETY: the frame meets the contract of `Frame`, the surfaces are valid as above, `run`
         // has checked the groups, and the stack is this worker's own.
         unsafe { enter::call(entry, &raw mut frame, groups, stack, job.flush_denormals) };
+        if frame.fault != 0 {
+            self.fault.store(frame.fault, Ordering::Relaxed);
+        }
     }
 }
 

@@ -13,6 +13,10 @@ pub const MAX_LANES: usize = 64;
 /// The most bytes that one lane moves in one access, which is the size of a `long16`.
 pub const MAX_ACCESS: usize = 128;
 
+/// The size of the stack on which the driver runs a kernel. It has room for the spills of any kernel
+/// that compiles in a reasonable time, and its unused pages cost nothing.
+pub const STACK_SIZE: usize = 64 << 20;
+
 /// The surface of a pointer that is only a device address, which the driver has to look up. Its
 /// `base` and `size` are 0, so an offset into it is that address.
 pub const FLAT_SURFACE: u32 = 0;
@@ -64,6 +68,23 @@ pub struct Frame {
     /// For a checked variant, one offset for each surface. An aligned, non-atomic read of the bytes
     /// below that offset cannot lead to a finding, so the kernel makes no probe for it.
     pub unwatched: *const u64,
+    /// This is 0 at the start. A kernel that fails its launch stores a [`Fault`] here, and returns
+    /// without finishing its work-groups.
+    pub fault: u32,
+}
+
+/// Why a kernel has failed its own launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    StackOverflow = 1,
+}
+
+impl Fault {
+    pub fn from_number(number: u32) -> Option<Self> {
+        [Self::StackOverflow]
+            .into_iter()
+            .find(|&fault| fault as u32 == number)
+    }
 }
 
 /// A buffer, image or variable, as a kernel may address it.

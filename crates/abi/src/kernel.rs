@@ -70,6 +70,10 @@ pub enum Arch {
     Aarch64,
 }
 
+/// The bytes that recursion may add to each work-item's private variables, and as much again for
+/// those whose address is taken.
+pub const RECURSION_STACK_SIZE: u64 = 64 << 10;
+
 /// The symbol of [`CompiledKernel::object`] that is a `frame::Entry`.
 pub const ENTRY_SYMBOL: &str = "softgen_entry";
 

@@ -15,6 +15,8 @@ pub struct ProgramInfo {
     pub globals: DataSegment,
     /// The size of each variable in the global address space, in bytes.
     pub global_sizes: Vec<u64>,
+    /// If a kernel can reach recursion, the line of the build log for a driver that refuses it.
+    pub recursion: Option<String>,
 }
 
 impl ProgramInfo {

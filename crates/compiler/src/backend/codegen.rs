@@ -23,7 +23,7 @@ const SKIPPED_WHEN_LONGER: [(&str, usize); 3] = [
     ("machine-licm", 3 * LONG_KERNEL),
 ];
 
-/// Compiles `assembly`, which was emitted from `length` instructions of the IR.
+/// Compiles `assembly`, whose longest function was emitted from `length` instructions of the IR.
 pub fn generate_object(
     runner: &mut Runner,
     context: &Context,

@@ -13,6 +13,7 @@ mod import;
 pub mod ir;
 pub mod passes;
 mod prepare;
+pub mod program;
 pub mod runner;
 pub mod surfaces;
 pub mod unit;
@@ -20,10 +21,10 @@ mod variables;
 
 use crate::llvm::{self, Context, Module};
 use crate::{Result, frontend};
-use runner::{Options, Runner, internal_error};
+use program::Program;
+use runner::{Options, Runner};
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use surfaces::Surfaces;
-use unit::Unit;
 use variables::SharedGlobals;
 
 /// Options for all of LLVM, in the form of its command line.
@@ -49,8 +50,8 @@ pub fn compile(
     llvm::tune(&TUNING);
     let context = Context::new();
     let mut module = runner.stage("read", || Module::parse_bitcode(&context, bitcode))?;
-    let program = runner.stage("describe", || frontend::describe(&module))?;
-    let kernel = program
+    let info = runner.stage("describe", || frontend::describe(&module))?;
+    let kernel = info
         .kernel(name)
         .ok_or_else(|| format!("the program has no kernel `{name}`"))?;
     let shared = SharedGlobals::new(&mut module)?;
@@ -62,32 +63,32 @@ pub fn compile(
 
     let placed = shared.place(&module)?;
     let surfaces = Surfaces {
-        pointer: ir::Ty::int(program.pointer_bits),
+        pointer: ir::Ty::int(info.pointer_bits),
         kernel,
         variables: placed.variables,
     };
     let scalar = module
         .function(prepare::KERNEL)
         .ok_or("the kernel has no function")?;
-    let function = runner.stage("import", || {
+    let functions = runner.stage("import", || {
         import::import(scalar, &placed.globals, module.layout(), &surfaces, variant)
     })?;
 
-    let mut unit = Unit::new(function, &surfaces, variant, target);
-    runner.run_passes(&mut unit, passes::PIPELINE)?;
-    let vectorised = runner
-        .stage("finish", || unit.verify().and_then(|()| unit.finish()))
-        .map_err(|problem| internal_error(&problem))?;
-    runner.dump("ir", || vectorised.f.to_string());
+    let program = Program::vectorise(&mut runner, functions, &surfaces, variant, target)?;
+    runner.dump("ir", || program.print(|code| code.f.to_string()));
     runner.dump("ladder", || {
-        emit::access_plans(&vectorised, &surfaces, target)
+        program.print(|code| emit::access_plans(code, &surfaces, target))
     });
 
     let emitted = runner.stage("emit", || {
-        emit::emit(&vectorised, &surfaces, &probe_sites, target)
+        emit::emit(&program, &surfaces, &probe_sites, target)
     });
     runner.dump("vector.ll", || &emitted.assembly);
-    let length = vectorised.cfg.insts(&vectorised.f).count();
+    let lengths = program
+        .functions
+        .iter()
+        .map(|each| each.code.cfg.insts(&each.code.f).count());
+    let length = lengths.max().unwrap_or(0);
     let object =
         codegen::generate_object(&mut runner, &context, &emitted.assembly, length, target)?;
     runner.dump("o", || &object);
@@ -97,10 +98,10 @@ pub fn compile(
         object,
         variables: surfaces.variables,
         constants: placed.constants,
-        lanes: vectorised.lanes,
-        private_size: vectorised.private.addressable.into(),
+        lanes: program.kernel().lanes,
+        private_size: program.private_size.into(),
         batch_scratch: emitted.batch_scratch,
-        suspends: !vectorised.suspensions.is_empty(),
+        suspends: !program.kernel().suspensions.is_empty(),
         probe_sites,
     })
 }

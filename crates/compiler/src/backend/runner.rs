@@ -69,20 +69,33 @@ impl<'a> Runner<'a> {
         result
     }
 
-    pub fn run_passes(&mut self, unit: &mut Unit, passes: &[Pass]) -> Result<()> {
-        self.inspect(unit, 0, "import")?;
+    /// Runs `passes` on the kernel, or on the function `callee` that it calls.
+    pub fn run_passes(
+        &mut self,
+        unit: &mut Unit,
+        passes: &[Pass],
+        callee: Option<&str>,
+    ) -> Result<()> {
+        self.inspect(unit, callee, 0, "import")?;
         for (number, pass) in (1..).zip(passes) {
             if !self.options.skip.iter().any(|name| name == pass.name) {
                 self.stage(pass.name, || (pass.run)(unit))?;
-                self.inspect(unit, number, pass.name)?;
+                self.inspect(unit, callee, number, pass.name)?;
             }
         }
         Ok(())
     }
 
     /// Dumps and verifies what the pass `name` has left. The dump comes first, to show any fault.
-    fn inspect(&mut self, unit: &Unit, number: u32, name: &str) -> Result<()> {
-        self.dump(&format!("{number:02}-{name}.ir"), || {
+    fn inspect(
+        &mut self,
+        unit: &Unit,
+        callee: Option<&str>,
+        number: u32,
+        name: &str,
+    ) -> Result<()> {
+        let callee = callee.map_or(String::new(), |name| format!("{name}."));
+        self.dump(&format!("{callee}{number:02}-{name}.ir"), || {
             unit.function().to_string()
         });
         if self.options.verify {

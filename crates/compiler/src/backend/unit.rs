@@ -1,4 +1,4 @@
-//! One kernel on its way through the passes, with the analyses that still hold for it.
+//! One function on its way through the passes, with the analyses that still hold for it.
 
 use super::analysis::guesses::Guesses;
 use super::analysis::ranges::Ranges;
@@ -7,11 +7,12 @@ use super::analysis::suspensions::{Suspension, suspensions};
 use super::grouping::Grouping;
 use super::ir::{Cfg, Function};
 use super::surfaces::Surfaces;
+use crate::Error;
 use softgen_abi::kernel::{Target, Variant};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-/// A kernel, what it is compiled for, and what the passes have decided so far.
+/// A kernel or a function that it calls, what it is compiled for, and what the passes have decided so far.
 ///
 /// An analysis is computed when it is first asked for, and is then cached. The function can only be
 /// changed through [`Unit::edit`], which drops the analyses that the change may spoil. Analyses are
@@ -23,6 +24,10 @@ pub struct Unit<'a> {
     pub target: &'a Target,
     pub grouping: Grouping,
     pub private: PrivateLayout,
+    /// This is `None` for the kernel itself.
+    pub caller: Option<Caller>,
+    /// For a kernel that makes calls: the bytes of all the private variables that its callees declare.
+    pub private_in_callees: Option<u64>,
     lanes: Option<u32>,
     cfg: OnceCell<Rc<Cfg>>,
     values: ValueAnalyses,
@@ -50,15 +55,35 @@ pub enum Change {
     Attributes,
 }
 
-/// The bytes of private memory that each work-item has.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct PrivateLayout {
-    /// The size of the private surface, which comes first.
-    pub addressable: u32,
-    pub total: u32,
+/// What a called function takes over from the functions that may be running above it.
+#[derive(Clone, Copy, Debug)]
+pub struct Caller {
+    pub lanes: u32,
+    /// Whether every call is made by all lanes.
+    pub has_full_mask: bool,
+    /// Whether any of them may have variables in the private surface.
+    pub has_private_surface: bool,
 }
 
-/// A kernel whose branches are all uniform, with all that emission needs to know about it.
+/// The bytes of private memory that one work-item needs for a function's own variables.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PrivateLayout {
+    /// The variables in the private surface.
+    pub addressable: u32,
+    /// The variables in the function's frame.
+    pub interleaved: u32,
+}
+
+/// Offsets into a batch's private memory have to fit in 31 bits, with up to 64 lanes.
+pub const MOST_PRIVATE_BYTES: u64 = 1 << 25;
+
+pub fn too_much_private_memory() -> Error {
+    Error::new(format!(
+        "a work-item needs more than {MOST_PRIVATE_BYTES} bytes of private memory"
+    ))
+}
+
+/// A function whose branches are all uniform, with all that emission needs to know about it.
 pub struct Vectorised {
     pub f: Function,
     pub cfg: Rc<Cfg>,
@@ -85,10 +110,18 @@ impl<'a> Unit<'a> {
             target,
             grouping: Grouping::new(variant),
             private: PrivateLayout::default(),
+            caller: None,
+            private_in_callees: None,
             lanes: None,
             cfg: OnceCell::new(),
             values: ValueAnalyses::default(),
         }
+    }
+
+    /// Makes this the unit of a called function.
+    pub fn set_caller(&mut self, caller: Caller) {
+        self.grouping.required_lanes = Some(caller.lanes);
+        self.caller = Some(caller);
     }
 
     pub fn function(&self) -> &Function {
@@ -166,7 +199,7 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    /// Hands the kernel over to emission. No branch may diverge any more.
+    /// Hands the function over to emission. No branch may diverge any more.
     pub fn finish(self) -> Result<Vectorised, String> {
         let cfg = self.cfg();
         let shapes = self.shapes();

@@ -64,7 +64,7 @@ primitives! {
     HostCall = "__sg_host_call",
     /// `void (i32 site, i1 active, ptr pointer, i32 detail)` is a probe of checking mode.
     Probe = "__sg_probe",
-    /// `void ()` stands for a return from the kernel until the kernel is one function.
+    /// `void ()` gives up the launch, for all work-items.
     Stop = "__sg_stop",
 }
 

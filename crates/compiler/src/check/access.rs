@@ -1,4 +1,4 @@
-//! Probes memory accesses and work-group barriers, once the kernel is a single function.
+//! Probes memory accesses and work-group barriers, once the built-ins have been inlined.
 //!
 //! Clang reads or writes a whole vector even where the source names only some components. Probing
 //! the whole vector would report a race between work-items that use different components, so these

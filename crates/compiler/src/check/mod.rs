@@ -5,9 +5,8 @@
 //! accesses themselves stay as they are, so the kernel is optimised and vectorised as usual.
 //!
 //! There are two steps. [`Instrumenter::before_linking`] runs while built-ins are still calls, and
-//! probes those that have rules of their own. [`Instrumenter::after_linking`] inlines everything
-//! and probes each memory access. An access inside a built-in then has the line of the program's
-//! call.
+//! probes those that have rules of their own. [`Instrumenter::after_inlining`] probes each memory
+//! access. An access inside a built-in then has the line of the program's call.
 
 mod access;
 mod calls;
@@ -19,10 +18,6 @@ use crate::llvm::{Module, Value};
 use probe::Prober;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::Variant;
-
-/// Inlines every call. Unlike `sroa`, `mem2reg` keeps an access that is certain to miss its
-/// variable.
-const INLINE: &str = "function(mem2reg),always-inline,globaldce,function(mem2reg)";
 
 pub struct Instrumenter {
     adds_probes: bool,
@@ -54,22 +49,16 @@ impl Instrumenter {
         Ok(())
     }
 
-    /// Returns the sites of all probes. Every function but `kernel` must be marked `alwaysinline`.
-    pub fn after_linking(mut self, module: &mut Module, kernel: &str) -> Result<Vec<ProbeSite>> {
-        if !self.adds_probes && !self.adds_polls {
-            return Ok(self.sites);
-        }
-        module.run_pipeline(INLINE, None)?;
-        module.edit(|editor| {
-            let kernel = editor.module().function(kernel);
-            let instructions: Vec<_> = kernel.into_iter().flat_map(Value::instructions).collect();
-            if self.adds_probes {
-                for &instruction in &instructions {
+    /// Returns the sites of all probes. Every built-in must have been inlined.
+    pub fn after_inlining(mut self, module: &mut Module) -> Vec<ProbeSite> {
+        if self.adds_probes {
+            module.edit(|editor| {
+                let functions = editor.module().functions();
+                for instruction in functions.flat_map(Value::instructions).collect::<Vec<_>>() {
                     access::probe(Prober::before(editor, instruction, &mut self.sites));
                 }
-            }
-            poll::turn_stops_into_returns(editor, &instructions);
-        });
-        Ok(self.sites)
+            });
+        }
+        self.sites
     }
 }

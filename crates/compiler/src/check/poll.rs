@@ -1,13 +1,13 @@
 //! Makes every loop poll a flag that the driver raises to stop a kernel.
 //!
-//! A loop in a called function cannot return from the kernel. So the poll calls the primitive
-//! `Stop`, which becomes a return once every call has been inlined.
+//! Once the flag is up, the poll calls the primitive `Stop`, which leaves the kernel from any depth of
+//! calls.
 
 use crate::assembly::{
     Assembly, AtomicOrdering, Attribute, Convention, Predicate, Signature, Type, Writer,
 };
 use crate::builtin::Primitive;
-use crate::llvm::{Block, Editor, Module, Value};
+use crate::llvm::{Block, Module};
 use crate::{Result, space};
 use softgen_abi::frame::STOP_SURFACE;
 use std::collections::HashMap;
@@ -67,19 +67,4 @@ fn poll_function() -> String {
     let mut assembly = Assembly::default();
     assembly.define(writer);
     assembly.to_string()
-}
-
-/// Replaces each `Stop` among the kernel's `instructions`, and the `unreachable` after it, by a
-/// return.
-pub fn turn_stops_into_returns<'m>(editor: &Editor<'m>, instructions: &[Value<'m>]) {
-    for &stop in instructions {
-        if Primitive::called_by(stop) == Some(Primitive::Stop)
-            && let Some(block) = stop.block()
-        {
-            let unreachable = block.terminator();
-            editor.before(unreachable).return_void();
-            editor.erase(unreachable);
-            editor.erase(stop);
-        }
-    }
 }

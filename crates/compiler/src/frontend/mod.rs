@@ -30,6 +30,7 @@ pub use testing::compile_source;
 
 use crate::Result;
 use crate::llvm::{Context, Module};
+use softgen_abi::program::ProgramInfo;
 use softgen_abi::wire::{BuildOutput, Input, Product};
 
 /// Answers `Request::Program`. Only an `executable` program must be complete, and gets a
@@ -62,8 +63,11 @@ pub fn build(input: &Input, executable: bool) -> BuildOutput {
 fn make_product(mut module: Module, input: &Input, executable: bool) -> Result<Product> {
     let mut info = None;
     if executable {
-        common::make_executable(&mut module)?;
-        info = Some(describe(&module)?);
+        let recursion = common::make_executable(&mut module)?.map(|cycle| cycle.to_string());
+        info = Some(ProgramInfo {
+            recursion,
+            ..describe(&module)?
+        });
     }
     let bitcode = match input {
         // The driver has this bitcode already.

@@ -13,7 +13,9 @@ pub enum Attribute {
     Convergent,
     NoAlias,
     NoInline,
+    NoRecurse,
     NoUnwind,
+    NullPointerIsValid,
     OptNone,
 }
 
@@ -24,6 +26,8 @@ impl Attribute {
             Self::Convergent => "convergent",
             Self::NoAlias => "noalias",
             Self::NoInline => "noinline",
+            Self::NoRecurse => "norecurse",
+            Self::NullPointerIsValid => "null_pointer_is_valid",
             Self::NoUnwind => "nounwind",
             Self::OptNone => "optnone",
         })
@@ -97,6 +101,15 @@ impl<'m> Value<'m> {
             let attribute = LLVMGetCallSiteEnumAttribute(call, param_index(argument), kind);
             non_null(attribute).map_or(1, |attribute| LLVMGetEnumAttributeValue(attribute))
         }
+    }
+
+    /// Tells whether a function has an attribute.
+    pub fn has_attribute(self, attribute: Attribute) -> bool {
+        let function = self.expect(LLVMIsAFunction);
+        let index = LLVMAttributeFunctionIndex;
+        // SAFETY: The value is a function.
+        non_null(unsafe { LLVMGetEnumAttributeAtIndex(function, index, attribute.kind()) })
+            .is_some()
     }
 
     /// Adds an attribute to a function.

@@ -100,7 +100,7 @@ fn outcome(input: &str) -> Result<String, Failed> {
         skip: &setup.skip,
         ..Options::default()
     };
-    Runner::new("case", options)?.run_passes(&mut unit, &passes)?;
+    Runner::new("case", options)?.run_passes(&mut unit, &passes, None)?;
 
     let printed = unit.function().to_string();
     if printed.parse::<Function>()?.to_string() != printed {
@@ -177,7 +177,7 @@ fn the_runner_names_the_pass_at_fault() -> Result<(), Failed> {
             ..Options::default()
         };
         let error = Runner::new("case", options)?
-            .run_passes(&mut unit, &[pass])
+            .run_passes(&mut unit, &[pass], None)
             .err();
         let message = error.ok_or("the fault was not found")?.to_string();
         assert!(

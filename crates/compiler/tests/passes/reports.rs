@@ -4,6 +4,7 @@ use softgen_compiler::backend::analysis::shapes::Shape;
 use softgen_compiler::backend::analysis::suspensions::suspensions;
 use softgen_compiler::backend::emit::{access_plans, emit};
 use softgen_compiler::backend::ir::{I32, Ty, Value};
+use softgen_compiler::backend::program::Program;
 use softgen_compiler::backend::unit::Unit;
 use softgen_compiler::llvm::{Context, Module};
 
@@ -19,12 +20,12 @@ pub fn show(unit: Unit, names: &[String]) -> Result<String, String> {
 fn ladders(unit: Unit) -> Result<String, String> {
     let surfaces = unit.surfaces;
     let target = unit.target;
-    let kernel = unit.finish()?;
-    let assembly = emit(&kernel, surfaces, &[], target).assembly;
+    let program = Program::without_calls(unit.finish()?).map_err(|error| error.to_string())?;
+    let assembly = emit(&program, surfaces, &[], target).assembly;
     Module::parse_text(&Context::new(), &assembly)
         .and_then(|module| module.verify())
         .map_err(|error| format!("{error}\n{assembly}"))?;
-    Ok(access_plans(&kernel, surfaces, target))
+    Ok(access_plans(program.kernel(), surfaces, target))
 }
 
 fn report(unit: &Unit, name: &str) -> Result<String, String> {

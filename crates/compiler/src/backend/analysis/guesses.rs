@@ -47,6 +47,7 @@ impl Guesses {
         let constant = || f.as_const(inst.args[1]);
         stride_of(f, inst, guess).or_else(|| match inst.op {
             _ if inst.ty == BOOL => None,
+            Op::Input(_, Passing::Guessed(stride)) => Some(stride.into()),
             Op::Cast(Cast::ZExt | Cast::SExt) | Op::Math(Math::Abs) => arg(0),
             Op::Bin(SMin | SMax | UMin | UMax | Mul) => either(arg(0)?, arg(1)?),
             Op::Select => either(arg(1)?, arg(2)?).filter(|&stride| stride != 0),

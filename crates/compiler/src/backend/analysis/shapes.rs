@@ -173,6 +173,8 @@ impl Shapes {
         let uniform_if = |holds: bool| if holds { UNIFORM } else { Shape::Varying };
         match inst.op {
             Op::Id(Id::Lane, _) => Shape::Strided(1),
+            Op::Input(_, passing) => uniform_if(passing == Passing::Uniform),
+            Op::Output(_) => Shape::Varying,
             Op::Any | Op::Ballot | Op::First | Op::Reduce(_) => UNIFORM,
             Op::Shuffle => {
                 uniform_if(self.is_uniform(inst.args[1]) || self.is_uniform(inst.args[2]))

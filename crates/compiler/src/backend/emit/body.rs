@@ -1,8 +1,8 @@
-//! Walks the kernel's blocks, and hands each instruction to the file that emits it.
+//! Walks a function's blocks, and hands each instruction to the file that emits it.
 
-use super::environment::Environment;
+use super::environment::{BatchMemory, Environment};
 use super::lines::Lines;
-use super::{arithmetic, host_calls, ladder, private, sub_groups};
+use super::{arithmetic, calls, host_calls, ladder, private, sub_groups};
 use crate::assembly::{
     AtomicOrdering, Intrinsic, Label, Likelihood, Operand, Predicate, Type, Writer,
 };
@@ -14,7 +14,7 @@ use softgen_abi::check::ProbeSite;
 /// is quadratic in a block's length.
 const LONGEST_BLOCK: u32 = 400;
 
-/// The kernel's own code, as opposed to the loops around it.
+/// A function's own code, as opposed to the loops around it.
 pub struct Body<'a> {
     pub env: Environment<'a>,
     pub lines: Lines<'a>,
@@ -23,6 +23,9 @@ pub struct Body<'a> {
     labels: FxHashMap<Block, Label>,
     /// The elements that each load has read, for [`Op::Element`] to pick from.
     loaded: FxHashMap<Value, Vec<Operand>>,
+    /// The block to which the batch jumps, with a status, when a call stops or the launch is given
+    /// up. It is `None` until something jumps there.
+    pub interrupted: Option<Label>,
 }
 
 impl<'a> Body<'a> {
@@ -37,6 +40,7 @@ impl<'a> Body<'a> {
             planner: ladder::Planner::new(env.kernel, env.surfaces, env.simd.processor),
             labels: blocks.map(|&block| (block, w.label())).collect(),
             loaded: FxHashMap::default(),
+            interrupted: None,
             env,
             lines,
             probes,
@@ -63,12 +67,12 @@ impl<'a> Body<'a> {
         self.lines.move_to_kernel(w);
     }
 
-    /// Writes all other blocks, which one batch runs with `scratch` as its scratch memory. `leave`
+    /// Writes all other blocks, which one batch runs in `memory`. `leave`
     /// must end each block at which the batch returns or is suspended.
     pub fn write_batch_part(
         &mut self,
         w: &mut Writer,
-        scratch: Operand,
+        memory: &BatchMemory,
         leave: impl Fn(&mut Writer, &Environment, Block),
     ) {
         let kernel = self.env.kernel;
@@ -79,7 +83,7 @@ impl<'a> Body<'a> {
             for (&param, operand) in f[block].params.iter().zip(params) {
                 self.env.values.define(w, param, operand);
             }
-            self.instructions(w, block, Some(scratch));
+            self.instructions(w, block, Some(memory));
             self.lines.move_to(w, f[block].exit_location);
             match &f[block].exit {
                 Exit::Jump(edge) => self.follow(w, edge),
@@ -116,14 +120,14 @@ impl<'a> Body<'a> {
         self.follow(w, no);
     }
 
-    fn instructions(&mut self, w: &mut Writer, block: Block, scratch: Option<Operand>) {
+    fn instructions(&mut self, w: &mut Writer, block: Block, memory: Option<&BatchMemory>) {
         let f = &self.env.kernel.f;
         for &value in &f[block].insts {
             self.lines.move_to(w, f.location(value));
             if w.block_length() > LONGEST_BLOCK {
                 cut_block(w, self.env.launch.frame);
             }
-            if let Some(result) = self.instruction(w, value, scratch) {
+            if let Some(result) = self.instruction(w, value, memory) {
                 self.env.values.define(w, value, result);
             }
         }
@@ -134,15 +138,15 @@ impl<'a> Body<'a> {
         &mut self,
         w: &mut Writer,
         value: Value,
-        scratch: Option<Operand>,
+        memory: Option<&BatchMemory>,
     ) -> Option<Operand> {
         let env = &self.env;
         let Inst { op, args, ty, .. } = &env.kernel.f[value];
         let ty = Type::from(*ty);
-        let scratch = || scratch.expect("the entry block uses no private memory");
+        let memory = || memory.expect("the entry block uses no private memory");
         Some(match *op {
             // `define_id` has defined these.
-            Op::Id(Id::Cursor | Id::Group | Id::LocalSize, _) => return None,
+            Op::Id(Id::Cursor | Id::Group | Id::LocalSize | Id::PrivateStart, _) => return None,
             // The lane number is strided, so its compact form is that of the first lane.
             Op::Id(Id::Lane, _) => ty.constant(0),
             Op::Id(id, dim) => env.launch.id(w, id, dim, ty),
@@ -162,9 +166,9 @@ impl<'a> Body<'a> {
                 return None;
             }
             Op::Atomic(kind, _) => ladder::atomic(w, env, &self.planner, value, kind)?,
-            Op::SlotLoad(slot) => private::load(w, env, scratch(), slot, value),
+            Op::SlotLoad(slot) => private::load(w, env, memory(), slot, value),
             Op::SlotStore(slot) => {
-                private::store(w, env, scratch(), slot, value);
+                private::store(w, env, memory(), slot, value);
                 return None;
             }
             Op::Fence { sequential } => {
@@ -182,13 +186,44 @@ impl<'a> Body<'a> {
             Op::Shuffle => sub_groups::shuffle(w, env, value),
             Op::Reduce(op) => sub_groups::reduce(w, env, op, value),
             Op::Scan(op) => sub_groups::scan(w, env, op, value),
-            Op::HostCall => host_calls::call_service(w, env, scratch(), value),
+            Op::HostCall => host_calls::call_service(w, env, memory(), value),
             Op::Probe => {
                 host_calls::probe(w, env, self.probes, value);
                 return None;
             }
+            Op::Input(index, _) => calls::input(w, env, index),
+            Op::Call(call) => {
+                let status = calls::call(w, env, memory(), value, call);
+                let has_returned = w.compare_const(Predicate::Eq, status, 0);
+                self.interrupt_unless(w, has_returned, status);
+                return None;
+            }
+            Op::Output(index) => match env.kernel.f[args[0]].op {
+                Op::Call(call) => calls::output(w, env, call, index),
+                _ => unreachable!("the verifier has checked the operand"),
+            },
+            Op::SetOutputs => {
+                calls::set_outputs(w, env, args);
+                return None;
+            }
+            Op::Abort => {
+                let aborted = Type::I32.constant(calls::ABORTED);
+                self.interrupt_unless(w, Type::BOOL.constant(0), aborted);
+                return None;
+            }
             _ => arithmetic::compute(w, env, value),
         })
+    }
+
+    /// Leaves the function with `status` unless `condition` holds.
+    fn interrupt_unless(&mut self, w: &mut Writer, condition: Operand, status: Operand) {
+        let interrupted = *self.interrupted.get_or_insert_with(|| w.label());
+        let otherwise = w.branch_unless(condition, Likelihood::Likely);
+        let rest = w.label();
+        w.jump(rest);
+        w.start(otherwise);
+        w.jump_with(interrupted, vec![status]);
+        w.start(rest);
     }
 }
 

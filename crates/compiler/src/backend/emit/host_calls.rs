@@ -1,6 +1,6 @@
 //! Emits the calls of `Frame::host_call`: the driver's services, and the probes of checking mode.
 
-use super::environment::Environment;
+use super::environment::{BatchMemory, Environment};
 use super::launch::limit_for;
 use super::simd::{each_lane, masks};
 use crate::assembly::BinaryOp::{And, Mul, Or, Sub};
@@ -11,7 +11,12 @@ use softgen_abi::frame::{Frame, Staging};
 use std::mem::offset_of;
 
 /// Calls a service, such as `printf`, once for each active lane, and returns the lanes' results.
-pub fn call_service(w: &mut Writer, env: &Environment, scratch: Operand, value: Value) -> Operand {
+pub fn call_service(
+    w: &mut Writer,
+    env: &Environment,
+    memory: &BatchMemory,
+    value: Value,
+) -> Operand {
     let mask = env.values.mask(w, value);
     let operands: [Value; 7] = env.kernel.f.operands(value);
     let service_and_args = operands.map(|operand| env.values.vector(w, operand));
@@ -21,14 +26,14 @@ pub fn call_service(w: &mut Writer, env: &Environment, scratch: Operand, value: 
     let call = |w: &mut Writer, lane: Operand, scalars: &[Operand]| {
         store_words(w, &scalars[1..], words);
         // A service expects the private memory of the calling work-item, and not that of the batch.
-        let before = w.binary_const(Mul, lane, env.kernel.private.addressable.into());
-        let own = w.offset(scratch, before);
+        let before = w.binary_const(Mul, lane, env.program.private_size.into());
+        let own = w.offset(memory.surface, before);
         w.store(own, private);
         let args = [env.launch.frame, scalars[0], words];
         Some(w.call_pointer(host_call, Type::I64, &args))
     };
     let results = each_lane::for_each(w, &env.simd, mask, &service_and_args, call);
-    w.store(scratch, private);
+    w.store(memory.surface, private);
     results.expect("each call gives a result")
 }
 

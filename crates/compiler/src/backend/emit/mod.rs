@@ -26,6 +26,8 @@
 //!         else: have the driver store the elements that do
 //! ```
 //!
+//! A function that was not inlined becomes an LLVM function of its own (`calls.rs`).
+//!
 //! `body.rs` walks the IR and hands each instruction to the file that knows it. Those files share an
 //! `Environment`, and build on `simd/`, which knows the processor's SIMD instructions.
 //! `docs/internals/emission.md` gives the whole picture.
@@ -33,6 +35,7 @@
 mod alternatives;
 mod arithmetic;
 mod body;
+mod calls;
 mod environment;
 mod host_calls;
 mod ladder;
@@ -48,8 +51,8 @@ mod values;
 
 pub use ladder::access_plans;
 
+use super::program::Program;
 use super::surfaces::Surfaces;
-use super::unit::Vectorised;
 use crate::assembly::{Assembly, Param, Signature, Type, Writer};
 use body::Body;
 use environment::Environment;
@@ -65,32 +68,51 @@ pub struct Emitted {
     pub batch_scratch: u64,
 }
 
-/// Writes the module for `kernel`. Its probes, if it has any, are numbered as in `probes`.
+/// Writes the module for `program`. Its probes, if it has any, are numbered as in `probes`.
 pub fn emit(
-    kernel: &Vectorised,
+    program: &Program,
     surfaces: &Surfaces,
     probes: &[ProbeSite],
     target: &Target,
 ) -> Emitted {
+    let mut assembly = Assembly::default();
+    let mut define =
+        |number: usize, signature: Signature, write: &mut dyn FnMut(&mut Writer, &mut Body)| {
+            let mut w = Writer::new(signature);
+            let lines = Lines::new(
+                &mut w,
+                assembly.line_table(),
+                &program.functions[number].code.f.source,
+            );
+            let env = Environment::new(&mut w, program, number, surfaces, target);
+            let mut body = Body::new(&mut w, env, probes, lines);
+            write(&mut w, &mut body);
+            assembly.define(w);
+        };
+
+    // The kernel comes last, because the size of a batch's scratch memory depends on all frames.
+    let mut frame_sizes = vec![0; program.functions.len()];
+    for (number, frame_size) in frame_sizes.iter_mut().enumerate().skip(1) {
+        let signature = calls::signature(program, number, target);
+        define(number, signature, &mut |w, body| {
+            *frame_size = schedule::run_call(w, body)
+        });
+    }
     let params = [
         Param::named("frame", Type::POINTER),
         Param::named("first", Type::I64),
         Param::named("end", Type::I64),
     ];
-    let signature = Signature::new(ENTRY_SYMBOL, Type::VOID, params);
-    let mut w = Writer::new(signature.with_attributes(function_attributes(target)));
-    let [frame, first, end] = [0, 1, 2].map(|position| w.param(position));
-
-    let mut assembly = Assembly::default();
-    let lines = Lines::new(&mut w, assembly.line_table(), &kernel.f.source);
-    let env = Environment::new(&mut w, kernel, surfaces, target, frame);
-    let mut body = Body::new(&mut w, env, probes, lines);
-    let batch_scratch = schedule::run_groups(&mut w, &mut body, first, end);
-    w.ret_void();
-    assembly.define(w);
-    ladder::define_helpers(&mut assembly, kernel.lanes, target);
+    let signature = Signature::new(ENTRY_SYMBOL, Type::VOID, params)
+        .with_attributes(function_attributes(target));
+    let mut batch_scratch = 0;
+    define(0, signature, &mut |w, body| {
+        batch_scratch = schedule::run_groups(w, body, w.param(1), w.param(2), &frame_sizes);
+        w.ret_void();
+    });
+    ladder::define_helpers(&mut assembly, program.kernel().lanes, target);
     Emitted {
         assembly: assembly.to_string(),
-        batch_scratch: batch_scratch.into(),
+        batch_scratch,
     }
 }

@@ -11,7 +11,7 @@
 //! These accesses need no ladder. An offset is clamped to the slot, so a stray one touches only the
 //! lane's own variable, and idle lanes can read safely.
 
-use super::environment::Environment;
+use super::environment::{BatchMemory, Environment};
 use super::simd::{gather, scatter};
 use super::values::strided_vector;
 use crate::assembly::{BinaryOp, CastOp, Intrinsic, Operand, Type, Writer};
@@ -29,13 +29,13 @@ enum Elements {
 pub fn load(
     w: &mut Writer,
     env: &Environment,
-    scratch: Operand,
+    memory: &BatchMemory,
     slot: PrivateSlot,
     value: Value,
 ) -> Operand {
     let [offset] = env.kernel.f.operands(value);
     let ty = Type::from(env.kernel.f[value].ty);
-    let loaded = match locate(w, env, scratch, slot, offset, ty) {
+    let loaded = match locate(w, env, memory, slot, offset, ty) {
         Elements::Contiguous(address) => w.load(ty.vector(env.simd.lanes), address),
         Elements::Scattered { start, offsets } => {
             gather::gather(w, &env.simd, ty, start, offsets, None)
@@ -45,11 +45,17 @@ pub fn load(
     w.freeze(loaded)
 }
 
-pub fn store(w: &mut Writer, env: &Environment, scratch: Operand, slot: PrivateSlot, value: Value) {
+pub fn store(
+    w: &mut Writer,
+    env: &Environment,
+    memory: &BatchMemory,
+    slot: PrivateSlot,
+    value: Value,
+) {
     let [offset, data] = env.kernel.f.operands(value);
     let mask = env.values.mask(w, value);
     let data = env.values.vector(w, data);
-    match locate(w, env, scratch, slot, offset, data.ty.scalar()) {
+    match locate(w, env, memory, slot, offset, data.ty.scalar()) {
         Elements::Contiguous(address) => match mask {
             Some(mask) => scatter::store_masked_unshared(w, &env.simd, data, address, mask),
             None => w.store(data, address),
@@ -64,34 +70,35 @@ pub fn store(w: &mut Writer, env: &Environment, scratch: Operand, slot: PrivateS
 fn locate(
     w: &mut Writer,
     env: &Environment,
-    scratch: Operand,
+    memory: &BatchMemory,
     slot: PrivateSlot,
     offset: Value,
     ty: Type,
 ) -> Elements {
     let lanes = env.simd.lanes;
-    let start = w.offset_by(scratch, slot.start * lanes);
-    let is_contiguous = (slot.interleaved || lanes == 1) && env.values.is_uniform(offset);
+    let (start, size, is_interleaved) = match slot {
+        PrivateSlot::Surface => (memory.surface, env.program.private_size, false),
+        PrivateSlot::Interleaved { start, size } => {
+            (w.offset_by(memory.frame, start * lanes), size, true)
+        }
+    };
+    let is_contiguous = (is_interleaved || lanes == 1) && env.values.is_uniform(offset);
     let mut inside = if is_contiguous {
         env.values.compact(w, offset)
     } else {
         env.values.vector(w, offset)
     };
-    let last = slot.size - ty.bytes();
+    let last = size - ty.bytes();
     if !env.kernel.ranges[offset].within(Range::new(0, last.into())) {
         inside = w.intrinsic(Intrinsic::UMin, &[inside, inside.ty.constant(last.into())]);
     }
-    let scale = if slot.interleaved { lanes } else { 1 };
+    let scale = if is_interleaved { lanes } else { 1 };
     let scaled = w.binary_const(BinaryOp::Mul, inside, scale.into());
     if is_contiguous {
         let scaled = w.cast(CastOp::ZExt, scaled, Type::I64);
         return Elements::Contiguous(w.offset(start, scaled));
     }
-    let lane_stride = if slot.interleaved {
-        ty.bytes()
-    } else {
-        slot.size
-    };
+    let lane_stride = if is_interleaved { ty.bytes() } else { size };
     let lane_starts = strided_vector(w, Type::I32.constant(0), lane_stride.into(), lanes);
     let offsets = w.binary(BinaryOp::Add, scaled, lane_starts);
     Elements::Scattered { start, offsets }

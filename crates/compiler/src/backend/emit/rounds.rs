@@ -13,43 +13,43 @@
 //! A batch also ends its turn in a loop that polls memory, so that the batch which it waits for can
 //! run. After a round in which any batch has done that, the ones at a barrier must stay there.
 //!
-//! A batch's scratch memory holds its private variables, then its state, then its saved values.
+//! A function's frame holds its interleaved variables, then its state, then its saved values. A batch
+//! that stops inside a called function has a state in each frame down to that function's.
 
 use super::body::Body;
-use super::environment::Environment;
+use super::environment::{BatchMemory, Environment};
 use crate::assembly::{BinaryOp, Label, Operand, Predicate, Type, Writer};
-use crate::backend::ir::{Block, Exit, Function, Value, Wait};
+use crate::backend::ir::{Block, Exit, Function, Op, Value, Wait};
+use crate::backend::unit::Vectorised;
 use rustc_hash::FxHashMap;
 
 // A batch's state, an `i32`, says where its next turn begins.
 const STARTING: u64 = 0;
 const RETURNED: u64 = 1;
-/// A batch that has stopped at the kernel's suspension `n` has the state `FIRST_SUSPENSION + n`.
+/// A batch that has stopped at the function's suspension `n` has the state `FIRST_SUSPENSION + n`.
 const FIRST_SUSPENSION: u64 = 2;
 
 // A round collects, as bits, the reasons for which its batches have stopped.
 const AT_BARRIER: u64 = 1;
 const POLLING: u64 = 2;
 
-const CACHE_LINE: u32 = 64;
+pub const CACHE_LINE: u32 = 64;
 
 pub struct Rounds {
     /// A variable with the reasons from the previous round. It is 0 only in the first round.
     previous_reasons: Operand,
     /// A variable with the reasons that the current round has collected so far.
     reasons: Operand,
-    /// The offset of a batch's state in its scratch memory.
-    state_offset: u32,
-    /// The offset of each saved value in a batch's scratch memory.
+    /// The code that resumes each suspension.
+    resumptions: Vec<Label>,
+    /// The offset of each saved value in the frame.
     saved_offsets: FxHashMap<Value, u32>,
-    /// The size of a batch's scratch memory, in bytes.
-    pub batch_scratch: u32,
+    pub frame_size: u32,
 }
 
 impl Rounds {
-    /// Lays out the scratch memory after the `private_bytes` of a batch's private variables.
-    /// Returns `None` for a kernel that is never suspended.
-    pub fn new(w: &mut Writer, env: &Environment, private_bytes: u32) -> Option<Self> {
+    /// Lays out the function's frame. Returns `None` for a function that is never suspended.
+    pub fn new(w: &mut Writer, env: &Environment) -> Option<Self> {
         let suspensions = &env.kernel.suspensions;
         if suspensions.is_empty() {
             return None;
@@ -62,7 +62,7 @@ impl Rounds {
         saved.dedup();
 
         let mut saved_offsets = FxHashMap::default();
-        let mut end = private_bytes + Type::I32.bytes();
+        let mut end = variable_bytes(env.kernel) + Type::I32.bytes();
         for value in saved {
             let size = bytes(value).next_power_of_two();
             let offset = end.next_multiple_of(size.min(CACHE_LINE));
@@ -72,9 +72,9 @@ impl Rounds {
         Some(Self {
             previous_reasons: w.variable(Type::I32),
             reasons: w.variable(Type::I32),
-            state_offset: private_bytes,
+            resumptions: suspensions.iter().map(|_| w.label()).collect(),
             saved_offsets,
-            batch_scratch: end.next_multiple_of(CACHE_LINE),
+            frame_size: end.next_multiple_of(CACHE_LINE),
         })
     }
 
@@ -91,34 +91,48 @@ impl Rounds {
         w.branch_if(is_any_suspended, head);
     }
 
+    /// Returns the reasons for which batches stopped in the previous round.
+    pub fn previous_reasons(&self, w: &mut Writer) -> Operand {
+        w.load(Type::I32, self.previous_reasons)
+    }
+
+    /// Makes one call of a function take part in its kernel's current round.
+    pub fn join(&self, w: &mut Writer, previous_reasons: Operand) {
+        w.store(previous_reasons, self.previous_reasons);
+        w.store(Type::I32.constant(0), self.reasons);
+    }
+
+    /// Returns the reasons that have been collected since the round, or the call, began.
+    pub fn reasons(&self, w: &mut Writer) -> Operand {
+        w.load(Type::I32, self.reasons)
+    }
+
     /// Sends a batch on from where it stopped, or to `turn_end` if it has nothing to do in this
     /// round. What is written next runs for a batch that is just starting.
-    pub fn resume(&self, w: &mut Writer, body: &mut Body, scratch: Operand, turn_end: Label) {
+    pub fn resume(&self, w: &mut Writer, body: &mut Body, frame: Operand, turn_end: Label) {
         let kernel = body.env.kernel;
         let previous_reasons = w.load(Type::I32, self.previous_reasons);
-        let state_address = w.offset_by(scratch, self.state_offset);
+        let state_address = w.offset_by(frame, variable_bytes(kernel));
         let stored = w.load(Type::I32, state_address);
         // In the first round the stored state is another group's, or was never written.
         let is_first_round = w.compare_const(Predicate::Eq, previous_reasons, 0);
         let state = w.select(is_first_round, Type::I32.constant(STARTING), stored);
 
         let [start, impossible] = [w.label(), w.label()];
-        let resumptions: Vec<Label> = kernel.suspensions.iter().map(|_| w.label()).collect();
-        let suspended = (FIRST_SUSPENSION..).zip(resumptions.iter().copied());
+        let suspended = (FIRST_SUSPENSION..).zip(self.resumptions.iter().copied());
         let cases = [(STARTING, start), (RETURNED, turn_end)];
         w.switch(state, impossible, cases.into_iter().chain(suspended));
         w.start(impossible);
         w.unreachable();
 
-        let mut blocks = kernel.suspensions.iter().map(|each| each.block);
-        let can_poll = blocks.any(|block| reason_to_stop(&kernel.f, block) == POLLING);
-        for (suspension, label) in kernel.suspensions.iter().zip(resumptions) {
+        let can_poll = body.env.program.can_poll;
+        for (suspension, &label) in kernel.suspensions.iter().zip(&self.resumptions) {
             w.start(label);
-            if can_poll && reason_to_stop(&kernel.f, suspension.block) == AT_BARRIER {
+            if can_poll && wait_at(&kernel.f, suspension.block) == Some(Wait::Barrier) {
                 self.stay_while_others_poll(w, previous_reasons, turn_end);
             }
             for &value in &suspension.restored {
-                let address = w.offset_by(scratch, self.saved_offsets[&value]);
+                let address = w.offset_by(frame, self.saved_offsets[&value]);
                 let restored = w.load(body.env.values.compact_type(value), address);
                 body.env.values.define(w, value, restored);
             }
@@ -132,41 +146,87 @@ impl Rounds {
         let is_open = w.compare_const(Predicate::Eq, previous_reasons, AT_BARRIER);
         let open = w.label();
         w.branch_if(is_open, open);
-        self.add_reason(w, AT_BARRIER);
+        self.add_reason(w, Type::I32.constant(AT_BARRIER));
         w.jump(turn_end);
         w.start(open);
     }
 
-    /// Records that a batch has returned or is suspended at the end of `block`.
-    pub fn stop(&self, w: &mut Writer, env: &Environment, scratch: Operand, block: Block) {
-        let mut numbered = (FIRST_SUSPENSION..).zip(&env.kernel.suspensions);
-        let state = match numbered.find(|(_, suspension)| suspension.block == block) {
-            None => RETURNED,
-            Some((state, suspension)) => {
-                for &value in &suspension.saved {
-                    let compact = env.values.compact(w, value);
-                    let address = w.offset_by(scratch, self.saved_offsets[&value]);
-                    w.store(compact, address);
+    /// Ends `block`, at which a batch returns or is suspended, and records its state.
+    pub fn stop(
+        &self,
+        w: &mut Writer,
+        env: &Environment,
+        memory: &BatchMemory,
+        block: Block,
+        turn_end: Label,
+    ) {
+        let kernel = env.kernel;
+        let set_state = |w: &mut Writer, frame: Operand, function: &Vectorised, state: u64| {
+            let address = w.offset_by(frame, variable_bytes(function));
+            w.store(Type::I32.constant(state), address);
+        };
+        let Some(number) = kernel
+            .suspensions
+            .iter()
+            .position(|each| each.block == block)
+        else {
+            set_state(w, memory.frame, kernel, RETURNED);
+            return w.jump(turn_end);
+        };
+        for &value in &kernel.suspensions[number].saved {
+            let compact = env.values.compact(w, value);
+            let address = w.offset_by(memory.frame, self.saved_offsets[&value]);
+            w.store(compact, address);
+        }
+        let next = match wait_at(&kernel.f, block) {
+            Some(Wait::Call) => {
+                // The first call takes the same way as a repeated one, and only the callee's state
+                // tells them apart.
+                let callee = callee_after(env, block);
+                if !callee.suspensions.is_empty() {
+                    let callee_frame = w.offset_by(memory.frame, memory.frame_size);
+                    set_state(w, callee_frame, callee, STARTING);
                 }
-                self.add_reason(w, reason_to_stop(&env.kernel.f, block));
-                state
+                self.resumptions[number]
+            }
+            wait => {
+                let reason = if wait == Some(Wait::Poll) {
+                    POLLING
+                } else {
+                    AT_BARRIER
+                };
+                self.add_reason(w, Type::I32.constant(reason));
+                turn_end
             }
         };
-        let state_address = w.offset_by(scratch, self.state_offset);
-        w.store(Type::I32.constant(state), state_address);
+        set_state(w, memory.frame, kernel, FIRST_SUSPENSION + number as u64);
+        w.jump(next);
     }
 
-    fn add_reason(&self, w: &mut Writer, reason: u64) {
+    pub fn add_reason(&self, w: &mut Writer, reason: Operand) {
         let reasons = w.load(Type::I32, self.reasons);
-        let reasons = w.binary_const(BinaryOp::Or, reasons, reason);
+        let reasons = w.binary(BinaryOp::Or, reasons, reason);
         w.store(reasons, self.reasons);
     }
 }
 
-/// Returns the reason for which a batch is suspended at the end of `block`.
-fn reason_to_stop(f: &Function, block: Block) -> u64 {
+/// The bytes at the start of a function's frame that its interleaved variables take.
+pub fn variable_bytes(function: &Vectorised) -> u32 {
+    function.private.interleaved * function.lanes
+}
+
+fn wait_at(f: &Function, block: Block) -> Option<Wait> {
     match f[block].exit {
-        Exit::Suspend(Wait::Poll, _) => POLLING,
-        _ => AT_BARRIER,
+        Exit::Suspend(wait, _) => Some(wait),
+        _ => None,
+    }
+}
+
+/// Returns the function whose call `block` prepares for.
+fn callee_after<'a>(env: &Environment<'a>, block: Block) -> &'a Vectorised {
+    let f = &env.kernel.f;
+    match f[f[f[block].exit.edges()[0].to].insts[0]].op {
+        Op::Call(call) => &env.program.functions[call.callee as usize].code,
+        other => unreachable!("a block that prepares for a call leads to `{other}`"),
     }
 }

@@ -13,38 +13,198 @@
 //! the first cursor counts the linear local id instead, and the others stay 0.
 //!
 //! Batches that run to their end one after another share one piece of scratch memory. Those that
-//! take turns, as `rounds.rs` describes, each have their own.
+//! take turns, as `rounds.rs` describes, each have their own. It holds the private surface, then the
+//! kernel's frame, and then the frames of the functions that are being called.
+//!
+//! A called function has no such loops. It gives one batch one turn.
 
 use super::body::Body;
-use super::environment::Environment;
-use super::rounds::Rounds;
+use super::calls::{self, ABORTED, BatchState, Parameters};
+use super::environment::{BatchMemory, Environment};
+use super::rounds::{CACHE_LINE, Rounds, variable_bytes};
 use crate::assembly::BinaryOp::{Add, Mul, Sub, UDiv, URem};
-use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
+use crate::assembly::{CastOp, Intrinsic, Label, Operand, Predicate, Type, Writer};
 use crate::backend::ir::Id;
 use softgen_abi::frame::{Frame, Staging};
 use std::mem::offset_of;
 
+/// How the kernel runs its batches.
+struct Schedule {
+    rounds: Option<Rounds>,
+    /// The kernel's [`BatchState`], if it makes calls.
+    batch: Option<Operand>,
+    frame_size: u32,
+    /// The offsets in a batch's scratch memory of the kernel's frame, and of the limit of all frames.
+    frame_start: u64,
+    frame_limit: u64,
+    batch_scratch: u64,
+}
+
 /// Runs the groups `first..end`, and returns the bytes of scratch memory that one batch needs.
-pub fn run_groups(w: &mut Writer, body: &mut Body, first: Operand, end: Operand) -> u32 {
-    let kernel = body.env.kernel;
-    let private_bytes = kernel.private.total * kernel.lanes;
-    let rounds = Rounds::new(w, &body.env, private_bytes);
+/// `frame_sizes` has an entry for each function of the program, and the kernel's is ignored.
+pub fn run_groups(
+    w: &mut Writer,
+    body: &mut Body,
+    first: Operand,
+    end: Operand,
+    frame_sizes: &[u32],
+) -> u64 {
+    let schedule = Schedule::new(w, &body.env, frame_sizes);
     let group_ids = GroupIds::new(w, &body.env, first);
 
     let groups = w.begin_loop(first);
     let ids = group_ids.current(w);
     let sizes = [0, 1, 2].map(|dim| local_size(w, &body.env, dim, ids[usize::from(dim)]));
-    body.define_id(w, Id::Group, ids);
-    body.define_id(w, Id::LocalSize, sizes);
+    schedule.define_id(w, body, Id::Group, ids);
+    schedule.define_id(w, body, Id::LocalSize, sizes);
     body.write_group_part(w);
     let scratch = body.env.launch.pointer(w, offset_of!(Frame, scratch));
-    match &rounds {
-        None => for_each_batch(w, body, sizes, |w, body| run_batch(w, body, scratch, None)),
-        Some(rounds) => run_in_rounds(w, body, sizes, scratch, rounds),
+    match &schedule.rounds {
+        None => for_each_batch(w, body, &schedule, sizes, |w, body| {
+            schedule.run_batch(w, body, scratch)
+        }),
+        Some(rounds) => run_in_rounds(w, body, &schedule, sizes, scratch, rounds),
     }
     group_ids.advance(w, ids);
     w.end_loop(groups, 1, end);
-    rounds.map_or(private_bytes, |rounds| rounds.batch_scratch)
+    schedule.batch_scratch
+}
+
+/// Writes the body of a called function, and returns the size of its frame.
+pub fn run_call(w: &mut Writer, body: &mut Body) -> u32 {
+    let Parameters {
+        batch,
+        own_frame,
+        private_start,
+        ..
+    } = Parameters::of(w);
+    let rounds = Rounds::new(w, &body.env);
+    let memory = BatchMemory {
+        surface: calls::field(w, batch, offset_of!(BatchState, surface), Type::POINTER),
+        private_start,
+        frame: own_frame,
+        frame_size: frame_size(&body.env, rounds.as_ref()),
+        batch: Some(batch),
+    };
+    calls::check_stacks(w, &body.env, &memory);
+    for (id, offset) in SHARED_IDS {
+        let by_dim =
+            [0, 1, 2].map(|dim| calls::field(w, batch, offset + dim * size_of::<u64>(), Type::I64));
+        body.define_id(w, id, by_dim);
+    }
+    body.define_id(w, Id::PrivateStart, [private_start; 3]);
+    body.write_group_part(w);
+    if let Some(rounds) = &rounds {
+        let previous = calls::field(
+            w,
+            batch,
+            offset_of!(BatchState, previous_reasons),
+            Type::I32,
+        );
+        rounds.join(w, previous);
+    }
+    take_turn(w, body, &memory, rounds.as_ref(), |w, status, _| {
+        w.ret(status)
+    });
+    let status = rounds.map_or(Type::I32.constant(0), |rounds| rounds.reasons(w));
+    w.ret(status);
+    memory.frame_size
+}
+
+/// The ids that the kernel's loops provide, and where called functions find them.
+const SHARED_IDS: [(Id, usize); 3] = [
+    (Id::Cursor, offset_of!(BatchState, cursors)),
+    (Id::Group, offset_of!(BatchState, group_ids)),
+    (Id::LocalSize, offset_of!(BatchState, local_size)),
+];
+
+fn frame_size(env: &Environment, rounds: Option<&Rounds>) -> u32 {
+    let variables = variable_bytes(env.kernel).next_multiple_of(CACHE_LINE);
+    rounds.map_or(variables, |rounds| rounds.frame_size)
+}
+
+impl Schedule {
+    fn new(w: &mut Writer, env: &Environment, frame_sizes: &[u32]) -> Self {
+        let program = env.program;
+        let lanes = env.kernel.lanes;
+        let rounds = Rounds::new(w, env);
+        let frame_size = frame_size(env, rounds.as_ref());
+        let size_of = |number: usize| {
+            u64::from(if number == 0 {
+                frame_size
+            } else {
+                frame_sizes[number]
+            })
+        };
+        let frame_start = (u64::from(program.private_size) * u64::from(lanes))
+            .next_multiple_of(CACHE_LINE.into());
+        let frame_limit = frame_start + program.stack_size(size_of, lanes);
+        // A caller sets its callee's state before the callee has tested whether its frame fits.
+        let overshoot = (1..frame_sizes.len())
+            .map(size_of)
+            .max()
+            .filter(|_| program.is_recursive);
+        Self {
+            rounds,
+            batch: (program.functions.len() > 1).then(|| calls::reserve_batch_state(w)),
+            frame_size,
+            frame_start,
+            frame_limit,
+            batch_scratch: frame_limit + overshoot.unwrap_or(0),
+        }
+    }
+
+    /// Defines one of the [`SHARED_IDS`], for the kernel and for the functions that it calls.
+    fn define_id(&self, w: &mut Writer, body: &mut Body, id: Id, by_dim: [Operand; 3]) {
+        body.define_id(w, id, by_dim);
+        let shared = SHARED_IDS.into_iter().find(|&(shared, _)| shared == id);
+        if let (Some(batch), Some((_, offset))) = (self.batch, shared) {
+            for (dim, value) in by_dim.into_iter().enumerate() {
+                let word = w.resize(value, Type::I64, false);
+                calls::set_field(w, batch, offset + dim * size_of::<u64>(), word);
+            }
+        }
+    }
+
+    /// Writes one turn of the batch whose scratch memory is `scratch`.
+    fn run_batch(&self, w: &mut Writer, body: &mut Body, scratch: Operand) {
+        if body.env.program.private_size > 0 {
+            // The driver may be handed a pointer to one of this batch's private variables.
+            let private = body.env.launch.staging(w, offset_of!(Staging, private));
+            w.store(scratch, private);
+        }
+        if let Some(batch) = self.batch {
+            calls::set_field(w, batch, offset_of!(BatchState, surface), scratch);
+            let limit = w.offset_by(scratch, self.frame_limit);
+            calls::set_field(w, batch, offset_of!(BatchState, frame_limit), limit);
+            let previous = self
+                .rounds
+                .as_ref()
+                .map_or(Type::I32.constant(0), |rounds| rounds.previous_reasons(w));
+            calls::set_field(w, batch, offset_of!(BatchState, previous_reasons), previous);
+        }
+        let memory = BatchMemory {
+            surface: scratch,
+            private_start: Type::I32.constant(0),
+            frame: w.offset_by(scratch, self.frame_start),
+            frame_size: self.frame_size,
+            batch: self.batch,
+        };
+        take_turn(
+            w,
+            body,
+            &memory,
+            self.rounds.as_ref(),
+            |w, status, turn_end| {
+                if let Some(rounds) = &self.rounds {
+                    rounds.add_reason(w, status);
+                    let is_suspended = w.compare_const(Predicate::Ne, status, ABORTED);
+                    w.branch_if(is_suspended, turn_end);
+                }
+                w.ret_void();
+            },
+        );
+    }
 }
 
 /// The three ids of the running group. They are found by division once in each call, and then
@@ -102,6 +262,7 @@ fn local_size(w: &mut Writer, env: &Environment, dim: u8, group: Operand) -> Ope
 fn run_in_rounds(
     w: &mut Writer,
     body: &mut Body,
+    schedule: &Schedule,
     sizes: [Operand; 3],
     group_scratch: Operand,
     rounds: &Rounds,
@@ -109,11 +270,11 @@ fn run_in_rounds(
     let next_scratch = w.variable(Type::POINTER);
     rounds.repeat(w, |w| {
         w.store(group_scratch, next_scratch);
-        for_each_batch(w, body, sizes, |w, body| {
+        for_each_batch(w, body, schedule, sizes, |w, body| {
             let scratch = w.load(Type::POINTER, next_scratch);
-            let next = w.offset_by(scratch, rounds.batch_scratch);
+            let next = w.offset_by(scratch, schedule.batch_scratch);
             w.store(next, next_scratch);
-            run_batch(w, body, scratch, Some(rounds));
+            schedule.run_batch(w, body, scratch);
         });
     });
 }
@@ -122,6 +283,7 @@ fn run_in_rounds(
 fn for_each_batch(
     w: &mut Writer,
     body: &mut Body,
+    schedule: &Schedule,
     mut extents: [Operand; 3],
     run: impl FnOnce(&mut Writer, &mut Body),
 ) {
@@ -145,29 +307,33 @@ fn for_each_batch(
             open_loops.push((open, step, extents[dim]));
         }
     }
-    body.define_id(w, Id::Cursor, cursors);
+    schedule.define_id(w, body, Id::Cursor, cursors);
     run(w, body);
     for (open, step, end) in open_loops.into_iter().rev() {
         w.end_loop(open, step, end);
     }
 }
 
-/// Writes one turn of one batch, which lasts until it returns or is suspended.
-fn run_batch(w: &mut Writer, body: &mut Body, scratch: Operand, rounds: Option<&Rounds>) {
-    if body.env.kernel.private.addressable > 0 {
-        // The driver may be handed a pointer to one of this batch's private variables.
-        let private = body.env.launch.staging(w, offset_of!(Staging, private));
-        w.store(scratch, private);
-    }
+/// Writes one turn of one batch, which lasts until it returns or is suspended. If a call stops or the
+/// launch is given up, `interrupt` gets the status and the label of the turn's end.
+fn take_turn(
+    w: &mut Writer,
+    body: &mut Body,
+    memory: &BatchMemory,
+    rounds: Option<&Rounds>,
+    interrupt: impl FnOnce(&mut Writer, Operand, Label),
+) {
     let turn_end = w.label();
     if let Some(rounds) = rounds {
-        rounds.resume(w, body, scratch, turn_end);
+        rounds.resume(w, body, memory.frame, turn_end);
     }
-    body.write_batch_part(w, scratch, |w, env, block| {
-        if let Some(rounds) = rounds {
-            rounds.stop(w, env, scratch, block);
-        }
-        w.jump(turn_end);
+    body.write_batch_part(w, memory, |w, env, block| match rounds {
+        Some(rounds) => rounds.stop(w, env, memory, block, turn_end),
+        None => w.jump(turn_end),
     });
+    if let Some(interrupted) = body.interrupted {
+        let status = w.start_join(interrupted)[0];
+        interrupt(w, status, turn_end);
+    }
     w.start(turn_end);
 }

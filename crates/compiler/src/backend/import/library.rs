@@ -12,11 +12,7 @@ impl<'m> Importer<'_, 'm> {
         let args: Vec<_> = call.arguments().collect();
         let constant = |index: usize| args[index].as_u64().ok_or_else(|| unsupported(call));
         let types = self.types(call.ty())?;
-        let undefined = || {
-            Error::new(format!(
-                "the function `{symbol}` is not defined, or calls itself"
-            ))
-        };
+        let undefined = || Error::new(format!("the function `{symbol}` is not defined"));
         match Primitive::of_symbol(symbol).ok_or_else(undefined)? {
             Primitive::ReadId => {
                 let id = IdQuery::from_number(constant(0)?).and_then(id_for);
@@ -29,6 +25,10 @@ impl<'m> Importer<'_, 'm> {
             }
             Primitive::LaneBarrier => {
                 self.b().op(Op::LaneBarrier, Ty::Void, &[]);
+                Ok(Vec::new())
+            }
+            Primitive::Stop => {
+                self.b().masked(Op::Abort, Ty::Void, &[]);
                 Ok(Vec::new())
             }
             Primitive::First => self.exchange(Op::First, &args, types),
@@ -73,9 +73,7 @@ impl<'m> Importer<'_, 'm> {
                 self.reinterpret(args[0], call.ty())
             }
             // Preparing the kernel has replaced every valid call of these.
-            Primitive::Cast | Primitive::Id | Primitive::HasFma | Primitive::Stop => {
-                Err(undefined())
-            }
+            Primitive::Cast | Primitive::Id | Primitive::HasFma => Err(undefined()),
         }
     }
 

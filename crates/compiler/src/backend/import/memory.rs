@@ -17,6 +17,15 @@ struct Pointer {
     align: u64,
 }
 
+/// Where the bytes of a copy or fill come from.
+#[derive(Clone, Copy)]
+enum Bytes {
+    Copied(Pointer),
+    /// The source may overlap the destination.
+    Moved(Pointer),
+    Repeated(Value),
+}
+
 impl<'m> Importer<'_, 'm> {
     pub fn variable(&mut self, alloca: llvm::Value<'m>) -> Result<Vec<Value>> {
         let count = alloca
@@ -24,16 +33,42 @@ impl<'m> Importer<'_, 'm> {
             .as_u64()
             .ok_or("arrays of variable length are not allowed")?;
         let size = self.layout.size(alloca.value_type()).saturating_mul(count);
+        Ok(self.new_variable(size, alloca.alignment()).into())
+    }
+
+    /// Returns the parts of a pointer to a new private variable.
+    fn new_variable(&mut self, size: u64, align: u64) -> [Value; 2] {
         let number = self.f.private_variables.len() as u32;
         let pointer = self.pointer;
-        self.f.private_variables.push(PrivateVariable {
-            size,
-            align: alloca.alignment(),
-        });
-        Ok(vec![
+        self.f
+            .private_variables
+            .push(PrivateVariable { size, align });
+        [
             self.f.variable(number),
             self.b().op(Op::VariableStart(number), pointer, &[]),
-        ])
+        ]
+    }
+
+    /// Copies the `size` bytes at `source` into a new private variable, and returns a pointer to it.
+    pub fn private_copy(
+        &mut self,
+        source: llvm::Value<'m>,
+        size: u64,
+        align: u64,
+    ) -> Result<Vec<Value>> {
+        let from = self.aligned_pointer(source, align)?;
+        let [surface, offset] = self.new_variable(size, align);
+        let length = self.f.constant(self.pointer, size);
+        self.write_bytes(
+            Pointer {
+                surface,
+                offset,
+                align,
+            },
+            Bytes::Copied(from),
+            length,
+        );
+        Ok(vec![surface, offset])
     }
 
     pub fn element_pointer(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
@@ -244,23 +279,29 @@ impl<'m> Importer<'_, 'm> {
     pub fn copy_or_fill(&mut self, call: llvm::Value<'m>, name: &str) -> Result<Vec<Value>> {
         let align = |param: u32| call.argument_alignment(param);
         let to = self.aligned_pointer(call.operand(0), align(0))?;
-        let from = if name.starts_with("memset") {
-            None
-        } else {
-            Some(self.aligned_pointer(call.operand(1), align(1))?)
+        let source = match name {
+            "memset" | "memset.inline" => Bytes::Repeated(self.scalar(call.operand(1))?),
+            "memmove" => Bytes::Moved(self.aligned_pointer(call.operand(1), align(1))?),
+            _ => Bytes::Copied(self.aligned_pointer(call.operand(1), align(1))?),
         };
         let length = self.scalar(call.operand(2))?;
+        self.write_bytes(to, source, length);
+        Ok(Vec::new())
+    }
+
+    fn write_bytes(&mut self, to: Pointer, source: Bytes, length: Value) {
+        let from = match source {
+            Bytes::Copied(from) | Bytes::Moved(from) => Some(from),
+            Bytes::Repeated(_) => None,
+        };
         let known_length = self.f.as_const(length);
         let unit = 1
             << (to.align | from.map_or(0, |from| from.align) | known_length.unwrap_or(1) | 4)
                 .trailing_zeros();
         let ty = Ty::int(unit * 8);
-        let fill = match from {
-            Some(_) => None,
-            None => {
-                let byte = self.scalar(call.operand(1))?;
-                Some(self.b().regroup(&vec![byte; unit as usize], ty, 1)[0])
-            }
+        let fill = match source {
+            Bytes::Repeated(byte) => Some(self.b().regroup(&vec![byte; unit as usize], ty, 1)[0]),
+            _ => None,
         };
         let copy = |this: &mut Self, at: Value, count: usize| {
             let mut moved = |target: Pointer| Pointer {
@@ -282,16 +323,15 @@ impl<'m> Importer<'_, 'm> {
             .map(|length| length / u64::from(unit))
             .filter(|&count| count <= MOST_UNROLLED_ELEMENTS)
         {
-            copy(self, zero, count as usize);
-            return Ok(Vec::new());
+            return copy(self, zero, count as usize);
         }
 
         let (body, after) = (self.f.add_block(), self.f.add_block());
         let mut b = self.b();
         let length = b.resize(length, pointer, false);
-        let backwards = match from.filter(|_| name == "memmove") {
-            Some(from) => b.compare(IntCmp::Ugt, to.offset, from.offset),
-            None => b.f.boolean(false),
+        let backwards = match source {
+            Bytes::Moved(from) => b.compare(IntCmp::Ugt, to.offset, from.offset),
+            _ => b.f.boolean(false),
         };
         let is_empty = b.compare_const(IntCmp::Eq, length, 0);
         b.finish(Exit::Branch(
@@ -312,7 +352,6 @@ impl<'m> Importer<'_, 'm> {
             [Edge::new(body, vec![next]), Edge::to(after)],
         ));
         self.current = after;
-        Ok(Vec::new())
     }
 }
 

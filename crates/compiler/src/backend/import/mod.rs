@@ -1,6 +1,6 @@
-//! Translates an optimised LLVM kernel into the IR.
+//! Translates an optimised LLVM kernel, and the functions that it calls, into the IR.
 //!
-//! Needs: every call inlined; no `switch`; reducible control flow in LCSSA form.
+//! Needs: every built-in inlined; no `switch`; reducible control flow in LCSSA form.
 //! Leaves: one block that returns; every instruction with a source location, if the program has any.
 //!
 //! Each LLVM value becomes a list of scalars, which are called its parts. A vector or an aggregate
@@ -8,6 +8,7 @@
 //! and the other opaque types count as pointers.
 
 mod arithmetic;
+mod calls;
 mod intrinsics;
 mod library;
 mod locations;
@@ -15,13 +16,15 @@ mod memory;
 mod values;
 
 use super::ir::*;
+use super::program::Imported;
 use super::surfaces::Surfaces;
+use crate::builtin::source_name;
 use crate::llvm::{self, Layout, Opcode};
 use crate::{Error, Result};
 use locations::Locations;
 use softgen_abi::kernel::Variant;
 use softgen_abi::program::ArgKind;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 struct Importer<'a, 'm> {
     f: Function,
@@ -37,47 +40,66 @@ struct Importer<'a, 'm> {
     blocks: HashMap<llvm::Block<'m>, Block>,
     unvisited: Vec<llvm::Block<'m>>,
     surfaces: &'a Surfaces<'a>,
+    /// The number of each function in the program.
+    numbers: &'a HashMap<llvm::Value<'m>, u32>,
 }
 
-/// Translates `kernel`. `globals` are the LLVM values of the variables in `surfaces`, in order.
+/// Translates `kernel` and the functions that it reaches, in the order that a `Program` needs.
+/// `globals` are the LLVM values of the variables in `surfaces`, in order.
 pub fn import<'m>(
     kernel: llvm::Value<'m>,
     globals: &[llvm::Value<'m>],
     layout: Layout<'m>,
     surfaces: &Surfaces,
     variant: &Variant,
-) -> Result<Function> {
-    let locations = Locations::new(kernel);
-    let mut importer = Importer {
-        f: Function::default(),
-        current: Block::ENTRY,
-        location: locations.map.kernel_location(),
-        locations,
-        layout,
-        pointer: surfaces.pointer,
-        values: HashMap::new(),
-        blocks: HashMap::new(),
-        unvisited: Vec::new(),
-        surfaces,
+) -> Result<Vec<Imported>> {
+    let mut functions = Vec::new();
+    add_in_postorder(kernel, &mut HashSet::new(), &mut functions);
+    functions.reverse();
+    let numbers = &functions.iter().copied().zip(0..).collect();
+    let import_one = |function: llvm::Value<'m>| {
+        let locations = Locations::new(function);
+        let mut importer = Importer {
+            f: Function::default(),
+            current: Block::ENTRY,
+            location: locations.map.kernel_location(),
+            locations,
+            layout,
+            pointer: surfaces.pointer,
+            values: HashMap::new(),
+            blocks: HashMap::new(),
+            unvisited: Vec::new(),
+            surfaces,
+            numbers,
+        };
+        for (index, &global) in globals.iter().enumerate() {
+            let start = importer.start_of(surfaces.of_variable(index));
+            importer.values.insert(global, start);
+        }
+        if function == kernel {
+            for (index, param) in kernel.params().enumerate() {
+                let parts = importer.argument(index, param, variant)?;
+                importer.values.insert(param, parts);
+            }
+        } else {
+            importer.inputs(function)?;
+        }
+        importer.body(function)
     };
-    for (index, &global) in globals.iter().enumerate() {
-        let start = importer.start_of(surfaces.of_variable(index));
-        importer.values.insert(global, start);
-    }
-    for (index, param) in kernel.params().enumerate() {
-        let parts = importer.argument(index, param, variant)?;
-        importer.values.insert(param, parts);
-    }
+    functions.into_iter().map(import_one).collect()
+}
 
-    let end = importer.f.add_block();
-    let first = importer.block(kernel.blocks().next().ok_or("the kernel has no body")?)?;
-    importer.f[Block::ENTRY].exit = Exit::Jump(Edge::to(first));
-    // A block is found through a predecessor, and so after all the blocks that dominate it.
-    while let Some(block) = importer.unvisited.pop() {
-        importer.fill(block, end)?;
+fn add_in_postorder<'m>(
+    function: llvm::Value<'m>,
+    seen: &mut HashSet<llvm::Value<'m>>,
+    order: &mut Vec<llvm::Value<'m>>,
+) {
+    if !function.is_declaration() && seen.insert(function) {
+        for callee in function.instructions().filter_map(llvm::Value::callee) {
+            add_in_postorder(callee, seen, order);
+        }
+        order.push(function);
     }
-    importer.f.source = importer.locations.map;
-    Ok(importer.f)
 }
 
 fn unsupported(what: impl std::fmt::Debug) -> Error {
@@ -102,6 +124,27 @@ fn is_phi(value: &llvm::Value) -> bool {
 }
 
 impl<'m> Importer<'_, 'm> {
+    /// Translates the blocks of `function`, whose parameters have their parts by now.
+    fn body(mut self, function: llvm::Value<'m>) -> Result<Imported> {
+        let end = self.return_block(function)?;
+        let first = self.block(function.blocks().next().ok_or("a function has no body")?)?;
+        self.f[self.current].exit = Exit::Jump(Edge::to(first));
+        // A block is found through a predecessor, and so after all the blocks that dominate it.
+        while let Some(block) = self.unvisited.pop() {
+            self.fill(block, end)?;
+        }
+        self.f.source = self.locations.map;
+        Ok(Imported {
+            name: source_name(function.name()).into(),
+            outputs: self.f[end]
+                .params
+                .iter()
+                .map(|&part| self.f[part].ty)
+                .collect(),
+            f: self.f,
+        })
+    }
+
     /// A builder for the current block.
     fn b(&mut self) -> Builder<'_> {
         Builder {
@@ -193,7 +236,12 @@ impl<'m> Importer<'_, 'm> {
         let exit = match (last.opcode(), <[Edge; 2]>::try_from(edges)) {
             (Some(Opcode::LLVMBr), Ok(edges)) => Exit::Branch(self.scalar(last.operand(0))?, edges),
             (Some(Opcode::LLVMBr), Err(mut edges)) => Exit::Jump(edges.remove(0)),
-            (Some(Opcode::LLVMRet | Opcode::LLVMUnreachable), _) => Exit::Jump(Edge::to(end)),
+            (Some(Opcode::LLVMRet), _) if last.operand_count() == 1 => {
+                Exit::Jump(Edge::new(end, self.parts(last.operand(0))?))
+            }
+            (Some(Opcode::LLVMRet | Opcode::LLVMUnreachable), _) => {
+                Exit::Jump(self.f.undefined_edge(end))
+            }
             _ => return Err(unsupported(last)),
         };
         if let Some(rare) = rare_successor(last) {
@@ -235,10 +283,11 @@ impl<'m> Importer<'_, 'm> {
                 Ok(Vec::new())
             }
             LLVMCall => {
-                let name = inst
-                    .callee()
-                    .ok_or("function pointers are not allowed")?
-                    .name();
+                let callee = inst.callee().ok_or("function pointers are not allowed")?;
+                if let Some(&number) = self.numbers.get(&callee) {
+                    return self.call(inst, number);
+                }
+                let name = callee.name();
                 match name.strip_prefix("llvm.") {
                     Some(intrinsic) => self.intrinsic(inst, intrinsic),
                     None => self.library_call(inst, name),

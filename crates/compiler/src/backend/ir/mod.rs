@@ -91,6 +91,9 @@ pub enum Wait {
     Barrier,
     /// The batch polls memory that another batch may have to write first.
     Poll,
+    /// The next block starts with a call that may stop. The batch goes on at once, but must be able
+    /// to resume at that call.
+    Call,
 }
 
 /// The terminator of a block.
@@ -171,7 +174,7 @@ pub struct PrivateVariable {
     pub align: u64,
 }
 
-/// A kernel with every call inlined. Blocks that the entry does not reach are ignored.
+/// A kernel, or a function that it calls. Blocks that the entry does not reach are ignored.
 #[derive(Clone, Debug)]
 pub struct Function {
     values: Vec<Inst>,
@@ -296,6 +299,18 @@ impl Function {
     /// The position of `param` among the parameters of `block`.
     pub fn param_index(&self, block: Block, param: Value) -> Option<usize> {
         self[block].params.iter().position(|&other| other == param)
+    }
+
+    /// An edge to `block` that leaves all its parameters undefined.
+    pub fn undefined_edge(&mut self, block: Block) -> Edge {
+        let params = self[block].params.clone();
+        Edge::new(
+            block,
+            params
+                .into_iter()
+                .map(|param| self.undef(self[param].ty))
+                .collect(),
+        )
     }
 
     /// Moves the instructions and the exit of the entry block into a new block, which the entry

@@ -139,6 +139,8 @@ named! {
         LocalLinear = "local_linear_id", SubGroup = "sub_group_id", Lane = "lane",
         /// The position in its work-group at which the running batch starts.
         Cursor = "cursor",
+        /// The offset in the private surface at which a called function's own variables start.
+        PrivateStart = "private_start",
     }
 }
 
@@ -203,11 +205,49 @@ pub enum Atomic {
 
 /// A range of bytes in each work-item's private memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct PrivateSlot {
-    pub start: u32,
-    pub size: u32,
-    /// Each element is stored beside the same element of the other lanes.
-    pub interleaved: bool,
+pub enum PrivateSlot {
+    /// The whole private surface, in which each work-item's bytes are contiguous.
+    Surface,
+    /// A variable in the running function's frame. Each of its elements is stored beside the same
+    /// element of the other lanes.
+    Interleaved { start: u32, size: u32 },
+}
+
+/// The [`Op::Input`] that says which lanes have made the call.
+pub const MASK_INPUT: u32 = 0;
+
+/// How the callers of a function pass one of its inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Passing {
+    Uniform,
+    Varying,
+    /// The input is varying, and probably has this stride.
+    Guessed(i32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// The number of the function in its program.
+    pub callee: u32,
+    pub effects: Effects,
+}
+
+/// What a function, or any function that it calls, may do to the other batches of its work-group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Effects {
+    /// It may stop and let them run.
+    pub may_suspend: bool,
+    /// It may read memory that they change, with an atomic or a volatile load.
+    pub may_poll: bool,
+}
+
+impl Call {
+    pub fn new(callee: u32) -> Self {
+        Self {
+            callee,
+            effects: Effects::default(),
+        }
+    }
 }
 
 /// What an instruction does. A comment that starts with a list in brackets names the operands.
@@ -279,6 +319,16 @@ pub enum Op {
     HostCall,
     /// `[mask, site, active, surface, offset, detail, local linear id]`: a probe of checking mode.
     Probe,
+    /// The mask or one part of a parameter of a called function, by its position in a call's operands.
+    Input(u32, Passing),
+    /// `[mask, the parts of the arguments]`: runs a function for the active lanes.
+    Call(Call),
+    /// `[call]`: one part of the result of a call in the same block.
+    Output(u32),
+    /// `[the parts of the result]`: it comes last in a function that has a result.
+    SetOutputs,
+    /// `[mask]`: gives up the launch, for all work-items.
+    Abort,
 }
 
 impl Op {
@@ -286,7 +336,10 @@ impl Op {
     pub fn is_masked(self) -> bool {
         use Op::*;
         self.access().is_some()
-            || matches!(self, SlotLoad(_) | SlotStore(_) | HostCall | Probe)
+            || matches!(
+                self,
+                SlotLoad(_) | SlotStore(_) | HostCall | Probe | Call(_) | Abort
+            )
             || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_))
     }
 
@@ -303,12 +356,20 @@ impl Op {
                 | Barrier
                 | HostCall
                 | Probe
+                | Call(_)
+                | SetOutputs
+                | Abort
         )
     }
 
     /// Whether the result depends on the operands alone, wherever the operation runs.
     pub fn is_pure(self) -> bool {
-        !self.is_masked() && !self.has_effect() && !matches!(self, Self::Param | Self::Element(_))
+        !self.is_masked()
+            && !self.has_effect()
+            && !matches!(
+                self,
+                Self::Param | Self::Element(_) | Self::Input(..) | Self::Output(_)
+            )
     }
 
     /// The attributes of a load, store or atomic.

@@ -77,6 +77,7 @@ impl Parser {
                 [self.edge(words)?, self.edge(words)?],
             ),
             "wait" => Exit::Suspend(Wait::Barrier, self.edge(words)?),
+            "prepare_call" => Exit::Suspend(Wait::Call, self.edge(words)?),
             "yield" => Exit::Suspend(Wait::Poll, self.edge(words)?),
             _ => return self.instruction(block, first, words),
         };
@@ -179,6 +180,7 @@ impl Parser {
 
 fn parse_type(word: &str) -> Option<Ty> {
     match word {
+        "void" => Some(Ty::Void),
         "f32" => Some(Ty::F32),
         "f64" => Some(Ty::F64),
         _ => word.strip_prefix('i')?.parse().ok().map(Ty::Int),
@@ -190,12 +192,13 @@ fn number<T: FromStr>(words: &mut Words) -> Option<T> {
 }
 
 fn parse_op(name: &str, words: &mut Words) -> Option<Op> {
-    let slot = |words: &mut Words| {
-        Some(PrivateSlot {
+    let slot = |words: &mut Words| match words.next()? {
+        "surface" => Some(PrivateSlot::Surface),
+        "interleaved" => Some(PrivateSlot::Interleaved {
             start: number(words)?,
             size: number(words)?,
-            interleaved: words.next()? == "interleaved",
-        })
+        }),
+        _ => None,
     };
     if let Some(id) = Id::from_name(name) {
         return Some(Op::Id(id, number(words)?));
@@ -221,6 +224,24 @@ fn parse_op(name: &str, words: &mut Words) -> Option<Op> {
         }
         "slot_load" => Op::SlotLoad(slot(words)?),
         "slot_store" => Op::SlotStore(slot(words)?),
+        "input" => {
+            let index = number(words)?;
+            let passing = match words.next()? {
+                "uniform" => Passing::Uniform,
+                "varying" => Passing::Varying,
+                "guessed" => Passing::Guessed(number(words)?),
+                _ => return None,
+            };
+            Op::Input(index, passing)
+        }
+        "call" => Op::Call(Call {
+            callee: number(words)?,
+            effects: Effects {
+                may_suspend: words.next_if_eq(&"suspends").is_some(),
+                may_poll: words.next_if_eq(&"polls").is_some(),
+            },
+        }),
+        "output" => Op::Output(number(words)?),
         "reduce" => Op::Reduce(Bin::from_name(words.next()?)?),
         "scan" => Op::Scan(Bin::from_name(words.next()?)?),
         _ => (PLAIN_OPS

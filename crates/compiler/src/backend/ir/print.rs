@@ -56,22 +56,15 @@ impl Display for Access {
 
 impl Display for PrivateSlot {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(
-            out,
-            "{} {} {}",
-            self.start,
-            self.size,
-            if self.interleaved {
-                "interleaved"
-            } else {
-                "linear"
-            }
-        )
+        match self {
+            Self::Surface => out.write_str("surface"),
+            Self::Interleaved { start, size } => write!(out, "interleaved {start} {size}"),
+        }
     }
 }
 
 /// The operations that have no attributes.
-pub(super) const PLAIN_OPS: [(Op, &str); 15] = [
+pub(super) const PLAIN_OPS: [(Op, &str); 17] = [
     (Op::Copy, "copy"),
     (Op::Surface(Field::Base), "surface_base"),
     (Op::Surface(Field::Size), "surface_size"),
@@ -87,6 +80,8 @@ pub(super) const PLAIN_OPS: [(Op, &str); 15] = [
     (Op::Shuffle, "shuffle"),
     (Op::HostCall, "host_call"),
     (Op::Probe, "probe"),
+    (Op::SetOutputs, "set_outputs"),
+    (Op::Abort, "abort"),
 ];
 
 impl Display for Op {
@@ -111,6 +106,17 @@ impl Display for Op {
             Op::Atomic(Atomic::Update(op), access) => write!(out, "atomic {}{access}", op.name()),
             Op::SlotLoad(slot) => write!(out, "slot_load {slot}"),
             Op::SlotStore(slot) => write!(out, "slot_store {slot}"),
+            Op::Input(index, Passing::Uniform) => write!(out, "input {index} uniform"),
+            Op::Input(index, Passing::Varying) => write!(out, "input {index} varying"),
+            Op::Input(index, Passing::Guessed(stride)) => {
+                write!(out, "input {index} guessed {stride}")
+            }
+            Op::Call(Call { callee, effects }) => {
+                let suspends = if effects.may_suspend { " suspends" } else { "" };
+                let polls = if effects.may_poll { " polls" } else { "" };
+                write!(out, "call {callee}{suspends}{polls}")
+            }
+            Op::Output(index) => write!(out, "output {index}"),
             Op::Reduce(op) => write!(out, "reduce {}", op.name()),
             Op::Scan(op) => write!(out, "scan {}", op.name()),
             op => out.write_str(
@@ -124,11 +130,16 @@ impl Display for Op {
 }
 
 impl Function {
+    /// A call has no type, but its outputs refer to it.
+    fn has_name(&self, value: Value) -> bool {
+        self[value].ty != Ty::Void || matches!(self[value].op, Op::Call(_))
+    }
+
     /// The names that the text form gives to values.
     pub fn namer(&self, cfg: &Cfg) -> impl Fn(Value) -> String {
         let defs = cfg.order.iter().flat_map(|&block| self[block].defs());
         let numbers: FxHashMap<Value, usize> = defs
-            .filter(|&value| self[value].ty != Ty::Void)
+            .filter(|&value| self.has_name(value))
             .zip(0..)
             .collect();
         move |value| match (self[value].op, self[value].ty) {
@@ -178,14 +189,12 @@ impl Display for Function {
             }
             for &value in &self[block].insts {
                 let Inst {
-                    op,
-                    ty,
-                    args,
-                    flags,
+                    op, args, flags, ..
                 } = &self[value];
-                match ty {
-                    Ty::Void => write!(out, "  {op}")?,
-                    _ => write!(out, "  {} = {op}", typed(value))?,
+                if self.has_name(value) {
+                    write!(out, "  {} = {op}", typed(value))?;
+                } else {
+                    write!(out, "  {op}")?;
                 }
                 let flags = [
                     (flags.no_signed_wrap, " nsw"),
@@ -214,6 +223,7 @@ impl Display for Function {
                     writeln!(out, "  branch {} {} {}", name(*condition), edge(a), edge(b))
                 }
                 Exit::Suspend(Wait::Barrier, to) => writeln!(out, "  wait {}", edge(to)),
+                Exit::Suspend(Wait::Call, to) => writeln!(out, "  prepare_call {}", edge(to)),
                 Exit::Suspend(Wait::Poll, to) => writeln!(out, "  yield {}", edge(to)),
             }?;
         }

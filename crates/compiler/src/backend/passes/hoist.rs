@@ -20,6 +20,10 @@ pub fn split_entry(unit: &mut Unit) -> Result<()> {
 }
 
 pub fn run(unit: &mut Unit) -> Result<()> {
+    // The entry block of a called function runs at every call.
+    if unit.caller.is_some() {
+        return Ok(());
+    }
     let cfg = unit.cfg();
     let f = unit.edit(Change::Instructions);
     let mut is_hoisted = vec![false; f.value_count()];

@@ -43,8 +43,9 @@ pub fn fall_back_to_one(unit: &mut Unit) -> Result<()> {
     Ok(())
 }
 
+/// The estimates cannot see into called functions, so a kernel that makes calls keeps its lanes.
 fn is_open_to_revision(unit: &Unit) -> bool {
-    unit.grouping.required_lanes.is_none() && unit.lanes() > 1
+    unit.grouping.required_lanes.is_none() && unit.private_in_callees.is_none() && unit.lanes() > 1
 }
 
 /// Halves `lanes` for as long as a work-group of known size would leave too many of them idle.

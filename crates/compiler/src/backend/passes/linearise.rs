@@ -59,7 +59,7 @@ struct Lineariser<'a> {
     masks: Vec<Value>,
     /// Whether the block sends its lanes two ways, so that either way may get none.
     splits: Vec<bool>,
-    /// The lanes that are work-items.
+    /// The lanes that run the function.
     whole: Value,
     open: Vec<OpenLoop>,
 }
@@ -67,10 +67,17 @@ struct Lineariser<'a> {
 pub fn run(unit: &mut Unit) -> Result<()> {
     let grouping = unit.grouping;
     let lanes = unit.lanes();
-    // The mask of the whole kernel needs a block of its own, before any masked operation.
+    // The mask of the whole function needs a block of its own, before any masked operation.
+    let caller = unit.caller;
     let f = unit.edit(Change::Anything);
     f.split_entry();
-    let whole = work_item_mask(f, Block::ENTRY, grouping, lanes);
+    let whole = match caller {
+        None => work_item_mask(f, Block::ENTRY, grouping, lanes),
+        Some(caller) if caller.has_full_mask => f.boolean(true),
+        Some(_) => f
+            .at(Block::ENTRY)
+            .op(Op::Input(MASK_INPUT, Passing::Varying), BOOL, &[]),
+    };
 
     let cfg = &unit.cfg();
     let shapes = &unit.shapes();

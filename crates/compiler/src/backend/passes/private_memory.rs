@@ -9,19 +9,19 @@
 //! Variables that pointers only choose between, such as two arrays that swap roles, share one slot.
 //!
 //! A variable whose address is used in any other way escapes. It goes into the private surface, where
-//! each work-item's bytes are contiguous and the driver can find them.
+//! each work-item's bytes are contiguous and the driver can find them. There the variables of a called
+//! function follow those of its caller.
 //!
 //! Emission clamps every offset to its slot, so a stray access stays inside private memory.
 
 use super::simplify::simplify;
+use crate::Result;
 use crate::backend::ir::*;
-use crate::backend::unit::{Change, PrivateLayout, Unit};
-use crate::{Error, Result};
+use crate::backend::unit::{
+    Change, MOST_PRIVATE_BYTES, PrivateLayout, Unit, too_much_private_memory,
+};
 use rustc_hash::FxHashMap;
 use softgen_abi::frame::PRIVATE_SURFACE;
-
-/// Offsets into a batch's private memory have to fit in 31 bits, with up to 64 lanes.
-const MOST_PRIVATE_BYTES: u64 = 1 << 25;
 
 /// How a kernel uses one private variable.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,29 +33,37 @@ enum Usage {
 }
 
 pub fn run(unit: &mut Unit) -> Result<()> {
-    if !unit.function().private_variables.is_empty() {
-        let f = unit.edit(Change::Anything);
-        let variables = std::mem::take(&mut f.private_variables);
-        unit.private = lay_out(f, &variables)?;
+    let is_called = unit.caller.is_some();
+    let sees_callers_variables = unit.caller.is_some_and(|caller| caller.has_private_surface);
+    if unit.function().private_variables.is_empty() && !sees_callers_variables {
+        return Ok(());
     }
-    Ok(())
-}
+    let f = unit.edit(Change::Anything);
+    let variables = std::mem::take(&mut f.private_variables);
+    let variables = &join_alternatives(f, &variables);
+    let usage = find_usage(f, &Cfg::new(f), variables.len());
+    let (starts, mut layout) = assign_offsets(variables, &usage)?;
 
-fn lay_out(f: &mut Function, variables: &[PrivateVariable]) -> Result<PrivateLayout> {
-    let variables = &join_alternatives(f, variables);
-    let cfg = Cfg::new(f);
-    let usage = find_usage(f, &cfg, variables.len());
-    let (starts, layout) = assign_offsets(variables, &usage)?;
-    if layout.total == 0
-        && !cfg
-            .insts(f)
-            .any(|value| matches!(f[value].op, Op::VariableStart(_)))
-    {
-        return Ok(layout);
+    let mut origin = f.constant(I32, 0);
+    if is_called && layout.addressable > 0 {
+        // The caller's variables end at a multiple of 8, so a higher alignment needs padding.
+        let escaping = variables
+            .iter()
+            .zip(&usage)
+            .filter(|(_, usage)| **usage == Usage::Escapes);
+        let align = escaping
+            .map(|(variable, _)| variable.align)
+            .fold(8, u64::max)
+            .min(MOST_PRIVATE_BYTES);
+        layout.addressable += align as u32 - 8;
+        f.split_entry();
+        let mut b = f.at(Block::ENTRY);
+        let start = b.op(Op::Id(Id::PrivateStart, 0), I32, &[]);
+        let padded = b.bin_const(Bin::Add, start, align - 8);
+        origin = b.bin_const(Bin::And, padded, align.wrapping_neg());
     }
-
     let private_surface = f.constant(I32, PRIVATE_SURFACE.into());
-    relocate(f, &usage, &starts, private_surface);
+    relocate(f, &usage, &starts, private_surface, origin);
     // Each variable that is left lies at the start of a slot of its own.
     for block in Cfg::new(f).order {
         f.rewrite(block, |b, value| {
@@ -64,38 +72,29 @@ fn lay_out(f: &mut Function, variables: &[PrivateVariable]) -> Result<PrivateLay
     }
     simplify(f);
 
+    let has_private_surface = sees_callers_variables || layout.addressable > 0;
     lower_accesses(f, |surface, element| match surface {
-        Op::Const(id) if id == PRIVATE_SURFACE.into() => Some((
-            PrivateSlot {
-                start: 0,
-                size: layout.addressable,
-                interleaved: false,
-            },
-            element,
-        )),
+        Op::Const(id) if id == PRIVATE_SURFACE.into() && has_private_surface => {
+            Some((PrivateSlot::Surface, element))
+        }
         Op::Variable(number) => {
             let Usage::Accessed(unit) = usage[number as usize] else {
                 return None;
             };
+            let start = starts[number as usize];
             let size = variables[number as usize]
                 .size
                 .max(1)
                 .next_multiple_of(unit.into()) as u32;
-            Some((
-                PrivateSlot {
-                    start: starts[number as usize],
-                    size,
-                    interleaved: true,
-                },
-                Ty::int(unit * 8),
-            ))
+            Some((PrivateSlot::Interleaved { start, size }, Ty::int(unit * 8)))
         }
         _ => None,
     });
-    if layout.addressable > 0 {
+    if has_private_surface {
         vary_unknown_surfaces(f);
     }
-    Ok(layout)
+    unit.private = layout;
+    Ok(())
 }
 
 /// Tries joining all the variables that seem to escape into one. If that one does not escape, then
@@ -113,7 +112,8 @@ fn join_alternatives(f: &mut Function, variables: &[PrivateVariable]) -> Vec<Pri
         let mut joined = f.clone();
         let number = variables.len();
         let surface = joined.variable(number as u32);
-        relocate(&mut joined, &usage, &starts, surface);
+        let origin = joined.constant(I32, 0);
+        relocate(&mut joined, &usage, &starts, surface, origin);
         simplify(&mut joined);
         if find_usage(&joined, &Cfg::new(&joined), number + 1)[number] != Usage::Escapes {
             *f = joined;
@@ -126,8 +126,8 @@ fn join_alternatives(f: &mut Function, variables: &[PrivateVariable]) -> Vec<Pri
     variables
 }
 
-/// Moves the variables that escape to their starts in `surface`.
-fn relocate(f: &mut Function, usage: &[Usage], starts: &[u32], surface: Value) {
+/// Moves the variables that escape into `surface`, where their starts count from `origin`.
+fn relocate(f: &mut Function, usage: &[Usage], starts: &[u32], surface: Value, origin: Value) {
     let escapes = |number: u32| usage[number as usize] == Usage::Escapes;
     let escaping: Vec<Value> = (0..usage.len() as u32)
         .filter(|&number| escapes(number))
@@ -143,7 +143,8 @@ fn relocate(f: &mut Function, usage: &[Usage], starts: &[u32], surface: Value) {
         });
         f.rewrite(block, |b, value| match b.f[value].op {
             Op::VariableStart(number) if escapes(number) => {
-                Some(b.f.constant(b.ty(value), starts[number as usize].into()))
+                let start = b.bin_const(Bin::Add, origin, starts[number as usize].into());
+                Some(b.resize(start, b.ty(value), false))
             }
             _ => None,
         });
@@ -200,14 +201,15 @@ fn find_usage(f: &Function, cfg: &Cfg, count: usize) -> Vec<Usage> {
     usage
 }
 
-/// Returns the offset of each variable, and the sizes. The variables that escape come first.
+/// Returns the offset of each variable, and the sizes. A variable that escapes has an offset among
+/// those that do, and any other in the frame.
 fn assign_offsets(
     variables: &[PrivateVariable],
     usage: &[Usage],
 ) -> Result<(Vec<u32>, PrivateLayout)> {
     let mut starts = vec![0; variables.len()];
-    let mut end: u64 = 0;
     let mut place_all = |escaping: bool| {
+        let mut end: u64 = 0;
         for (number, variable) in variables.iter().enumerate() {
             if usage[number] != Usage::Unused && (usage[number] == Usage::Escapes) == escaping {
                 end = end.next_multiple_of(if escaping { variable.align.max(1) } else { 1 });
@@ -221,17 +223,15 @@ fn assign_offsets(
         }
         end
     };
-    let (addressable, total) = (place_all(true), place_all(false));
-    if total > MOST_PRIVATE_BYTES {
-        return Err(Error::new(format!(
-            "a work-item needs more than {MOST_PRIVATE_BYTES} bytes of private memory"
-        )));
+    let [addressable, interleaved] = [true, false].map(&mut place_all);
+    if addressable + interleaved > MOST_PRIVATE_BYTES {
+        return Err(too_much_private_memory());
     }
     Ok((
         starts,
         PrivateLayout {
             addressable: addressable as u32,
-            total: total as u32,
+            interleaved: interleaved as u32,
         },
     ))
 }

@@ -127,7 +127,7 @@ fn add_latch(
         );
     }
     let mut test = after;
-    f[test].exit = Exit::Jump(Edge::to(end));
+    f[test].exit = Exit::Jump(f.undefined_edge(end));
     for (number, &edge) in exits.iter().enumerate() {
         let mut args = vec![
             (0, f.boolean(false)),

@@ -1,4 +1,5 @@
-//! Turns barriers, and loops that poll memory, into points where one batch stops and the next runs.
+//! Turns barriers, loops that poll memory, and calls that may reach either into points where one batch
+//! stops and the next runs.
 //!
 //! Needs: linearised control flow; the work-group's invariants in the entry block.
 //! Leaves: no `barrier`; blocks that end in a suspension; the same values.
@@ -22,16 +23,23 @@ pub fn split_at_barriers(unit: &mut Unit) -> Result<()> {
     let f = unit.edit(Change::Suspensions);
     for mut block in cfg.order.iter().copied() {
         for value in std::mem::take(&mut f[block].insts) {
-            if f[value].op != Op::Barrier {
-                f[block].insts.push(value);
-                continue;
-            }
+            let wait = match f[value].op {
+                Op::Barrier => Wait::Barrier,
+                Op::Call(call) if call.effects.may_suspend => Wait::Call,
+                _ => {
+                    f[block].insts.push(value);
+                    continue;
+                }
+            };
             let rest = f.add_block();
             f[rest].exit = std::mem::take(&mut f[block].exit);
             f[rest].exit_location = f[block].exit_location;
             f.in_place_of(block, value)
-                .finish(Exit::Suspend(Wait::Barrier, Edge::to(rest)));
+                .finish(Exit::Suspend(wait, Edge::to(rest)));
             block = rest;
+            if wait == Wait::Call {
+                f[block].insts.push(value);
+            }
         }
     }
     Ok(())
@@ -79,6 +87,7 @@ fn polls(f: &Function, cfg: &Cfg, definitions: &Definitions, each: Loop) -> bool
                 .any(|&other| matches!(f[other].op, Op::Fence { .. }))
         };
         if matches!(f[value].op, Op::Atomic(..))
+            || matches!(f[value].op, Op::Call(call) if call.effects.may_poll)
             || matches!(f[value].op, Op::Load(_)) && is_fenced()
         {
             return true;

@@ -1,14 +1,15 @@
-//! Turns one kernel of a program into a single optimised LLVM function, for one work-item.
+//! Turns one kernel of a program into optimised LLVM code for one work-item.
 //!
 //! Needs: a validated program in the front end's common form.
-//! Leaves: [`KERNEL`] as the only function with a body. It calls nothing but primitives and LLVM's
-//! intrinsics, has no `switch`, and its loops are reducible and in LCSSA form.
+//! Leaves: [`KERNEL`], and those of the program's functions that are not inlined. They call only each
+//! other, primitives and LLVM's intrinsics. They have no `switch`, and their loops are reducible and
+//! in LCSSA form.
 //!
 //! Instructions keep their source locations. The library has no line tables, so its code takes the
 //! location of the call that it replaces.
 
+mod inlining;
 mod prelude;
-mod sharing;
 mod specialise;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub use prelude::KERNEL;
 use crate::check::Instrumenter;
 use crate::llvm::{Attribute, Linkage, Module, Value};
 use crate::{Result, library};
+use inlining::ProgramFunctions;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::{Target, Variant};
 use softgen_abi::program::KernelInfo;
@@ -34,6 +36,8 @@ const OPTIMISE: &str = "function(\
     dse, adce, simplifycfg<hoist-common-insts>, \
     lower-switch, fix-irreducible, lcssa\
 ), globaldce";
+
+const SPLIT_VARIABLES: &str = "function(sroa<modify-cfg>)";
 
 /// Prepares `kernel` for `variant`, and returns the sites of its probes.
 pub fn prepare(
@@ -55,26 +59,32 @@ pub fn prepare(
 
     let mut instrumenter = Instrumenter::new(variant);
     instrumenter.before_linking(module)?;
-    let program_functions = module
-        .defined_functions()
-        .map(|f| f.name().to_owned())
-        .collect();
+    let program_functions = ProgramFunctions::new(module, variant.checked);
     library::link(module)?;
     prelude::link(module, kernel, variant, target)?;
+    keep_only(module, KERNEL)?;
     for function in module.defined_functions().filter(|f| f.name() != KERNEL) {
-        force_inlining(function);
+        clear_attributes(function);
         if kernel.observes_groups {
             // `restrict` would tell LLVM that a barrier cannot change the memory.
             function.remove_attribute_from_params(Attribute::NoAlias);
         }
     }
-    keep_only(module, KERNEL)?;
-    let sites = instrumenter.after_linking(module, KERNEL)?;
 
-    // Sharing goes by the sizes of functions, which mean little while variables are in memory.
-    module.run_pipeline("function(sroa<modify-cfg>)", None)?;
-    sharing::share_large_calls(module, prelude::BODY, &program_functions)?;
-    module.run_pipeline("always-inline,globaldce,function(sroa<modify-cfg>)", None)?;
+    // Inlining goes by the sizes of functions, which mean little while variables are in memory.
+    // Unlike `sroa`, `mem2reg` keeps an access that is certain to miss its variable, for its probe.
+    let promote = if variant.checked {
+        "function(mem2reg)"
+    } else {
+        SPLIT_VARIABLES
+    };
+    module.run_pipeline(promote, None)?;
+    mark_for_inlining(module, &program_functions)?;
+    module.run_pipeline(&format!("always-inline,globaldce,{promote}"), None)?;
+    let sites = instrumenter.after_inlining(module);
+    if variant.checked {
+        module.run_pipeline(SPLIT_VARIABLES, None)?;
+    }
     module.edit(|editor| {
         if let Some(function) = editor.module().function(KERNEL) {
             specialise::fold_images_and_samplers(editor, function, variant);
@@ -94,12 +104,29 @@ fn keep_only(module: &mut Module, root: &str) -> Result<()> {
     module.run_pipeline("globaldce", None)
 }
 
-/// Marks `function` to be inlined everywhere, whatever the program says of it or of its calls.
-fn force_inlining(function: Value) {
+/// Removes what the program says about inlining and optimising `function` and its calls, and
+/// clang's assumption that it is not recursive.
+fn clear_attributes(function: Value) {
+    use Attribute::{AlwaysInline, NoInline, NoRecurse, OptNone};
     let calls = function.users().filter(|user| user.callee().is_some());
     for value in calls.chain([function]) {
-        value.remove_attribute(Attribute::OptNone);
-        value.remove_attribute(Attribute::NoInline);
+        for attribute in [OptNone, NoInline, AlwaysInline, NoRecurse] {
+            value.remove_attribute(attribute);
+        }
     }
-    function.add_attribute(Attribute::AlwaysInline);
+}
+
+fn mark_for_inlining(module: &Module, program_functions: &ProgramFunctions) -> Result<()> {
+    let kernel = module
+        .function(KERNEL)
+        .ok_or("the kernel has no function")?;
+    let called = program_functions.called_functions(kernel);
+    for function in module.defined_functions().filter(|&f| f != kernel) {
+        function.add_attribute(match called.contains(&function) {
+            // As in the kernel, an access through a null pointer must stay an access.
+            true => Attribute::NullPointerIsValid,
+            false => Attribute::AlwaysInline,
+        });
+    }
+    Ok(())
 }

@@ -7,8 +7,8 @@ use crate::builtin::{ImageField, Primitive};
 use crate::llvm::{Editor, Value};
 use softgen_abi::kernel::{ArgConstant, Variant};
 
-/// Replaces what `kernel` reads from its fixed arguments by constants. Every call must have been
-/// inlined. A chain of casts that ends at the type that it started from is removed as well.
+/// Replaces what `kernel` reads from its fixed arguments by constants. Every built-in must have
+/// been inlined. A chain of casts that ends at the type that it started from is removed as well.
 pub fn fold_images_and_samplers<'m>(editor: &Editor<'m>, kernel: Value<'m>, variant: &Variant) {
     let params: Vec<Value> = kernel.params().collect();
     let constant_of = |value: Value| {

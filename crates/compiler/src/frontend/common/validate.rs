@@ -13,7 +13,9 @@ const UNSUPPORTED_INTRINSICS: &str = "acos asin atan cos sin tan exp. exp2 exp10
     frexp lrint llrint lround llround frameaddress returnaddress readcyclecounter stacksave va_";
 
 /// Drops the functions that no kernel needs, and reports every fault in what is left.
-pub fn make_executable(module: &mut Module) -> Result<()> {
+///
+/// Only some drivers refuse recursion, so its diagnostic is returned and is no error.
+pub fn make_executable(module: &mut Module) -> Result<Option<Diagnostic>> {
     let undefined_variables = module.edit(drop_unneeded_functions);
     let mut faults = check_calls(module);
     for name in undefined_variables {
@@ -22,13 +24,13 @@ pub fn make_executable(module: &mut Module) -> Result<()> {
     }
     let mut visited = HashSet::new();
     let mut functions = module.functions();
-    faults.extend(functions.find_map(|f| find_recursion(f, &mut Vec::new(), &mut visited)));
+    let recursion = functions.find_map(|f| find_recursion(f, &mut Vec::new(), &mut visited));
     if let Some(load) = find_captured_image(module) {
         let message = "softgen cannot enqueue a block that captures an image";
         faults.push(Diagnostic::new(load.location(), message));
     }
     if faults.is_empty() {
-        Ok(())
+        Ok(recursion)
     } else {
         Err(Error::Invalid(faults))
     }
