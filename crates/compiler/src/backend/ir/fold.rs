@@ -185,7 +185,7 @@ impl Builder<'_> {
 }
 
 /// Computes an integer operation on constants. The caller wraps the result to `ty`.
-pub fn evaluate(op: Bin, ty: Ty, a: u64, b: u64) -> Option<u64> {
+fn evaluate(op: Bin, ty: Ty, a: u64, b: u64) -> Option<u64> {
     let shift = (b < ty.bits().into()).then_some(b);
     match op {
         Bin::Add => Some(a.wrapping_add(b)),

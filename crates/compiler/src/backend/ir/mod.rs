@@ -18,7 +18,6 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, Definitions, EdgeRef, Loop};
-pub use fold::evaluate;
 pub use location::{FileId, FunctionId, Location, LocationData, SourceFunction, SourceMap};
 pub use op::*;
 pub use operands::{AccessOperands, LoadHint};

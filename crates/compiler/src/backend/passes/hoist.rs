@@ -4,6 +4,9 @@
 //! Leaves: an entry block that runs once for each work-group, and jumps to the code for one batch.
 //!
 //! A value that is defined in the entry block need not be saved at barriers either.
+//!
+//! Measured gain: 1.15 times on `transpose`, 1.11 on `seismic` and 1.08 on `sgemm`. It loses up to
+//! 6% on `scan` and `softmax`, and the mean over all 28 benchmarks is 1.01.
 
 use crate::Result;
 use crate::backend::ir::*;

@@ -10,8 +10,6 @@ mod linearise;
 mod loop_versioning;
 mod lower_ids;
 mod merge_accesses;
-mod predictive_commoning;
-mod prefetch;
 mod private_memory;
 mod prove_bounds;
 mod simplify;
@@ -43,7 +41,6 @@ pub const PIPELINE: &[Pass] = &[
     required("single_exit", single_exit::run),
     required("lower_ids", lower_ids::run),
     SIMPLIFY,
-    optional("predictive_commoning", predictive_commoning::run),
     required("private_memory", private_memory::run),
     SIMPLIFY,
     CLOSE_LOOPS,
@@ -64,7 +61,6 @@ pub const PIPELINE: &[Pass] = &[
     optional("widen_batch", lanes::widen),
     optional("single_lane", lanes::fall_back_to_one),
     optional("tile_loads", tile_loads::run),
-    optional("prefetch", prefetch::run),
     required("linearise", linearise::run),
     SIMPLIFY,
     // Remove work from the code that each batch runs.
