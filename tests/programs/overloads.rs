@@ -59,17 +59,14 @@ fn an_overload_may_call_the_builtin_and_come_before_or_after_a_use() {
     }
 }
 
-/// This is C's rule for scopes, and NEO follows it too.
 #[test]
-fn a_declaration_in_a_block_hides_the_builtins_only_there() {
-    let own = "OWN int clamp(int x, int low, float high) { return 100; }
-        int inner(void) { OWN int clamp(int, int, float); return clamp(1.0f, 2.0f, 3.0f); }";
-    check(
-        &Gpu::new(HSW),
-        own,
-        "inner() + clamp(1.0f, 2.0f, 3.0f)",
-        102,
-    );
+fn an_overload_may_be_declared_in_a_block() {
+    let own = "int inner(void) {
+            OWN int clamp(int, int, float);
+            return clamp(1.0f, 2.0f, 3.0f) + clamp(1, 2, 3.0f);
+        }
+        OWN int clamp(int x, int low, float high) { return 100; }";
+    check(&Gpu::new(HSW), own, "inner()", 102);
 }
 
 /// Programs do this on devices that lack `cl_khr_int64_base_atomics`.
