@@ -12,3 +12,4 @@ mod overloads;
 mod records;
 mod settings;
 mod support;
+mod waiting;

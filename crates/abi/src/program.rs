@@ -44,8 +44,9 @@ pub struct KernelInfo {
     /// Whether the global size must be a multiple of the local size.
     pub uniform_groups: bool,
     /// Whether the kernel can tell how work-items are grouped. It can if it uses a local or group
-    /// id or size, local memory, a barrier, or a work-group or sub-group function. Otherwise the
-    /// driver may group the work-items as it likes.
+    /// id or size, local memory, a barrier, or a work-group or sub-group function, or if it may
+    /// wait for another work-item through memory. Otherwise the driver may group the work-items as
+    /// it likes.
     pub observes_groups: bool,
     /// Whether the kernel calls a work-group barrier or a collective function of the work-group.
     pub uses_barriers: bool,

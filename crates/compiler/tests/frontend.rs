@@ -78,6 +78,36 @@ fn a_kernel_has_the_traits_of_all_that_it_calls() {
 }
 
 #[test]
+fn only_a_kernel_that_may_wait_keeps_its_groups() {
+    let keeps_groups = |body: &str| {
+        let source = format!(
+            "void count(global int *p) {{ atomic_inc(p); }}
+            kernel void k(global int *p, global int *q, volatile global int *v, int n) {{ {body} }}"
+        );
+        info(&source, 64).kernels[0].observes_groups
+    };
+    for body in [
+        "if (atomic_inc(p) == n) *q = 1;",
+        "int end = atomic_add(p, 4) + 4; for (int i = 0; i < end; i++) q[i] = *v;",
+        "for (int i = 0; i < n; i++) atomic_inc(p + q[i]);",
+        "for (int i = 0; i < q[0]; i++) if (q[i] > 0) count(p + q[i]);",
+        "for (int i = 0; i < n; i++) if (q[i] > 0) { int at = atomic_inc(p); p[at] = q[i]; }",
+        "for (int i = 0; i < n; i++) q[i] = atomic_inc(p);",
+        "for (volatile int i = 0; i < n; i++) q[i] = 0;",
+    ] {
+        assert!(!keeps_groups(body), "{body}");
+    }
+    for body in [
+        "while (*v) {}",
+        "do q[n] = atomic_inc(p); while (q[n] < n);",
+        "int seen[2] = {0}; while (!seen[1]) seen[atomic_inc(p) == n] = 1;",
+        "for (;;) switch (min(*v, 3)) { case 3: return; }",
+    ] {
+        assert!(keeps_groups(body), "{body}");
+    }
+}
+
+#[test]
 fn shared_variables_bring_the_constants_that_they_are_tied_to() {
     let source = "typedef struct { char c; short2 v; float f; } Mixed;
         global Mixed mixed = { 7, (short2)(-1, 2), 1.0f };

@@ -4,6 +4,7 @@ use super::arguments::describe_arguments;
 use super::data;
 use super::enqueued_blocks::is_enqueued_block;
 use super::references::{reachable, references};
+use super::waiting::may_wait;
 use crate::builtin::{Barrier, Builtin};
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
 use crate::{Result, space};
@@ -55,9 +56,12 @@ fn describe_kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
     let is_constant = |value: &Value| value.ty().address_space() == Some(space::CONSTANT);
     let constants: Vec<_> = used.iter().copied().filter(is_constant).collect();
     data::lay_out(layout, &constants)?;
-    for value in used {
+    for &value in &used {
         account_for(layout, value, &mut info);
     }
+    // Work-items of different groups would stop each other if they were put into one batch.
+    let functions: Vec<_> = used.into_iter().filter(|used| used.is_function()).collect();
+    info.observes_groups = info.observes_groups || may_wait(&functions);
     Ok(info)
 }
 

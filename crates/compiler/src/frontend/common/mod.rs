@@ -7,6 +7,7 @@ mod enqueued_blocks;
 mod link;
 mod references;
 mod validate;
+mod waiting;
 
 pub use data::{data_segment, shared_variables};
 pub use describe::describe;
