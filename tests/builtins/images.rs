@@ -501,3 +501,57 @@ fn volumes_and_depth_images_are_written() {
         Vec::from_iter((0..6).flat_map(|n| [0x33 * n; 2]))
     );
 }
+
+/// The specification leaves this undefined, but programs that were written on the GPU rely on it.
+#[test]
+fn the_format_decides_the_conversion_and_not_the_function() {
+    const PIXELS: usize = 16;
+    let gpu = Gpu::new(SKL_NEO);
+    let source = "
+    #define KERNELS(s, T) \\
+    kernel void read##s(read_only image2d_t image, global T *words) { \\
+        const sampler_t nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST; \\
+        int i = get_global_id(0); \\
+        words[i] = i % 2 ? read_image##s(image, (int2)(i, 0)) \\
+                         : read_image##s(image, nearest, (float2)(i + 0.5f, 0.5f)); \\
+    } \\
+    kernel void write##s(write_only image2d_t image, global T *words) { \\
+        write_image##s(image, (int2)(get_global_id(0), 0), words[get_global_id(0)]); \\
+    }
+    KERNELS(f, float4) KERNELS(i, int4) KERNELS(ui, uint4)";
+    let program = gpu.build(source, "");
+    let mut random = fastrand::Rng::with_seed(9);
+    for channel_type in [
+        CL_UNSIGNED_INT8,
+        CL_SIGNED_INT16,
+        CL_UNSIGNED_INT32,
+        CL_UNORM_INT8,
+        CL_HALF_FLOAT,
+    ] {
+        let channel = Channel::of(channel_type);
+        let to_word = |value: f64| match channel.class {
+            Class::Signed | Class::Unsigned => value as i64 as u32,
+            _ => (value as f32).to_bits(),
+        };
+        let values = [(); PIXELS].map(|()| match channel.class {
+            Class::Signed => f64::from(random.i32(..) >> random.u32(0..32)),
+            Class::Unsigned => f64::from(random.u32(..) >> random.u32(0..32)),
+            _ => f64::from(random.i32(-2..=2)),
+        });
+        let (bytes, stored): (Vec<_>, Vec<_>) = values.iter().map(|&v| channel.store(v)).unzip();
+        let colors: Vec<_> = stored.iter().map(|&red| [red, 0.0, 0.0, 1.0]).collect();
+        let colors: Vec<_> = colors.iter().map(|color| color.map(to_word)).collect();
+        for suffix in ["f", "i", "ui"] {
+            let zeros = vec![0u8; PIXELS * channel.bytes];
+            let format = (CL_R, channel_type);
+            let image = Image::new(&gpu, CL_MEM_OBJECT_IMAGE2D, format, [PIXELS, 1, 1], &zeros);
+            let words = gpu.buffer(&values.map(|value| [to_word(value); 4]));
+            for verb in ["write", "read"] {
+                let kernel = program.kernel(&format!("{verb}{suffix}"));
+                kernel.run(&[&image.raw, &words], &[PIXELS], None);
+            }
+            assert_eq!(image.read(), bytes.concat(), "{suffix} {channel_type:#x}");
+            assert_eq!(words.read(), colors, "{suffix} {channel_type:#x}");
+        }
+    }
+}

@@ -2,6 +2,10 @@
 //
 // The format is nearly always a constant by the time a kernel is optimised, and all but one arm of
 // each decision here then folds away. If not, the decisions are the same for all lanes.
+//
+// As on the GPU, the format alone decides how a channel is converted. A colour is four 32-bit
+// words, which hold integers for an integer format and floats for any other. The name of the
+// function, such as `read_imagei`, says only as what type the kernel takes those words.
 #pragma once
 
 #include "image.h"
@@ -94,6 +98,21 @@ HELPER void store_channels(Image image, int3 at, uint4 channels) {
 HELPER bool is_snorm(Image image) {
     uint type = FIELD(image, CHANNEL_TYPE);
     return (type == CLK_SNORM_INT8) | (type == CLK_SNORM_INT16);
+}
+
+HELPER bool is_signed_integer(Image image) {
+    uint type = FIELD(image, CHANNEL_TYPE);
+    return (type == CLK_SIGNED_INT8) | (type == CLK_SIGNED_INT16) | (type == CLK_SIGNED_INT32);
+}
+
+HELPER bool is_unsigned_integer(Image image) {
+    uint type = FIELD(image, CHANNEL_TYPE);
+    return (type == CLK_UNSIGNED_INT8) | (type == CLK_UNSIGNED_INT16) |
+           (type == CLK_UNSIGNED_INT32);
+}
+
+HELPER bool is_integer(Image image) {
+    return is_signed_integer(image) || is_unsigned_integer(image);
 }
 
 // Returns the value of a channel that stands for 1.0.

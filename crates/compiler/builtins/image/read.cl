@@ -55,10 +55,13 @@ HELPER float3 srgb_to_linear(float3 encoded) {
     return encoded == 255 ? encoded : linear;
 }
 
-// Returns values that can be filtered, in units of `channel_unit`.
+// Returns values that can be filtered, in units of `channel_unit`. For an integer format, which is
+// never filtered, it returns the bits of the integers.
 SHARED_HELPER float4 decode(Image image, uint4 channels) {
     uint type = FIELD(image, CHANNEL_TYPE), order = FIELD(image, CHANNEL_ORDER);
-    if (type == CLK_FLOAT)
+    if (is_signed_integer(image))
+        return as_float4(extend_sign(image, channels));
+    if (is_unsigned_integer(image) || type == CLK_FLOAT)
         return as_float4(channels);
     half4 halves = as_half4(__builtin_convertvector(channels, ushort4));
     if (type == CLK_HALF_FLOAT)
@@ -75,11 +78,11 @@ SHARED_HELPER float4 decode(Image image, uint4 channels) {
 
 // The product of each unit with its rounded reciprocal is exactly 1, as it must be, apart from the
 // 24-bit one. Floats are not multiplied at all, which could flush them.
-SHARED_HELPER float4 to_float_color(Image image, float4 decoded) {
+SHARED_HELPER float4 finish_color(Image image, float4 decoded) {
     float unit = channel_unit(image);
     if (unit != 1)
         decoded = unit > 0xffff ? decoded / unit : decoded * (1 / unit);
-    return as_float4(to_color(image, as_uint4(decoded), as_uint(1.0f)));
+    return as_float4(to_color(image, as_uint4(decoded), is_integer(image) ? 1 : as_uint(1.0f)));
 }
 
 // A span has the two pixels along one axis that a coordinate lies between, and the second's weight.
@@ -133,12 +136,6 @@ HELPER Box box(Image image, uint dims, bool array, uint sampler, float3 coord) {
     return box;
 }
 
-// Returns the channels of the pixel that contains a coordinate.
-SHARED_HELPER uint4 nearest(Image image, uint dims, bool array, uint sampler, float3 coord) {
-    Box at = box(image, dims, array, sampler & ~CLK_FILTER_LINEAR, coord);
-    return fetch(image, dims, sampler, (int3)(at.x.first, at.y.first, at.z.first));
-}
-
 // Integer coordinates can be neither normalised, repeated nor filtered.
 SHARED_HELPER uint4 nearest(Image image, uint dims, bool array, uint sampler, int3 at) {
     bool to_edge = ADDRESSING(sampler) == CLK_ADDRESS_CLAMP_TO_EDGE;
@@ -153,7 +150,7 @@ SHARED_HELPER uint4 nearest(Image image, uint dims, bool array, uint sampler, in
 }
 
 HELPER float4 sample(Image image, uint dims, bool array, uint sampler, int3 at) {
-    return to_float_color(image, decode(image, nearest(image, dims, array, sampler, at)));
+    return finish_color(image, decode(image, nearest(image, dims, array, sampler, at)));
 }
 
 // Bit `bit` of `corner` says on which side along `axis` that corner of the box lies.
@@ -168,6 +165,8 @@ HELPER float4 sample(Image image, uint dims, bool array, uint sampler, int3 at) 
 // all formats. It is unrolled once the sampler and the format are known.
 SHARED_HELPER float4 sample(Image image, uint dims, bool array, uint sampler, float3 coord) {
 #pragma OPENCL FP_CONTRACT ON
+    if (is_integer(image))
+        sampler &= ~CLK_FILTER_LINEAR;
     Box around = box(image, dims, array, sampler, coord);
     uint corners = sampler & CLK_FILTER_LINEAR ? 1 << dims : 1, corner = 0;
     float4 sum = 0;
@@ -178,16 +177,15 @@ SHARED_HELPER float4 sample(Image image, uint dims, bool array, uint sampler, fl
         float weight = WEIGHT(x, 1) * WEIGHT(y, 2) * WEIGHT(z, 4);
         sum = corners == 1 ? value : corner == 0 ? value * weight : value * weight + sum;
     } while (++corner < corners);
-    return to_float_color(image, sum);
+    return finish_color(image, sum);
 }
 
-// Each of these takes the arguments of `nearest`.
+// Each of these takes the arguments of `sample`.
 #define AS_FLOAT(...) sample(__VA_ARGS__)
 #define AS_DEPTH(...) sample(__VA_ARGS__).x
 #define AS_HALF(...) __builtin_convertvector(sample(__VA_ARGS__), half4)
-#define AS_UINT(image, ...) to_color(image, nearest(image, __VA_ARGS__), 1)
-#define AS_INT(image, ...)                                                                         \
-    as_int4(to_color(image, as_uint4(extend_sign(image, nearest(image, __VA_ARGS__))), 1))
+#define AS_UINT(...) as_uint4(sample(__VA_ARGS__))
+#define AS_INT(...) as_int4(sample(__VA_ARGS__))
 
 #define SAMPLED(R, name, AS, T, C, dims, array)                                                    \
     R BUILTIN name(read_only T handle, sampler_t sampler, C coord) {                               \

@@ -8,10 +8,20 @@ SHARED_HELPER void put(Image image, uint dims, bool array, int3 at, uint4 color)
         store_channels(image, at, channels);
 }
 
-SHARED_HELPER uint4 encode(Image image, float4 color) {
-    uint type = FIELD(image, CHANNEL_TYPE);
+// Returns the bits of each channel. A value that a channel cannot hold becomes the nearest that it
+// can.
+SHARED_HELPER uint4 encode(Image image, uint4 words) {
+    uint type = FIELD(image, CHANNEL_TYPE), unused = 32 - channel_bits(image);
+    if (is_unsigned_integer(image))
+        return __builtin_elementwise_min(words, (uint4)(UINT_MAX >> unused));
+    if (is_signed_integer(image)) {
+        int4 most = INT_MAX >> unused;
+        int4 raised = __builtin_elementwise_max(as_int4(words), ~most);
+        return as_uint4(__builtin_elementwise_min(raised, most));
+    }
     if (type == CLK_FLOAT)
-        return as_uint4(color);
+        return words;
+    float4 color = as_float4(words);
     if (type == CLK_HALF_FLOAT)
         return __builtin_convertvector(as_ushort4(__builtin_convertvector(color, half4)), uint4);
 
@@ -25,19 +35,12 @@ SHARED_HELPER uint4 encode(Image image, float4 color) {
     return as_uint4(__builtin_convertvector(scaled, int4));
 }
 
-HELPER uint4 encode(Image image, half4 color) {
-    return encode(image, __builtin_convertvector(color, float4));
-}
-
+HELPER uint4 encode(Image image, int4 color) { return encode(image, as_uint4(color)); }
+HELPER uint4 encode(Image image, float4 color) { return encode(image, as_uint4(color)); }
 HELPER uint4 encode(Image image, float depth) { return encode(image, (float4)depth); }
 
-SHARED_HELPER uint4 encode(Image image, uint4 color) {
-    return __builtin_elementwise_min(color, (uint4)(UINT_MAX >> (32 - channel_bits(image))));
-}
-
-SHARED_HELPER uint4 encode(Image image, int4 color) {
-    int4 most = INT_MAX >> (32 - channel_bits(image));
-    return as_uint4(__builtin_elementwise_min(__builtin_elementwise_max(color, ~most), most));
+HELPER uint4 encode(Image image, half4 color) {
+    return encode(image, __builtin_convertvector(color, float4));
 }
 
 #define WRITE(name, V, T, I, F, dims, array)                                                       \
