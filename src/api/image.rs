@@ -3,7 +3,7 @@
 use super::memory::allocate;
 use super::memory_flags::{check_flags, check_host_pointer, inherit_flags, read_properties};
 use super::prelude::*;
-use super::shim::host_rect;
+use super::shim::{check_host_span, host_rect};
 use crate::device::{Device, Version};
 use crate::runtime::command::Work;
 use crate::runtime::memory::{Format, Image, MemoryDescription, MemoryKind, Pitches, Transfer};
@@ -185,6 +185,11 @@ impl NewImage {
             packed
         };
         let description = self.describe(image, *flags)?;
+        if flags & CL_MEM_USE_HOST_PTR != 0 {
+            // Kernels can reach every byte of the image, so a shared allocation must hold them all.
+            check_host_span(context, host.addr(), description.size)
+                .map_err(|error| error.with_code(CL_INVALID_IMAGE_SIZE))?;
+        }
 
         // SAFETY: if the image uses `host`, it has the size of the promised pixels.
         let memory = unsafe { allocate(context.clone(), description, *host) }?;

@@ -368,3 +368,22 @@ fn depth_is_read_past_the_stencil() {
         release(layers);
     }
 }
+
+#[test]
+fn an_image_in_shared_memory_must_fit_its_allocation() {
+    let gpu = Gpu::new(SKL_NEO);
+    let svm = call!(clSVMAlloc(gpu.context, 0, 4096, 0)).cast::<u8>();
+    let create = |offset: usize, row_pitch: usize| {
+        let shape = Shape {
+            pitches: [row_pitch, 0],
+            ..Shape::new(CL_MEM_OBJECT_IMAGE2D, [16, 16, 1])
+        };
+        let image = shape.create(&gpu, CL_MEM_USE_HOST_PTR, RGBA8, svm.wrapping_add(offset));
+        image.map(|image| ok(call!(clReleaseMemObject(image))))
+    };
+    assert_eq!([create(3072, 0), create(0, 256)], [Ok(()); 2]);
+    assert_eq!(
+        [create(3076, 0), create(0, 320)],
+        [Err(CL_INVALID_IMAGE_SIZE); 2]
+    );
+}

@@ -10,6 +10,10 @@ use parking_lot::RwLock;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+/// This many unused bytes follow each allocation. A pointer just past the end, or a short overrun
+/// through a stored pointer, then never lies in the next allocation, where it would pass for valid.
+const GAP: usize = 128;
+
 #[derive(Clone)]
 pub enum SharedKind {
     Svm,
@@ -62,10 +66,11 @@ impl SharedAllocations {
         align: usize,
     ) -> Result<*mut u8> {
         let reservation = Reservation::new(devices, size)?;
+        let padded = size.saturating_add(GAP);
         let backing = if devices.iter().any(|device| device.always_32_bit()) {
-            Backing::zeroed_below_4_gib(size, align)
+            Backing::zeroed_below_4_gib(padded, align)
         } else {
-            Backing::zeroed(size, align)
+            Backing::zeroed(padded, align)
         }?;
         let start = backing.start();
         let allocation = SharedAllocation {
