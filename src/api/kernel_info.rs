@@ -154,12 +154,7 @@ fn sub_group_info(
     };
     Ok(match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
-            let items = items()?;
-            Info::of::<usize>(if rules.group_size_caps_sub_group_size {
-                sub_group_size.min(items)
-            } else {
-                sub_group_size
-            })
+            Info::of::<usize>(build.max_sub_group_size(items()?))
         }
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
             Info::of::<usize>(items()?.div_ceil(sub_group_size))

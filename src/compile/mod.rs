@@ -68,6 +68,7 @@ pub fn from_source(
             version: (language.version.major, language.version.minor),
             pointer_bits: language.pointer_bits,
             extensions: language.extensions,
+            extra_builtins: language.extra_builtins,
             macros: language
                 .macros
                 .iter()

@@ -1,6 +1,7 @@
 //! What a driver consists of: a family, a release and its rules. `drivers.rs` lists the drivers.
 
 use super::description::{ChipEntry, Description, Overrides};
+use softgen_abi::wire::ExtraBuiltins;
 use std::fmt;
 
 /// A family of drivers: the releases that grew from one code base.
@@ -36,12 +37,15 @@ pub struct Rules {
     pub opencl_c_2_has_64_bit_pointers: bool,
     /// A program whose functions call themselves builds, although OpenCL C forbids that.
     pub allows_recursion: bool,
+    /// The built-ins that the driver's header declares beyond the specifications.
+    pub extra_builtins: &'static [ExtraBuiltins],
     /// The most work-items in a work-group whose size the driver chooses, if it has a limit of its
     /// own below the kernel's.
     pub max_chosen_group_size: Option<usize>,
     /// The same limit for each dimension of such a work-group.
     pub max_chosen_group_extent: Option<usize>,
-    /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE` is at most the size of the work-group.
+    /// `CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE` and `get_max_sub_group_size` are at most the size
+    /// of the work-group.
     pub group_size_caps_sub_group_size: bool,
     /// `CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL` gives the size that the compiler chose, instead of
     /// 0, for a kernel that requires none.

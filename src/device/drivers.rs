@@ -6,6 +6,7 @@
 use super::driver::{Driver, Family, Rules};
 use super::quote::quote;
 use super::{beignet, neo};
+use softgen_abi::wire::ExtraBuiltins::*;
 
 /// Every driver. A spec that names none gets the first of these that accepts the chip, so a new
 /// release goes last in order to leave the meaning of existing specs unchanged.
@@ -20,6 +21,12 @@ const BEIGNET_1_3: Driver<beignet::Release> = Driver {
         default_simd_width: 16,
         opencl_c_2_has_64_bit_pointers: true,
         allows_recursion: false,
+        extra_builtins: &[
+            EarlyCtz,
+            EarlyGroupFunctions,
+            ShortCollectives,
+            FloatExchange,
+        ],
         max_chosen_group_size: Some(256),
         max_chosen_group_extent: Some(64),
         group_size_caps_sub_group_size: true,
@@ -66,6 +73,7 @@ pub(super) const NEO_22_43: Driver<neo::Release> = Driver {
         default_simd_width: 32,
         opencl_c_2_has_64_bit_pointers: false,
         allows_recursion: true,
+        extra_builtins: &[EarlyCtz],
         max_chosen_group_size: None,
         max_chosen_group_extent: None,
         group_size_caps_sub_group_size: false,

@@ -3,6 +3,7 @@
 use super::gpu::Device;
 use super::version::Version;
 use opencl_sys::CL_FP_FMA;
+use softgen_abi::wire::ExtraBuiltins;
 
 /// One version of OpenCL C on one device.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +16,7 @@ pub struct Language {
     pub extensions: Vec<String>,
     /// The other macros that depend on the device, as names and values.
     pub macros: Vec<(&'static str, u32)>,
+    pub extra_builtins: Vec<ExtraBuiltins>,
 }
 
 impl Device {
@@ -51,11 +53,17 @@ impl Device {
             let size = u32::try_from(self.info.max_global_variable_size).unwrap_or(u32::MAX);
             macros.push(("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", size));
         }
+        let mut extra_builtins = self.driver.rules.extra_builtins.to_vec();
+        if version >= Version::V2_0 {
+            use ExtraBuiltins::{EarlyCtz, EarlyGroupFunctions};
+            extra_builtins.retain(|extra| !matches!(extra, EarlyCtz | EarlyGroupFunctions));
+        }
         Ok(Language {
             version,
             pointer_bits: self.pointer_bits(version),
             extensions,
             macros,
+            extra_builtins,
         })
     }
 

@@ -62,6 +62,7 @@ pub struct KernelState {
 /// The facts of a [`Variant`] that come from the context, the device and the arguments.
 pub struct Specialisation {
     pub sub_group_size: Option<u32>,
+    pub max_sub_group_size: Option<u32>,
     pub independent_sub_groups: bool,
     pub interior_pointers: bool,
     pub constants: Vec<(u32, ArgConstant)>,
@@ -96,6 +97,7 @@ impl KernelState {
         let mut key = Variant {
             group,
             sub_group_size: specialisation.sub_group_size,
+            max_sub_group_size: specialisation.max_sub_group_size,
             lanes: settings::LANES
                 .get()
                 .filter(|_| specialisation.sub_group_size.is_none()),

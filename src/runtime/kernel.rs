@@ -198,6 +198,15 @@ impl KernelBuild {
         self.device.sub_group_size(self.info()) as usize
     }
 
+    /// Returns the size of the largest sub-group, as the driver reports it to the host and to the
+    /// kernel, for work-groups of `items` work-items.
+    pub fn max_sub_group_size(&self, items: usize) -> usize {
+        match self.device.driver.rules.group_size_caps_sub_group_size {
+            true => self.sub_group_size().min(items),
+            false => self.sub_group_size(),
+        }
+    }
+
     /// Returns the bytes that the local variables take, with those local arguments that are set.
     pub fn local_memory(&self, args: &[Argument]) -> u64 {
         args.iter()

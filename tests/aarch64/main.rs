@@ -58,6 +58,7 @@ fn compile(
         lanes: None,
         small_ids: true,
         interior_pointers: false,
+        max_sub_group_size: None,
         independent_sub_groups: false,
         constants: Vec::new(),
         checked: false,

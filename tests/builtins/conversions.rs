@@ -75,24 +75,24 @@ impl Finite {
     }
 }
 
-fn convert(from: Type, bits: u64, to: Type, saturate: bool, mode: &str) -> Option<u64> {
+fn convert(from: Type, bits: u64, to: Type, saturate: bool, mode: &str) -> u64 {
     let value = Finite::of(from, bits);
     if to.is_float() {
         let mode = if mode.is_empty() { "_rte" } else { mode };
-        return Some(value.map_or_else(
+        return value.map_or_else(
             || to.nearest(from.to_real(bits)),
             |value| value.to_float(to, mode),
-        ));
+        );
     }
     // Rust's cast gives 0 for a NaN and the limit for an infinity, as saturation does.
     let integer = value.map_or_else(
         || from.to_real(bits) as i128,
         |value| value.to_integer(mode),
     );
-    let in_range = value.is_some() && to.saturate(integer) == integer;
-    match saturate {
-        true => Some(to.wrap(to.saturate(integer))),
-        false => (in_range || !from.is_float()).then(|| to.wrap(integer)),
+    // The GPU's conversions from floating point saturate even if they are not asked to.
+    match saturate || from.is_float() {
+        true => to.wrap(to.saturate(integer)),
+        false => to.wrap(integer),
     }
 }
 
@@ -102,7 +102,7 @@ fn add(exact: &mut Exact, from: Type, to: Type, width: usize, saturate: bool, mo
     let sat = if saturate { "_sat" } else { "" };
     let text = format!("convert_{}{}{sat}{mode}(x)", to.name, suffix(width));
     exact.add(to, text, move |[x, ..]| {
-        convert(from, x, to, saturate, mode)
+        Some(convert(from, x, to, saturate, mode))
     });
 }
 
@@ -130,6 +130,27 @@ fn between_all_scalar_types() {
     }
 }
 
+#[test]
+fn casts_from_floating_point_saturate() {
+    let gpu = Gpu::new(SKL_NEO);
+    for from in FLOATS {
+        let mut exact = Exact::new(from, 1);
+        for to in INTEGERS {
+            let expected = move |[x, ..]: [u64; 3]| Some(convert(from, x, to, true, ""));
+            exact.add(to, format!("({})x", to.name), expected);
+        }
+        exact.check(&gpu);
+    }
+    let ([_, float, _], [_, uchar, ..]) = (FLOATS, INTEGERS);
+    let mut exact = Exact::new(float, 4);
+    exact.add(
+        uchar,
+        "__builtin_convertvector(x, uchar4)",
+        move |[x, ..]| Some(convert(float, x, uchar, true, "")),
+    );
+    exact.check(&gpu);
+}
+
 /// Flushing applies to `float` alone, so the denormals of `half` must survive it.
 #[test]
 fn vectors_on_a_device_that_flushes_denormals() {
@@ -137,7 +158,7 @@ fn vectors_on_a_device_that_flushes_denormals() {
     let mut exact = Exact::new(float, 3);
     for mode in MODES {
         exact.add(half, format!("convert_half3{mode}(x)"), move |[x, ..]| {
-            convert(float, x, half, false, mode)
+            Some(convert(float, x, half, false, mode))
                 .filter(|_| !f32::from_bits(x as u32).is_subnormal())
         });
     }

@@ -7,6 +7,7 @@ mod atomics;
 mod conversions;
 mod elementwise;
 mod enqueue;
+mod extras;
 mod floats;
 mod groups;
 mod images;

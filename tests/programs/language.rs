@@ -68,6 +68,20 @@ fn errors_name_their_line_column_and_cause() {
 }
 
 #[test]
+fn only_neo_builds_recursion() {
+    let source = "int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+        kernel void k(global int *out) { *out = fibonacci(*out + 10); }";
+    assert_eq!(stored_value(&Gpu::new(SKL_NEO).build(source, "")), 55);
+    let beignet = Gpu::new(SKL);
+    assert_refused(
+        &beignet.program(source),
+        "",
+        CL_BUILD_PROGRAM_FAILURE,
+        "fibonacci -> fibonacci",
+    );
+}
+
+#[test]
 fn untidy_sources_build_with_an_empty_log() {
     let gpu = Gpu::new(SKL_NEO);
     let source = b"\xef\xbb\xbf// caf\xe9\r\n#pragma promote_to_registers\r\n\

@@ -10,6 +10,9 @@ pub struct Variant {
     pub group: GroupShape,
     /// This is set exactly when the kernel uses sub-groups. It is then also the number of SIMD lanes.
     pub sub_group_size: Option<u32>,
+    /// What `get_max_sub_group_size` returns, if that is less than `sub_group_size`. The work-group
+    /// then has this many work-items.
+    pub max_sub_group_size: Option<u32>,
     /// Overrides the compiler's choice of SIMD lanes: a power of two up to `frame::MAX_LANES`.
     pub lanes: Option<u32>,
     /// In every dimension, offset plus global size is below 2^31.

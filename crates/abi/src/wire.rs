@@ -100,6 +100,20 @@ pub struct Dialect {
     pub extensions: Vec<String>,
     /// The other macros that depend on the device.
     pub macros: Vec<(String, u32)>,
+    pub extra_builtins: Vec<ExtraBuiltins>,
+}
+
+/// A set of built-in overloads that a real driver declares although no specification asks for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ExtraBuiltins {
+    /// `ctz`, before OpenCL C 2.0.
+    EarlyCtz,
+    /// The work-item and work-group functions of OpenCL C 2.0, before that version.
+    EarlyGroupFunctions,
+    /// The broadcast, reductions and scans of a sub-group, for `short` and `ushort`.
+    ShortCollectives,
+    /// `atom_xchg` for `float`.
+    FloatExchange,
 }
 
 /// The result of building a program. The same input and files give the same result.

@@ -30,6 +30,7 @@ fn object(arch: Arch) -> Vec<u8> {
     let variant = Variant {
         group: GroupShape::Fixed([16, 1, 1]),
         sub_group_size: None,
+        max_sub_group_size: None,
         lanes: Some(4),
         small_ids: true,
         interior_pointers: false,

@@ -38,7 +38,7 @@ operands! {
         SubGroupId,
         /// The work-item's position in its sub-group.
         Lane,
-        /// The number of lanes of a sub-group, which is a constant of the variant.
+        /// The most work-items that a sub-group has, which is a constant of the variant.
         Lanes,
     }
 

@@ -1,5 +1,7 @@
 //! The facts that the table records about a built-in.
 
+use softgen_abi::wire::ExtraBuiltins;
+
 /// What the compiler's stages need to know about a built-in. It holds for every overload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Properties {
@@ -19,8 +21,9 @@ pub struct Properties {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Barrier {
     None,
-    /// The built-in is a work-group barrier, a part of one, or a collective function of the
-    /// work-group. A device may allow only smaller work-groups for a kernel that calls it.
+    /// The built-in is a work-group barrier, a part of one, or a function of the work-group that
+    /// Beignet implements with one. A device may allow only smaller work-groups for a kernel that
+    /// calls it.
     Explicit,
     /// The library's body contains a barrier, but that does not limit the size of a work-group.
     Internal,
@@ -45,6 +48,9 @@ pub enum Role {
 pub enum Declaration {
     /// Clang declares the overloads when a program first names the function.
     Clang,
+    /// Clang declares the overloads that the specification has. A header in `builtins/extra/`
+    /// declares further ones, for the drivers that have them.
+    ClangAnd(ExtraBuiltins),
     /// `builtins/declarations.h` declares the overloads, because clang does not know them all.
     Header,
     /// The front end calls the function by a symbol that is not mangled.

@@ -82,6 +82,11 @@ impl Scalar {
         SCALARS.iter().find(|row| row.0 == name).map(|row| row.2)
     }
 
+    /// Returns the name in OpenCL C, if that has such a type.
+    pub fn name(self) -> Option<&'static str> {
+        SCALARS.iter().find(|row| row.2 == self).map(|row| row.0)
+    }
+
     pub fn bytes(self) -> u32 {
         self.bits / 8
     }

@@ -6,6 +6,7 @@
 use super::properties::AtomicOperation::{self, *};
 use super::properties::AtomicUpdate::*;
 use super::properties::{Barrier, Body, Declaration, Properties, Role, VectorLayout};
+use softgen_abi::wire::ExtraBuiltins::{self, *};
 
 /// A function that concerns only the work-item that calls it.
 const WORK_ITEM: Properties = Properties {
@@ -34,10 +35,13 @@ const SUB_GROUP_COLLECTIVE: Properties = SUB_GROUP.role(Role::SubGroupCollective
 #[rustfmt::skip]
 pub static ROWS: &[(&str, Properties)] = &[
     // Work-item functions and synchronisation.
-    ("get_work_dim get_global_{id,linear_id,offset,size}", WORK_ITEM),
-    ("get_local_{id,linear_id,size} get_enqueued_local_size get_group_id get_num_groups", WORK_GROUP),
+    ("get_work_dim get_global_{id,offset,size}", WORK_ITEM),
+    ("get_global_linear_id", WORK_ITEM.extra(EarlyGroupFunctions)),
+    ("get_local_{id,size} get_group_id get_num_groups", WORK_GROUP),
+    ("get_local_linear_id get_enqueued_local_size", WORK_GROUP.extra(EarlyGroupFunctions)),
     ("{,read_,write_}mem_fence atomic_work_item_fence", WORK_ITEM),
-    ("barrier work_group_barrier", WORK_GROUP.barrier(Barrier::Explicit)),
+    ("barrier", WORK_GROUP.barrier(Barrier::Explicit)),
+    ("work_group_barrier", WORK_GROUP.barrier(Barrier::Explicit).extra(EarlyGroupFunctions)),
     ("intel_work_group_barrier_{arrive,wait}", WORK_GROUP.barrier(Barrier::Explicit).in_header()),
 
     // Math functions.
@@ -47,7 +51,8 @@ pub static ROWS: &[(&str, Properties)] = &[
       frexp ilogb ldexp nan nextafter
       {half,native}_{cos,sin,tan,divide,recip,exp,exp2,exp10,log,log2,log10,powr,sqrt,rsqrt}", WORK_ITEM),
     // Integer functions.
-    ("abs{,_diff} {add,sub,mad}_sat {,r}hadd {mul,mad}{_hi,24} clz ctz popcount rotate upsample", WORK_ITEM),
+    ("abs{,_diff} {add,sub,mad}_sat {,r}hadd {mul,mad}{_hi,24} clz popcount rotate upsample", WORK_ITEM),
+    ("ctz", WORK_ITEM.extra(EarlyCtz)),
     // Common functions.
     ("clamp max min mix sign step smoothstep degrees radians", WORK_ITEM),
     // Geometric functions.
@@ -71,7 +76,7 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Asynchronous copies.
     ("async_work_group_copy", WORK_GROUP.body(Body::AsyncCopy { strided: false })),
     ("async_work_group_strided_copy", WORK_GROUP.body(Body::AsyncCopy { strided: true })),
-    ("wait_group_events", WORK_GROUP.barrier(Barrier::Internal)),
+    ("wait_group_events", WORK_GROUP.barrier(Barrier::Explicit)),
     ("prefetch", generated(Body::Prefetch)),
 
     // Atomic functions.
@@ -82,7 +87,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("{atom,atomic}_xor atomic_fetch_xor{,_explicit}", atomic(Update(Xor))),
     ("{atom,atomic}_min atomic_fetch_min{,_explicit}", atomic(Update(Min))),
     ("{atom,atomic}_max atomic_fetch_max{,_explicit}", atomic(Update(Max))),
-    ("{atom,atomic}_xchg atomic_exchange{,_explicit}", atomic(Update(Exchange))),
+    ("atomic_xchg atomic_exchange{,_explicit}", atomic(Update(Exchange))),
+    ("atom_xchg", atomic(Update(Exchange)).extra(FloatExchange)),
     ("{atom,atomic}_inc", atomic(UpdateByOne(Add))),
     ("{atom,atomic}_dec", atomic(UpdateByOne(Sub))),
     ("{atom,atomic}_cmpxchg", atomic(CompareExchange)),
@@ -98,13 +104,14 @@ pub static ROWS: &[(&str, Properties)] = &[
 
     // Work-group functions. The library computes them a sub-group at a time.
     ("work_group_{all,any,broadcast} work_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
-        SUB_GROUP.barrier(Barrier::Explicit)),
+        SUB_GROUP.barrier(Barrier::Explicit).extra(EarlyGroupFunctions)),
 
     // Sub-group functions of Khronos's extensions.
     ("get_sub_group_{id,local_id,size} get_max_sub_group_size get_{,enqueued_}num_sub_groups", SUB_GROUP),
     ("sub_group_barrier", SUB_GROUP.role(Role::SubGroupBarrier)),
-    ("sub_group_{all,any,broadcast} sub_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
-        SUB_GROUP_COLLECTIVE),
+    ("sub_group_{all,any}", SUB_GROUP_COLLECTIVE),
+    ("sub_group_broadcast sub_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
+        SUB_GROUP_COLLECTIVE.extra(ShortCollectives)),
     ("sub_group_{elect,broadcast_first,inverse_ballot} sub_group_shuffle{,_xor,_up,_down}
       sub_group_ballot{,_bit_count,_bit_extract,_inclusive_scan,_exclusive_scan,_find_lsb,_find_msb}
       get_sub_group_{eq,ge,gt,le,lt}_mask sub_group_non_uniform_{all,any,all_equal,broadcast}
@@ -128,7 +135,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("is_valid_reserve_id", WORK_ITEM),
     ("__{read,write}_pipe_{2,4} __{reserve,commit}_{read,write}_pipe __get_pipe_{max,num}_packets_{ro,wo}",
         WORK_ITEM.unmangled()),
-    ("__work_group_{reserve,commit}_{read,write}_pipe", WORK_GROUP.barrier(Barrier::Internal).unmangled()),
+    ("__work_group_reserve_{read,write}_pipe", WORK_GROUP.barrier(Barrier::Explicit).unmangled()),
+    ("__work_group_commit_{read,write}_pipe", WORK_GROUP.barrier(Barrier::Internal).unmangled()),
     ("__sub_group_{reserve,commit}_{read,write}_pipe", SUB_GROUP.unmangled()),
 
     // Device-side enqueue.
@@ -171,6 +179,11 @@ impl Properties {
 
     const fn in_header(mut self) -> Self {
         self.declaration = Declaration::Header;
+        self
+    }
+
+    const fn extra(mut self, extra: ExtraBuiltins) -> Self {
+        self.declaration = Declaration::ClangAnd(extra);
         self
     }
 

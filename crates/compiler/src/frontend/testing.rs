@@ -32,6 +32,7 @@ pub fn compile_source(
                 (1, 2)
             },
             pointer_bits,
+            extra_builtins: Vec::new(),
             extensions: extensions.split_whitespace().map(String::from).collect(),
             macros: vec![
                 ("__OPENCL_VERSION__".into(), 200),

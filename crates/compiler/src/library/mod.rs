@@ -10,15 +10,18 @@
 //! vload4(size_t, global ...)   generated: the name and the types determine the code
 //! ```
 
+mod casts;
 mod generate;
+mod headers;
 mod index;
 mod linker;
 mod recipe;
 #[cfg(test)]
 mod tests;
 
+pub use headers::Header;
+
 use crate::Result;
-use crate::builtin::{Builtin, Declaration};
 use crate::llvm::{Linkage, Module};
 use generate::printf;
 use linker::Linker;
@@ -28,18 +31,6 @@ use std::collections::HashSet;
 /// Starts the symbols of the built-in `__handle_cast`, which converts to or from an opaque type.
 /// What follows tells the overloads apart. Program binaries hold these symbols.
 pub(crate) const CAST_PREFIX: &str = "__handle_cast.";
-
-/// Returns the OpenCL C header that declares the built-ins which clang lacks. It must follow
-/// `opencl-c-base.h`.
-pub fn declarations() -> &'static str {
-    include_str!("../../builtins/declarations.h")
-}
-
-/// Whether a program in which this identifier occurs needs [`declarations`].
-pub fn needs_declarations(identifier: &str) -> bool {
-    let builtin = Builtin::named(identifier);
-    builtin.is_some_and(|builtin| builtin.properties().declaration == Declaration::Header)
-}
 
 /// Whether [`link`] can define the function with this symbol.
 pub fn provides(symbol: &str) -> bool {
@@ -58,6 +49,7 @@ pub fn link(module: &mut Module) -> Result<()> {
             }
         }
     });
+    module.edit(casts::saturate);
     let program_functions = module.defined_functions().map(|f| f.name().to_owned());
     let program_functions: HashSet<String> = program_functions.collect();
 

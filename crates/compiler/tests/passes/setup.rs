@@ -52,6 +52,7 @@ impl Setup {
             variant: Variant {
                 group: GroupShape::Fixed(group.try_into().or(Err("a group has three sizes"))?),
                 sub_group_size: None,
+                max_sub_group_size: None,
                 lanes,
                 small_ids: true,
                 interior_pointers: false,

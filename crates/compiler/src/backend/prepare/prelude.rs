@@ -145,7 +145,13 @@ fn possible_answers(query: IdQuery, dim: usize, variant: &Variant) -> Option<Ran
         LocalSize | EnqueuedLocalSize => size.map_or(1..GROUP_LIMIT, |size| exactly(size[dim])),
         LocalLinearId | SubGroupId => 0..size.map_or(GROUP_LIMIT, |size| size.iter().product()),
         Lane => 0..lanes.unwrap_or(GROUP_LIMIT),
-        Lanes => exactly(lanes.unwrap_or(1)),
+        Lanes => exactly(
+            variant
+                .max_sub_group_size
+                .map(u64::from)
+                .or(lanes)
+                .unwrap_or(1),
+        ),
         WorkDim => 1..4,
         GlobalId | GroupId | GlobalSize | GroupCount | GlobalOffset => {
             variant.small_ids.then_some(0..1 << 31)?

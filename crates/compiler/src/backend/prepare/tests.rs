@@ -32,6 +32,7 @@ fn prepared(mut module: Module) -> Module {
     let variant = Variant {
         group: GroupShape::Fixed([16, 1, 1]),
         sub_group_size: None,
+        max_sub_group_size: None,
         lanes: None,
         small_ids: true,
         interior_pointers: false,

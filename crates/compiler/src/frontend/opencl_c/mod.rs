@@ -4,13 +4,13 @@ mod files;
 mod function_addresses;
 mod handles;
 
-use crate::library;
+use crate::library::Header;
 use crate::llvm::clang::{self, Overloads};
 use crate::llvm::{Context, Module};
 use files::Files;
 use softgen_abi::check::MAIN_FILE;
 use softgen_abi::file::FileDependency;
-use softgen_abi::wire::Source;
+use softgen_abi::wire::{ExtraBuiltins, Source};
 use std::path::Path;
 
 /// The name of the header that clang reads before every program.
@@ -75,19 +75,16 @@ pub struct Compilation {
 
 /// Compiles a program with all the built-ins that the real driver's header would declare.
 ///
-/// Release 0.1 let a program's function hide the built-ins of its name, and what it built must
-/// still build. So a program that fails only with those built-ins is compiled without them.
+/// Release 0.1 declared no extra built-ins, and let a program's function hide the built-ins of its
+/// name. What it built must still build, so a program that fails only with those built-ins is
+/// compiled without them.
 pub fn compile(context: &Context, source: &Source) -> Compilation {
-    let mut overloads = Overloads {
-        merge: true,
-        merged: false,
-    };
-    let mut faithful = compile_with_declarations(context, source, &mut overloads);
-    if faithful.module.is_some() || !overloads.merged {
+    let mut builtins = Builtins::new(&source.dialect.extra_builtins, true);
+    let mut faithful = compile_with_headers(context, source, &mut builtins);
+    if faithful.module.is_some() || !builtins.may_have_clashed() {
         return faithful;
     }
-    overloads.merge = false;
-    let mut lenient = compile_with_declarations(context, source, &mut overloads);
+    let mut lenient = compile_with_headers(context, source, &mut Builtins::new(&[], false));
     faithful.dependencies.append(&mut lenient.dependencies);
     if lenient.module.is_none() {
         return faithful;
@@ -102,35 +99,69 @@ pub fn compile(context: &Context, source: &Source) -> Compilation {
     }
 }
 
-/// Declaring Intel's built-ins takes longer than compiling a small program does, and few programs
-/// call them. So clang runs without the declarations, and starts again if it meets one of the
-/// names.
-fn compile_with_declarations(
+/// The built-ins that a program gets besides those that clang declares by itself.
+struct Builtins<'s> {
+    /// The sets of extra built-ins that are on offer.
+    extras: &'s [ExtraBuiltins],
+    /// The headers that the program has turned out to need.
+    headers: Vec<Header>,
+    overloads: Overloads,
+}
+
+impl<'s> Builtins<'s> {
+    fn new(extras: &'s [ExtraBuiltins], merge_overloads: bool) -> Self {
+        Self {
+            extras,
+            headers: Vec::new(),
+            overloads: Overloads {
+                merge: merge_overloads,
+                merged: false,
+            },
+        }
+    }
+
+    /// Whether the program has met a built-in that may conflict with one of its own names.
+    fn may_have_clashed(&self) -> bool {
+        self.overloads.merged || self.headers.iter().any(|&header| header != Header::Intel)
+    }
+}
+
+/// Reading the headers takes longer than compiling a small program does, and few programs need one.
+/// So clang runs without them, and starts again if it meets a name that one of them declares.
+fn compile_with_headers(
     context: &Context,
     source: &Source,
-    overloads: &mut Overloads,
+    builtins: &mut Builtins,
 ) -> Compilation {
-    let mut prelude = prelude(source);
-    // Most programs that call one spell its name out, and looking for that saves them a first run.
+    let Builtins {
+        extras,
+        headers,
+        overloads,
+    } = builtins;
+    let add_header = |headers: &mut Vec<Header>, identifier: &str| {
+        let new = Header::needed_for(identifier, extras).filter(|it| !headers.contains(it));
+        headers.extend(new);
+        new.is_some()
+    };
+    // Most programs that call such a function spell its name out, which saves them a first run.
     let is_separator = |&byte: &u8| !byte.is_ascii_alphanumeric() && byte != b'_';
-    let mut words = source
+    let words = source
         .text
         .split(is_separator)
-        .filter(|word| !word.is_empty())
-        .flat_map(str::from_utf8);
-    let mut needs_declarations = words.any(library::needs_declarations);
-    if !needs_declarations {
-        let stops_at = &mut |identifier: &str| {
-            needs_declarations |= library::needs_declarations(identifier);
-            needs_declarations
-        };
+        .filter(|word| !word.is_empty());
+    for word in words.flat_map(str::from_utf8) {
+        add_header(headers, word);
+    }
+    loop {
+        let known = headers.len();
+        let mut prelude = prelude(source);
+        prelude.extend(headers.iter().map(|header| header.text()));
+        let stops_at = &mut |identifier: &str| add_header(headers, identifier);
         let compilation = compile_after(context, &prelude, source, stops_at, overloads);
-        if !needs_declarations {
+        if headers.len() == known {
             return compilation;
         }
     }
-    prelude += library::declarations();
-    compile_after(context, &prelude, source, &mut |_| false, overloads)
 }
 
 /// Runs clang once, on `prelude` and then the program. The other arguments are as for

@@ -1,5 +1,7 @@
 //! Generates `convert_TYPE[N][_sat][_ROUNDING]`.
 //!
+//! A conversion from floating point to an integer always saturates, as the GPU's instruction does.
+//!
 //! No instruction rounds in a given direction on conversion to floating point. Those conversions
 //! are in `builtins/rounding.cl`, which the linker tries first.
 
@@ -129,39 +131,31 @@ impl Conversion {
         let to = scalar_type(self.to);
         let (min, max) = range(self.to);
         let bound = |value: i128| vector_type(from, self.elements).float_constant(value as f64);
-        let is_nan = (self.saturates && min != 0).then(|| w.compare(Predicate::FUno, x, x));
-
+        // Each comparison with its selection is one minimum or maximum instruction.
+        let limit = |w: &mut Writer, x: Operand, is_inside: Predicate, limit: i128| {
+            let is_inside = w.compare(is_inside, x, bound(limit));
+            w.select(is_inside, x, bound(limit))
+        };
+        let raised = limit(w, x, Predicate::FOgt, min);
         let value = if self.to.bits < 32 {
-            if self.saturates {
-                // Each comparison with its selection is one minimum or maximum instruction.
-                for (predicate, limit) in [(Predicate::FOgt, min), (Predicate::FOlt, max)] {
-                    let is_inside = w.compare(predicate, x, bound(limit));
-                    x = w.select(is_inside, x, bound(limit));
-                }
-            }
-            let wide = w.cast(CastOp::FpToSi, x, assembly::Type::I32);
+            let inside = limit(w, raised, Predicate::FOlt, max);
+            let wide = w.cast(CastOp::FpToSi, inside, assembly::Type::I32);
             w.cast(CastOp::Trunc, wide, to)
         } else {
             let op = match self.to.class {
                 Class::Signed => CastOp::FpToSi,
                 _ => CastOp::FpToUi,
             };
-            let mut value = w.cast(op, x, to);
-            if self.saturates {
-                // A float cannot hold `max`, so the limits are applied to the integer.
-                let is_high = w.compare(Predicate::FOge, x, bound(max + 1));
-                value = w.select(is_high, integer_like(value, max), value);
-                let is_low = w.compare(Predicate::FUle, x, bound(min));
-                value = w.select(is_low, integer_like(value, min), value);
-            }
-            value
+            // A float cannot hold `max`, so that limit is applied to the integer.
+            let value = w.cast(op, raised, to);
+            let is_high = w.compare(Predicate::FOge, x, bound(max + 1));
+            w.select(is_high, integer_like(value, max), value)
         };
-        match is_nan {
-            // A NaN must give 0, but the steps above have turned it into `min`.
-            Some(is_nan) => w.select(is_nan, integer_like(value, 0), value),
-            None if self.saturates => value,
-            // For an argument out of range, OpenCL asks for some value, while LLVM gives poison.
-            None => w.freeze(value),
+        if min == 0 {
+            return value;
         }
+        // A NaN must give 0, but the steps above have turned it into `min`.
+        let is_nan = w.compare(Predicate::FUno, x, x);
+        w.select(is_nan, integer_like(value, 0), value)
     }
 }

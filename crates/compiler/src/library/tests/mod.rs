@@ -4,12 +4,13 @@ mod declarations;
 mod effects;
 mod headers;
 
+use self::headers::refer_to_all;
 use super::linker::needs_body;
 use super::*;
 use crate::builtin::signature::mangle;
-use crate::builtin::{Body, source_name};
+use crate::builtin::{Body, Builtin, Declaration, source_name};
 use crate::llvm::{Context, Value};
-use headers::refer_to_all;
+use softgen_abi::wire::ExtraBuiltins;
 
 const CLANG_HEADER: &str = "#include <opencl-c.h>";
 
@@ -50,7 +51,11 @@ fn assert_complete(module: &Module) -> Vec<Builtin> {
 fn assert_covers(linked: &[Builtin], declaration: Declaration) {
     let expected = Builtin::all().filter(|builtin| {
         let properties = builtin.properties();
-        properties.declaration == declaration && properties.body == Body::Compiled
+        let declared = match properties.declaration {
+            Declaration::ClangAnd(_) => Declaration::Clang,
+            other => other,
+        };
+        declared == declaration && properties.body == Body::Compiled
     });
     let missing: Vec<_> = expected.filter(|it| !linked.contains(it)).collect();
     assert_eq!(missing, []);
@@ -71,12 +76,32 @@ fn every_function_of_opencl_2_0_links_with_wide_pointers() {
 
 #[test]
 fn every_declared_intel_function_links() {
-    let header = format!("#include <opencl-c-base.h>\n{}", declarations());
+    let header = format!("#include <opencl-c-base.h>\n{}", Header::Intel.text());
     let module = refer_to_all("spir64", "-cl-std=CL2.0", &header);
     for name in module.functions().map(|f| source_name(f.name())) {
-        assert!(needs_declarations(name), "{name}");
+        assert_eq!(Header::needed_for(name, &[]), Some(Header::Intel), "{name}");
     }
     assert_covers(&assert_all_link(module, 300), Declaration::Header);
+}
+
+#[test]
+fn every_extra_function_links_and_brings_its_header() {
+    use ExtraBuiltins::*;
+    for extra in [
+        EarlyCtz,
+        EarlyGroupFunctions,
+        ShortCollectives,
+        FloatExchange,
+    ] {
+        let header = Header::Extra(extra);
+        let text = format!("#include <opencl-c-base.h>\n{}", header.text());
+        let module = refer_to_all("spir", "-cl-std=CL1.2", &text);
+        for name in module.functions().map(|f| source_name(f.name())) {
+            assert_eq!(Header::needed_for(name, &[extra]), Some(header), "{name}");
+            assert_eq!(Header::needed_for(name, &[]), None, "{name}");
+        }
+        assert_all_link(module, 2);
+    }
 }
 
 #[test]
