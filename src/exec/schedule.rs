@@ -64,7 +64,11 @@ pub unsafe fn run(
 /// Tells the user why a kernel has failed its launch, since few programs look at an event's status.
 fn report(job: &Job, fault: Fault) -> Error {
     let cause = match fault {
-        Fault::StackOverflow => "ran out of stack: its calls are nested too deeply",
+        Fault::StackOverflow => "ran out of stack: its calls are nested too deeply".into(),
+        Fault::FalseProof(claim) => format!(
+            "has met a false proof, which is a fault of softgen: {}",
+            job.compiled().claims[claim as usize]
+        ),
     };
     let message = format!("kernel `{}` {cause}", job.kernel.info.name);
     warn_user(format_args!("{message}"));

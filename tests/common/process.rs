@@ -14,7 +14,8 @@ pub const CHILD: &str = "SOFTGEN_TEST_CHILD";
 const FINISHED: i32 = 42;
 
 /// The settings that a developer may use to look into a test. They change no result.
-static DEBUGGING_AIDS: [&dyn AnySetting; 2] = [&settings::LOG, &settings::DUMP_DIR];
+static DEBUGGING_AIDS: [&dyn AnySetting; 3] =
+    [&settings::LOG, &settings::DUMP_DIR, &settings::CHECK_PROOFS];
 
 #[used]
 #[unsafe(link_section = ".init_array")]

@@ -3,7 +3,10 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod assumptions;
 mod calls;
+mod containment;
+mod proofs;
 mod rows;
 
 use common::*;

@@ -76,14 +76,26 @@ pub struct Frame {
 /// Why a kernel has failed its own launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    StackOverflow = 1,
+    StackOverflow,
+    /// The claim with this index in `CompiledKernel::claims` was tested and is false.
+    FalseProof(u32),
 }
 
 impl Fault {
+    /// Returns the value of [`Frame::fault`] for this fault.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::StackOverflow => 1,
+            Self::FalseProof(claim) => 2 + claim,
+        }
+    }
+
     pub fn from_number(number: u32) -> Option<Self> {
-        [Self::StackOverflow]
-            .into_iter()
-            .find(|&fault| fault as u32 == number)
+        match number {
+            0 => None,
+            1 => Some(Self::StackOverflow),
+            _ => Some(Self::FalseProof(number - 2)),
+        }
     }
 }
 

@@ -99,6 +99,8 @@ pub struct CompiledKernel {
     pub suspends: bool,
     /// What the probes of a checked variant stand for.
     pub probe_sites: Vec<ProbeSite>,
+    /// What the kernel tests under `SOFTGEN_CHECK_PROOFS`: who has proved what, and where.
+    pub claims: Vec<String>,
 }
 
 impl CompiledKernel {

@@ -95,6 +95,14 @@ settings! {
     /// For work on the compiler: the optional passes to leave out.
     SKIP_PASSES: Vec<String> = (NAMES, Unset("none"), CodeGeneration);
 
+    /// For work on the compiler: each kernel tests at run time what was proved about its bounds,
+    /// ranges and shapes. A false proof fails the launch, and names the pass and the source line.
+    CHECK_PROOFS: bool = (FLAG, Parsed("0"), CodeGeneration);
+
+    /// For testing `SOFTGEN_CHECK_PROOFS` itself: one sort of claim to overstate before it is
+    /// tested, so that a launch fails.
+    OVERSTATE: Option<String> = (OPTIONAL_TEXT, Unset("none"), CodeGeneration);
+
     /// For work on the compiler, with the cache off: a folder for each kernel's intermediate forms
     /// and object file.
     DUMP_DIR: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Compiler);

@@ -279,12 +279,6 @@ impl Writer {
         self.typed_intrinsic(name, args[0].ty, args)
     }
 
-    pub fn intrinsic_with(&mut self, name: Intrinsic, flag: Flag, args: &[Operand]) -> Operand {
-        let ty = args[0].ty;
-        let args = list(args);
-        self.instruction(ty, format_args!("call {flag} {ty} @llvm.{name}({args})"))
-    }
-
     pub fn typed_intrinsic(&mut self, name: Intrinsic, result: Type, args: &[Operand]) -> Operand {
         let args = list(args);
         self.instruction(result, format_args!("call {result} @llvm.{name}({args})"))

@@ -32,7 +32,6 @@ spelled! {
         NoUnsignedWrap = "nuw",
         /// A product may be fused with a sum.
         Contract = "contract",
-        NoNans = "nnan",
     }
 }
 
@@ -82,7 +81,7 @@ spelled! {
         Sqrt = "sqrt", Fabs = "fabs", CopySign = "copysign", Floor = "floor", Ceil = "ceil",
         Trunc = "trunc", Rint = "rint", Round = "round", RoundEven = "roundeven", Fma = "fma",
         FMulAdd = "fmuladd", MinNum = "minnum", MaxNum = "maxnum", Minimum = "minimum",
-        Maximum = "maximum", IsFpClass = "is.fpclass",
+        Maximum = "maximum", IsFpClass = "is.fpclass", ArithmeticFence = "arithmetic.fence",
 
         MaskedLoad = "masked.load", MaskedStore = "masked.store", MaskedGather = "masked.gather",
         MaskedScatter = "masked.scatter", Prefetch = "prefetch", Trap = "trap",

@@ -4,6 +4,9 @@
 //! advances by a whole batch at a time, and the others by one. Usually a batch lies within one row of
 //! the group. If rows are short, or sub-groups must span several of them, batches are cut from the
 //! linear local id instead, and only cursor 0 is used.
+//!
+//! Assumes: the driver launches a variant only with the work-groups that its shape allows. The
+//! ranges of the cursors rest on that, and so does leaving out the mask when batches are full.
 
 use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{GroupShape, Variant};

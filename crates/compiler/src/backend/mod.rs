@@ -103,5 +103,6 @@ pub fn compile(
         batch_scratch: emitted.batch_scratch,
         suspends: !program.kernel().suspensions.is_empty(),
         probe_sites,
+        claims: program.claims,
     })
 }

@@ -9,6 +9,7 @@ use super::ir::{Cfg, Function};
 use super::surfaces::Surfaces;
 use crate::Error;
 use softgen_abi::kernel::{Target, Variant};
+use softgen_abi::settings;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -28,6 +29,8 @@ pub struct Unit<'a> {
     pub caller: Option<Caller>,
     /// For a kernel that makes calls: the bytes of all the private variables that its callees declare.
     pub private_in_callees: Option<u64>,
+    /// Whether the code is to test at run time what has been proved about it.
+    pub checks_proofs: bool,
     lanes: Option<u32>,
     cfg: OnceCell<Rc<Cfg>>,
     values: ValueAnalyses,
@@ -112,6 +115,7 @@ impl<'a> Unit<'a> {
             private: PrivateLayout::default(),
             caller: None,
             private_in_callees: None,
+            checks_proofs: *settings::CHECK_PROOFS.get(),
             lanes: None,
             cfg: OnceCell::new(),
             values: ValueAnalyses::default(),
@@ -174,7 +178,13 @@ impl<'a> Unit<'a> {
 
     pub fn ranges(&self) -> Rc<Ranges> {
         cached(&self.values.ranges, || {
-            Ranges::new(&self.function, &self.cfg(), self.grouping, self.lanes())
+            Ranges::new(
+                &self.function,
+                &self.cfg(),
+                &self.shapes(),
+                self.grouping,
+                self.lanes(),
+            )
         })
     }
 

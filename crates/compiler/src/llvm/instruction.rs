@@ -84,6 +84,13 @@ impl<'m> Value<'m> {
         unsafe { Type::from_raw(LLVMGetGEPSourceElementType(self.raw())) }
     }
 
+    /// Takes from a `getelementptr` instruction its promises about its offset, such as `inbounds`.
+    pub fn drop_offset_flags(self) {
+        let step = self.expect(LLVMIsAGetElementPtrInst);
+        // SAFETY: The value is a `getelementptr` instruction.
+        unsafe { LLVMGEPSetNoWrapFlags(step, 0) }
+    }
+
     pub fn int_predicate(self) -> IntPredicate {
         let comparison = self.expect(LLVMIsAICmpInst);
         // SAFETY: The value is an `icmp`.

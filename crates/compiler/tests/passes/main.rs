@@ -92,6 +92,7 @@ fn outcome(input: &str) -> Result<String, Failed> {
     let passes: Vec<Pass> = setup.run.iter().map(find).collect::<Result<_, _>>()?;
     let surfaces = setup.surfaces();
     let mut unit = Unit::new(input.parse()?, &surfaces, &setup.variant, &setup.target);
+    unit.checks_proofs = true;
     if let Some(lanes) = setup.variant.lanes {
         unit.set_lanes(lanes);
     }

@@ -3,6 +3,9 @@
 //! It nearly always is. The exception is a loop that does little but chase indices, as in a sparse
 //! matrix or a graph. A gather costs more for each lane than a scalar load does, and it costs the same
 //! for the lanes that have already left the loop.
+//!
+//! The estimate only chooses between two right compilations, so it assumes nothing that a result
+//! depends on.
 
 use super::guesses::Guesses;
 use super::shapes::Shapes;

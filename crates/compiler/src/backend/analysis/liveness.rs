@@ -1,4 +1,7 @@
 //! Finds the values that are needed on entry to each block.
+//!
+//! Assumes: the function is in SSA form. Liveness follows the control flow of a batch, so after
+//! `linearise` it covers the values of waiting lanes too.
 
 use crate::backend::ir::*;
 

@@ -2,9 +2,18 @@
 //!
 //! Needs: linearised control flow, in which every lane runs every instruction that any lane does.
 //!
-//! Bounds checks are dropped on the strength of these ranges. They therefore hold in idle lanes too,
-//! and never trust a no-wrap flag: a range that leaves its type becomes the whole type.
+//! Bounds checks are dropped on the strength of these ranges. They therefore describe what emission
+//! computes, in every lane and for any kernel, valid or not. No flag is trusted: a range that leaves
+//! its type becomes the whole type. `undef` is 0, which is right because no pass that chooses another
+//! value for it comes later.
+//!
+//! Emission counts the lanes of a strided value up from its first lane. In two places that gives other
+//! numbers than the instruction would, and the ranges follow emission:
+//!
+//! - A strided parameter that is passed `undef` holds `lane * stride`.
+//! - A strided extension goes on counting in the lanes in which its operand has wrapped.
 
+use super::shapes::Shapes;
 use crate::backend::grouping::Grouping;
 use crate::backend::ir::*;
 use std::ops::Index;
@@ -25,7 +34,8 @@ impl Range {
         Self::new(value, value)
     }
 
-    fn all(ty: Ty) -> Self {
+    /// Every value of the type.
+    pub fn all(ty: Ty) -> Self {
         let half = 1 << (ty.bits().clamp(1, 64) - 1);
         Self::new(-half, half - 1)
     }
@@ -77,27 +87,42 @@ impl Index<Value> for Ranges {
 }
 
 impl Ranges {
-    pub fn new(f: &Function, cfg: &Cfg, grouping: Grouping, lanes: u32) -> Self {
+    pub fn new(f: &Function, cfg: &Cfg, shapes: &Shapes, grouping: Grouping, lanes: u32) -> Self {
         let initial = |value: Value| match f[value].op {
             Op::Const(bits) => Range::exactly(f[value].ty.signed(bits).into()),
             Op::Undef => Range::exactly(0),
             _ => Range::all(f[value].ty),
         };
+        // How far the lanes of a strided value are from its first.
+        let spread = |value: Value| {
+            let stride = Range::exactly(shapes[value].stride().unwrap_or(0).into());
+            stride.times(Range::new(0, (lanes - 1).into()))
+        };
         let mut ranges = Self(f.values().map(initial).collect());
         for &block in &cfg.order {
             for (index, &param) in f[block].params.iter().enumerate() {
+                let arriving = |arg: Value| match shapes[arg] == shapes[param] {
+                    true => ranges[arg],
+                    false => ranges[arg].plus(spread(param)),
+                };
+                let incoming = cfg.incoming(f, block, index);
                 let range = match cfg.loop_at(block) {
-                    Some(of) => ranges.of_counter(f, cfg, of, index),
-                    None => cfg
-                        .incoming(f, block, index)
-                        .map(|arg| ranges[arg])
-                        .reduce(Range::union),
+                    Some(of) => {
+                        let next = f[of.back_edge(f)].args[index];
+                        let entering = incoming.filter(|&arg| arg != next);
+                        let first = entering.map(arriving).reduce(Range::union);
+                        first.and_then(|first| ranges.of_counter(f, of, index, first))
+                    }
+                    None => incoming.map(arriving).reduce(Range::union),
                 };
                 ranges.narrow(f, param, range);
             }
             for &value in &f[block].insts {
                 let range = match f[value].op {
                     Op::Id(id, dim) => of_id(id, dim.into(), grouping, lanes),
+                    _ if ranges.may_extend_a_wrap(f, &f[value]) => ranges
+                        .of_inst(f, &f[value])
+                        .map(|range| range.plus(spread(value))),
                     _ => ranges.of_inst(f, &f[value]),
                 };
                 ranges.narrow(f, value, range);
@@ -117,6 +142,15 @@ impl Ranges {
             && range.within(self[value])
         {
             self.0[value.index()] = range;
+        }
+    }
+
+    /// Whether `inst` extends a value that may wrap as it counts up from lane to lane.
+    fn may_extend_a_wrap(&self, f: &Function, inst: &Inst) -> bool {
+        match (inst.op, &inst.args[..]) {
+            (Op::Cast(Cast::SExt), &[from]) => self[from].high == Range::all(f[from].ty).high,
+            (Op::Cast(Cast::ZExt), &[from]) => self[from].low < 0,
+            _ => false,
         }
     }
 
@@ -174,15 +208,12 @@ impl Ranges {
     }
 
     /// The range of a header's parameter that shrinks towards zero, or grows until the latch stops it.
-    fn of_counter(&self, f: &Function, cfg: &Cfg, of: Loop, index: usize) -> Option<Range> {
+    /// `first` is its range in the first iteration.
+    fn of_counter(&self, f: &Function, of: Loop, index: usize, first: Range) -> Option<Range> {
         let counter = f[of.header].params[index];
         let back = of.back_edge(f);
         let next = f[back].args[index];
-        let first = cfg
-            .incoming(f, of.header, index)
-            .filter(|&arg| arg != next)
-            .map(|arg| self[arg]);
-        let first = first.reduce(Range::union)?.non_negative()?;
+        let first = first.non_negative()?;
         let (Op::Bin(op), &[from, by]) = (f[next].op, f[next].args.as_slice()) else {
             return None;
         };

@@ -8,6 +8,11 @@
 //!
 //! To find the blocks where lanes join, a sweep plays through what `linearise` will do. A block is a
 //! join if an edge reaches it while other lanes may already be waiting for it.
+//!
+//! Assumes: a shape holds in the lanes whose result is used. A parameter ignores the edges that
+//! pass `undef`, and an extension trusts a no-wrap flag, so emission may compute other numbers in
+//! the remaining lanes than the instruction would. `ranges.rs` allows for both. Lanes that read one
+//! address at once get one value, unless the address may be private.
 
 use crate::backend::ir::*;
 use std::collections::BTreeSet;

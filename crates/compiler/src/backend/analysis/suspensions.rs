@@ -5,6 +5,10 @@
 //! A value is saved at the first stop after its definition, and restored only after the stops that
 //! lead to a use of it. In between it stays in scratch memory. Saving and restoring every live value
 //! at every stop would make the code grow with the product of barriers and live values.
+//!
+//! Assumes: no value changes while its batch is stopped. A value is saved for all lanes, idle ones
+//! included, so its range still holds when it is restored. The entry block's values and the ids are
+//! still at hand then.
 
 use super::liveness::{follow_uses, live_in, uses};
 use crate::backend::ir::*;

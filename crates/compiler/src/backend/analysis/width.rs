@@ -3,6 +3,9 @@
 //! A batch with more lanes than a register holds gives the processor independent work to overlap,
 //! and spreads the cost of scalar code over more work-items. That pays only while the live values
 //! still fit in registers. It also multiplies the code, and with it the build time.
+//!
+//! The estimate only chooses between right compilations, so it assumes nothing that a result
+//! depends on.
 
 use super::liveness::live_in;
 use super::shapes::{Shape, Shapes};

@@ -1,11 +1,12 @@
 //! Emits the instructions that work on each lane by itself.
 //!
 //! They have no mask. Idle lanes compute too, on whatever operands they hold, so nothing here may
-//! trap, or give LLVM's poison, which would spread to the tests that involve all lanes.
+//! trap, or give LLVM's poison, which would spread to the tests that involve all lanes. No no-wrap
+//! flag is passed on, and every result is one number that fits its type, as the ranges require.
 
 use super::environment::Environment;
 use super::processor::Processor;
-use super::simd::operators::{binary, divide, reciprocal_square_root};
+use super::simd::operators::{binary, divide, float_to_integer, reciprocal_square_root};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, Inst, IntCmp, Math, Op, Value};
 
@@ -18,6 +19,18 @@ pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
         Op::Bin(op) if op.divides() && env.values.is_uniform(inst.args[1]) => {
             let divisor = env.values.compact(w, inst.args[1]);
             divide(w, op, first, operands[1], Some(divisor))
+        }
+        // Where NaNs need no care, this form of a minimum or maximum is one instruction on x86.
+        Op::Bin(op @ (Bin::FMin | Bin::FMax))
+            if inst.flags.relaxed && env.simd.processor.is_x86 =>
+        {
+            let order = if op == Bin::FMin {
+                Predicate::FOlt
+            } else {
+                Predicate::FOgt
+            };
+            let takes_first = w.compare(order, first, operands[1]);
+            w.select(takes_first, first, operands[1])
         }
         Op::Bin(op) => binary(w, op, first, operands[1], inst.flags),
         Op::IntCmp(test) => w.compare(integer_predicate(test), first, operands[1]),
@@ -71,11 +84,9 @@ fn cast(w: &mut Writer, cast: Cast, value: Operand, to: Type) -> Operand {
         Cast::SiToFp => (CastOp::SiToFp, value),
         Cast::Bits => (CastOp::Bitcast, value),
     };
-    let result = w.cast(op, value, to);
     match op {
-        // A float that is out of the integer's range converts to poison.
-        CastOp::FpToSi | CastOp::FpToUi => w.freeze(result),
-        _ => result,
+        CastOp::FpToSi | CastOp::FpToUi => float_to_integer(w, op, value, to),
+        _ => w.cast(op, value, to),
     }
 }
 

@@ -2,13 +2,15 @@
 
 use super::environment::{BatchMemory, Environment};
 use super::lines::Lines;
+use super::simd::masks;
 use super::{arithmetic, calls, host_calls, ladder, private, sub_groups};
 use crate::assembly::{
-    AtomicOrdering, Intrinsic, Label, Likelihood, Operand, Predicate, Type, Writer,
+    AtomicOrdering, BinaryOp, Intrinsic, Label, Likelihood, Operand, Predicate, Type, Writer,
 };
 use crate::backend::ir::{Block, Edge, Exit, Id, Inst, Op, Value};
 use rustc_hash::FxHashMap;
 use softgen_abi::check::ProbeSite;
+use softgen_abi::frame::Fault;
 
 /// A longer LLVM block is cut, because instruction selection and register allocation take time that
 /// is quadratic in a block's length.
@@ -211,8 +213,35 @@ impl<'a> Body<'a> {
                 self.interrupt_unless(w, Type::BOOL.constant(0), aborted);
                 return None;
             }
+            Op::Check(_) => {
+                self.check(w, value);
+                return None;
+            }
             _ => arithmetic::compute(w, env, value),
         })
+    }
+
+    /// Fails the launch, and says which claim is false, unless it holds in every active lane.
+    fn check(&mut self, w: &mut Writer, value: Value) {
+        let env = &self.env;
+        let description = env.kernel.f.describe_check(value).expect("it is a check");
+        let claim = env.program.claims.binary_search(&description);
+        let fault = Fault::FalseProof(claim.expect("the program lists every claim") as u32);
+        let [condition] = env.kernel.f.operands(value);
+        let mut holds = env.values.scalar_or_vector(w, condition);
+        if holds.ty.is_vector() {
+            let fails = w.binary_const(BinaryOp::Xor, holds, 1);
+            let mask = env.values.mask(w, value);
+            holds = masks::no_active(w, fails, mask);
+        }
+        let interrupted = *self.interrupted.get_or_insert_with(|| w.label());
+        let failure = w.branch_unless(holds, Likelihood::Likely);
+        let rest = w.label();
+        w.jump(rest);
+        w.start(failure);
+        calls::record_fault(w, env, fault);
+        w.jump_with(interrupted, vec![Type::I32.constant(calls::ABORTED)]);
+        w.start(rest);
     }
 
     /// Leaves the function with `status` unless `condition` holds.

@@ -162,7 +162,7 @@ pub fn check_stacks(w: &mut Writer, env: &Environment, memory: &BatchMemory) {
 /// Tells the driver why the launch fails. The code must then stop with the status [`ABORTED`].
 pub fn record_fault(w: &mut Writer, env: &Environment, fault: Fault) {
     let address = w.offset_by(env.launch.frame, offset_of!(Frame, fault) as u64);
-    w.store(Type::I32.constant(fault as u64), address);
+    w.store(Type::I32.constant(fault.number().into()), address);
 }
 
 /// Writes the call `value`, and returns its status.

@@ -2,6 +2,9 @@
 //!
 //! In a kernel that uses sub-groups a batch is exactly one sub-group, so these are SIMD
 //! instructions. Except for [`any`], each has a mask as its first operand, and then its data.
+//!
+//! Assumes: a mask is never empty. Reductions, scans and ballots leave idle lanes out. A shuffle
+//! may name an idle lane, and then gives whatever that lane holds.
 
 use super::environment::Environment;
 use super::simd::{across_lanes, masks};

@@ -1,6 +1,12 @@
 //! Translates arithmetic, comparisons and casts, element by element.
 //!
 //! `half` arithmetic is done in `float`, which has enough bits for the rounded result to be exact.
+//!
+//! Assumes: an instruction that breaks one of LLVM's flags gives poison, on which no valid result
+//! depends. `nsw` and `nuw` are kept with that meaning. `or disjoint` becomes a sum, and `zext
+//! nneg` may become a sign extension, since they differ only where they are poison. Of the
+//! fast-math flags only those that [`Flags`] names and `afn` are read. All others, `exact` and
+//! `inbounds` among them, are dropped.
 
 use super::values::{is_half, is_pointer};
 use super::*;

@@ -1,4 +1,7 @@
 //! Translates LLVM's intrinsics: those that the built-in library uses and those that optimisation introduces.
+//!
+//! Assumes: nothing that an intrinsic promises. `assume` is dropped, and so is the operand that
+//! lets `abs`, `ctlz` and `cttz` give poison.
 
 use super::values::is_half;
 use super::*;

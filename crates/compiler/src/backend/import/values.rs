@@ -1,4 +1,8 @@
 //! Takes constants, vectors and aggregates apart into scalars.
+//!
+//! Assumes: `undef` and poison can both become the IR's `undef`, and an index outside a vector can
+//! give any element. A `freeze` fixes a literal at 0. Any other operand already has one value for
+//! all its uses, so its `freeze` is dropped.
 
 use super::*;
 use crate::llvm::{Type, TypeKind};

@@ -8,6 +8,11 @@
 //! x & 0xffffffff     =>   zext(trunc(x))
 //! (x << 32) >> 30    =>   sext(trunc(x)) << 2
 //! ```
+//!
+//! Assumes: a fold gives the same value in every lane, and makes no instruction with a flag. The
+//! one exception is `undef`, for which a select may take its other operand. A fold may compute a
+//! pure value again at another place, even after a loop. It must not do so for an operation across
+//! lanes, whose result depends on the lanes and the iteration that it runs in.
 
 use super::*;
 use softgen_abi::frame::FLAT_SURFACE;
@@ -138,7 +143,10 @@ impl Builder<'_> {
         }
         match (cast, self.f[value].op) {
             // Converting before the shuffle lets one conversion serve the broadcasts of all lanes.
-            (FromHalf | Bits, Op::Shuffle) if self.f.is_literal(self.f[value].args[2]) => {
+            // The new shuffle must run with the same lanes in the same iteration as the old one.
+            (FromHalf | Bits, Op::Shuffle)
+                if self.f.is_literal(self.f[value].args[2]) && self.is_in_block(value) =>
+            {
                 let mut shuffle = self.f[value].clone();
                 shuffle.ty = ty;
                 shuffle.args[1] = self.cast(cast, shuffle.args[1], ty);
@@ -157,6 +165,12 @@ impl Builder<'_> {
             | (SExt, Op::Cast(inner @ SExt)) => Some(self.cast(inner, self.f[value].args[0], ty)),
             _ => None,
         }
+    }
+
+    fn is_in_block(&self, value: Value) -> bool {
+        // An operand is usually among the latest instructions.
+        let mut latest_first = self.f[self.block].insts.iter().rev();
+        latest_first.any(|&other| other == value)
     }
 
     fn fold_select(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {

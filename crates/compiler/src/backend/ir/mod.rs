@@ -5,9 +5,32 @@
 //!
 //! Values and blocks are indices into a [`Function`]. The IR can be printed, parsed and verified, so
 //! a test of a pass is a small text file.
+//!
+//! # What values mean
+//!
+//! Two things are asked of the compiler. A valid kernel must give the right results, and *any*
+//! kernel must stay inside its surfaces. The first may rest on what the language promises, but the
+//! second may not. Each analysis and pass says in its header what it adds to these rules:
+//!
+//! - **Every instruction gives a value.** There is no poison and no trap. Integers wrap, and a
+//!   division by zero or a conversion out of range gives some number, the same at each use.
+//! - **`undef`** is a value on which no valid result depends. A pass may replace it with anything.
+//!   Emission makes it 0 in the first lane.
+//! - **A flag** holds in the lanes whose result a valid kernel goes on to use. It may be false in
+//!   idle lanes, in an invalid kernel, and where LLVM has moved an instruction out of its branch.
+//! - **Idle lanes** run every instruction that has no mask, on whatever they hold. A mask is never
+//!   empty.
+//! - **Surfaces may overlap**, because two arguments can be one buffer and a flat pointer can lead
+//!   anywhere, into the private surface too. A surface number always has an entry in the table.
+//! - **A masked operation stays in its block.** What it does depends on the lanes that run it
+//!   together, and in a loop on the iteration.
+//!
+//! Shapes rest on flags and on `undef`, so a wrong shape may give a wrong address, but that address
+//! is still tested. Only ranges and tests at run time may take the place of a bounds test.
 
 mod builder;
 mod cfg;
+mod claim;
 mod fold;
 mod location;
 mod op;
@@ -18,6 +41,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, Definitions, EdgeRef, Loop};
+pub use claim::Claim;
 pub use location::{FileId, FunctionId, Location, LocationData, SourceFunction, SourceMap};
 pub use op::*;
 pub use operands::{AccessOperands, LoadHint};

@@ -1,5 +1,7 @@
 //! The types and operations of the IR.
 
+use super::Claim;
+
 /// Declares an enum whose variants have names in the text form.
 macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal),* $(,)? }) => {
@@ -18,6 +20,8 @@ macro_rules! named {
         }
     };
 }
+
+pub(super) use named;
 
 /// The type of one work-item's value. A `half` is its 16 bits, and a pointer is two integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -168,6 +172,8 @@ pub struct Access {
     pub part_size: Option<u8>,
     /// Every lane, active or not, is known to stay inside the surface.
     pub proven: bool,
+    /// The proof rests on a test that runs before the access's loop.
+    pub guarded: bool,
     pub(super) hint: Option<HintKind>,
 }
 
@@ -182,6 +188,7 @@ impl Access {
             signed_index: false,
             part_size: None,
             proven: false,
+            guarded: false,
             hint: None,
         }
     }
@@ -329,6 +336,8 @@ pub enum Op {
     SetOutputs,
     /// `[mask]`: gives up the launch, for all work-items.
     Abort,
+    /// `[mask, condition]`: fails the launch unless the condition holds in every active lane.
+    Check(Claim),
 }
 
 impl Op {
@@ -338,7 +347,7 @@ impl Op {
         self.access().is_some()
             || matches!(
                 self,
-                SlotLoad(_) | SlotStore(_) | HostCall | Probe | Call(_) | Abort
+                SlotLoad(_) | SlotStore(_) | HostCall | Probe | Call(_) | Abort | Check(_)
             )
             || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_))
     }
@@ -359,6 +368,7 @@ impl Op {
                 | Call(_)
                 | SetOutputs
                 | Abort
+                | Check(_)
         )
     }
 
@@ -381,7 +391,7 @@ impl Op {
     }
 }
 
-/// Promises about an instruction. They hold in active lanes only.
+/// Promises about an instruction. They hold only in the lanes whose result a valid kernel uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flags {
     pub no_signed_wrap: bool,

@@ -242,6 +242,7 @@ fn parse_op(name: &str, words: &mut Words) -> Option<Op> {
             },
         }),
         "output" => Op::Output(number(words)?),
+        "check" => Op::Check(Claim::from_name(words.next()?)?),
         "reduce" => Op::Reduce(Bin::from_name(words.next()?)?),
         "scan" => Op::Scan(Bin::from_name(words.next()?)?),
         _ => (PLAIN_OPS
@@ -266,6 +267,7 @@ fn parse_access(words: &mut Words) -> Option<Access> {
             "signed" => access.signed_index = value == "1",
             "parts" => access.part_size = Some(value.parse().ok()?),
             "proven" => access.proven = value == "1",
+            "guarded" => access.guarded = value == "1",
             "tile" => {
                 access.hint = Some(HintKind::Tile {
                     step: value.parse().ok()?,

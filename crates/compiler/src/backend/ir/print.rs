@@ -40,6 +40,7 @@ impl Display for Access {
             ("signed", self.signed_index.into(), 0),
             ("parts", self.part_size.unwrap_or(0).into(), 0),
             ("proven", self.proven.into(), 0),
+            ("guarded", self.guarded.into(), 0),
             ("tile", tile_step.into(), 0),
             (
                 "prefetch",
@@ -117,6 +118,7 @@ impl Display for Op {
                 write!(out, "call {callee}{suspends}{polls}")
             }
             Op::Output(index) => write!(out, "output {index}"),
+            Op::Check(claim) => write!(out, "check {}", claim.name()),
             Op::Reduce(op) => write!(out, "reduce {}", op.name()),
             Op::Scan(op) => write!(out, "scan {}", op.name()),
             op => out.write_str(

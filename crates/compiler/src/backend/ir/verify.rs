@@ -90,6 +90,7 @@ impl Function {
             (Op::Probe, [BOOL, I32, BOOL, I32, _, I32, I32]) => true,
             (Op::Input(..), []) | (Op::SetOutputs, _) => true,
             (Op::Call(_), [BOOL, ..]) | (Op::Abort, [BOOL]) => true,
+            (Op::Check(_), [BOOL, BOOL]) => true,
             (Op::Output(_), [_]) => matches!(self[inst.args[0]].op, Op::Call(_)),
             (Op::HostCall, [BOOL, I32, args @ ..]) => *args == [I64; 6],
             _ => false,

@@ -5,6 +5,10 @@
 //!
 //! A value that is defined in the entry block need not be saved at barriers either.
 //!
+//! Assumes: a pure instruction is harmless even if no lane would have reached it. It cannot trap,
+//! and every surface number has an entry in the table. Nothing that reads the kernel's memory or
+//! has a mask is moved.
+//!
 //! Measured gain: 1.15 times on `transpose`, 1.11 on `seismic` and 1.08 on `sgemm`. It loses up to
 //! 6% on `scan` and `softmax`, and the mean over all 28 benchmarks is 1.01.
 

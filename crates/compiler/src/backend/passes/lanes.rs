@@ -5,14 +5,20 @@
 //!
 //! A kernel that uses sub-groups has exactly one sub-group in a batch. Any other starts with as many
 //! lanes as one SIMD register holds, and two optional passes revise that choice.
+//!
+//! Private variables are interleaved, so one active lane touches the pages of all. A kernel with
+//! very large ones therefore gets fewer lanes.
 
 use crate::Result;
 use crate::backend::analysis::cost::scalar_is_faster;
 use crate::backend::analysis::width::{native_lanes, registers_per_value};
 use crate::backend::unit::Unit;
 
+/// The most private memory that a batch may have, unless its lanes are required or it has only one.
+const PRIVATE_BYTES_OF_BATCH: u64 = 16 << 20;
+
 pub fn choose(unit: &mut Unit) -> Result<()> {
-    let native = fit_to_work_group(unit, native_lanes(unit.target));
+    let native = fit(unit, native_lanes(unit.target));
     unit.set_lanes(unit.grouping.required_lanes.unwrap_or(native));
     Ok(())
 }
@@ -30,7 +36,7 @@ pub fn widen(unit: &mut Unit) -> Result<()> {
             unit.surfaces,
             unit.target,
         );
-        unit.set_lanes(fit_to_work_group(unit, native_lanes(unit.target) * factor));
+        unit.set_lanes(fit(unit, native_lanes(unit.target) * factor));
     }
     Ok(())
 }
@@ -51,6 +57,14 @@ pub fn fall_back_to_one(unit: &mut Unit) -> Result<()> {
 /// The estimates cannot see into called functions, so a kernel that makes calls keeps its lanes.
 fn is_open_to_revision(unit: &Unit) -> bool {
     unit.grouping.required_lanes.is_none() && unit.private_in_callees.is_none() && unit.lanes() > 1
+}
+
+/// Lowers `lanes` to what the private memory and the work-group allow.
+fn fit(unit: &Unit, lanes: u32) -> u32 {
+    let own = u64::from(unit.private.addressable + unit.private.interleaved);
+    let private = own.saturating_add(unit.private_in_callees.unwrap_or(0));
+    let affordable = (PRIVATE_BYTES_OF_BATCH / private.max(1)).max(1);
+    fit_to_work_group(unit, lanes.min(1 << affordable.ilog2()))
 }
 
 /// Halves `lanes` for as long as a work-group of known size would leave too many of them idle.

@@ -13,6 +13,10 @@
 //! A batch shares each check among its lanes. For a single work-item, a check costs as much as the
 //! access itself.
 //!
+//! Assumes: nothing about wrapping, since the test is exact in 64 bits and fails for a counter or
+//! an index that would wrap. The test reads the same start, end and base as the loop, so it also
+//! holds if one of them is `undef`. A surface keeps its size during a launch.
+//!
 //! Measured gain: 1.28 times on `spmv`, the only benchmark that it changes.
 
 use super::close_loops::close_loops;
@@ -86,7 +90,9 @@ fn copy_behind_guard(
     f[guard].exit = Exit::Branch(is_safe, [enter, checked]);
     f[entry] = Edge::to(guard);
     for value in accesses {
-        f.attributes_mut(value).proven = true;
+        let access = f.attributes_mut(value);
+        access.proven = true;
+        access.guarded = true;
     }
     Some(())
 }

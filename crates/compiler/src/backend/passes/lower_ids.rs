@@ -8,6 +8,10 @@
 //!
 //! A cursor says where in its work-group the running batch starts, so it is uniform. `lane` is then
 //! the only id that is not uniform, and the shape analysis need not know how groups are cut.
+//!
+//! Assumes: the driver has made sure that no work-item's id wraps, and that with `small_ids` none
+//! reaches 2^31. The sums get no-wrap flags on that ground. The ids of idle lanes count on past the
+//! end of the group, and may wrap.
 
 use crate::Result;
 use crate::backend::grouping::Grouping;

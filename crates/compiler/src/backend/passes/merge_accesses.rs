@@ -6,6 +6,12 @@
 //! moved as whole SIMD vectors and transposed. Loads move up to the first of them and stores move
 //! down to the last, but never past an access that might overlap them.
 //!
+//! Assumes: any two accesses may overlap, even in different surfaces, unless they differ only in
+//! their displacement. A slot of the private surface may overlap an access whose surface is flat or
+//! unknown, but an interleaved slot has no address and overlaps nothing. Work-items see each
+//! other's stores only across a barrier, fence, atomic or call, and no access moves past one.
+//! Bounds apply to each element, so merging changes nothing at the edge of a surface.
+//!
 //! Measured gain: 1.55 times on `tomography`, 1.24 on `bitonic` and 1.11 on `scan`. The other six
 //! benchmarks that it changes stay the same.
 
@@ -13,6 +19,7 @@ use crate::Result;
 use crate::backend::ir::*;
 use crate::backend::unit::{Change, Unit};
 use rustc_hash::FxHashMap;
+use softgen_abi::frame::PRIVATE_SURFACE;
 
 const MOST_ELEMENTS: i64 = 16;
 
@@ -72,15 +79,22 @@ pub fn run(unit: &mut Unit) -> Result<()> {
 }
 
 /// Groups the loads and stores of `block` by their address and their epoch. A new epoch begins at
-/// each instruction that accesses may not be moved across.
+/// each instruction that the access may not be moved across.
 fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Candidate>> {
     let mut groups: FxHashMap<_, Vec<Candidate>> = FxHashMap::default();
     let mut epoch = 0;
+    // An access of the private surface begins an epoch only for the accesses that may go there too.
+    let mut private_epoch = 0;
     let mut end_of_last_store = None;
     for (position, &value) in f[block].insts.iter().enumerate() {
         let op = f[value].op;
         let (Op::Load(access) | Op::Store(access), Some(operands)) = (op, f.access(value)) else {
-            epoch += usize::from(op.has_effect() && !matches!(op, Op::SlotStore(_)));
+            match op {
+                Op::SlotLoad(slot) | Op::SlotStore(slot) => {
+                    private_epoch += usize::from(slot == PrivateSlot::Surface)
+                }
+                _ => epoch += usize::from(op.has_effect()),
+            }
             continue;
         };
         let address = Address {
@@ -95,7 +109,10 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
             signed_index: access.signed_index,
         };
         let start = access.displacement;
-        let end = start.saturating_add(operands.bytes().into());
+        let Some(end) = start.checked_add(operands.bytes().into()) else {
+            epoch += 1;
+            continue;
+        };
         // An epoch holds either loads, or stores that each start where the one before ended.
         let is_store = matches!(op, Op::Store(_));
         epoch += usize::from(end_of_last_store != is_store.then_some((address, start)));
@@ -106,6 +123,10 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
             start,
             end,
         };
+        let may_be_private = f
+            .known_surface(value)
+            .is_none_or(|id| id <= PRIVATE_SURFACE);
+        let epoch = epoch + if may_be_private { private_epoch } else { 0 };
         groups.entry((address, epoch)).or_default().push(candidate);
     }
     groups

@@ -3,6 +3,7 @@
 //! Each pass's file opens with what the pass needs, what it leaves and why it works. The header of
 //! an optional pass also gives its gain, as `make bench-passes` measures it.
 
+mod check_proofs;
 mod close_loops;
 mod hoist;
 mod lanes;
@@ -61,6 +62,7 @@ pub const PIPELINE: &[Pass] = &[
     optional("widen_batch", lanes::widen),
     optional("single_lane", lanes::fall_back_to_one),
     optional("tile_loads", tile_loads::run),
+    required("check_joins", check_proofs::at_joins),
     required("linearise", linearise::run),
     SIMPLIFY,
     // Remove work from the code that each batch runs.
@@ -68,6 +70,7 @@ pub const PIPELINE: &[Pass] = &[
     required("split_entry", hoist::split_entry),
     optional("hoist", hoist::run),
     optional("prove_bounds", prove_bounds::run),
+    required("check_proofs", check_proofs::run),
     // Let the batches of a work-group take turns. No pass that adds a value may follow.
     required("yield_when_polling", suspend::yield_when_polling),
     required("split_at_barriers", suspend::split_at_barriers),

@@ -5,6 +5,10 @@
 //! Only variables and by-value arguments have sizes that are known here. But they include the tiles
 //! in local memory that inner loops read, which is where checks would cost most.
 //!
+//! Assumes: the ranges hold in every lane of any kernel. A proven access loses its mask as well as
+//! its test, so an idle lane reads too. The offset is bounded as an exact integer, which also
+//! proves that it does not wrap. No later pass may change an access's operands.
+//!
 //! Measured gain: 1.84 times on `histogram`, 1.16 on `sgemm` and 1.13 on `transpose`, and 1.12 on
 //! average over the eight benchmarks that it changes.
 

@@ -10,6 +10,11 @@
 //! Only the index then differs between lanes, and it keeps its 32 bits. If the index is strided, the
 //! access becomes one scalar comparison and a SIMD move. Adjacent accesses end up with equal
 //! operands, which is how `merge_accesses` finds them.
+//!
+//! Assumes: sums of a pointer's width wrap, so they may be rearranged freely. A 32-bit sum is taken
+//! out of its extension only if a flag says that it does not wrap. That holds in the lanes that
+//! make the access, but not in idle ones, and the new index itself may wrap anywhere. If a kernel
+//! breaks a flag, it gets another address, which is tested like any other.
 
 use crate::Result;
 use crate::backend::analysis::shapes::Shapes;

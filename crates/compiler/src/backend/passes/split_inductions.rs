@@ -10,6 +10,9 @@
 //! `split_addresses` can look through such an extension in an operand, but not in a loop's
 //! parameter. With 32-bit pointers there is no extension, and the pass does nothing.
 //!
+//! Assumes: nothing, since it only regroups a sum that wraps. The shapes merely say where that
+//! pays.
+//!
 //! Measured gain: about 1.6 times on the kernels that it changes in OpenCV's neural net. It changes
 //! no benchmark.
 

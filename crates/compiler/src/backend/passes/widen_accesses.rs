@@ -6,6 +6,10 @@
 //! it is four SIMD vectors that must be shuffled out of memory. Words that are only copied from a
 //! load to a store are never cut up at all.
 //!
+//! Assumes: memory is little-endian, and a word needs no alignment. A word covers exactly the bytes
+//! of its parts, and at the edge of a surface each part is tested by itself. The shapes merely say
+//! where widening pays.
+//!
 //! Measured gain: about 1.6 times on the kernels that it changes in OpenVINO's quantised net, and
 //! 1.2 on those of OpenCV. It makes no difference to the one benchmark that it changes.
 

@@ -9,6 +9,7 @@
 //! location of the call that it replaces.
 
 mod inlining;
+mod large_objects;
 mod prelude;
 mod specialise;
 #[cfg(test)]
@@ -90,6 +91,7 @@ pub fn prepare(
             specialise::fold_images_and_samplers(editor, function, variant);
         }
     });
+    large_objects::drop_inbounds(module);
     module.run_pipeline(&OPTIMISE.replace(' ', ""), None)?;
     Ok(sites)
 }

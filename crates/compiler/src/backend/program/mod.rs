@@ -18,6 +18,7 @@ use super::surfaces::Surfaces;
 use super::unit::{Caller, MOST_PRIVATE_BYTES, Unit, Vectorised, too_much_private_memory};
 use crate::Result;
 use softgen_abi::kernel::{RECURSION_STACK_SIZE, Target, Variant};
+use std::collections::BTreeSet;
 
 /// A function as it was imported.
 pub struct Imported {
@@ -47,6 +48,8 @@ pub struct Program {
     pub can_poll: bool,
     /// The bytes that one work-item has in the private surface, for all functions together.
     pub private_size: u32,
+    /// The descriptions of all checks, sorted and without repeats.
+    pub claims: Vec<String>,
 }
 
 impl Program {
@@ -146,6 +149,7 @@ impl Program {
             exits.any(|exit| matches!(exit, Exit::Suspend(Wait::Poll, _)))
         };
         let mut program = Self {
+            claims: claims_of(&functions),
             can_poll: functions.iter().any(polls),
             functions,
             is_recursive,
@@ -195,6 +199,15 @@ impl Program {
         };
         self.functions.iter().enumerate().map(section).collect()
     }
+}
+
+fn claims_of(functions: &[Routine]) -> Vec<String> {
+    let mut claims = BTreeSet::new();
+    for Routine { code, .. } in functions {
+        let insts = code.cfg.insts(&code.f);
+        claims.extend(insts.filter_map(|value| code.f.describe_check(value)));
+    }
+    claims.into_iter().collect()
 }
 
 fn callees_of(f: &Function) -> Vec<usize> {

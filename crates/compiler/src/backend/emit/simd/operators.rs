@@ -1,7 +1,8 @@
 //! The IR's binary operators and `rsqrt`, for scalars and SIMD vectors alike.
 //!
 //! In the IR every operator gives some value for any operands. LLVM's division can trap and its
-//! shifts can give poison, so those are guarded here.
+//! shifts and conversions can give poison, so those are guarded here. No flag that could make a
+//! result poison is passed on to LLVM.
 
 use crate::assembly::{BinaryOp, CastOp, Flag, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::processor::Processor;
@@ -11,11 +12,6 @@ pub fn binary(w: &mut Writer, op: Bin, a: Operand, b: Operand, flags: Flags) -> 
     let float = |w: &mut Writer, op| match flags.contract {
         true => w.binary_with(op, Flag::Contract, a, b),
         false => w.binary(op, a, b),
-    };
-    // Where NaNs need no care, a minimum or maximum is one instruction on x86.
-    let float_extreme = |w: &mut Writer, intrinsic| match flags.relaxed {
-        true => w.intrinsic_with(intrinsic, Flag::NoNans, &[a, b]),
-        false => w.intrinsic(intrinsic, &[a, b]),
     };
     match op {
         Bin::Add => w.binary(BinaryOp::Add, a, b),
@@ -37,8 +33,8 @@ pub fn binary(w: &mut Writer, op: Bin, a: Operand, b: Operand, flags: Flags) -> 
         Bin::FMul => float(w, BinaryOp::FMul),
         Bin::FDiv => w.binary(BinaryOp::FDiv, a, b),
         Bin::FRem => w.binary(BinaryOp::FRem, a, b),
-        Bin::FMin => float_extreme(w, Intrinsic::MinNum),
-        Bin::FMax => float_extreme(w, Intrinsic::MaxNum),
+        Bin::FMin => w.intrinsic(Intrinsic::MinNum, &[a, b]),
+        Bin::FMax => w.intrinsic(Intrinsic::MaxNum, &[a, b]),
     }
 }
 
@@ -120,7 +116,17 @@ fn divide_as_floats(w: &mut Writer, a: Operand, b: Operand, is_signed: bool) -> 
         let reciprocals = w.splat_like(reciprocal, dividend);
         w.binary(BinaryOp::FMul, dividend, reciprocals)
     };
-    let truncated = w.cast(to_integer, quotient, a.ty);
+    float_to_integer(w, to_integer, quotient, a.ty)
+}
+
+/// Truncates floats to integers. One that is out of range gives some number, the same at each use.
+///
+/// LLVM calls that result poison. Freezing it is not enough if the float turns out to be a
+/// constant, because the code generator reads a frozen constant poison from a register that it
+/// never sets or preserves. The fence, which costs no instruction, hides constants from LLVM.
+pub fn float_to_integer(w: &mut Writer, op: CastOp, floats: Operand, element: Type) -> Operand {
+    let hidden = w.intrinsic(Intrinsic::ArithmeticFence, &[floats]);
+    let truncated = w.cast(op, hidden, element);
     w.freeze(truncated)
 }
 
