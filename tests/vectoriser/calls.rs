@@ -159,7 +159,8 @@ fn sub_group_functions_see_the_lanes_that_call() {
 #[test]
 fn a_sub_group_can_wait_for_another_inside_a_call() {
     let source = "CALLED uint peek(volatile local uint *turn) { return atomic_add(turn, 0); }
-        CALLED void await(volatile local uint *turn, uint own) { while (peek(turn) != own) {} }
+        CALLED void fetch(volatile local uint *turn, uint *to) { *to = *turn; }
+        CALLED void await(volatile local uint *turn, uint own) { uint seen[2] = {9, 9}; do { READ; } while (seen[own & 1] != own); }
         __attribute__((intel_reqd_sub_group_size(8)))
         kernel void k(global uint *p) {
             local uint turn;
@@ -170,7 +171,17 @@ fn a_sub_group_can_wait_for_another_inside_a_call() {
             barrier(CLK_LOCAL_MEM_FENCE);
             p[get_global_id(0)] = turn;
         }";
-    assert_eq!(run(SKL_NEO, source, "", 64, Some(32)), [4; 64]);
+    for read in [
+        "seen[0] = seen[1] = peek(turn)",
+        "fetch(turn, seen + own % 2)",
+        "seen[own * own % 2] = *turn",
+    ] {
+        assert_eq!(
+            run(SKL_NEO, &source.replace("READ", read), "", 64, Some(32)),
+            [4; 64],
+            "{read}"
+        );
+    }
 }
 
 #[test]
@@ -249,4 +260,31 @@ fn a_hang_inside_a_call_is_ended() {
         assert!(kernel.try_run(&[&out], &[16], None).is_err());
         assert_eq!(out.read(), [0, 0]);
     });
+}
+
+#[test]
+fn a_program_with_very_many_accesses_runs_one_work_item_at_a_time() {
+    let records = records_of_child(&[], || {
+        let function = |n: u32| {
+            format!(
+                "CALLED void f{n}(global uint *p) {{ {} }}",
+                "p[*p >> 31] += 1;".repeat(20)
+            )
+        };
+        let calls: String = (0..30)
+            .map(|n| format!("f{n}(p + get_global_id(0));"))
+            .collect();
+        let source = (0..30).map(function).collect::<String>()
+            + &format!("kernel void k(global uint *p) {{ {calls} }}");
+        assert_eq!(
+            run(TGL, &source, "", 20, None),
+            for_each_id(20, |id| id + 600)
+        );
+    });
+    let Some(records) = records else { return };
+    assert!(
+        records
+            .iter()
+            .any(|record| matches!(record, Record::KernelLoaded { lanes: 1, .. }))
+    );
 }

@@ -69,8 +69,15 @@ pub fn yield_when_polling(unit: &mut Unit) -> Result<()> {
 }
 
 /// Whether the end of the loop depends on an atomic or a volatile load inside it. The importer puts
-/// a fence after each volatile load.
+/// a fence after each volatile load. What was read may reach the condition through a private variable,
+/// or through any memory that a call can write.
 fn polls(f: &Function, cfg: &Cfg, definitions: &Definitions, each: Loop) -> bool {
+    let has = |test: fn(Op) -> bool| {
+        f.insts_of(cfg.body(each).iter().copied())
+            .any(|value| test(f[value].op))
+    };
+    let has_atomic_or_fence = has(|op| matches!(op, Op::Atomic(..) | Op::Fence { .. }));
+    let has_polling_call = has(|op| matches!(op, Op::Call(call) if call.effects.may_poll));
     let mut stack: Vec<Value> = f[each.latch].exit.condition().into_iter().collect();
     let mut seen = FxHashSet::default();
     while let Some(value) = stack.pop() {
@@ -86,10 +93,13 @@ fn polls(f: &Function, cfg: &Cfg, definitions: &Definitions, each: Loop) -> bool
                 .iter()
                 .any(|&other| matches!(f[other].op, Op::Fence { .. }))
         };
-        if matches!(f[value].op, Op::Atomic(..))
-            || matches!(f[value].op, Op::Call(call) if call.effects.may_poll)
-            || matches!(f[value].op, Op::Load(_)) && is_fenced()
-        {
+        let may_be_polled = match f[value].op {
+            Op::Atomic(..) => true,
+            Op::Load(_) => is_fenced() || has_polling_call,
+            Op::SlotLoad(_) | Op::Call(_) => has_atomic_or_fence || has_polling_call,
+            _ => false,
+        };
+        if may_be_polled {
             return true;
         }
         stack.extend(&f[value].args);

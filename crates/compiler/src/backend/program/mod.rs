@@ -8,6 +8,7 @@
 
 mod effects;
 mod inputs;
+mod size;
 
 pub use inputs::Input;
 
@@ -71,6 +72,7 @@ impl Program {
         let is_recursive = is_called_late.contains(&true);
         let can_yield = variant.independent_sub_groups && surfaces.kernel.observes_groups;
         let effects = effects::mark_calls(&mut functions, &callees, can_yield);
+        let is_too_large_for_lanes = size::is_too_large_for_lanes(&functions[1..]);
         let declared = |each: &Imported| {
             each.f
                 .private_variables
@@ -86,24 +88,21 @@ impl Program {
         let mut inputs: Vec<Option<Vec<Input>>> = vec![None; functions.len()];
         let mut routines: Vec<Routine> = Vec::new();
         let mut has_private_surface = is_recursive;
-        for (
-            number,
-            (
-                Imported {
-                    name,
-                    mut f,
-                    outputs,
-                },
-                callees,
-            ),
-        ) in functions.into_iter().zip(callees).enumerate()
-        {
+        for (number, (function, callees)) in functions.into_iter().zip(callees).enumerate() {
+            let Imported {
+                name,
+                mut f,
+                outputs,
+            } = function;
             let known = inputs[number].take().filter(|_| !is_called_late[number]);
             let own_inputs = inputs::specialise(&mut f, known);
             let mut unit = Unit::new(f, surfaces, variant, target);
             match routines.first() {
                 None => {
-                    unit.private_in_callees = (!callees.is_empty()).then_some(private_in_callees)
+                    unit.private_in_callees = (!callees.is_empty()).then_some(private_in_callees);
+                    if is_too_large_for_lanes {
+                        unit.grouping.required_lanes.get_or_insert(1);
+                    }
                 }
                 Some(kernel) => unit.set_caller(Caller {
                     lanes: kernel.code.lanes,
