@@ -3,12 +3,17 @@
 # The AArch64 tests link their kernels with lld and run them under QEMU.
 TEST_PACKAGES += qemu-user lld-19
 
-.PHONY: differential memcheck racecheck
+.PHONY: differential differential-aarch64 memcheck racecheck
 
-# Runs random kernels at every SIMD width and on every target, and compares with an interpreter.
-SEEDS ?= 0..200
-differential: build test-packages
-	SEEDS=$(SEEDS) $(CARGO) test --release --locked --test differential --test aarch64
+# Runs random kernels on all cores, with every proof checked, and compares with their references.
+differential: SEEDS ?= 0..2000
+differential: build
+	SEEDS=$(SEEDS) $(CARGO) test --release --locked --test differential -- proofs_checked --nocapture
+
+# Compiles random kernels for AArch64, and runs them under QEMU.
+differential-aarch64: SEEDS ?= 0..200
+differential-aarch64: build test-packages
+	SEEDS=$(SEEDS) $(CARGO) test --release --locked --test aarch64
 
 # The next two targets run the runtime's tests under a memory checker and under a race checker.
 # They skip the `guest` tests, which fork or measure the process.

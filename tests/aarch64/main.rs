@@ -2,14 +2,16 @@
 //! `qemu-aarch64`. Also feeds the loader damaged objects.
 
 #[allow(dead_code, reason = "this test uses a part")]
-#[path = "../differential/ast.rs"]
+#[path = "../differential/tree/ast.rs"]
 mod ast;
-#[path = "../differential/generate.rs"]
+#[path = "../differential/tree/generate.rs"]
 mod generate;
-#[path = "../differential/interpret.rs"]
+#[path = "../differential/tree/interpret.rs"]
 mod interpret;
-#[path = "../differential/print.rs"]
+#[path = "../differential/tree/print.rs"]
 mod print;
+#[path = "../differential/seeds.rs"]
+mod seeds;
 
 use ast::{Outputs, Program};
 use object::{Object as _, ObjectSymbol};
@@ -269,7 +271,7 @@ fn random_kernels_run_under_qemu() {
         &["neon", "lse", "fullfp16", "dotprod"],
         &["neon", "lse", "fullfp16", "sve"],
     ];
-    for seed in generate::seeds() {
+    for seed in seeds::chosen().unwrap_or(0..6) {
         let mut program = generate::program(seed, seed % 2 == 0);
         // The runner is given code for one size of group.
         program.global =

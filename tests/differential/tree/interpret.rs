@@ -3,7 +3,7 @@
 //! Barriers need no threads. A group is run again and again from its start, and each time its
 //! work-items stop at the first exchange whose values are not yet known, which makes them known.
 
-use crate::ast::*;
+use super::ast::*;
 use std::array::from_fn;
 use std::fmt::Debug;
 use std::ops::ControlFlow::{self, Break, Continue};

@@ -3,7 +3,7 @@
 //! A place in a program is convergent if the whole group reaches it together. Only there may a
 //! barrier stand or a uniform variable change, and no jump leads there from a divergent place.
 
-use crate::ast::*;
+use super::ast::*;
 use fastrand::Rng;
 use std::ops::Range;
 
@@ -14,16 +14,6 @@ const UNIFORM: Range<usize> = 5..7;
 const VARYING_COUNTERS: Range<usize> = 7..7 + MAX_DEPTH;
 const UNIFORM_COUNTERS: Range<usize> = 7 + MAX_DEPTH..7 + 2 * MAX_DEPTH;
 const ROWS: usize = 4;
-
-const QUICK_SEEDS: Range<u64> = 0..6;
-
-/// Those that `SEEDS` names, or a few.
-pub fn seeds() -> Range<u64> {
-    std::env::var("SEEDS").map_or(QUICK_SEEDS, |text| {
-        let (first, end) = text.split_once("..").expect("SEEDS is FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    })
-}
 
 /// `modern` allows sub-groups, and a global size that is no multiple of the local size.
 pub fn program(seed: u64, modern: bool) -> Program {

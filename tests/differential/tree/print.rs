@@ -1,6 +1,6 @@
 //! Writes a program as OpenCL C.
 
-use crate::ast::*;
+use super::ast::*;
 use std::fmt::{self, Display, Formatter};
 
 impl Display for Type {

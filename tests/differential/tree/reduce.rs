@@ -1,8 +1,8 @@
 //! Shrinks a program for as long as it fails.
 
-use crate::ast::*;
+use super::ast::*;
 
-pub fn reduce(mut program: Program, fails: impl Fn(&Program) -> bool) -> Program {
+pub fn reduce(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> Program {
     for edit in [remove_statement, flatten_expression, remove_statement] {
         let mut position = 0;
         loop {

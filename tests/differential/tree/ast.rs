@@ -233,10 +233,6 @@ impl Program {
         self.global.iter().product()
     }
 
-    pub fn is_uniform(&self) -> bool {
-        (0..3).all(|dim| self.global[dim].is_multiple_of(self.local[dim]))
-    }
-
     /// Where a row starts in its buffer. The first starts before it.
     pub fn row_start(&self, row: usize) -> isize {
         (row * self.items() * ROW_STRIDE) as isize - 16

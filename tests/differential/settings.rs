@@ -1,0 +1,46 @@
+//! Chooses the driver's settings. A process reads them once, so a round of seeds shares them.
+
+use fastrand::Rng;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// The number of consecutive seeds that make a round.
+pub const ROUND: u64 = 25;
+
+/// Rounds take these in turn. An empty value leaves the choice to the driver. The two lengths have
+/// no common factor, so every pair comes up.
+const LANES: [&str; 9] = ["", "1", "4", "8", "", "16", "32", "", "64"];
+const LEVELS: [&str; 4] = match cfg!(target_arch = "x86_64") {
+    true => ["", "sse4.2", "avx2", "sse2"],
+    false => ["", "armv8", "", "armv8.2"],
+};
+
+/// Returns the variables for a round. `passes` names the driver's optional passes.
+pub fn variables(round: u64, passes: &[String]) -> Vec<(&'static str, String)> {
+    let mut rng = Rng::with_seed(round);
+    let skipped_in_8 = rng.choice([0, 0, 1, 2, 4, 8]).unwrap();
+    // Each pass has its own draw, so that a new pass changes nothing about the others.
+    let is_skipped = |pass: &&str| {
+        let mut hasher = DefaultHasher::new();
+        (round, pass).hash(&mut hasher);
+        hasher.finish() % 8 < skipped_in_8
+    };
+    let skipped: Vec<_> = passes
+        .iter()
+        .map(String::as_str)
+        .filter(is_skipped)
+        .collect();
+    let in_turn = |values: &[&str]| values[round as usize % values.len()].to_string();
+    let one_in = |rounds: u64, value: &str| match round % rounds == rounds - 1 {
+        true => value.to_string(),
+        false => String::new(),
+    };
+    vec![
+        ("SOFTGEN_LANES", in_turn(&LANES)),
+        ("SOFTGEN_HOST_CPU", in_turn(&LEVELS)),
+        ("SOFTGEN_SKIP_PASSES", skipped.join(",")),
+        ("SOFTGEN_THREADS", rng.usize(1..=3).to_string()),
+        ("SOFTGEN_CHECK", one_in(11, "1")),
+        // The limit is never reached, but it changes the code of every loop.
+        ("SOFTGEN_HANG_AFTER", one_in(7, "3600")),
+    ]
+}
