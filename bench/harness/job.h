@@ -4,8 +4,8 @@
 
 #include "bench.h"
 
-/* Builds the program and creates the kernels that the job launches. */
-void job_build(const char *source);
+/* Builds the program and creates the kernels that the job launches. `options` may be NULL. */
+void job_build(const char *source, const char *options);
 cl_kernel job_kernel(const char *name);
 
 /* Gives every output its initial contents. */
