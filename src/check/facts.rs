@@ -46,6 +46,10 @@ impl LaunchFacts {
 }
 
 impl Restrictions {
+    pub(super) fn is_restricted(&self) -> bool {
+        self.read_only || self.may_forbid_reads()
+    }
+
     pub(super) fn may_forbid_reads(&self) -> bool {
         self.write_only || !self.mapped.is_empty()
     }

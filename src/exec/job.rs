@@ -6,8 +6,10 @@ use super::range::NdRange;
 use super::shared::SharedMemory;
 use super::state::KernelState;
 use super::variant::VariantState;
-use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout};
+use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE};
 use softgen_abi::kernel::CompiledKernel;
+use softgen_abi::program::ArgInfo;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -72,11 +74,28 @@ impl Job {
         &self.code().compiled
     }
 
+    /// Returns the numbers of the surfaces that pointers inside by-value arguments lead to.
+    pub fn pointee_surfaces(&self) -> Range<u32> {
+        let compiled = self.compiled();
+        let first = FIRST_ARG_SURFACE + (self.bindings.len() + compiled.variables.len()) as u32;
+        first..first + compiled.pointees.len() as u32
+    }
+
+    /// For a pointee, returns the argument that holds the pointer, and the pointer's offset in it.
+    fn pointer_to(&self, surface: u32) -> Option<(&ArgInfo, u32)> {
+        let index = surface.checked_sub(self.pointee_surfaces().start)?;
+        let offset = *self.compiled().pointees.get(index as usize)?;
+        let mut args = self.kernel.info.args.iter();
+        let arg = args.find(|arg| (arg.offset..arg.offset + arg.size).contains(&offset))?;
+        Some((arg, offset - arg.offset))
+    }
+
     /// Returns the name of the argument or variable that a surface belongs to.
     pub fn surface_name(&self, surface: u32) -> Option<&str> {
         let index = surface.checked_sub(FIRST_ARG_SURFACE)? as usize;
         let args = &self.kernel.info.args;
-        if let Some(arg) = args.get(index) {
+        let holder = || self.pointer_to(surface).map(|(arg, _)| arg);
+        if let Some(arg) = args.get(index).or_else(holder) {
             return Some(&arg.name);
         }
         // Clang names a function's variable `function.variable`.
@@ -86,11 +105,17 @@ impl Job {
 
     /// Returns the words for a surface in a message, such as ``argument `x` ``.
     pub fn describe_surface(&self, surface: u32) -> String {
+        if let Some((ArgInfo { name, .. }, offset)) = self.pointer_to(surface) {
+            return format!(
+                "the allocation behind the pointer at offset {offset} in argument `{name}`"
+            );
+        }
         let first_variable = FIRST_ARG_SURFACE as usize + self.kernel.info.args.len();
         match self.surface_name(surface) {
             Some(name) if (surface as usize) < first_variable => format!("argument `{name}`"),
             Some(name) => format!("variable `{name}`"),
-            None => "memory".into(),
+            None if surface == PRIVATE_SURFACE => "private memory".into(),
+            None => "the program's variables".into(),
         }
     }
 }

@@ -29,8 +29,8 @@ pub trait ThreadObserver {
     fn start_group(&mut self, number: u64);
 
     /// Receives the probe with the index `site` from the lanes in `mask`, which is not 0. Their
-    /// operands are in `staging`.
-    fn probe(&mut self, resolver: &mut Resolver, staging: &Staging, site: usize, mask: u64);
+    /// operands are in `staging`, which the observer may change.
+    fn probe(&mut self, resolver: &mut Resolver, staging: &mut Staging, site: usize, mask: u64);
 
     /// Announces the end of a work-group, unless the time limit has cut it short.
     fn end_group(&mut self);

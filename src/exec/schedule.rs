@@ -3,6 +3,7 @@
 use super::error::{Error, Result};
 use super::job::{Job, QUICK};
 use super::observer::Observer;
+use super::pointees::Pointees;
 use super::pool;
 use super::printf::Output;
 use super::time_limit::TimeLimit;
@@ -34,10 +35,12 @@ pub unsafe fn run(
     let start = settings::TIME_KERNELS.get().then(Instant::now);
     let output = Output::new(job.printf_limit);
     let fault = AtomicU32::new(0);
+    let pointees = Pointees::find(job);
     let one_thread = observer.is_some_and(|observer| observer.needs_one_thread(job));
     let run_groups = |watchdog: Option<&_>| {
         // SAFETY: the caller's promise holds until this function returns, and no worker outlives it.
-        let new_worker = || unsafe { Worker::new(job, &output, &fault, observer, watchdog) };
+        let new_worker =
+            || unsafe { Worker::new(job, &pointees, &output, &fault, observer, watchdog) };
         if one_thread {
             new_worker()?.run(0..job.range.group_count());
             return Ok(());

@@ -1,14 +1,13 @@
-//! The host services that a running kernel calls: `printf`, probes, device-side enqueue and the
-//! classification of generic pointers.
+//! The host services that a running kernel calls: `printf`, probes and device-side enqueue.
 
-use super::addresses::address_space;
 use super::enqueuer::CallerMemory;
 use super::job::Job;
 use super::observer::ThreadObserver;
 use super::printf::{self, Output};
+use super::private::PrivateMemory;
 use super::resolver::Resolver;
 use softgen_abi::check::PROBE;
-use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging};
+use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging, TransferKind};
 use softgen_abi::service::Service;
 
 /// The most bytes of arguments that one call of `printf` passes. This is far more than the 32
@@ -54,11 +53,11 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
         }
         return 0;
     }
-    // SAFETY: before it calls a service, the kernel stores the address of the work-item's private
-    // memory in the staging area.
-    let caller = &mut unsafe { Caller::new(&mut services.resolver, staging.private) };
+    let private = PrivateMemory::new(staging.private, 0, job.compiled().lanes);
+    // SAFETY: before it calls a service, the kernel stores the address of the work-item's first
+    // private word in the staging area.
+    let caller = &mut unsafe { Caller::new(&mut services.resolver, private) };
     match (Service::from_number(service), &job.enqueuer) {
-        (Some(Service::AddressSpace), _) => address_space(first, job.kernel.pointer_bits) as u64,
         (Some(Service::Printf), _) => {
             print(caller, services.output, first, second, third).map_or(FAILURE, |()| 0)
         }
@@ -70,28 +69,24 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
 /// The memory of the work-item that makes a host call.
 struct Caller<'a, 'r> {
     resolver: &'a mut Resolver<'r>,
-    private: *mut u8,
+    private: PrivateMemory,
 }
 
 impl<'a, 'r> Caller<'a, 'r> {
     /// # Safety
     ///
-    /// `private` must point to the work-item's part of the private surface, and that part must stay
+    /// `private` must be the work-item's part of the private surface, and that part must stay
     /// valid for as long as the result lives.
-    unsafe fn new(resolver: &'a mut Resolver<'r>, private: *mut u8) -> Self {
+    unsafe fn new(resolver: &'a mut Resolver<'r>, private: PrivateMemory) -> Self {
         Self { resolver, private }
     }
 
-    /// Returns a host address that is valid for `size` bytes.
-    fn locate(&mut self, address: u64, size: u64) -> Option<*mut u8> {
-        self.resolver
-            .locate(FLAT_SURFACE, address, size, self.private)
-    }
-
     fn byte(&mut self, address: u64) -> Option<u8> {
-        let host = self.locate(address, 1)?;
-        // SAFETY: `locate` has found one valid byte.
-        Some(unsafe { host.read() })
+        let mut byte = [0];
+        let place = self.resolver.locate(FLAT_SURFACE, address, 1)?;
+        // SAFETY: the place was found for one byte, and the caller of `new` vouches for `private`.
+        unsafe { place.copy(TransferKind::Read, self.private, &mut byte) };
+        Some(byte[0])
     }
 
     /// Reads a C string, which also ends after `limit` bytes or where valid memory ends.
@@ -104,15 +99,19 @@ impl<'a, 'r> Caller<'a, 'r> {
 
 impl CallerMemory for Caller<'_, '_> {
     fn read(&mut self, address: u64, size: u64) -> Option<Vec<u8>> {
-        let host = self.locate(address, size)?;
-        // SAFETY: `locate` has found `size` valid bytes.
-        Some(unsafe { std::slice::from_raw_parts(host, size as usize) }.to_vec())
+        let place = self.resolver.locate(FLAT_SURFACE, address, size)?;
+        let mut bytes = vec![0; size as usize];
+        // SAFETY: the place was found for `size` bytes, and the caller of `new` vouches for `private`.
+        unsafe { place.copy(TransferKind::Read, self.private, &mut bytes) };
+        Some(bytes)
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Option<()> {
-        let host = self.locate(address, bytes.len() as u64)?;
-        // SAFETY: `locate` has found as many valid bytes as are copied.
-        unsafe { host.copy_from(bytes.as_ptr(), bytes.len()) };
+        let place = self
+            .resolver
+            .locate(FLAT_SURFACE, address, bytes.len() as u64)?;
+        // SAFETY: the place was found for these bytes, and the caller of `new` vouches for `private`.
+        unsafe { place.copy(TransferKind::Write, self.private, &mut bytes.to_vec()) };
         Some(())
     }
 }

@@ -1,5 +1,6 @@
 //! Memory that is not an argument of a kernel, but that a stored pointer may lead to.
 
+use softgen_abi::frame::Extent;
 use std::any::Any;
 use std::sync::Arc;
 
@@ -42,6 +43,14 @@ impl Allocation {
 
     pub(super) fn size(&self) -> u64 {
         self.size
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        Extent {
+            host: self.host,
+            size: self.size,
+            base: self.host as u64,
+        }
     }
 
     pub(super) fn contains(&self, address: u64) -> bool {

@@ -1,15 +1,15 @@
 //! Builds a thread's table of surfaces, and gives each surface its device address.
 
-use super::addresses::{BASE_ALIGN, LOW_END, LOW_SHARED_WINDOW, Windows};
+use super::addresses::{BASE_ALIGN, LOW_END, LOW_SHARED_WINDOW};
 use super::job::{Binding, Job};
+use super::pointees::Pointees;
+use softgen_abi::addresses::Windows;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE, STOP_SURFACE, Surface};
 use softgen_abi::kernel::Placement;
 use std::sync::atomic::AtomicU32;
 
 /// The alignment of a `long16`. It is also the least gap between two local surfaces.
 const LOCAL_ALIGN: u64 = 128;
-/// Arguments that are passed by value take this much of the start of the private window.
-const VALUES_SIZE: u64 = 1 << 20;
 
 /// A surface in which every access is out of bounds.
 pub const EMPTY: Surface = Surface {
@@ -45,9 +45,9 @@ pub fn local_memory_size(job: &Job) -> u64 {
     args.chain(variables).sum()
 }
 
-/// One thread's surfaces. The fixed ones come first, then the arguments, then the variables. The
-/// last two cover the segments of constants and of globals as a whole, for the variables that the
-/// kernel finds only through pointers in other variables.
+/// One thread's surfaces. The fixed ones come first, then the arguments, the variables and the
+/// pointees. The last two cover the variant's constants and the program's variables as a whole, for
+/// those that the kernel finds only through stored pointers.
 #[derive(Default)]
 pub struct SurfaceTable {
     surfaces: Vec<Surface>,
@@ -62,7 +62,14 @@ impl SurfaceTable {
 
     /// Fills the table for `job`. `args` is the thread's copy of the arguments, and `local` is the
     /// start of [`local_memory_size`] bytes. Both pointers are only recorded, and never followed.
-    pub fn bind(&mut self, job: &Job, args: *mut u8, local: *mut u8, stop: Option<&AtomicU32>) {
+    pub fn bind(
+        &mut self,
+        job: &Job,
+        pointees: &Pointees,
+        args: *mut u8,
+        local: *mut u8,
+        stop: Option<&AtomicU32>,
+    ) {
         let kernel = &job.kernel;
         let code = job.code();
         let windows = Windows::new(kernel.pointer_bits);
@@ -85,7 +92,7 @@ impl SurfaceTable {
         self.surfaces.clear();
         self.unaddressed.clear();
         self.surfaces.resize(FIRST_ARG_SURFACE as usize, EMPTY);
-        self.surfaces[PRIVATE_SURFACE as usize].base = windows.private.start + VALUES_SIZE;
+        self.surfaces[PRIVATE_SURFACE as usize].base = windows.private_base();
         if let Some(flag) = stop {
             self.surfaces[STOP_SURFACE as usize] = Surface {
                 host: flag.as_ptr().cast(),
@@ -126,9 +133,14 @@ impl SurfaceTable {
                 Placement::Globals(offset) => kernel.globals.surface(offset, variable.size),
             },
         ));
+        self.assign_low_addresses(code.constants.next_base(), job.shared.is_some());
+
+        let numbers = job.pointee_surfaces();
+        self.surfaces.resize(numbers.end as usize, EMPTY);
+        let (others, own) = self.surfaces.split_at_mut(numbers.start as usize);
+        pointees.bind(own, &others[FIRST_ARG_SURFACE as usize..]);
         self.surfaces
             .extend([code.constants.whole(), kernel.globals.whole()]);
-        self.assign_low_addresses(code.constants.next_base(), job.shared.is_some());
     }
 
     /// Gives out 32-bit addresses from `first`. Surfaces that overlap on the host, such as a buffer

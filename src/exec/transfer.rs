@@ -1,9 +1,11 @@
 //! Makes the accesses that a kernel cannot make itself: those that may leave their surface, and
 //! those through pointers whose surface is not known.
 
-use super::resolver::Hint;
+use super::private::{Place, PrivateMemory};
 use super::services::{Services, unpack};
-use softgen_abi::frame::{Addressing, Frame, MAX_LANES, Staging, Transfer, TransferKind};
+use softgen_abi::frame::{
+    Addressing, FLAT_CACHES, Frame, MAX_LANES, Staging, Transfer, TransferKind,
+};
 use softgen_abi::stderr::warn_user;
 
 /// Implements [`Frame::transfer`].
@@ -30,7 +32,11 @@ pub unsafe extern "C" fn transfer(
             _ => services.transfer::<8>(staging, request, surface, offset, mask),
         }
     }
-    staging.found = services.resolver.last_found();
+    if let Some(cache) = request.cache {
+        let found = services.resolver.last_found();
+        // SAFETY: the frame is valid as above, and neither reference points into it.
+        unsafe { (*frame).found[usize::from(cache) % FLAT_CACHES] = found };
+    }
 }
 
 impl Services<'_, '_> {
@@ -50,51 +56,44 @@ impl Services<'_, '_> {
         let elements = usize::from(request.elements);
         let lanes = usize::from(request.lanes);
         let (data, _) = staging.data.as_chunks_mut::<SIZE>();
-        let pointer = |offsets: &[u64; MAX_LANES], lane: usize| match request.addressing {
-            Addressing::Strided(stride) => (
-                surface,
-                offset.wrapping_add_signed(lane as i64 * i64::from(stride)),
-            ),
-            Addressing::Offsets => (surface, offsets[lane]),
-            Addressing::Pointers => (staging.surfaces[lane], offsets[lane]),
+        let offset_of = |offsets: &[u64; MAX_LANES], lane: usize| match request.addressing {
+            Addressing::Strided(stride) => {
+                offset.wrapping_add_signed(lane as i64 * i64::from(stride))
+            }
+            Addressing::Offsets => offsets[lane],
         };
-        let private_size = self.job.compiled().private_size as usize;
-        let is_dense = request.addressing == Addressing::Strided(SIZE as i16) && elements == 1;
-        let mut hint = Hint::NONE;
+        let batch_lanes = self.job.compiled().lanes;
+        let mut is_dense = request.addressing == Addressing::Strided(SIZE as i16)
+            && elements == 1
+            && request.kind != TransferKind::Locate;
         let mut pending = mask;
         while pending != 0 {
             let lane = pending.trailing_zeros() as usize % MAX_LANES;
-            let (surface, offset) = pointer(&staging.offsets, lane);
-            let private = staging.private.wrapping_add(lane * private_size);
-            let len = (elements * SIZE) as u64;
-            let whole = hint.locate(surface, offset, len).or_else(|| {
-                let host = self.resolver.locate(surface, offset, len, private);
-                hint = self.resolver.hint(surface);
-                host
-            });
+            let offset = offset_of(&staging.offsets, lane);
+            let private = PrivateMemory::new(staging.private, lane, batch_lanes);
 
-            // Neighbouring lanes of a dense access move in one piece.
-            let run = (pending >> lane).trailing_ones() as usize;
-            if is_dense
-                && request.kind != TransferKind::Locate
-                && let Some(host) = hint.locate(surface, offset, (run * SIZE) as u64)
-            {
-                // SAFETY: a hint covers only valid memory, and this one covers all the bytes.
-                unsafe {
-                    copy(
-                        request.kind,
-                        host,
-                        data[lane..lane + run].as_flattened_mut(),
-                    )
-                };
-                // The carry of the addition clears the lowest run of set bits.
-                pending &= pending.wrapping_add(1 << lane);
-                continue;
+            // Neighbouring lanes of a dense access move in one piece, if they can.
+            if is_dense {
+                let run = (pending >> lane).trailing_ones() as usize;
+                let piece = data[lane..lane + run].as_flattened_mut();
+                let place = self.resolver.locate(surface, offset, piece.len() as u64);
+                if let Some(place @ Place::Host(_)) = place {
+                    // SAFETY: the place was found for the whole piece.
+                    unsafe { place.copy(request.kind, private, piece) };
+                    // The carry of the addition clears the lowest run of set bits.
+                    pending &= pending.wrapping_add(1 << lane);
+                    continue;
+                }
+                is_dense = false;
             }
             pending &= pending - 1;
 
+            let whole = self
+                .resolver
+                .locate(surface, offset, (elements * SIZE) as u64);
             if request.kind == TransferKind::Locate {
-                let aligned = whole.filter(|host| host.addr().is_multiple_of(SIZE));
+                let host = whole.and_then(|place| place.contiguous(SIZE, private));
+                let aligned = host.filter(|host| host.addr().is_multiple_of(SIZE));
                 staging.offsets[lane] = aligned.unwrap_or_else(|| {
                     self.warn_once(request.kind, surface, offset);
                     self.spare = 0;
@@ -106,7 +105,11 @@ impl Services<'_, '_> {
                 let value = &mut data[element * lanes + lane];
                 match whole {
                     // SAFETY: all of the lane's elements were found in valid memory.
-                    Some(first) => unsafe { copy(request.kind, first.add(element * SIZE), value) },
+                    Some(first) => unsafe {
+                        first
+                            .after(element * SIZE)
+                            .copy(request.kind, private, value)
+                    },
                     None => {
                         let offset = offset.wrapping_add((element * SIZE) as u64);
                         // SAFETY: `private` is this lane's part of what the caller vouches for.
@@ -121,22 +124,19 @@ impl Services<'_, '_> {
     ///
     /// # Safety
     ///
-    /// `private` must point to the work-item's part of the private surface.
+    /// `private` must be that of the work-item that makes the access.
     unsafe fn transfer_parts(
         &mut self,
         request: Transfer,
         surface: u32,
         mut offset: u64,
-        private: *mut u8,
+        private: PrivateMemory,
         element: &mut [u8],
     ) {
         for part in element.chunks_mut(request.part_size.max(1).into()) {
-            match self
-                .resolver
-                .locate(surface, offset, part.len() as u64, private)
-            {
+            match self.resolver.locate(surface, offset, part.len() as u64) {
                 // SAFETY: `locate` has found the part's bytes in a surface or in `private`.
-                Some(host) => unsafe { copy(request.kind, host, part) },
+                Some(place) => unsafe { place.copy(request.kind, private, part) },
                 None => {
                     if request.kind == TransferKind::Read {
                         part.fill(0);
@@ -165,22 +165,6 @@ impl Services<'_, '_> {
             warn_user(format_args!(
                 "kernel `{kernel}` {action} {destination}; {consequence}"
             ));
-        }
-    }
-}
-
-/// Copies from `host` to `staged` for a read, and the other way for a write.
-///
-/// # Safety
-///
-/// `host` must be valid for `staged.len()` bytes, which must not overlap `staged`.
-#[inline(always)]
-unsafe fn copy(kind: TransferKind, host: *mut u8, staged: &mut [u8]) {
-    // SAFETY: the caller vouches for `host`.
-    unsafe {
-        match kind {
-            TransferKind::Read => host.copy_to_nonoverlapping(staged.as_mut_ptr(), staged.len()),
-            _ => host.copy_from_nonoverlapping(staged.as_ptr(), staged.len()),
         }
     }
 }

@@ -4,13 +4,14 @@ use super::error::{Error, Result};
 use super::job::Job;
 use super::observer::{Observer, ThreadObserver};
 use super::pages::Pages;
+use super::pointees::Pointees;
 use super::printf::Output;
 use super::resolver::Resolver;
 use super::services::{self, Services};
 use super::surfaces::{self, SurfaceTable};
 use super::time_limit::Watchdog;
 use super::{enter, transfer};
-use softgen_abi::frame::{Frame, STACK_SIZE, Staging, Surface};
+use softgen_abi::frame::{Extent, FLAT_CACHES, Frame, STACK_SIZE, Staging, Surface};
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -83,6 +84,7 @@ impl<'a> Worker<'a> {
     /// `job` must meet the conditions of [`run`](super::run) for as long as the worker lives.
     pub unsafe fn new(
         job: &'a Job,
+        pointees: &'a Pointees,
         output: &'a Output,
         fault: &'a AtomicU32,
         observer: Option<&'a dyn Observer>,
@@ -106,7 +108,7 @@ impl<'a> Worker<'a> {
         unsafe { args.copy_from_nonoverlapping(job.args.as_ptr(), job.args.len()) };
         workspace
             .table
-            .bind(job, args, local, watchdog.map(Watchdog::flag));
+            .bind(job, pointees, args, local, watchdog.map(Watchdog::flag));
         let surfaces = workspace.table.surfaces();
         let observer = observer.map(|observer| observer.start_thread(job, surfaces));
         let unwatched = match job.variant.key.checked {
@@ -162,7 +164,7 @@ impl<'a> Worker<'a> {
         let mut services = Services {
             job,
             // SAFETY: each surface covers a binding, which the caller of `new` vouches for, or else
-            // memory that the workspace, the job or the watchdog owns.
+            // memory that the workspace, the job, the pointees or the watchdog own.
             resolver: unsafe { Resolver::new(job, surfaces) },
             output: self.output,
             observer: self.observer.as_deref_mut(),
@@ -183,6 +185,7 @@ impl<'a> Worker<'a> {
             driver: (&raw mut services).cast(),
             unwatched: self.unwatched.as_ptr(),
             fault: 0,
+            found: [Extent::EMPTY; FLAT_CACHES],
         };
         let entry = job.code().object.entry();
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);

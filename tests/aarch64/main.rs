@@ -17,6 +17,7 @@ use ast::{Outputs, Program};
 use object::{Object as _, ObjectSymbol};
 use softgen::compile::{self, BinaryKind, BuildOptions, Executable};
 use softgen::exec::loader::ObjectFile;
+use softgen_abi::addresses::Windows;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Frame, PRIVATE_SURFACE, Staging, Surface};
 use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Placement, Target, Variant};
 use std::io::Write;
@@ -27,8 +28,6 @@ use std::process::{Command, Stdio};
 
 /// The address at which `runner.c` loads the memory image.
 const IMAGE_ADDRESS: u64 = 0x2000_0000;
-/// The device address of the private surface.
-const PRIVATE_BASE: u64 = 0x1000_0000;
 
 fn executable(device: &str, source: &str) -> Executable {
     let device = softgen::device::spec::real_device(device).unwrap();
@@ -159,7 +158,7 @@ impl Runner {
     fn launch(&self, program: &Program, executable: &Executable, features: &[&str]) -> Outputs {
         let shape = GroupShape::Fixed(program.local.map(|size| size as u32));
         let kernel = compile(executable, shape, Arch::Aarch64, features);
-        let mut image = MemoryImage(vec![0; 64]);
+        let mut image = MemoryImage(vec![0; 128]);
         let object = ObjectFile::parse(&kernel.object, Arch::Aarch64).unwrap();
         let (code, entry) = object
             .link(image.next_address(), |name| self.symbol(name))
@@ -168,7 +167,8 @@ impl Runner {
 
         let blank = program.blank_outputs();
         let mut surfaces = vec![0..0; FIRST_ARG_SURFACE as usize];
-        surfaces[PRIVATE_SURFACE as usize] = PRIVATE_BASE..PRIVATE_BASE;
+        let private_base = Windows::new(executable.info.pointer_bits).private_base();
+        surfaces[PRIVATE_SURFACE as usize] = private_base..private_base;
         let outputs = [
             image.add_zeros(8 * blank.variables.len() as u64),
             image.add(&blank.rows),
@@ -182,6 +182,7 @@ impl Runner {
         args[info.args[7].offset as usize..][..4].copy_from_slice(&program.parameter.to_le_bytes());
         let args = image.add(&args).start;
         let constants = image.add(&kernel.constants.bytes).start;
+        let globals = image.add(&executable.info.globals.bytes).start;
         let at = |start: u64, size: u64| start..start + size;
         surfaces.extend(
             info.args[7..]
@@ -194,7 +195,8 @@ impl Runner {
                 .iter()
                 .map(|variable| match variable.placement {
                     Placement::Constants(offset) => at(constants + offset, variable.size),
-                    _ => image.add_zeros(variable.size),
+                    Placement::Globals(offset) => at(globals + offset, variable.size),
+                    Placement::Local { .. } => image.add_zeros(variable.size),
                 }),
         );
         let table = image.add_zeros(size_of::<Surface>() as u64 * surfaces.len() as u64);
@@ -236,6 +238,7 @@ impl Runner {
             groups,
             mask,
             kernel.private_size,
+            kernel.lanes.into(),
             surfaces.len() as u64,
             table.start,
             staging,

@@ -10,7 +10,7 @@
 enum { IMAGE_ADDRESS = 0x20000000, IMAGE_LIMIT = 64 << 20 };
 enum { FLAT_SURFACE, PRIVATE_SURFACE };
 enum { READ, WRITE, LOCATE };
-enum { STRIDED, OFFSETS, POINTERS };
+enum { STRIDED, OFFSETS };
 
 struct Surface {
     uint8_t *host;
@@ -23,13 +23,12 @@ struct Staging {
     uint64_t offsets[64];
     uint32_t surfaces[64];
     uint8_t *private;
-    uint64_t found[3]; /* The runner never fills this in. */
 };
 
 static struct Image {
     void (*entry)(void *frame, uint64_t first, uint64_t end);
     void *frame;
-    uint64_t groups, offset_mask, private_size, surface_count;
+    uint64_t groups, offset_mask, private_size, lanes, surface_count;
     const struct Surface *surfaces;
     struct Staging *staging;
 } *const image = (void *)IMAGE_ADDRESS;
@@ -59,11 +58,13 @@ static uint8_t *locate(uint32_t index, uint64_t offset, uint64_t size, unsigned 
     }
     uint8_t *host = image->surfaces[index].host;
     uint64_t limit = image->surfaces[index].size;
+    uint64_t position = offset;
     if (index == PRIVATE_SURFACE) {
         limit = image->private_size;
-        host = image->staging->private + lane * limit;
+        host = image->staging->private;
+        position = (offset / 4 * image->lanes + lane) * 4 + offset % 4;
     }
-    return offset < limit && size <= limit - offset ? host + offset : NULL;
+    return offset < limit && size <= limit - offset ? host + position : NULL;
 }
 
 void transfer(void *frame, uint64_t access, uint32_t surface, uint64_t offset, uint64_t mask)
@@ -75,17 +76,20 @@ void transfer(void *frame, uint64_t access, uint32_t surface, uint64_t offset, u
     uint8_t size = access >> 8, elements = access >> 16, lanes = access >> 24, part = access >> 48;
     int64_t stride = (int16_t)(access >> 32);
     for (unsigned lane = 0; lane < lanes; lane++) {
-        uint32_t index = addressing == POINTERS ? staging->surfaces[lane] : surface;
         uint64_t first = addressing == STRIDED ? offset + lane * stride : staging->offsets[lane];
         for (unsigned byte = 0; byte < elements * size && mask >> lane & 1; byte += part) {
-            uint8_t *host = locate(index, first + byte, part, lane);
+            uint8_t *host = locate(surface, first + byte, part, lane);
             uint8_t *value = staging->data + (byte / size * lanes + lane) * size + byte % size;
             if (kind == LOCATE)
                 staging->offsets[lane] = host ? (uint64_t)host : (uint64_t)&spare;
-            else if (kind == READ)
-                host ? memcpy(value, host, part) : memset(value, 0, part);
-            else if (host)
-                memcpy(host, value, part);
+            /* The bytes of the private surface are not contiguous. */
+            for (unsigned i = 0; i < part && kind != LOCATE; i++) {
+                uint8_t *own = host ? locate(surface, first + byte + i, 1, lane) : NULL;
+                if (kind == READ)
+                    value[i] = own ? *own : 0;
+                else if (own)
+                    *own = value[i];
+            }
         }
     }
 }

@@ -104,7 +104,7 @@ const CASES: &[Case] = &[
 ];
 
 /// Returns the faulty twin of a case for side 0, and the correct one for side 1.
-fn twin(body: &str, side: usize) -> String {
+pub fn twin(body: &str, side: usize) -> String {
     let parts = body.split(['«', '»']).enumerate();
     parts
         .map(|(index, part)| {
@@ -117,7 +117,7 @@ fn twin(body: &str, side: usize) -> String {
         .collect()
 }
 
-fn buffer(gpu: &Gpu, flags: cl_mem_flags) -> cl_mem {
+pub fn buffer(gpu: &Gpu, flags: cl_mem_flags) -> cl_mem {
     // SAFETY: there is no host pointer.
     created(|e| unsafe { clCreateBuffer(gpu.context, flags, 512, null_mut(), e) }).unwrap()
 }
@@ -145,8 +145,13 @@ fn image(gpu: &Gpu) -> cl_mem {
 
 /// Runs `body` in a child with `variable` set, and returns its findings and what it printed.
 #[track_caller]
-fn findings(variable: (&str, &str), body: impl FnOnce()) -> Option<(Vec<Value>, String)> {
-    let name = format!("check-{}.json", std::panic::Location::caller().line());
+pub fn findings(variable: (&str, &str), body: impl FnOnce()) -> Option<(Vec<Value>, String)> {
+    let caller = std::panic::Location::caller();
+    let name = format!(
+        "check-{}-{}.json",
+        caller.file().replace('/', "-"),
+        caller.line()
+    );
     let log = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     std::fs::write(&log, "").unwrap();
     let printed = in_child(
@@ -163,7 +168,7 @@ fn findings(variable: (&str, &str), body: impl FnOnce()) -> Option<(Vec<Value>, 
     ))
 }
 
-const CHECK: (&str, &str) = ("SOFTGEN_CHECK", "1");
+pub const CHECK: (&str, &str) = ("SOFTGEN_CHECK", "1");
 
 #[test]
 fn each_fault_is_found_at_its_line_and_its_twin_is_silent() {

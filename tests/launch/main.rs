@@ -5,7 +5,9 @@ mod common;
 
 mod arguments;
 mod checking;
+mod checking_pointers;
 mod guest;
 mod limits;
+mod pointers;
 mod records;
 mod surfaces;

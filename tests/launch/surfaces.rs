@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 /// The list has one device for each pointer width.
 const WIDTHS: [&str; 2] = [BDW, SKL_NEO];
 
-fn sub_buffer(parent: cl_mem, origin: usize, size: usize) -> cl_mem {
+pub fn sub_buffer(parent: cl_mem, origin: usize, size: usize) -> cl_mem {
     let region = cl_buffer_region { origin, size };
     let kind = CL_BUFFER_CREATE_TYPE_REGION;
     // SAFETY: the pointer is to a region, as `kind` says.

@@ -7,6 +7,7 @@
 //! to [`Frame::transfer`].
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 
 /// The most work-items in a batch.
 pub const MAX_LANES: usize = 64;
@@ -17,16 +18,23 @@ pub const MAX_ACCESS: usize = 128;
 /// that compiles in a reasonable time, and its unused pages cost nothing.
 pub const STACK_SIZE: usize = 64 << 20;
 
+/// The number of caches in [`Frame::found`].
+pub const FLAT_CACHES: usize = 128;
+/// The private surface is interleaved in words of this many bytes. Byte `b` of word `n` of lane `l`
+/// lies at `(n * lanes + l) * PRIVATE_WORD + b`.
+pub const PRIVATE_WORD: u32 = 4;
+
 /// The surface of a pointer that is only a device address, which the driver has to look up. Its
 /// `base` and `size` are 0, so an offset into it is that address.
 pub const FLAT_SURFACE: u32 = 0;
 /// The surface of the private variables whose address escapes. Every work-item sees its own at the
-/// same `base`. The `size` is 0, so every access goes to [`Frame::transfer`], which finds the
-/// variables through [`Staging::private`].
+/// same `base`. The `size` is 0, so that the code for other surfaces cannot reach it. Each work-item
+/// has `CompiledKernel::private_size` bytes of it.
 pub const PRIVATE_SURFACE: u32 = 1;
 /// A surface with one `u32`, which the driver sets to make an interruptible variant give up.
 pub const STOP_SURFACE: u32 = 2;
-/// The surface of the first argument. The other arguments follow, and then the kernel's variables.
+/// The surface of the first argument. The other arguments follow, then the kernel's variables, and
+/// then its pointees.
 pub const FIRST_ARG_SURFACE: u32 = 3;
 
 /// A kernel's entry point. It runs the work-groups `first..end`, of which there must be at least
@@ -71,6 +79,10 @@ pub struct Frame {
     /// This is 0 at the start. A kernel that fails its launch stores a [`Fault`] here, and returns
     /// without finishing its work-groups.
     pub fault: u32,
+    /// Each access that may have a flat pointer owns one of these caches, in which
+    /// [`Frame::transfer`] leaves the allocation that it last found a flat address in. They start
+    /// empty. An allocation is never the private surface, and is valid until the entry point returns.
+    pub found: [Extent; FLAT_CACHES],
 }
 
 /// Why a kernel has failed its own launch.
@@ -112,6 +124,50 @@ pub struct Surface {
     pub image: ImageLayout,
 }
 
+impl Surface {
+    pub fn extent(&self) -> Extent {
+        let Self {
+            host, size, base, ..
+        } = *self;
+        Extent { host, size, base }
+    }
+}
+
+/// The bytes of an allocation. Generated code reads one just as it reads the start of a [`Surface`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub host: *mut u8,
+    pub size: u64,
+    pub base: u64,
+}
+
+const _: () = assert!(
+    offset_of!(Extent, host) == offset_of!(Surface, host)
+        && offset_of!(Extent, size) == offset_of!(Surface, size)
+);
+
+impl Extent {
+    pub const EMPTY: Self = Self {
+        host: std::ptr::null_mut(),
+        size: 0,
+        base: 0,
+    };
+
+    /// Returns the host address of `len` bytes at `offset`, if they all lie inside.
+    #[inline]
+    pub fn at_offset(&self, offset: u64, len: u64) -> Option<*mut u8> {
+        let is_inside = offset < self.size && len <= self.size - offset;
+        is_inside.then(|| self.host.wrapping_add(offset as usize))
+    }
+
+    /// Returns the host address of `len` bytes at a device address, if they all lie inside.
+    #[inline]
+    pub fn at_address(&self, address: u64, len: u64) -> Option<*mut u8> {
+        self.at_offset(address.wrapping_sub(self.base), len)
+    }
+}
+
 /// The dimensions and format of an image. The built-in library reads the fields by their position.
 /// An extent that the image does not have is 1.
 #[repr(C)]
@@ -137,16 +193,11 @@ pub struct Staging {
     pub data: [u8; MAX_LANES * MAX_ACCESS],
     /// Each lane's offset, if the [`Addressing`] refers to it.
     pub offsets: [u64; MAX_LANES],
-    /// Each lane's surface, if the [`Addressing`] refers to it.
+    /// Each lane's surface, in a probe.
     pub surfaces: [u32; MAX_LANES],
-    /// During [`Frame::transfer`], lane `l` has its part of [`PRIVATE_SURFACE`] at
-    /// `private + l * CompiledKernel::private_size`. During a service, this points to the calling
-    /// work-item's own part.
+    /// During [`Frame::transfer`], this is the start of the batch's [`PRIVATE_SURFACE`]. During a
+    /// service, it points to the calling work-item's first word there.
     pub private: *mut u8,
-    /// Here [`Frame::transfer`] leaves the host address, the size and the base of the allocation in
-    /// which it last found a flat address. The size is 0 if there is none. The allocation is never
-    /// private memory, and it stays valid until the entry point returns.
-    pub found: [u64; 3],
 }
 
 /// What [`Frame::transfer`] is asked to do.
@@ -164,6 +215,8 @@ pub struct Transfer {
     /// The number of lanes that the staging area is laid out for.
     pub lanes: u8,
     pub addressing: Addressing,
+    /// The position in [`Frame::found`] of the access's cache, if it has one.
+    pub cache: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,8 +238,6 @@ pub enum Addressing {
     Strided(i16),
     /// Lane `l` is at `Staging::offsets[l]` in `surface`.
     Offsets,
-    /// Lane `l` is at `Staging::offsets[l]` in `Staging::surfaces[l]`.
-    Pointers,
 }
 
 impl Transfer {
@@ -195,7 +246,6 @@ impl Transfer {
         let (mode, stride) = match self.addressing {
             Addressing::Strided(stride) => (0, stride),
             Addressing::Offsets => (1, 0),
-            Addressing::Pointers => (2, 0),
         };
         let [low, high] = stride.to_le_bytes();
         let kind = self.kind as u8 | mode << 4;
@@ -207,17 +257,25 @@ impl Transfer {
             low,
             high,
             self.part_size,
-            0,
+            self.cache.map_or(0, |cache| cache + 1),
         ])
     }
 
     /// Undoes [`Self::to_bits`].
     pub fn from_bits(bits: u64) -> Self {
-        let [kind, element_size, elements, lanes, low, high, part_size, _] = bits.to_le_bytes();
+        let [
+            kind,
+            element_size,
+            elements,
+            lanes,
+            low,
+            high,
+            part_size,
+            cache,
+        ] = bits.to_le_bytes();
         let addressing = match kind >> 4 {
             0 => Addressing::Strided(i16::from_le_bytes([low, high])),
-            1 => Addressing::Offsets,
-            _ => Addressing::Pointers,
+            _ => Addressing::Offsets,
         };
         let kind = match kind & 0xf {
             0 => TransferKind::Read,
@@ -231,6 +289,7 @@ impl Transfer {
             elements,
             lanes,
             addressing,
+            cache: cache.checked_sub(1),
         }
     }
 }

@@ -89,6 +89,11 @@ pub struct CompiledKernel {
     /// Each variable has a surface. These follow the surfaces of the arguments, in this order.
     pub variables: Vec<Variable>,
     pub constants: DataSegment,
+    /// The offset in the block of arguments of each pointer that a by-value argument holds. What such
+    /// a pointer leads to is a *pointee*. Each has a surface, and these follow those of the variables.
+    pub pointees: Vec<u32>,
+    /// The kernel loads other pointers from memory, or makes them from integers.
+    pub has_flat_pointers: bool,
     /// The number of work-items in a batch.
     pub lanes: u32,
     /// The bytes that one work-item has in `frame::PRIVATE_SURFACE`.
@@ -129,6 +134,8 @@ impl GroupShape {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
+    /// The variable is in the constant address space.
+    pub is_constant: bool,
     pub placement: Placement,
     pub size: u64,
 }

@@ -3,6 +3,7 @@
 //! Driver and compiler always come from one build, so their messages may change freely. Users do
 //! see the [`settings`] and the findings in [`record`], and these may only grow.
 
+pub mod addresses;
 pub mod check;
 pub mod file;
 pub mod frame;

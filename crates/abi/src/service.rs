@@ -32,9 +32,6 @@ numbered! {
     /// For device-side enqueue, the driver chooses the handles of queues and events. No queue has
     /// the handle 0, and no event has [`NULL_EVENT`].
     enum Service {
-        /// `(address)` returns the [`AddressSpace`] that a generic pointer points into. A null
-        /// pointer counts as global.
-        AddressSpace,
         /// `(format, arguments, size)` prints, and returns 0, or -1 on failure. `arguments` is a
         /// private buffer of `size` bytes, which [`PrintfArg::split`] reads.
         Printf,

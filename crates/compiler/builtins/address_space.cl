@@ -1,18 +1,12 @@
-// The address space qualifier functions. Addresses are as wide as size_t.
-#include "service.h"
-
-HELPER uint space_of(const void *pointer) {
-    return call_driver(SERVICE_ADDRESS_SPACE, (size_t)pointer);
-}
+// The address space qualifier functions.
+#include "library.h"
 
 // Clang gives `to_global`, `to_local` and `to_private` these names.
-global void *__to_global(void *p) { return space_of(p) == SPACE_GLOBAL ? (global void *)p : 0; }
-local void *__to_local(void *p) { return space_of(p) == SPACE_LOCAL ? (local void *)p : 0; }
-private void *__to_private(void *p) { return space_of(p) == SPACE_PRIVATE ? (private void *)p : 0; }
+global void *__to_global(void *p) { return (global void *)__sg_to_space(p, SPACE_GLOBAL); }
+local void *__to_local(void *p) { return (local void *)__sg_to_space(p, SPACE_LOCAL); }
+private void *__to_private(void *p) { return (private void *)__sg_to_space(p, SPACE_PRIVATE); }
 
-cl_mem_fence_flags BUILTIN get_fence(void *pointer) {
-    uint space = space_of(pointer);
-    return space == SPACE_GLOBAL ? CLK_GLOBAL_MEM_FENCE
-           : space == SPACE_LOCAL ? CLK_LOCAL_MEM_FENCE
-                                  : 0;
+// A null pointer counts as global.
+cl_mem_fence_flags BUILTIN get_fence(void *p) {
+    return __to_local(p) ? CLK_LOCAL_MEM_FENCE : __to_private(p) ? 0 : CLK_GLOBAL_MEM_FENCE;
 }

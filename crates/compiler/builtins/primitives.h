@@ -41,6 +41,9 @@ uint SG_CONVERGENT __sg_ballot(bool x);
 // queues). Declare `To SG_PURE __sg_cast_NAME(From x)` for each pair that is needed. An image or a
 // pipe is a pointer to the start of its surface, and a sampler is its CLK_* bits.
 
+// Returns `p` if it points into the `AddressSpace` `space`, a constant, and otherwise a null pointer.
+void *SG_PURE __sg_to_space(void *p, uint space);
+
 // Reads an `ImageField`, such as SG_IMAGE_WIDTH, which must be a constant. If the variant fixes the
 // image's format, the channel order and type are constants when the kernel is optimised.
 uint SG_PURE __sg_image_field(const global void *image, uint field);

@@ -1,4 +1,4 @@
-// Calls the driver. The SERVICE_* and SPACE_* constants come from crates/abi/src/service.rs, which
+// Calls the driver. The SERVICE_* constants come from crates/abi/src/service.rs, which
 // says what each service does.
 #pragma once
 

@@ -1,7 +1,7 @@
 //! Tests the front end without the driver.
 
 use softgen_abi::program::{ArgKind, ImageAccess, ImageKind, ProgramInfo, Space};
-use softgen_compiler::frontend::{compile_source, describe, shared_variables};
+use softgen_compiler::frontend::{SHARED_PREFIX, compile_source, describe, shared_variables};
 use softgen_compiler::llvm::Context;
 use softgen_compiler::{Diagnostic, Error, Location};
 
@@ -108,7 +108,7 @@ fn only_a_kernel_that_may_wait_keeps_its_groups() {
 }
 
 #[test]
-fn shared_variables_bring_the_constants_that_they_are_tied_to() {
+fn all_kernels_share_the_variables_and_the_constants() {
     let source = "typedef struct { char c; short2 v; float f; } Mixed;
         global Mixed mixed = { 7, (short2)(-1, 2), 1.0f };
         constant int table[3] = { 10, 20, 30 };
@@ -120,7 +120,7 @@ fn shared_variables_bring_the_constants_that_they_are_tied_to() {
     let offsets = shared_variables(&mut module).unwrap();
     let mut offsets: Vec<_> = offsets
         .iter()
-        .map(|(name, &at)| (name.as_str(), at))
+        .map(|(name, &at)| (name.trim_start_matches(SHARED_PREFIX), at))
         .collect();
     offsets.sort_by_key(|&(_, offset)| offset);
     assert_eq!(
@@ -128,18 +128,19 @@ fn shared_variables_bring_the_constants_that_they_are_tied_to() {
         [
             ("mixed", 0),
             ("into_table", 12),
-            ("into_mixed", 16),
-            ("table", 20)
+            ("table", 16),
+            ("apart", 28),
+            ("into_mixed", 36)
         ]
     );
 
     let info = describe(&module).unwrap();
-    let words: [u32; 8] = [7, 0x0002_ffff, 0x3f80_0000, 28, 8, 10, 20, 30];
+    let words: [u32; 10] = [7, 0x0002_ffff, 0x3f80_0000, 24, 10, 20, 30, 1, 2, 8];
     assert_eq!(
         info.globals.bytes,
         words.map(u32::to_le_bytes).as_flattened()
     );
-    assert_eq!(info.globals.relocations, [12, 16]);
+    assert_eq!(info.globals.relocations, [12, 36]);
     assert_eq!(info.global_sizes, [12, 4]);
 }
 

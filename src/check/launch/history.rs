@@ -7,10 +7,10 @@ use super::order::{AccessOrder, AccessStamp, RaceScope};
 use super::probe::{BatchProbe, LaneProbe};
 use super::shadow::{Shadow, ShadowCell};
 use crate::check::facts::LaunchFacts;
-use crate::exec::{Job, address_space};
+use crate::exec::Job;
+use softgen_abi::addresses::address_space;
 use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess, WORK_GROUP_SCRATCH};
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Surface};
-use softgen_abi::kernel::Placement;
 use softgen_abi::program::{ArgKind, ImageAccess, Space};
 use softgen_abi::service::AddressSpace;
 use std::ops::Range;
@@ -64,7 +64,7 @@ impl History {
         budget: usize,
     ) -> Self {
         let mut indices: Vec<_> = (FIRST_ARG_SURFACE as usize..surfaces.len()).collect();
-        indices.retain(|&index| surfaces[index].size > 0);
+        indices.retain(|&index| surfaces[index].size > 0 && !is_exempt(job, index));
         indices.sort_by_key(|&index| surfaces[index].host);
         // Each run is a range of host addresses, with the overlapping surfaces that cover it.
         let mut runs: Vec<(Range<usize>, Vec<usize>)> = Vec::new();
@@ -84,11 +84,8 @@ impl History {
                 .restrictions_of(index as u32)
                 .is_some_and(|restrictions| restrictions.read_only)
         };
-        runs.retain(|(_, members)| {
-            members
-                .iter()
-                .any(|&index| may_write(job, index) && !is_read_only(index))
-        });
+        let is_writable = |&index: &usize| may_write(job, index) && !is_read_only(index);
+        runs.retain(|(_, members)| members.iter().any(is_writable));
 
         let mut positions = vec![None; surfaces.len()];
         for (shadow, (run, members)) in runs.iter().enumerate() {
@@ -113,6 +110,24 @@ impl History {
 
     pub fn position(&self, surface: u32) -> Option<ShadowPosition> {
         *self.positions.get(surface as usize)?
+    }
+
+    /// Starts the history of a surface of global memory that overlaps no other.
+    #[cold]
+    pub fn add(&mut self, surface: u32, size: u64) -> ShadowPosition {
+        self.adopt(surface, Shadow::new(size as usize))
+    }
+
+    fn adopt(&mut self, surface: u32, shadow: Shadow) -> ShadowPosition {
+        let position = ShadowPosition {
+            shadow: self.shadows.len(),
+            start: 0,
+            global: true,
+        };
+        self.shadows.push(shadow);
+        let length = self.positions.len().max(surface as usize + 1);
+        self.positions.resize(length, None);
+        *self.positions[surface as usize].insert(position)
     }
 
     /// Records the lanes in `mask` up to the first that may be at fault, and returns the mask of the
@@ -214,14 +229,15 @@ impl History {
     ) {
         let synchronised = self.order.has_global_atomics() && other.order.has_global_atomics();
         // A shadow that several surfaces share is reported under a surface that begins where it does.
-        for (surface, (ours, theirs)) in (0..).zip(self.positions.iter().zip(&other.positions)) {
-            let Some((ours, theirs)) = ours
-                .zip(*theirs)
-                .filter(|(ours, _)| ours.global && ours.start == 0)
-            else {
+        for (surface, theirs) in (0..).zip(&other.positions) {
+            let Some(theirs) = theirs.filter(|theirs| theirs.global && theirs.start == 0) else {
                 continue;
             };
             let theirs = std::mem::take(&mut other.shadows[theirs.shadow]);
+            let Some(ours) = self.position(surface) else {
+                self.adopt(surface, theirs);
+                continue;
+            };
             self.shadows[ours.shadow].merge(theirs, |offset, our_cell, their_cell| {
                 let same_value = our_cell.value == their_cell.value;
                 for (our_stamp, their_stamp) in [
@@ -280,31 +296,26 @@ fn record_ordered<const WRITES: bool, const GLOBAL: bool>(
     mask
 }
 
-/// Returns whether the type of an argument or variable allows the kernel to write to it.
+/// Returns whether a surface is a variable in which no race is looked for.
+fn is_exempt(job: &Job, surface: usize) -> bool {
+    let index = surface.checked_sub(FIRST_ARG_SURFACE as usize + job.bindings.len());
+    let variable = index.and_then(|index| job.compiled().variables.get(index));
+    variable.is_some_and(|variable| variable.is_constant || variable.name == WORK_GROUP_SCRATCH)
+}
+
+/// Returns whether the kernel has a way to write to a surface.
 fn may_write(job: &Job, surface: usize) -> bool {
-    match job
-        .kernel
-        .info
-        .args
-        .get(surface - FIRST_ARG_SURFACE as usize)
-    {
-        Some(arg) => match arg.kind {
-            ArgKind::Pointer(space) => {
-                space == Space::Local || (space == Space::Global && !arg.is_const)
-            }
-            ArgKind::Image(_, access) => access != ImageAccess::Read,
-            _ => false,
-        },
-        None => {
-            let variable = job
-                .compiled()
-                .variables
-                .get(surface - FIRST_ARG_SURFACE as usize - job.bindings.len());
-            variable.is_some_and(|variable| {
-                !matches!(variable.placement, Placement::Constants(_))
-                    && variable.name != WORK_GROUP_SCRATCH
-            })
-        }
+    let has_flat_pointers = job.compiled().has_flat_pointers;
+    let args = &job.kernel.info.args;
+    let Some(arg) = args.get(surface - FIRST_ARG_SURFACE as usize) else {
+        // Only flat pointers lead to the surfaces after the pointees.
+        return has_flat_pointers || surface < job.pointee_surfaces().end as usize;
+    };
+    match arg.kind {
+        ArgKind::Pointer(Space::Local) => true,
+        ArgKind::Pointer(Space::Global) => !arg.is_const || has_flat_pointers,
+        ArgKind::Image(_, access) => access != ImageAccess::Read,
+        _ => false,
     }
 }
 

@@ -9,6 +9,7 @@ mod order;
 mod probe;
 mod reporter;
 mod shadow;
+mod targets;
 mod thread;
 
 use super::facts::LaunchFacts;
@@ -16,6 +17,7 @@ use crate::exec::{Job, Observer, ThreadObserver};
 use history::History;
 use parking_lot::Mutex;
 use softgen_abi::frame::Surface;
+use targets::ReachedAllocations;
 use thread::ThreadChecker;
 
 /// A launch with fewer work-items than this runs on one thread, so that its findings are the same
@@ -25,6 +27,7 @@ const MIN_PARALLEL_ITEMS: u64 = 1 << 14;
 /// The observer of one checked launch.
 pub struct LaunchChecker {
     facts: LaunchFacts,
+    reached: ReachedAllocations,
     /// The merged history of the threads that have finished.
     merged: Mutex<Option<History>>,
 }
@@ -33,6 +36,7 @@ impl LaunchChecker {
     pub(super) fn new(facts: LaunchFacts) -> Self {
         Self {
             facts,
+            reached: ReachedAllocations::default(),
             merged: Mutex::default(),
         }
     }
@@ -48,6 +52,6 @@ impl Observer for LaunchChecker {
         job: &'a Job,
         surfaces: &[Surface],
     ) -> Box<dyn ThreadObserver + 'a> {
-        Box::new(ThreadChecker::new(job, &self.facts, surfaces, &self.merged))
+        Box::new(ThreadChecker::new(job, self, surfaces))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::order::{AccessStamp, RaceScope};
 use super::probe::LaneProbe;
+use super::targets::ReachedAllocations;
 use crate::check::facts::LaunchFacts;
 use crate::check::report::report;
 use crate::exec::Job;
@@ -12,6 +13,7 @@ use softgen_abi::record::{Finding, FindingKind, Location};
 pub struct Reporter<'a> {
     job: &'a Job,
     facts: &'a LaunchFacts,
+    reached: &'a ReachedAllocations,
     sites: &'a [ProbeSite],
     /// For each site, a bit for each kind of finding that it has had. This keeps a fault that is
     /// repeated a million times from being put into words as often.
@@ -23,11 +25,12 @@ pub struct Reporter<'a> {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(job: &'a Job, facts: &'a LaunchFacts) -> Self {
+    pub fn new(job: &'a Job, facts: &'a LaunchFacts, reached: &'a ReachedAllocations) -> Self {
         let sites = &job.compiled().probe_sites;
         Self {
             job,
             facts,
+            reached,
             sites,
             reported: vec![0; sites.len()],
             origin: [0; 3],
@@ -70,10 +73,9 @@ impl<'a> Reporter<'a> {
         }
         self.reported[lane.site] |= 1 << kind as u32;
         let site = &self.sites[lane.site];
-        let message = message(
-            &describe_access(site),
-            &self.job.describe_surface(lane.surface),
-        );
+        let name = self.reached.describe(lane.surface);
+        let name = name.unwrap_or_else(|| self.job.describe_surface(lane.surface));
+        let message = message(&describe_access(site), &name);
         report(&Finding {
             kernel: Some(self.job.kernel.info.name.clone()),
             location: Some(Location::new(&site.file, site.line, self.source_line(site))),

@@ -1,17 +1,18 @@
 //! Follows the probes of one thread, and tests each against the rules of OpenCL.
 
-use super::history::{Hazard, History};
+use super::LaunchChecker;
+use super::history::{Hazard, History, ShadowPosition};
 use super::order::{AccessOrder, RaceScope};
 use super::probe::{AccessSummary, BatchProbe, LaneProbe};
 use super::reporter::Reporter;
+use super::targets::Targets;
 use crate::check::facts::{LaunchFacts, Restrictions};
 use crate::check::report::report;
-use crate::exec::{Job, Resolver, ThreadObserver, address_space, thread_count};
+use crate::exec::{Job, Resolver, ThreadObserver, thread_count};
 use parking_lot::Mutex;
 use softgen_abi::check::{Axis, ProbeEvent, ProbeSite, ProbedAccess};
-use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, PRIVATE_SURFACE, Staging, Surface};
+use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_SURFACE, Staging, Surface};
 use softgen_abi::record::{Finding, FindingKind};
-use softgen_abi::service::AddressSpace;
 
 /// The most bytes of shadow memory for one launch. Races in further memory go unseen.
 const SHADOW_BUDGET: usize = 4 << 30;
@@ -22,9 +23,12 @@ pub struct ThreadChecker<'a> {
     facts: &'a LaunchFacts,
     sites: &'a [ProbeSite],
     reporter: Reporter<'a>,
+    targets: Targets<'a>,
     history: History,
     /// The merged history of the launch's threads that have finished.
     merged: &'a Mutex<Option<History>>,
+    /// The kernel has flat pointers or pointees.
+    has_stored_pointers: bool,
     /// The number of work-items in the current work-group.
     items: usize,
     /// If only part of the group has reached a barrier, this holds the first work-item that did,
@@ -44,7 +48,13 @@ impl ThreadObserver for ThreadChecker<'_> {
         self.history.order.start_group(number, self.items);
     }
 
-    fn probe(&mut self, resolver: &mut Resolver, staging: &Staging, site: usize, mask: u64) {
+    fn probe(&mut self, resolver: &mut Resolver, staging: &mut Staging, site: usize, mask: u64) {
+        if let ProbeEvent::Access(access) = self.sites[site].event
+            && (self.has_stored_pointers
+                || staging.surfaces[mask.trailing_zeros() as usize] == FLAT_SURFACE)
+        {
+            self.targets.resolve(resolver, staging, mask, access);
+        }
         let batch = BatchProbe {
             staging,
             site,
@@ -54,7 +64,7 @@ impl ThreadObserver for ThreadChecker<'_> {
         let count = mask.count_ones() as usize;
         match self.sites[site].event {
             ProbeEvent::Access(access) => self.check_batch(resolver, batch, mask, first, access),
-            ProbeEvent::PrivateOverrun { size, .. } => self.report_out_of_bounds(first, || {
+            ProbeEvent::PrivateOverrun { size, .. } => self.report_out_of_bounds(first, |_| {
                 let offset = first.detail as i32;
                 format!("at byte {offset} of a private variable of {size} bytes")
             }),
@@ -110,18 +120,21 @@ impl ThreadObserver for ThreadChecker<'_> {
 }
 
 impl<'a> ThreadChecker<'a> {
-    pub fn new(
-        job: &'a Job,
-        facts: &'a LaunchFacts,
-        surfaces: &[Surface],
-        merged: &'a Mutex<Option<History>>,
-    ) -> Self {
+    pub fn new(job: &'a Job, launch: &'a LaunchChecker, surfaces: &[Surface]) -> Self {
+        let LaunchChecker {
+            facts,
+            reached,
+            merged,
+        } = launch;
+        let compiled = job.compiled();
         let order = AccessOrder::new(facts.sub_group_size.next_power_of_two() as usize);
         Self {
             job,
             facts,
-            sites: &job.compiled().probe_sites,
-            reporter: Reporter::new(job, facts),
+            sites: &compiled.probe_sites,
+            reporter: Reporter::new(job, facts, reached),
+            targets: Targets::new(job, facts, surfaces, reached),
+            has_stored_pointers: compiled.has_flat_pointers || !compiled.pointees.is_empty(),
             history: History::new(job, facts, surfaces, order, SHADOW_BUDGET / thread_count()),
             merged,
             items: 0,
@@ -134,13 +147,13 @@ impl<'a> ThreadChecker<'a> {
     #[inline]
     fn check_batch(
         &mut self,
-        resolver: &mut Resolver,
+        resolver: &Resolver,
         batch: BatchProbe,
         mask: u64,
         first: LaneProbe,
         access: ProbedAccess,
     ) {
-        let size = resolver.surface(first.surface).size;
+        let size = self.targets.size(first.surface);
         let summary = AccessSummary::of(batch.staging, mask, first, access, size);
         let restrictions = self.facts.restrictions_of(first.surface);
         if !summary.is_valid
@@ -159,23 +172,18 @@ impl<'a> ThreadChecker<'a> {
     }
 
     /// Checks one work-item's access for bounds, alignment and restrictions, and then records it.
-    fn check_lane(&mut self, resolver: &mut Resolver, mut lane: LaneProbe, access: ProbedAccess) {
+    fn check_lane(&mut self, resolver: &Resolver, lane: LaneProbe, access: ProbedAccess) {
         let job = self.job;
-        // Private variables have probes of their own.
-        if lane.surface == PRIVATE_SURFACE {
-            return;
-        }
-        if lane.surface == FLAT_SURFACE {
-            if address_space(lane.offset, job.kernel.pointer_bits) == AddressSpace::Private {
-                return;
-            }
-            (lane.surface, lane.offset) = resolver
-                .find_surface(lane.offset)
-                .unwrap_or((FLAT_SURFACE, lane.offset));
-        }
-        if !resolver.is_in_bounds(lane.surface, lane.offset, access.size.into()) {
-            return self
-                .report_out_of_bounds(lane, || resolver.describe(job, lane.surface, lane.offset));
+        let size = self.targets.size(lane.surface);
+        if lane.offset > size || u64::from(access.size) > size - lane.offset {
+            let is_reached = self.targets.is_reached(lane.surface);
+            return self.report_out_of_bounds(lane, |name| match is_reached {
+                true => format!(
+                    "at byte {} of {name}, which has {size} bytes",
+                    resolver.signed(lane.offset)
+                ),
+                false => resolver.describe(job, lane.surface, lane.offset),
+            });
         }
         let offset = lane.offset.wrapping_sub(access.skew.into());
         let align = access.align;
@@ -199,9 +207,17 @@ impl<'a> ThreadChecker<'a> {
         self.record(lane.surface, access, [lane].into_iter());
     }
 
+    /// Returns where the history of a surface is kept, if it has one.
+    fn position(&mut self, surface: u32) -> Option<ShadowPosition> {
+        self.history.position(surface).or_else(|| {
+            let is_reached = self.targets.is_reached(surface);
+            is_reached.then(|| self.history.add(surface, self.targets.size(surface)))
+        })
+    }
+
     /// Adds valid accesses to the history, by its fast path as far as that goes.
     fn record_batch(&mut self, surface: u32, access: ProbedAccess, batch: BatchProbe, mask: u64) {
-        if let Some(position) = self.history.position(surface)
+        if let Some(position) = self.position(surface)
             && let rest @ 1.. = self.history.record_ordered(position, access, batch, mask)
         {
             self.record(surface, access, batch.active(rest));
@@ -216,7 +232,7 @@ impl<'a> ThreadChecker<'a> {
         access: ProbedAccess,
         lanes: impl Iterator<Item = LaneProbe>,
     ) {
-        let Some(position) = self.history.position(surface) else {
+        let Some(position) = self.position(surface) else {
             return;
         };
         match self.history.record(self.sites, position, access, lanes) {
@@ -236,12 +252,13 @@ impl<'a> ThreadChecker<'a> {
         }
     }
 
-    fn report_out_of_bounds(&mut self, lane: LaneProbe, destination: impl FnOnce() -> String) {
+    /// `destination` is given the words for the surface.
+    fn report_out_of_bounds(&mut self, lane: LaneProbe, destination: impl FnOnce(&str) -> String) {
         // The finding replaces the warning that a plain run gives.
         self.job.kernel.claim_bounds_warning();
         self.reporter
-            .report(lane, FindingKind::OutOfBounds, |access_words, _| {
-                format!("{access_words} {}", destination())
+            .report(lane, FindingKind::OutOfBounds, |access_words, name| {
+                format!("{access_words} {}", destination(name))
             });
     }
 

@@ -241,7 +241,7 @@ impl LaunchTree {
                 let block = child::find_block(&self.root, first, memory)?;
                 return Ok(block.device.preferred_group_multiple(block.info()) as u64);
             }
-            Service::AddressSpace | Service::Printf => bail!(
+            Service::Printf => bail!(
                 CL_INVALID_OPERATION,
                 "{service:?} is no service of device-side enqueue"
             ),

@@ -84,7 +84,7 @@ spelled! {
         Maximum = "maximum", IsFpClass = "is.fpclass", ArithmeticFence = "arithmetic.fence",
 
         MaskedLoad = "masked.load", MaskedStore = "masked.store", MaskedGather = "masked.gather",
-        MaskedScatter = "masked.scatter", Prefetch = "prefetch", Trap = "trap",
+        MaskedScatter = "masked.scatter", Trap = "trap",
 
         X86ZeroUpper = "x86.avx.vzeroupper", X86Permute256 = "x86.avx2.permd",
         X86Permute512 = "x86.avx512.permvar.si.512", X86Rsqrt256 = "x86.avx512.rsqrt14.ps.256",

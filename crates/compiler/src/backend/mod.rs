@@ -62,11 +62,7 @@ pub fn compile(
     runner.dump("scalar.ll", || module.print());
 
     let placed = shared.place(&module)?;
-    let surfaces = Surfaces {
-        pointer: ir::Ty::int(info.pointer_bits),
-        kernel,
-        variables: placed.variables,
-    };
+    let surfaces = Surfaces::new(info.pointer_bits, kernel, placed.variables);
     let scalar = module
         .function(prepare::KERNEL)
         .ok_or("the kernel has no function")?;
@@ -96,6 +92,8 @@ pub fn compile(
 
     Ok(CompiledKernel {
         object,
+        pointees: surfaces.pointees(),
+        has_flat_pointers: surfaces.has_flat_pointers(),
         variables: surfaces.variables,
         constants: placed.constants,
         lanes: program.kernel().lanes,

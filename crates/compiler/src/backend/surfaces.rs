@@ -1,25 +1,94 @@
 //! The numbers of a kernel's surfaces, and what is known about each.
 
 use super::ir::Ty;
-use softgen_abi::frame::FIRST_ARG_SURFACE;
+use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_CACHES};
 use softgen_abi::kernel::{Placement, Variable};
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
+use softgen_abi::service::AddressSpace;
+use std::cell::{Cell, RefCell};
 
-/// A kernel has one surface for each argument, and after them one for each of its variables.
+/// A kernel has one surface for each argument, then one for each of its variables, and then one
+/// for each pointee.
 pub struct Surfaces<'k> {
     /// The type of an offset.
     pub pointer: Ty,
     pub kernel: &'k KernelInfo,
     pub variables: Vec<Variable>,
+    /// For each pointee, the offset of its pointer in the block of arguments. Import finds these.
+    pointees: RefCell<Vec<u32>>,
+    has_flat_pointers: Cell<bool>,
+    /// The number of accesses that emission has given a cache.
+    flat_accesses: Cell<usize>,
 }
 
-impl Surfaces<'_> {
+impl<'k> Surfaces<'k> {
+    pub fn new(pointer_bits: u32, kernel: &'k KernelInfo, variables: Vec<Variable>) -> Self {
+        Self {
+            pointer: Ty::int(pointer_bits),
+            kernel,
+            variables,
+            pointees: RefCell::default(),
+            has_flat_pointers: Cell::new(false),
+            flat_accesses: Cell::new(0),
+        }
+    }
+
     pub fn of_arg(&self, index: usize) -> u32 {
         FIRST_ARG_SURFACE + index as u32
     }
 
     pub fn of_variable(&self, index: usize) -> u32 {
         self.of_arg(self.kernel.args.len() + index)
+    }
+
+    /// Returns the surface for the pointer at `offset` in the block of arguments, which may be new.
+    pub fn of_pointee(&self, offset: u32) -> u32 {
+        let mut pointees = self.pointees.borrow_mut();
+        let known = pointees.iter().position(|&other| other == offset);
+        let index = known.unwrap_or_else(|| {
+            pointees.push(offset);
+            pointees.len() - 1
+        });
+        self.of_variable(self.variables.len() + index)
+    }
+
+    pub fn pointees(&self) -> Vec<u32> {
+        self.pointees.borrow().clone()
+    }
+
+    pub fn is_pointee(&self, surface: u32) -> bool {
+        surface >= self.of_variable(self.variables.len())
+    }
+
+    pub fn note_flat_pointer(&self) {
+        self.has_flat_pointers.set(true);
+    }
+
+    /// Whether any function makes a flat pointer that could lead to memory.
+    pub fn has_flat_pointers(&self) -> bool {
+        self.has_flat_pointers.get()
+    }
+
+    /// Returns the position in `Frame::found` for one more access whose pointer may be flat. Accesses
+    /// that have to share a cache lie far apart in the code, and only slow each other down.
+    pub fn next_flat_cache(&self) -> u8 {
+        (self.flat_accesses.replace(self.flat_accesses.get() + 1) % FLAT_CACHES) as u8
+    }
+
+    /// If the `size` bytes at `offset` in `surface` are part of an argument that is passed by value,
+    /// returns their offset in the block of arguments.
+    pub fn in_arguments(&self, surface: u32, offset: u64, size: u64) -> Option<u32> {
+        let arg = self.arg(surface).filter(|arg| arg.kind == ArgKind::Value)?;
+        (offset.checked_add(size)? <= arg.size.into()).then(|| arg.offset + offset as u32)
+    }
+
+    /// The address space of a surface, if the kernel's signature or its variables tell.
+    pub fn address_space(&self, surface: u32) -> Option<AddressSpace> {
+        match self.arg(surface).map(|arg| arg.kind) {
+            _ if self.is_local(surface) => Some(AddressSpace::Local),
+            Some(ArgKind::Value) => Some(AddressSpace::Private),
+            _ => (surface >= FIRST_ARG_SURFACE).then_some(AddressSpace::Global),
+        }
     }
 
     fn arg(&self, surface: u32) -> Option<&ArgInfo> {
@@ -41,10 +110,10 @@ impl Surfaces<'_> {
             .or(self.variable(surface).map(|variable| variable.size))
     }
 
-    /// Whether the surface belongs to an argument that points to global memory.
+    /// Whether the surface is a pointee, or belongs to an argument that points to global memory.
     pub fn is_buffer(&self, surface: u32) -> bool {
-        self.arg(surface)
-            .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Global))
+        let is_global = |arg: &ArgInfo| arg.kind == ArgKind::Pointer(Space::Global);
+        self.is_pointee(surface) || self.arg(surface).is_some_and(is_global)
     }
 
     /// Whether the surface is in local memory, which only the thread that runs the work-group can reach.

@@ -10,7 +10,8 @@ use std::collections::HashMap;
 /// The offsets of the variables that the program's kernels share, by name.
 pub struct SharedGlobals(HashMap<String, u64>);
 
-/// A kernel's variables, with the LLVM value of each, and the data of those that are constants.
+/// A kernel's variables, with the LLVM value of each, and the data of those that it does not
+/// share with other kernels, such as the tables of the built-in library.
 pub struct Placed<'m> {
     pub globals: Vec<Value<'m>>,
     pub variables: Vec<Variable>,
@@ -39,7 +40,11 @@ impl SharedGlobals {
 
         let layout = module.layout();
         let describe = |global: &Value| Variable {
-            name: global.name().to_owned(),
+            name: global
+                .name()
+                .trim_start_matches(frontend::SHARED_PREFIX)
+                .to_owned(),
+            is_constant: global.ty().address_space() == Some(space::CONSTANT),
             size: layout.size(global.value_type()),
             placement: match (offsets.get(global), self.0.get(global.name())) {
                 (Some(&offset), _) => Placement::Constants(offset),

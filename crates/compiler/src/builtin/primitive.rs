@@ -56,6 +56,8 @@ primitives! {
     /// `To (From x)` converts among pointers, integers and opaque types. Since C cannot overload
     /// on the type of a result, the name goes on: `__sg_cast_image`, `__sg_cast_queue`.
     Cast = "__sg_cast",
+    /// `void *(void *p, uint space)` returns `p` if it points into that `AddressSpace`, or else null.
+    ToSpace = "__sg_to_space",
     /// `uint (global void *image, uint field)` reads an `ImageField`.
     ImageField = "__sg_image_field",
     /// `global void *(uint index)` returns the start of a surface.
@@ -91,7 +93,8 @@ impl Primitive {
         use Primitive::*;
         match self {
             Barrier | LaneBarrier | Shuffle | First | Ballot | Reduce | Scan => true,
-            Id | ReadId | HasFma | Cast | ImageField | Surface | HostCall | Probe | Stop => false,
+            Id | ReadId | HasFma | Cast | ToSpace | ImageField | Surface | HostCall | Probe
+            | Stop => false,
         }
     }
 }

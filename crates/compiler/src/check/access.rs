@@ -7,7 +7,6 @@
 use super::probe::{ProbeOperands, Prober};
 use crate::builtin::Primitive;
 use crate::llvm::{AtomicOp, BinaryOp, IntPredicate, Layout, Opcode, Type, TypeKind, Value};
-use crate::space;
 use softgen_abi::check::{ProbeEvent, ProbedAccess};
 
 /// The multiplier of the hash of a stored value, which is the prime of 32-bit FNV.
@@ -139,9 +138,9 @@ impl<'m> Prober<'_, 'm> {
         let (base, steps) = trace_to_base(pointer);
         // The poll of a loop reads a surface of the driver's, which is no part of the program.
         let is_drivers = Primitive::called_by(base) == Some(Primitive::Surface);
-        if base.opcode() == Some(Opcode::LLVMAlloca) {
-            self.private_access(base, &steps, access);
-        } else if base.ty().address_space() != Some(space::PRIVATE) && !is_drivers {
+        if let Some(ty) = self.variable_type(base) {
+            self.private_access(ty, &steps, access);
+        } else if !is_drivers {
             let operands = ProbeOperands {
                 pointer: Some(pointer),
                 detail: stored.and_then(|value| self.hash(value)),
@@ -151,11 +150,21 @@ impl<'m> Prober<'_, 'm> {
         }
     }
 
+    /// Returns the type of the private variable or by-value parameter that starts at `base`, if any.
+    fn variable_type(&self, base: Value<'m>) -> Option<Type<'m>> {
+        if base.opcode() == Some(Opcode::LLVMAlloca) {
+            return Some(base.value_type());
+        }
+        let function = self.instruction.block()?.function();
+        let position = function.params().position(|param| param == base)?;
+        function.byval_type(position as u32)
+    }
+
     /// Tests the bounds of a private variable in the kernel itself, and probes only an overrun.
     /// Passing the pointer to the driver would keep the variable out of registers.
-    fn private_access(&mut self, variable: Value<'m>, steps: &[Value<'m>], access: ProbedAccess) {
+    fn private_access(&mut self, variable: Type<'m>, steps: &[Value<'m>], access: ProbedAccess) {
         let offset = self.total_offset(steps);
-        let size = self.layout().size(variable.value_type());
+        let size = self.layout().size(variable);
         let first_bad_offset = (size + 1).saturating_sub(access.size.into());
         let limit = self.editor.int(64, first_bad_offset);
         let overruns = self

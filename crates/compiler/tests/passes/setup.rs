@@ -13,7 +13,6 @@
 
 use softgen_abi::kernel::{Arch, GroupShape, Placement, Target, Variable, Variant};
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
-use softgen_compiler::backend::ir::Ty;
 use softgen_compiler::backend::surfaces::Surfaces;
 
 pub struct Setup {
@@ -76,11 +75,10 @@ impl Setup {
     }
 
     pub fn surfaces(&self) -> Surfaces<'_> {
-        Surfaces {
-            pointer: Ty::int(self.pointer_bits),
-            kernel: &self.kernel,
-            variables: self.variables.clone(),
-        }
+        let surfaces = Surfaces::new(self.pointer_bits, &self.kernel, self.variables.clone());
+        // The text of a case may use the flat surface anywhere.
+        surfaces.note_flat_pointer();
+        surfaces
     }
 
     fn add_surface(&mut self, kind: &str) -> Result<(), String> {
@@ -88,6 +86,7 @@ impl Setup {
             let placement = Placement::Local { align: 16 };
             self.variables.push(Variable {
                 name: kind.into(),
+                is_constant: false,
                 placement,
                 size: number(size)?.into(),
             });

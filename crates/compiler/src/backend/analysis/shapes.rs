@@ -184,10 +184,12 @@ impl Shapes {
             Op::Shuffle => {
                 uniform_if(self.is_uniform(inst.args[1]) || self.is_uniform(inst.args[2]))
             }
-            Op::Load(_) | Op::Atomic(Atomic::Load, _) => uniform_if(
-                f.access(value)
-                    .is_some_and(|load| uniform(&[load.surface, load.base, load.index])),
-            ),
+            Op::Load(_) | Op::Atomic(Atomic::Load, _) => {
+                uniform_if(f.access(value).is_some_and(|load| {
+                    load.access.privacy == Privacy::Never
+                        && uniform(&[load.surface, load.base, load.index])
+                }))
+            }
             Op::Vary | Op::Atomic(..) | Op::SlotLoad(_) | Op::Scan(_) | Op::HostCall => {
                 Shape::Varying
             }

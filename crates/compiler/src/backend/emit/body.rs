@@ -158,16 +158,16 @@ impl<'a> Body<'a> {
                 env.launch.surface_field(w, &env.simd, surface, field, ty)
             }
             Op::Load(_) => {
-                let elements = ladder::load(w, env, &self.planner, value);
+                let elements = ladder::load(w, env, memory(), &self.planner, value);
                 self.loaded.insert(value, elements);
                 return None;
             }
             Op::Element(index) => self.loaded[&args[0]][usize::from(index)],
             Op::Store(_) => {
-                ladder::store(w, env, &self.planner, value);
+                ladder::store(w, env, memory(), &self.planner, value);
                 return None;
             }
-            Op::Atomic(kind, _) => ladder::atomic(w, env, &self.planner, value, kind)?,
+            Op::Atomic(kind, _) => ladder::atomic(w, env, memory(), &self.planner, value, kind)?,
             Op::SlotLoad(slot) => private::load(w, env, memory(), slot, value),
             Op::SlotStore(slot) => {
                 private::store(w, env, memory(), slot, value);
@@ -190,7 +190,7 @@ impl<'a> Body<'a> {
             Op::Scan(op) => sub_groups::scan(w, env, op, value),
             Op::HostCall => host_calls::call_service(w, env, memory(), value),
             Op::Probe => {
-                host_calls::probe(w, env, self.probes, value);
+                host_calls::probe(w, env, memory(), self.probes, value);
                 return None;
             }
             Op::Input(index, _) => calls::input(w, env, index),

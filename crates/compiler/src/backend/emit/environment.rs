@@ -29,7 +29,7 @@ pub struct Environment<'a> {
 /// Where a function finds the private memory of the batch that runs it.
 #[derive(Clone, Copy)]
 pub struct BatchMemory {
-    /// The first lane's part of the private surface.
+    /// The start of the private surface.
     pub surface: Operand,
     /// The offset in that surface of the function's own variables.
     pub private_start: Operand,

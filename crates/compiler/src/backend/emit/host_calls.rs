@@ -3,11 +3,12 @@
 use super::environment::{BatchMemory, Environment};
 use super::launch::limit_for;
 use super::simd::{each_lane, masks};
-use crate::assembly::BinaryOp::{And, Mul, Or, Sub};
+use crate::assembly::BinaryOp::{Add, And, Mul, Or, Sub};
 use crate::assembly::{CastOp, Likelihood, Operand, Predicate, Type, Writer};
 use crate::backend::ir::Value;
+use softgen_abi::addresses::Windows;
 use softgen_abi::check::{DETAILS, PROBE, ProbeEvent, ProbeSite, ProbedAccess};
-use softgen_abi::frame::{Frame, Staging};
+use softgen_abi::frame::{FLAT_SURFACE, Frame, PRIVATE_SURFACE, PRIVATE_WORD, Staging};
 use std::mem::offset_of;
 
 /// Calls a service, such as `printf`, once for each active lane, and returns the lanes' results.
@@ -26,7 +27,7 @@ pub fn call_service(
     let call = |w: &mut Writer, lane: Operand, scalars: &[Operand]| {
         store_words(w, &scalars[1..], words);
         // A service expects the private memory of the calling work-item, and not that of the batch.
-        let before = w.binary_const(Mul, lane, env.program.private_size.into());
+        let before = w.binary_const(Mul, lane, PRIVATE_WORD.into());
         let own = w.offset(memory.surface, before);
         w.store(own, private);
         let args = [env.launch.frame, scalars[0], words];
@@ -45,16 +46,32 @@ fn store_words(w: &mut Writer, words: &[Operand], array: Operand) {
 }
 
 /// Tells the driver of an event, with one call for the whole batch. The call is skipped if no lane
-/// takes part, or if the event is a read that cannot lead to a finding.
-pub fn probe(w: &mut Writer, env: &Environment, probes: &[ProbeSite], value: Value) {
+/// takes part, or if the event is a read that cannot lead to a finding. A lane whose access is inside
+/// the private surface takes no part.
+pub fn probe(
+    w: &mut Writer,
+    env: &Environment,
+    memory: &BatchMemory,
+    probes: &[ProbeSite],
+    value: Value,
+) {
     let values = &env.values;
     let [site, active, surface, offset, detail, item] = env.kernel.f.operands(value);
     let after = w.label();
     let mask = values.mask(w, value);
     let active = values.vector(w, active);
-    let active = masks::only_active(w, active, mask);
+    let mut active = masks::only_active(w, active, mask);
+    let access = probed_access(env, probes, site);
+    let number = env.kernel.f.as_const(surface);
+    if let Some(access) = access
+        && env.program.private_size > 0
+        && number.is_none_or(|number| number <= PRIVATE_SURFACE.into())
+    {
+        let is_elsewhere = is_outside_private(w, env, memory, access, surface, offset);
+        active = w.binary(And, active, is_elsewhere);
+    }
     let active_bits = masks::active_bits(w, env.simd.lanes, Some(active));
-    let can_skip = match plain_read(env, probes, site, surface) {
+    let can_skip = match access.filter(|&access| is_plain_read(env, access, surface)) {
         Some(read) => is_unwatched(w, env, read, surface, offset, active),
         None => w.compare_const(Predicate::Eq, active_bits, 0),
     };
@@ -84,22 +101,45 @@ pub fn probe(w: &mut Writer, env: &Environment, probes: &[ProbeSite], value: Val
     w.start(after);
 }
 
-/// Returns a probe's access if it is one that `Frame::unwatched` can exempt: a read that is not
-/// atomic, of one surface that is not local memory.
-fn plain_read(
+fn probed_access(env: &Environment, probes: &[ProbeSite], site: Value) -> Option<ProbedAccess> {
+    match probes[env.kernel.f.as_const(site)? as usize].event {
+        ProbeEvent::Access(access) => Some(access),
+        _ => None,
+    }
+}
+
+/// Tells for each lane whether its access misses the part of the private surface that is in use, which
+/// holds the variables of the running function and of its callers.
+fn is_outside_private(
+    w: &mut Writer,
     env: &Environment,
-    probes: &[ProbeSite],
-    site: Value,
+    memory: &BatchMemory,
+    access: ProbedAccess,
     surface: Value,
-) -> Option<ProbedAccess> {
-    let f = &env.kernel.f;
-    let ProbeEvent::Access(access) = probes[f.as_const(site)? as usize].event else {
-        return None;
-    };
-    let number = f.as_const(surface);
+    offset: Value,
+) -> Operand {
+    let own_size = env.kernel.private.addressable.into();
+    let end = w.binary_const(Add, memory.private_start, own_size);
+    let end = w.cast(CastOp::ZExt, end, Type::I64);
+    let limit = limit_for(w, end, access.size);
+    let [surface, offset] = [surface, offset].map(|part| env.values.vector(w, part));
+    let limit = w.resize(limit, offset.ty.scalar(), false);
+    let limit = w.splat_like(limit, offset);
+    let base = Windows::new(offset.ty.element_bits()).private_base();
+    let is_flat = w.compare_const(Predicate::Eq, surface, FLAT_SURFACE.into());
+    let base = w.select(is_flat, offset.ty.constant(base), offset.ty.constant(0));
+    let offset = w.binary(Sub, offset, base);
+    let is_beyond = w.compare(Predicate::Uge, offset, limit);
+    let is_other = w.compare_const(Predicate::Ugt, surface, PRIVATE_SURFACE.into());
+    w.binary(Or, is_other, is_beyond)
+}
+
+/// Tells whether `Frame::unwatched` can exempt an access: it must be a read that is not atomic, of one
+/// surface that is not local memory.
+fn is_plain_read(env: &Environment, access: ProbedAccess, surface: Value) -> bool {
+    let number = env.kernel.f.as_const(surface);
     let is_local = number.is_some_and(|number| env.surfaces.is_local(number as u32));
-    let is_plain = !access.writes && !access.atomic;
-    (is_plain && env.values.is_uniform(surface) && !is_local).then_some(access)
+    !access.writes && !access.atomic && env.values.is_uniform(surface) && !is_local
 }
 
 /// Tells whether every `active` lane reads aligned bytes below the surface's `Frame::unwatched`.

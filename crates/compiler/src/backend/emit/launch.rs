@@ -109,6 +109,13 @@ impl Launch {
         *limit.or_insert_with(|| w.in_preamble(|w| limit_for(w, size, span)))
     }
 
+    /// Returns the address of a uniform surface's entry in the table.
+    pub fn entry(&self, w: &mut Writer, surface: Operand) -> Operand {
+        let table = self.pointer(w, offset_of!(Frame, surfaces));
+        let offset = offset_in_table(w, surface, 0);
+        w.offset(table, offset)
+    }
+
     fn read_surface(&self, w: &mut Writer, surface: Operand, offset: usize, ty: Type) -> Operand {
         let table = self.pointer(w, offset_of!(Frame, surfaces));
         if let Some(number) = surface.as_constant() {
@@ -134,6 +141,9 @@ fn offset_in_table(w: &mut Writer, surface: Operand, field_offset: usize) -> Ope
 /// exactly if its offset is below the limit, unsigned. The limit is 0 if no such access fits, and a
 /// negative offset counts as a large one, so one comparison covers every case.
 pub fn limit_for(w: &mut Writer, size: Operand, span: u32) -> Operand {
-    let last_byte = Type::I64.constant(span.saturating_sub(1).into());
-    w.intrinsic(Intrinsic::USubSat, &[size, last_byte])
+    let last_byte = span.saturating_sub(1).into();
+    match size.as_constant() {
+        Some(size) => Type::I64.constant(size.saturating_sub(last_byte)),
+        None => w.intrinsic(Intrinsic::USubSat, &[size, Type::I64.constant(last_byte)]),
+    }
 }

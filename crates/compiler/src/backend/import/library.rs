@@ -4,6 +4,7 @@ use super::values::{is_half, is_pointer};
 use super::*;
 use crate::builtin::{IdQuery, ImageField, LaneOperation, Primitive};
 use softgen_abi::frame::ImageLayout;
+use softgen_abi::service::AddressSpace;
 use std::mem::offset_of;
 
 impl<'m> Importer<'_, 'm> {
@@ -52,6 +53,10 @@ impl<'m> Importer<'_, 'm> {
                 let surface = self.parts(args[0])?[0];
                 let op = Op::Surface(Field::Image(word));
                 Ok(vec![self.b().op(op, I32, &[surface])])
+            }
+            Primitive::ToSpace => {
+                let space = AddressSpace::from_number(constant(1)? as u32);
+                self.pointer_into(args[0], space.ok_or_else(|| unsupported(call))?)
             }
             Primitive::Surface => {
                 let index = self.b().f.constant(I32, constant(0)?);

@@ -15,6 +15,7 @@ struct Pointer {
     surface: Value,
     offset: Value,
     align: u64,
+    privacy: Privacy,
 }
 
 /// Where the bytes of a copy or fill come from.
@@ -64,6 +65,7 @@ impl<'m> Importer<'_, 'm> {
                 surface,
                 offset,
                 align,
+                privacy: Privacy::Always,
             },
             Bytes::Copied(from),
             length,
@@ -75,6 +77,10 @@ impl<'m> Importer<'_, 'm> {
         let [surface, mut offset] = self.parts(inst.operand(0))?[..] else {
             return Err(unsupported(inst));
         };
+        if inst.operand(0).is_zero() {
+            // Adding an address to the null pointer is a way to make a pointer of it.
+            self.surfaces.note_flat_pointer();
+        }
         let mut ty = inst.source_type();
         let pointer = self.pointer;
         for (position, index) in inst.operands().skip(1).enumerate() {
@@ -104,6 +110,7 @@ impl<'m> Importer<'_, 'm> {
             surface: parts[0],
             offset: parts[1],
             align: align.max(1),
+            privacy: self.privacy(pointer),
         })
     }
 
@@ -126,11 +133,24 @@ impl<'m> Importer<'_, 'm> {
     ) -> Value {
         let no_index = self.f.constant(self.pointer, 0);
         let args = [&[target.surface, target.offset, no_index], data].concat();
-        self.b()
-            .masked(op(Access::new(count, target.align)), ty, &args)
+        let mut access = Access::new(count, target.align);
+        access.privacy = target.privacy;
+        self.b().masked(op(access), ty, &args)
+    }
+
+    /// Returns the offset in the block of arguments of the `size` bytes at `target`, if they lie there.
+    fn in_arguments(&self, target: Pointer, size: u64) -> Option<u32> {
+        let surface = self.f.as_const(target.surface)? as u32;
+        self.surfaces
+            .in_arguments(surface, self.f.as_const(target.offset)?, size)
     }
 
     fn read(&mut self, target: Pointer, ty: Ty, count: usize) -> Vec<Value> {
+        // A kernel that writes to a by-value argument has a copy of it, so this one never changes.
+        if let Some(first) = self.in_arguments(target, count as u64 * u64::from(ty.bytes())) {
+            let field = |index: u32| self.b().op(Op::Arg(first + index * ty.bytes()), ty, &[]);
+            return (0..count as u32).map(field).collect();
+        }
         let mut elements = Vec::new();
         for first in (0..count).step_by(LONGEST_RUN) {
             let target = self.advance(target, first as u64 * u64::from(ty.bytes()));

@@ -13,6 +13,7 @@ mod intrinsics;
 mod library;
 mod locations;
 mod memory;
+mod pointers;
 mod values;
 
 use super::ir::*;
@@ -20,7 +21,7 @@ use super::program::Imported;
 use super::surfaces::Surfaces;
 use crate::builtin::source_name;
 use crate::llvm::{self, Layout, Opcode};
-use crate::{Error, Result};
+use crate::{Error, Result, space};
 use locations::Locations;
 use softgen_abi::kernel::Variant;
 use softgen_abi::program::ArgKind;
@@ -40,6 +41,8 @@ struct Importer<'a, 'm> {
     blocks: HashMap<llvm::Block<'m>, Block>,
     unvisited: Vec<llvm::Block<'m>>,
     surfaces: &'a Surfaces<'a>,
+    /// Whether the kernel has an argument that is passed by value but lies in memory.
+    has_struct_arguments: bool,
     /// The number of each function in the program.
     numbers: &'a HashMap<llvm::Value<'m>, u32>,
 }
@@ -57,6 +60,9 @@ pub fn import<'m>(
     add_in_postorder(kernel, &mut HashSet::new(), &mut functions);
     functions.reverse();
     let numbers = &functions.iter().copied().zip(0..).collect();
+    let has_struct_arguments = kernel
+        .params()
+        .any(|param| param.ty().address_space() == Some(space::PRIVATE));
     let import_one = |function: llvm::Value<'m>| {
         let locations = Locations::new(function);
         let mut importer = Importer {
@@ -70,6 +76,7 @@ pub fn import<'m>(
             blocks: HashMap::new(),
             unvisited: Vec::new(),
             surfaces,
+            has_struct_arguments,
             numbers,
         };
         for (index, &global) in globals.iter().enumerate() {
@@ -185,7 +192,7 @@ impl<'m> Importer<'_, 'm> {
             }
             ArgKind::Sampler | ArgKind::Queue => {
                 let bits = self.b().op(Op::Arg(arg.offset), pointer, &[]);
-                parts = self.pointer_at(bits).into();
+                parts = self.handle(bits).into();
             }
             _ => {}
         }

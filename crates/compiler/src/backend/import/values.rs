@@ -122,15 +122,6 @@ impl<'m> Importer<'_, 'm> {
         self.b().bin(Bin::Add, base, pointer[1])
     }
 
-    /// The parts of a pointer that is made from a device address.
-    pub fn pointer_at(&mut self, address: Value) -> [Value; 2] {
-        let ty = self.pointer;
-        [
-            self.f.constant(I32, FLAT_SURFACE.into()),
-            self.b().resize(address, ty, false),
-        ]
-    }
-
     pub fn freeze(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
         let parts = self.parts(inst.operand(0))?;
         Ok(parts

@@ -157,6 +157,15 @@ pub enum Field {
     Image(u8),
 }
 
+/// Whether an access reaches the private surface. There equal pointers give each lane its own bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Privacy {
+    Never = 0,
+    Maybe = 1,
+    /// It does in every valid program. Any other surface is left to the driver.
+    Always = 2,
+}
+
 /// A memory access: `count` adjacent elements at `base + displacement + scale * index` in a surface.
 ///
 /// The sum wraps at the width of `base`, which is that of a pointer; a narrower index is extended.
@@ -174,6 +183,7 @@ pub struct Access {
     pub proven: bool,
     /// The proof rests on a test that runs before the access's loop.
     pub guarded: bool,
+    pub privacy: Privacy,
     pub(super) hint: Option<HintKind>,
 }
 
@@ -189,6 +199,7 @@ impl Access {
             part_size: None,
             proven: false,
             guarded: false,
+            privacy: Privacy::Never,
             hint: None,
         }
     }
@@ -213,7 +224,7 @@ pub enum Atomic {
 /// A range of bytes in each work-item's private memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PrivateSlot {
-    /// The whole private surface, in which each work-item's bytes are contiguous.
+    /// The whole private surface, which is interleaved by words. No element is wider than a word.
     Surface,
     /// A variable in the running function's frame. Each of its elements is stored beside the same
     /// element of the other lanes.

@@ -268,6 +268,10 @@ fn parse_access(words: &mut Words) -> Option<Access> {
             "parts" => access.part_size = Some(value.parse().ok()?),
             "proven" => access.proven = value == "1",
             "guarded" => access.guarded = value == "1",
+            "private" => {
+                let all = [Privacy::Never, Privacy::Maybe, Privacy::Always];
+                access.privacy = *all.get(value.parse::<usize>().ok()?)?;
+            }
             "tile" => {
                 access.hint = Some(HintKind::Tile {
                     step: value.parse().ok()?,

@@ -41,6 +41,7 @@ impl Display for Access {
             ("parts", self.part_size.unwrap_or(0).into(), 0),
             ("proven", self.proven.into(), 0),
             ("guarded", self.guarded.into(), 0),
+            ("private", self.privacy as i64, 0),
             ("tile", tile_step.into(), 0),
             (
                 "prefetch",

@@ -11,6 +11,7 @@ mod linearise;
 mod loop_versioning;
 mod lower_ids;
 mod merge_accesses;
+mod privacy;
 mod private_memory;
 mod prove_bounds;
 mod simplify;

@@ -2,18 +2,22 @@
 //!
 //! Needs: simplified code.
 //! Leaves: `slot_load` and `slot_store` for every access whose variable is known; the layout in the
-//! unit; no private variables in the function.
+//! unit; no private variables in the function; the final [privacy](super::privacy) of each access.
 //!
 //! A variable that is only loaded and stored gets an interleaved slot. There an element of one lane
 //! lies beside the same element of the next lane, so an access with a uniform index is one SIMD move.
 //! Variables that pointers only choose between, such as two arrays that swap roles, share one slot.
 //!
 //! A variable whose address is used in any other way escapes. It goes into the private surface, where
-//! each work-item's bytes are contiguous and the driver can find them. There the variables of a called
-//! function follow those of its caller.
+//! any pointer can find it. That is interleaved too, but always by words. There the variables of a
+//! called function follow those of its caller.
 //!
-//! Emission clamps every offset to its slot, so a stray access stays inside private memory.
+//! Emission clamps every offset to its slot, so a stray access stays inside private memory, whatever an
+//! idle lane or an undefined value holds. The rest assumes a valid program: a pointer stays inside the
+//! variable that it came from, so two variables never alias, and an access has the alignment that it
+//! declares. Offsets are cut to 32 bits, so one that is 4 GiB too far wraps back into its slot.
 
+use super::privacy;
 use super::simplify::simplify;
 use crate::Result;
 use crate::backend::ir::*;
@@ -21,7 +25,7 @@ use crate::backend::unit::{
     Change, MOST_PRIVATE_BYTES, PrivateLayout, Unit, too_much_private_memory,
 };
 use rustc_hash::FxHashMap;
-use softgen_abi::frame::PRIVATE_SURFACE;
+use softgen_abi::frame::{PRIVATE_SURFACE, PRIVATE_WORD};
 
 /// How a kernel uses one private variable.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,11 +39,14 @@ enum Usage {
 pub fn run(unit: &mut Unit) -> Result<()> {
     let is_called = unit.caller.is_some();
     let sees_callers_variables = unit.caller.is_some_and(|caller| caller.has_private_surface);
-    if unit.function().private_variables.is_empty() && !sees_callers_variables {
+    let has_flat_pointers = unit.surfaces.has_flat_pointers();
+    let f = unit.edit(Change::Anything);
+    if f.private_variables.is_empty() && !sees_callers_variables {
+        privacy::narrow(f, false, has_flat_pointers);
         return Ok(());
     }
-    let f = unit.edit(Change::Anything);
     let variables = std::mem::take(&mut f.private_variables);
+    bound_probes(f, &variables);
     let variables = &join_alternatives(f, &variables);
     let usage = find_usage(f, &Cfg::new(f), variables.len());
     let (starts, mut layout) = assign_offsets(variables, &usage)?;
@@ -73,10 +80,11 @@ pub fn run(unit: &mut Unit) -> Result<()> {
     simplify(f);
 
     let has_private_surface = sees_callers_variables || layout.addressable > 0;
-    lower_accesses(f, |surface, element| match surface {
-        Op::Const(id) if id == PRIVATE_SURFACE.into() && has_private_surface => {
-            Some((PrivateSlot::Surface, element))
-        }
+    lower_accesses(f, |surface, aligned_bytes| match surface {
+        Op::Const(id) if id == PRIVATE_SURFACE.into() && has_private_surface => Some((
+            PrivateSlot::Surface,
+            Ty::int(aligned_bytes.min(PRIVATE_WORD) * 8),
+        )),
         Op::Variable(number) => {
             let Usage::Accessed(unit) = usage[number as usize] else {
                 return None;
@@ -90,9 +98,7 @@ pub fn run(unit: &mut Unit) -> Result<()> {
         }
         _ => None,
     });
-    if has_private_surface {
-        vary_unknown_surfaces(f);
-    }
+    privacy::narrow(f, has_private_surface, has_flat_pointers);
     unit.private = layout;
     Ok(())
 }
@@ -115,12 +121,15 @@ fn join_alternatives(f: &mut Function, variables: &[PrivateVariable]) -> Vec<Pri
         let origin = joined.constant(I32, 0);
         relocate(&mut joined, &usage, &starts, surface, origin);
         simplify(&mut joined);
+        variables.push(PrivateVariable {
+            size: layout.addressable.into(),
+            align: 1,
+        });
+        bound_probes(&mut joined, &variables);
         if find_usage(&joined, &Cfg::new(&joined), number + 1)[number] != Usage::Escapes {
             *f = joined;
-            variables.push(PrivateVariable {
-                size: layout.addressable.into(),
-                align: 1,
-            });
+        } else {
+            variables.pop();
         }
     }
     variables
@@ -151,19 +160,26 @@ fn relocate(f: &mut Function, usage: &[Usage], starts: &[u32], surface: Value, o
     }
 }
 
-/// Marks as varying each access that may end up in the private surface. Every work-item sees its own
-/// private surface at the same address, so even a uniform pointer gives each lane another value.
-fn vary_unknown_surfaces(f: &mut Function) {
+/// Makes each probe of a known variable test that variable's bounds, and report only an overrun. The
+/// probe then has no need of the variable's address.
+fn bound_probes(f: &mut Function, variables: &[PrivateVariable]) {
     for block in Cfg::new(f).order {
         f.rewrite(block, |b, value| {
-            let surface = b.f.access(value)?.surface;
-            if b.f
-                .known_surface(value)
-                .is_none_or(|id| id <= PRIVATE_SURFACE)
-            {
-                let varying = b.op(Op::Vary, I32, &[surface]);
-                b.f.set_surface(value, varying);
-            }
+            let [site, active, surface, offset, detail, item] =
+                (b.f[value].op == Op::Probe).then(|| b.f.operands(value))?;
+            let Op::Variable(number) = b.f[surface].op else {
+                return None;
+            };
+            let ty = b.ty(offset);
+            let start = b.op(Op::VariableStart(number), ty, &[]);
+            let distance = b.bin(Bin::Sub, offset, start);
+            let size = variables[number as usize].size;
+            let overruns = b.compare_const(IntCmp::Uge, distance, size);
+            let active = b.bin(Bin::And, active, overruns);
+            let surface = b.f.constant(I32, PRIVATE_SURFACE.into());
+            let outside = b.f.constant(ty, u64::MAX);
+            let mask = b.f.mask(value)?;
+            b.f[value].args = vec![mask, site, active, surface, outside, detail, item];
             None
         });
     }
@@ -236,9 +252,10 @@ fn assign_offsets(
     ))
 }
 
-/// Replaces loads and stores by accesses of slots. Given the surface and the element type of an
-/// access, `slot_of` returns its slot, if it has one, and the type in whose units the slot is accessed.
-fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(PrivateSlot, Ty)>) {
+/// Replaces loads and stores by accesses of slots. Given the surface of an access, and the size of
+/// the aligned pieces of its elements, `slot_of` returns its slot, if it has one, and the type in
+/// whose units the slot is accessed.
+fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, u32) -> Option<(PrivateSlot, Ty)>) {
     let mut loaded: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     for block in Cfg::new(f).order {
         f.rewrite(block, |b, value| {
@@ -260,7 +277,7 @@ fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, Ty) -> Option<(PrivateS
                 ..
             } = b.f.access(value)?;
             let data = data.to_vec();
-            let (slot, unit) = slot_of(b.f[surface].op, element)?;
+            let (slot, unit) = slot_of(b.f[surface].op, element.bytes().min(access.align.into()))?;
             let units = usize::from(access.count) * (element.bytes() / unit.bytes()) as usize;
             let first = b.resize(base, I32, false);
             let offsets: Vec<Value> = (0..units as u64)

@@ -7,38 +7,65 @@ use softgen_abi::program::DataSegment;
 use std::collections::HashMap;
 
 const MAX_SEGMENT_SIZE: u64 = 256 << 20;
+/// No identifier starts with this.
+pub const SHARED_PREFIX: &str = "shared:";
 
 /// Returns the offset in `ProgramInfo::globals` of each variable that lies there, by its name.
 ///
-/// Call this before any pass has dropped a variable. It names those that have no name, so that they
-/// can be found again afterwards.
+/// Call this before any pass has dropped a variable. It starts their names with [`SHARED_PREFIX`],
+/// so that a variable of the library cannot be taken for one that has been dropped.
 pub fn shared_variables(module: &mut Module) -> Result<HashMap<String, u64>> {
-    module.edit(|editor| {
-        let variables = shared(editor.module());
-        for variable in variables.into_iter().filter(|v| v.name().is_empty()) {
-            editor.rename(variable, "unnamed");
-        }
+    let names: Vec<String> = module.edit(|editor| {
+        let variables = shared(editor.module()).into_iter();
+        let renamed = variables.enumerate().map(|(index, variable)| {
+            let name = match variable.name() {
+                "" => format!("{SHARED_PREFIX}{index}"),
+                name => format!("{SHARED_PREFIX}{name}"),
+            };
+            editor.rename(variable, &name);
+            name
+        });
+        renamed.collect()
     });
-    let variables = shared(module);
+    let by_name: HashMap<&str, Value> = module.globals().map(|v| (v.name(), v)).collect();
+    let variables: Option<Vec<Value>> = names.iter().map(|n| by_name.get(&**n).copied()).collect();
+    let variables = variables.ok_or("a variable has a reserved name")?;
     let offsets = lay_out(module.layout(), &variables)?.offsets;
-    let names = variables.iter().map(|variable| variable.name().to_owned());
-    Ok(names.zip(offsets).collect())
+    Ok(names.into_iter().zip(offsets).collect())
 }
 
 /// Returns the variables that the program defines in the global address space.
 pub(super) fn in_global_space(module: &Module) -> impl Iterator<Item = Value<'_>> {
+    in_space(module, space::GLOBAL)
+}
+
+fn in_space(module: &Module, space: u32) -> impl Iterator<Item = Value<'_>> {
     module
         .globals()
         .filter(|variable| !variable.is_declaration() && !variable.is_llvm_intrinsic())
-        .filter(|variable| variable.ty().address_space() == Some(space::GLOBAL))
+        .filter(move |variable| variable.ty().address_space() == Some(space))
 }
 
 /// Returns the variables that all kernels of the program share, in the order of their addresses.
 ///
-/// These are the ones in the global address space. A relocation cannot lead from one segment into
-/// another, so any constant that initialisers connect with them, in either direction, is shared
-/// too.
+/// These are the ones in the global address space, and the constants, because one kernel may leave a
+/// pointer to a constant for another. If the constants cannot all be laid out together, each variant
+/// gets a copy of those that it uses, and fails only if it needs a faulty one.
 pub(super) fn shared(module: &Module) -> Vec<Value<'_>> {
+    let everything = in_global_space(module).chain(in_space(module, space::CONSTANT));
+    let everything = connected_with(module, everything);
+    match data_segment(module, &everything) {
+        Ok(_) => everything,
+        Err(_) => connected_with(module, in_global_space(module)),
+    }
+}
+
+/// Returns `roots` and the variables that initialisers connect with them, in either direction. These
+/// must lie together, because a relocation cannot lead from one segment into another.
+fn connected_with<'m>(
+    module: &'m Module,
+    roots: impl Iterator<Item = Value<'m>>,
+) -> Vec<Value<'m>> {
     let mut neighbours: HashMap<Value, Vec<Value>> = HashMap::new();
     for variable in module.globals().filter(|v| !v.is_llvm_intrinsic()) {
         let targets = references(variable).into_iter();
@@ -47,7 +74,7 @@ pub(super) fn shared(module: &Module) -> Vec<Value<'_>> {
             neighbours.entry(target).or_default().push(variable);
         }
     }
-    reachable(in_global_space(module), |variable| {
+    reachable(roots, |variable| {
         neighbours.remove(&variable).unwrap_or_default()
     })
 }

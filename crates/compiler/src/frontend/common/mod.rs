@@ -9,7 +9,7 @@ mod references;
 mod validate;
 mod waiting;
 
-pub use data::{data_segment, shared_variables};
+pub use data::{SHARED_PREFIX, data_segment, shared_variables};
 pub use describe::describe;
 pub use link::link;
 pub use validate::make_executable;

@@ -3,15 +3,21 @@
 //! Lane `l` is at the offset `start + scale * index[l]`. The sum wraps at the device's pointer
 //! width, and a narrower index is extended to that first. A surface is smaller than 4 GiB, so once
 //! an offset is known to be inside, its low 32 bits are enough.
+//!
+//! A flat pointer nearly always points into the same allocation as it did last time. Each access that
+//! may have one therefore owns a cache in the frame, which the driver's rung fills, and its other
+//! rungs treat the cached allocation as their surface. An empty cache has the size 0.
 
 use super::facts::{AccessFacts, SurfaceKind};
 use super::planner::Planner;
 use crate::assembly::BinaryOp::{Add, Mul, Sub};
-use crate::assembly::{CastOp, Operand, Type, Writer};
-use crate::backend::emit::environment::Environment;
+use crate::assembly::{CastOp, Operand, Predicate, Type, Writer};
+use crate::backend::emit::environment::{BatchMemory, Environment};
 use crate::backend::emit::launch::limit_for;
-use crate::backend::ir::{AccessOperands, LoadHint, Value};
-use softgen_abi::frame::Staging;
+use crate::backend::emit::simd::masks;
+use crate::backend::ir::{AccessOperands, Value};
+use softgen_abi::addresses::Windows;
+use softgen_abi::frame::{Extent, FLAT_SURFACE, Frame};
 use std::mem::offset_of;
 
 /// The addresses at which the lanes make one access.
@@ -20,60 +26,130 @@ pub struct LaneAddresses<'a> {
     pub env: &'a Environment<'a>,
     pub operands: AccessOperands<'a>,
     pub facts: AccessFacts,
+    /// The surface's number. It is a SIMD vector only until the lanes take their turns.
+    pub surface: Operand,
     /// The active lanes, or `None` if that is all of them.
     pub mask: Option<Operand>,
-    /// The part of the offset that all lanes share. For a flat pointer, it is counted from the
-    /// start of the cached surface.
+    /// The part of the offset that all lanes share. With a `region`, it is counted from its start.
     pub start: Operand,
-    /// For a flat pointer, the surface that it is expected to lie in.
-    pub cached: Option<CachedSurface>,
-    /// How many bytes ahead of the access to prefetch.
-    pub prefetch_distance: Option<Operand>,
+    /// The memory that takes the place of the surface's entry in the table.
+    region: Option<Region>,
+    /// The position in `Frame::found` of this access's cache, if its pointer may be flat.
+    pub cache: Option<u8>,
+    /// The host address of the batch's private surface.
+    pub private_surface: Operand,
+}
+
+#[derive(Clone, Copy)]
+struct Region {
+    host: Operand,
+    size: Operand,
 }
 
 impl<'a> LaneAddresses<'a> {
     /// Reads the operands of the access `value`.
-    pub fn new(w: &mut Writer, env: &'a Environment<'a>, planner: &Planner, value: Value) -> Self {
+    pub fn new(
+        w: &mut Writer,
+        env: &'a Environment<'a>,
+        memory: &BatchMemory,
+        planner: &Planner,
+        value: Value,
+    ) -> Self {
         let operands = env.kernel.f.access(value).expect("it is an access");
         let facts = planner.facts(&operands);
-        let mut base = env.values.compact(w, operands.base);
-        let cached = (facts.surface == SurfaceKind::Flat).then(|| CachedSurface::new(w, base.ty));
-        if let Some(cached) = cached {
-            base = w.binary(Sub, base, cached.base);
-        }
+        let base = env.values.compact(w, operands.base);
+        let may_be_flat = matches!(facts.surface, SurfaceKind::Flat | SurfaceKind::MaybeFlat);
         Self {
             env,
             operands,
             facts,
+            surface: env.values.scalar_or_vector(w, operands.surface),
             mask: env.values.mask(w, value),
-            prefetch_distance: match operands.hint {
-                Some(LoadHint::Prefetch { distance }) => Some(env.values.compact(w, distance)),
-                _ => None,
-            },
             start: w.binary_const(Add, base, operands.access.displacement as u64),
-            cached,
+            region: None,
+            cache: may_be_flat.then(|| env.surfaces.next_flat_cache()),
+            private_surface: memory.surface,
         }
     }
 
-    /// Returns the host address of the first byte of the surface, which must be uniform.
-    pub fn host_address(&self, w: &mut Writer) -> Operand {
-        if let Some(cached) = self.cached {
-            return cached.host;
+    /// Returns the addresses for the rungs that reach memory outside the private surface. If the
+    /// pointer is flat, they are counted from the start of the cached allocation.
+    pub fn in_cache(&self, w: &mut Writer) -> Self {
+        let Some(cache) = self.cache else {
+            return *self;
+        };
+        let position = offset_of!(Frame, found) + usize::from(cache) * size_of::<Extent>();
+        let cached = w.offset_by(self.env.launch.frame, position as u64);
+        let read = |w: &mut Writer, extent, offset: usize, ty| {
+            let address = w.offset_by(extent, offset as u64);
+            w.load(ty, address)
+        };
+        let base = read(w, cached, offset_of!(Extent, base), self.start.ty);
+        let base = self.if_flat(w, base, |_| base.ty.constant(0));
+        // An entry of the table starts with the fields of an extent.
+        let extent = self.if_flat(w, cached, |w| self.env.launch.entry(w, self.surface));
+        let region = Region {
+            host: read(w, extent, offset_of!(Extent, host), Type::POINTER),
+            size: read(w, extent, offset_of!(Extent, size), Type::I64),
+        };
+        self.within(w, region, base)
+    }
+
+    /// Returns the addresses as offsets in one work-item's part of the private surface.
+    pub fn in_private_surface(&self, w: &mut Writer) -> Self {
+        let ty = self.start.ty;
+        let base = ty.constant(Windows::new(ty.element_bits()).private_base());
+        let base = self.if_flat(w, base, |_| ty.constant(0));
+        let region = Region {
+            host: self.private_surface,
+            size: Type::I64.constant(self.env.program.private_size.into()),
+        };
+        self.within(w, region, base)
+    }
+
+    /// `base` is the offset in the pointer's surface at which `region` starts.
+    fn within(&self, w: &mut Writer, region: Region, base: Operand) -> Self {
+        Self {
+            start: w.binary(Sub, self.start, base),
+            region: Some(region),
+            ..*self
         }
-        let surface = self.env.values.compact(w, self.operands.surface);
-        self.env.launch.host_address(w, surface)
+    }
+
+    fn if_flat(
+        &self,
+        w: &mut Writer,
+        flat: Operand,
+        otherwise: impl FnOnce(&mut Writer) -> Operand,
+    ) -> Operand {
+        match self.facts.surface {
+            SurfaceKind::Flat => flat,
+            SurfaceKind::MaybeFlat => {
+                let is_flat = w.compare_const(Predicate::Eq, self.surface, FLAT_SURFACE.into());
+                let otherwise = otherwise(w);
+                w.select(is_flat, flat, otherwise)
+            }
+            _ => otherwise(w),
+        }
+    }
+
+    /// Returns the host address of the first byte of the surface.
+    pub fn host_address(&self, w: &mut Writer) -> Operand {
+        match self.region {
+            Some(region) => region.host,
+            None => self.env.launch.host_address(w, self.surface),
+        }
     }
 
     /// Returns the `i64` below which an offset must be for `span` bytes to lie inside the surface.
     pub fn limit(&self, w: &mut Writer, span: u32) -> Operand {
-        if let Some(cached) = self.cached {
-            return limit_for(w, cached.size, span);
+        if let Some(region) = self.region {
+            return limit_for(w, region.size, span);
         }
-        let surface = self.env.values.compact(w, self.operands.surface);
-        let number = surface.as_constant();
+        let number = self.surface.as_constant();
         match number.and_then(|number| self.env.surfaces.constant_size(number as u32)) {
-            Some(size) => Type::I64.constant((size + 1).saturating_sub(span.into())),
-            None => self.env.launch.limit(w, surface, span),
+            Some(size) => limit_for(w, Type::I64.constant(size), span),
+            None => self.env.launch.limit(w, self.surface, span),
         }
     }
 
@@ -100,62 +176,39 @@ impl<'a> LaneAddresses<'a> {
     /// Returns the offset of the first lane, as an `i64`, for lanes that are known to be `stride`
     /// bytes apart.
     ///
-    /// It is counted back from the lane with the highest index. In `if (i > 0) x[i - 1]` with an
-    /// unsigned `i`, the idle first lane has the index 2^32 - 1. Counting up from there would put
-    /// the active lanes 16 GiB beyond their real addresses.
+    /// It is counted back from the active lane with the highest index, because the index of an idle
+    /// lane may have wrapped. In `if (i > 0) x[i - 1]` with an unsigned `i`, the idle first lane has
+    /// the index 2^32 - 1. Counting up from there would put the active lanes 16 GiB too far on.
     pub fn first_lane_offset(&self, w: &mut Writer, stride: i64) -> Operand {
         let index = self.operands.index;
         let step = self.env.kernel.shapes[index].stride().unwrap_or(0);
-        let highest_lane = if step > 0 { self.last_lane() } else { 0 };
         let first = self.env.values.compact(w, index);
-        let highest = w.binary_const(Add, first, (step * highest_lane) as u64);
+        // An index that has the width of an offset wraps as the offset does, so any lane will do.
+        let lane = match self.mask {
+            _ if step == 0 || first.ty == self.start.ty => Type::I64.constant(0),
+            None => Type::I64.constant(if step > 0 { self.last_lane() as u64 } else { 0 }),
+            Some(_) => {
+                let active = masks::active_bits(w, self.facts.lanes, self.mask);
+                match step > 0 {
+                    true => masks::highest_lane(w, active),
+                    false => masks::lowest_lane(w, active),
+                }
+            }
+        };
+        let [ahead, distance] = [(first.ty, step), (self.start.ty, stride)].map(|(ty, each)| {
+            let lane = match lane.as_constant() {
+                Some(lane) => ty.constant(lane),
+                None => w.resize(lane, ty, false),
+            };
+            w.binary_const(Mul, lane, each as u64)
+        });
+        let highest = w.binary(Add, first, ahead);
         let offset = self.offset_at(w, highest);
-        let offset = w.binary_const(Sub, offset, (stride * highest_lane) as u64);
+        let offset = w.binary(Sub, offset, distance);
         w.cast(CastOp::ZExt, offset, Type::I64)
     }
 
     pub fn last_lane(&self) -> i64 {
         i64::from(self.facts.lanes - 1)
-    }
-}
-
-/// The surface in which the driver last found the flat pointer of one access.
-///
-/// A pointer that was loaded from memory or made from an integer has no surface, but nearly always
-/// points into the same one as it did last time. The access therefore tests that surface first.
-/// The cache starts with the size 0, so the first attempt fails its tests and reaches the driver.
-#[derive(Clone, Copy)]
-pub struct CachedSurface {
-    host: Operand,
-    size: Operand,
-    /// The device address of the first byte.
-    pub base: Operand,
-    /// The variables that hold those three, in the order of `Staging::found`.
-    variables: [Operand; 3],
-}
-
-impl CachedSurface {
-    /// Reserves a cache and reads it. `address_type` is the integer type of a device address.
-    fn new(w: &mut Writer, address_type: Type) -> Self {
-        let types = [Type::POINTER, Type::I64, address_type];
-        let variables = types.map(|ty| w.initialised_variable(ty.constant(0)));
-        let [host, size, base] = [0, 1, 2].map(|field| w.load(types[field], variables[field]));
-        Self {
-            host,
-            size,
-            base,
-            variables,
-        }
-    }
-
-    /// Replaces the cache's contents with the surface that the driver has just found.
-    pub fn update(self, w: &mut Writer, env: &Environment) {
-        let fields = [self.host, self.size, self.base].into_iter();
-        for (position, (old, variable)) in fields.zip(self.variables).enumerate() {
-            let offset = offset_of!(Staging, found) + position * size_of::<u64>();
-            let address = env.launch.staging(w, offset);
-            let new = w.load(old.ty, address);
-            w.store(new, variable);
-        }
     }
 }

@@ -11,12 +11,12 @@ use super::guard::Guard;
 use super::planner::Planner;
 use super::planning::{atomic_method, plan_locate};
 use super::rungs::{AtomicMethod, LocateAction, Test};
-use super::{bounds, driver};
+use super::{bounds, driver, turns};
 use crate::assembly::{
     AtomicOp, AtomicOrdering, BinaryOp, CastOp, Operand, Predicate, Type, Writer,
 };
 use crate::backend::emit::alternatives::Alternatives;
-use crate::backend::emit::environment::Environment;
+use crate::backend::emit::environment::{BatchMemory, Environment};
 use crate::backend::emit::simd::{across_lanes, each_lane, masks, operators};
 use crate::backend::ir::{Atomic, Bin, Flags, Value};
 use softgen_abi::frame::{Addressing, Staging, TransferKind};
@@ -26,11 +26,12 @@ use std::mem::offset_of;
 pub fn atomic(
     w: &mut Writer,
     env: &Environment,
+    memory: &BatchMemory,
     planner: &Planner,
     value: Value,
     kind: Atomic,
 ) -> Option<Operand> {
-    let at = &LaneAddresses::new(w, env, planner, value);
+    let at = &LaneAddresses::new(w, env, memory, planner, value);
     let Located { start, offsets } = locate(w, at);
     let address_at = |w: &mut Writer, offset: Operand| {
         let offset = w.cast(CastOp::ZExt, offset, Type::I64);
@@ -84,6 +85,24 @@ struct Located {
 }
 
 fn locate(w: &mut Writer, at: &LaneAddresses) -> Located {
+    if !at.facts.surface_varies {
+        return write_ladder(w, at);
+    }
+    let addresses = turns::by_surface(w, at, &[Type::I64], |w, turn| {
+        let Located { start, offsets } = write_ladder(w, turn);
+        let start = w.cast(CastOp::PtrToInt, start, Type::I64);
+        let start = w.splat_like(start, offsets);
+        let offsets = w.cast(CastOp::ZExt, offsets, Type::I64);
+        vec![w.binary(BinaryOp::Add, start, offsets)]
+    });
+    Located {
+        start: Type::POINTER.constant(0),
+        offsets: addresses[0],
+    }
+}
+
+fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Located {
+    let at = &pointer.in_cache(w);
     let ladder = Alternatives::new(w);
     for rung in plan_locate(&at.facts) {
         let mut guard = Guard::new(&ladder, &rung.tests);
@@ -96,7 +115,7 @@ fn locate(w: &mut Writer, at: &LaneAddresses) -> Located {
                 offsets: bounds::lane_offsets(w, at, &mut guard),
                 start: at.host_address(w),
             },
-            LocateAction::Driver(addressing) => locate_by_driver(w, at, addressing),
+            LocateAction::Driver(addressing) => locate_by_driver(w, pointer, addressing),
         };
         if rung.tests.is_empty() && !matches!(rung.action, LocateAction::Driver(_)) {
             // This is the only rung, so its offsets need not be widened to match the driver's.
@@ -119,7 +138,7 @@ fn locate(w: &mut Writer, at: &LaneAddresses) -> Located {
 fn locate_by_driver(w: &mut Writer, at: &LaneAddresses, addressing: Addressing) -> Located {
     driver::transfer(w, at, TransferKind::Locate, addressing);
     let staged = at.env.launch.staging(w, offset_of!(Staging, offsets));
-    let lanes = (!at.facts.is_uniform()).then_some(at.facts.lanes);
+    let lanes = (!at.facts.has_one_address()).then_some(at.facts.lanes);
     Located {
         start: Type::POINTER.constant(0),
         offsets: w.load(Type::I64.with_lanes(lanes), staged),

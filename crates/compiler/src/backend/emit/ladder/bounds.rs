@@ -12,9 +12,6 @@ use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::simd::masks;
 use crate::backend::emit::values::strided_vector;
 
-const CACHE_LINE: usize = 64;
-const MOST_PREFETCHED_LINES: usize = 4;
-
 /// Returns the host address of a window's lowest byte, and gives `guard` the window's tests.
 pub fn window(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard, window: Window) -> Operand {
     // The step is the stride in units of the index.
@@ -29,13 +26,11 @@ pub fn window(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard, window: Win
         let differs = w.compare(Predicate::Ne, indices, expected);
         masks::no_active(w, differs, at.mask)
     });
-    let address = if window.by_index {
+    if window.by_index {
         window_by_index(w, at, guard, window.span, first_index)
     } else {
         window_by_offset(w, at, guard, window, first_index, step)
-    };
-    prefetch(w, at, address, window.span);
-    address
+    }
 }
 
 /// Finds the window from the lane that should have the lowest index. If a 32-bit index wraps around
@@ -88,20 +83,6 @@ fn window_by_index(
     // one, and LLVM can then share it.
     let index = w.resize(index, Type::I64, at.operands.access.signed_index);
     w.element_address(Type::int(scale as u32 * 8), host, index)
-}
-
-/// A prefetch cannot fault, so it needs no test.
-fn prefetch(w: &mut Writer, at: &LaneAddresses, address: Operand, span: u32) {
-    let Some(distance) = at.prefetch_distance else {
-        return;
-    };
-    let [for_reading, into_all_caches, as_data] = [0, 3, 1].map(|bits| Type::I32.constant(bits));
-    let later = w.offset(address, distance);
-    for offset in (0..span).step_by(CACHE_LINE).take(MOST_PREFETCHED_LINES) {
-        let line = w.offset_by(later, offset);
-        let args = [line, for_reading, into_all_caches, as_data];
-        w.typed_intrinsic(Intrinsic::Prefetch, Type::VOID, &args);
-    }
 }
 
 /// Returns the host address of the first of a batch's contiguous lanes, which may be outside the

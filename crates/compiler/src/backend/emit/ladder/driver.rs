@@ -1,14 +1,14 @@
 //! The last rung of every ladder: `Frame::transfer`, which accesses the elements one at a time.
 //!
-//! The driver handles elements outside the surface, flat pointers that must be looked up, and lanes
-//! that disagree about the surface. What differs between lanes is passed in the staging area.
+//! The driver handles elements outside the surface, and flat pointers that must be looked up. What
+//! differs between lanes is passed in the staging area.
 //!
 //! An ordinary call would force LLVM to keep values out of the registers that a callee may change,
 //! also on the fast rungs. So the call goes through a trampoline that preserves every register.
 
 use super::addresses::LaneAddresses;
 use crate::assembly::{
-    Attribute, BinaryOp, CastOp, Convention, Intrinsic, Operand, Param, Signature, Type, Writer,
+    Attribute, CastOp, Convention, Intrinsic, Operand, Param, Signature, Type, Writer,
 };
 use crate::backend::emit::processor::{Processor, function_attributes};
 use crate::backend::emit::simd::masks;
@@ -22,7 +22,11 @@ pub const TRAMPOLINE: &str = "transfer";
 /// SIMD vector at each, or a scalar if all lanes have the same address.
 pub fn staged_elements(w: &mut Writer, at: &LaneAddresses) -> Vec<Operand> {
     let facts = &at.facts;
-    let lanes = if facts.is_uniform() { 1 } else { facts.lanes };
+    let lanes = if facts.has_one_address() {
+        1
+    } else {
+        facts.lanes
+    };
     let address = |element: u32| {
         let offset = element * lanes * facts.run.element.bytes();
         let field = offset_of!(Staging, data) + offset as usize;
@@ -31,23 +35,13 @@ pub fn staged_elements(w: &mut Writer, at: &LaneAddresses) -> Vec<Operand> {
     (0..facts.run.count).map(address).collect()
 }
 
-/// Has the driver make the access.
+/// Has the driver make the access. `at` must hold the pointer as the kernel has it, in no region.
 pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addressing) {
-    let Some(cached) = at.cached else {
-        return call(w, at, kind, addressing);
-    };
-    // The driver wants the device address, and not the offset in the cached surface.
-    let start = w.binary(BinaryOp::Add, at.start, cached.base);
-    call(w, &LaneAddresses { start, ..*at }, kind, addressing);
-    cached.update(w, at.env);
-}
-
-fn call(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addressing) {
     let LaneAddresses { env, facts, .. } = *at;
     let mut lanes = facts.lanes;
     let mut active = masks::active_bits(w, lanes, at.mask);
     let offset = if let Addressing::Strided(stride) = addressing {
-        if facts.is_uniform() {
+        if facts.has_one_address() {
             // One lane stands for all.
             lanes = 1;
             active = Type::I64.constant(1);
@@ -61,14 +55,6 @@ fn call(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addr
         w.store(offsets, staged);
         Type::I64.constant(0)
     };
-    let surface = if addressing == Addressing::Pointers {
-        let surfaces = env.values.vector(w, at.operands.surface);
-        let staged = env.launch.staging(w, offset_of!(Staging, surfaces));
-        w.store(surfaces, staged);
-        Type::I32.constant(0)
-    } else {
-        env.values.compact(w, at.operands.surface)
-    };
     let element_size = facts.run.element.bytes() as u8;
     let transfer = Transfer {
         kind,
@@ -77,9 +63,10 @@ fn call(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addr
         elements: facts.run.count as u8,
         lanes: lanes as u8,
         addressing,
+        cache: at.cache,
     };
     let transfer = Type::I64.constant(transfer.to_bits());
-    let args = [env.launch.frame, transfer, surface, offset, active];
+    let args = [env.launch.frame, transfer, at.surface, offset, active];
     w.call(&signature(facts.processor), &args);
 }
 

@@ -2,6 +2,7 @@
 
 use crate::assembly::Type;
 use crate::backend::emit::processor::Processor;
+use crate::backend::ir::Privacy;
 
 /// The neighbouring elements that one lane moves, such as the four `float`s of a `float4`.
 #[derive(Clone, Copy, Debug)]
@@ -18,16 +19,16 @@ impl Run {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SurfaceKind {
-    /// A global buffer that is an argument of the kernel.
+    /// A global buffer that is an argument of the kernel, or a pointee.
     Buffer,
     /// Local memory, which only the thread that runs the group can reach.
     Local,
     /// The pointer is a bare address, whose surface is looked up at run time.
     Flat,
-    /// Any other surface that all lanes share, such as a constant, or a choice between buffers.
+    /// The surface is chosen at run time, and may be the flat one.
+    MaybeFlat,
+    /// Any other surface, such as a constant, or a choice between buffers.
     Other,
-    /// The lanes may have different surfaces.
-    Varying,
 }
 
 /// The distance from one lane's offset to the next one's, in bytes.
@@ -45,9 +46,12 @@ pub struct AccessFacts {
     pub processor: Processor,
     pub lanes: u32,
     pub run: Run,
-    /// Whether some lanes may be idle.
+    /// Whether some lanes may be idle, or may have to wait for another turn.
     pub is_masked: bool,
     pub surface: SurfaceKind,
+    /// Whether the lanes may have different surfaces. The other facts then describe one turn.
+    pub surface_varies: bool,
+    pub privacy: Privacy,
     pub stride: Stride,
     pub has_uniform_index: bool,
     /// The number of bytes by which the offset grows with the index.
@@ -65,9 +69,15 @@ pub struct AccessFacts {
 }
 
 impl AccessFacts {
-    /// Tells whether all lanes have the same address.
+    /// Tells whether all lanes of a turn touch the same bytes. In private memory they do not, even
+    /// if their pointers are equal.
+    pub fn has_one_address(&self) -> bool {
+        self.has_uniform_index && (self.privacy == Privacy::Never || self.lanes == 1)
+    }
+
+    /// Tells whether all lanes of the batch touch the same bytes.
     pub fn is_uniform(&self) -> bool {
-        self.surface != SurfaceKind::Varying && self.has_uniform_index
+        self.has_one_address() && !self.surface_varies
     }
 
     /// Tells whether 32-bit arithmetic could bring an offset that is outside the surface back

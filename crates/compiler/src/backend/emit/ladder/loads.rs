@@ -10,18 +10,30 @@ use super::planner::Planner;
 use super::planning::plan_load;
 use super::rungs::{GatherUnit, LoadAction, Test, Window};
 use super::tiles::Tile;
-use super::{bounds, driver};
+use super::{bounds, driver, private, turns};
 use crate::assembly::{Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::alternatives::Alternatives;
-use crate::backend::emit::environment::Environment;
+use crate::backend::emit::environment::{BatchMemory, Environment};
 use crate::backend::emit::simd::{gather, transpose};
 use crate::backend::ir::Value;
 use softgen_abi::frame::{Addressing, TransferKind};
 
 /// Writes the load `value`, and returns each element of its run: as a scalar if all lanes have the
 /// same address, and otherwise as a SIMD vector.
-pub fn load(w: &mut Writer, env: &Environment, planner: &Planner, value: Value) -> Vec<Operand> {
-    let at = &LaneAddresses::new(w, env, planner, value);
+pub fn load(
+    w: &mut Writer,
+    env: &Environment,
+    memory: &BatchMemory,
+    planner: &Planner,
+    value: Value,
+) -> Vec<Operand> {
+    let at = &LaneAddresses::new(w, env, memory, planner, value);
+    let elements = vec![at.facts.run.element; at.facts.run.count as usize];
+    turns::by_surface(w, at, &elements, write_ladder)
+}
+
+fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
+    let at = &pointer.in_cache(w);
     let plan = plan_load(&at.facts);
     let yields_address = matches!(plan[0].action, LoadAction::InPlace(_));
     let has_tile = plan
@@ -33,12 +45,15 @@ pub fn load(w: &mut Writer, env: &Environment, planner: &Planner, value: Value) 
         let guard = Guard::new(&ladder, &rung.tests);
         match rung.action {
             LoadAction::InPlace(window) => in_place(w, at, guard, window),
-            LoadAction::Overhang => overhang(w, at, guard),
+            LoadAction::Overhang => overhang(w, at, guard, yields_address),
             LoadAction::Scalar(window) => scalar(w, at, guard, window),
             LoadAction::Vectors(window) => vectors(w, at, guard, window),
             LoadAction::Tile => tile.expect("it was made above").load(w, at, guard),
             LoadAction::Gather(unit) => gather(w, at, guard, unit),
-            LoadAction::Driver(addressing) => by_driver(w, at, guard, addressing, yields_address),
+            LoadAction::Private => private::load(w, pointer, guard),
+            LoadAction::Driver(addressing) => {
+                by_driver(w, pointer, guard, addressing, yields_address)
+            }
         }
     }
     let results = ladder.finish(w);
@@ -50,7 +65,7 @@ pub fn load(w: &mut Writer, env: &Environment, planner: &Planner, value: Value) 
 
 /// Returns the type in which one element of the run is loaded for the whole batch.
 fn result_type(at: &LaneAddresses) -> Type {
-    let lanes = (!at.facts.is_uniform()).then_some(at.facts.lanes);
+    let lanes = (!at.facts.has_one_address()).then_some(at.facts.lanes);
     at.facts.run.element.with_lanes(lanes)
 }
 
@@ -69,8 +84,8 @@ fn in_place(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window
     guard.then(w, |_| vec![address]);
 }
 
-/// Copies the active lanes to the staging area, and yields that address, as [`in_place`] requires.
-fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard) {
+/// Reads the active lanes. With `yields_address`, it leaves them in the staging area.
+fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, yields_address: bool) {
     let staged = driver::staged_elements(w, at)[0];
     let address = bounds::overhang(w, at, &mut guard);
     let mask = at.mask.expect("only idle lanes overhang");
@@ -79,6 +94,9 @@ fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard) {
         let align = Type::I32.constant(1);
         let args = [address, align, mask, ty.constant(0)];
         let loaded = w.typed_intrinsic(Intrinsic::MaskedLoad, ty, &args);
+        if !yields_address {
+            return vec![loaded];
+        }
         w.store(loaded, staged);
         vec![staged]
     });
@@ -89,10 +107,10 @@ fn scalar(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window) 
     guard.then(w, |w| {
         let Run { element, count } = at.facts.run;
         let scalars = load_consecutive(w, element, count, address);
-        if at.facts.is_uniform() {
+        if at.facts.has_one_address() {
             return scalars;
         }
-        // The lanes only happen to agree in this batch, and the other rungs yield SIMD vectors.
+        // The lanes agree only on this rung, and the others yield SIMD vectors.
         let splat = |scalar| w.splat(scalar, at.facts.lanes);
         scalars.into_iter().map(splat).collect()
     });

@@ -15,6 +15,13 @@
 //! driver offsets                                       `n` is larger than the buffer
 //! ```
 //!
+//! A ladder serves one surface. If the lanes may have different ones, they take [`turns`] at it.
+//!
+//! Nothing here assumes that the program is valid. An offset or index may have any bits, above all in
+//! an idle lane, and may wrap; an undefined value is 0; and any two surfaces may overlap. The code
+//! does rely on the shapes and proofs of the analyses, on masks that are never empty, and on each
+//! active lane's surface being a number in the table.
+//!
 //! Deciding and writing are separate steps:
 //!
 //! 1. [`facts`] collects what is known about an access, as plain data.
@@ -32,11 +39,13 @@ mod guard;
 mod loads;
 mod planner;
 mod planning;
+mod private;
 mod rungs;
 mod stores;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod turns;
 
 pub use atomics::atomic;
 pub use loads::load;

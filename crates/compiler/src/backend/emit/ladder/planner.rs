@@ -43,6 +43,7 @@ impl<'a> Planner<'a> {
         let Vectorised { shapes, ranges, .. } = self.kernel;
         let AccessOperands { access, index, .. } = *operands;
         let surface = self.surface_kind(operands.surface);
+        let surface_varies = !shapes.is_uniform(operands.surface);
         let is_narrow_index = self.kernel.f[index].ty != self.surfaces.pointer;
         AccessFacts {
             processor: self.processor,
@@ -51,14 +52,16 @@ impl<'a> Planner<'a> {
                 element: operands.element.into(),
                 count: access.count.into(),
             },
-            is_masked: !shapes.is_uniform(operands.mask),
+            is_masked: !shapes.is_uniform(operands.mask) || surface_varies,
             surface,
+            surface_varies,
+            privacy: access.privacy,
             stride: self.stride(index, access.scale),
             has_uniform_index: shapes.is_uniform(index),
             scale: access.scale,
             starts_at_zero: self.literal(operands.base) == Some(0)
                 && access.displacement == 0
-                && surface != SurfaceKind::Flat,
+                && !matches!(surface, SurfaceKind::Flat | SurfaceKind::MaybeFlat),
             has_large_unsigned_index: is_narrow_index
                 && !access.signed_index
                 && ranges[index].low < 0,
@@ -83,8 +86,8 @@ impl<'a> Planner<'a> {
             Some(FLAT_SURFACE) => SurfaceKind::Flat,
             Some(number) if self.surfaces.is_buffer(number) => SurfaceKind::Buffer,
             Some(number) if self.surfaces.is_local(number) => SurfaceKind::Local,
-            _ if self.kernel.shapes.is_uniform(surface) => SurfaceKind::Other,
-            _ => SurfaceKind::Varying,
+            None if self.surfaces.has_flat_pointers() => SurfaceKind::MaybeFlat,
+            _ => SurfaceKind::Other,
         }
     }
 
@@ -132,11 +135,16 @@ pub fn access_plans(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -
                 _ => ("load", lines(plan_load(&facts))),
             };
             text += &format!(
-                "b{position}: {operation} {} x {}, surface {}, index {}\n  {}\n",
+                "b{position}: {operation} {} x {}, surface {}, index {}{}\n  {}\n",
                 facts.run.count,
                 Type::from(operands.element),
                 name(operands.surface),
                 name(operands.index),
+                if facts.surface_varies {
+                    ", in turns"
+                } else {
+                    ""
+                },
                 plan.join("\n  "),
             );
         }

@@ -11,7 +11,7 @@ use super::facts::{AccessFacts, Stride, SurfaceKind};
 use super::rungs::{
     AtomicMethod, GatherUnit, LoadAction, LocateAction, Rung, StoreAction, StoreMask, Test, Window,
 };
-use crate::backend::ir::Atomic;
+use crate::backend::ir::{Atomic, Privacy};
 use softgen_abi::frame::Addressing;
 
 /// The most elements from one lane's offset to the next for which SIMD moves of the whole window
@@ -22,8 +22,11 @@ const WIDEST_PITCH_OF_RUNS: u32 = 16;
 
 pub fn plan_load(facts: &AccessFacts) -> Vec<Rung<LoadAction>> {
     let mut ladder = Ladder(Vec::new());
-    if facts.surface != SurfaceKind::Varying {
+    if facts.privacy != Privacy::Always {
         offer_direct_loads(&mut ladder, facts);
+    }
+    if facts.privacy != Privacy::Never {
+        ladder.offer(LoadAction::Private, private_tests(facts));
     }
     ladder.end_with(LoadAction::Driver(driver_addressing(facts)))
 }
@@ -33,16 +36,16 @@ fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
         && (stride == 0 || pitch(facts, stride).is_some_and(|pitch| pitch <= facts.lanes))
     {
         let (window, tests) = window(facts, stride);
-        let is_in_register_order = facts.is_uniform() || is_contiguous(facts);
-        if is_in_register_order && facts.lanes > 1 {
+        let is_in_register_order = facts.has_one_address() || is_contiguous(facts);
+        if is_in_register_order && facts.lanes > 1 && facts.privacy == Privacy::Never {
             ladder.offer(LoadAction::InPlace(window), tests);
-            if can_overhang(facts) {
-                ladder.offer(LoadAction::Overhang, OVERHANG_TESTS);
-            }
         } else if stride == 0 {
             ladder.offer(LoadAction::Scalar(window), tests);
         } else {
             ladder.offer(LoadAction::Vectors(window), tests);
+        }
+        if can_overhang(facts) {
+            ladder.offer(LoadAction::Overhang, OVERHANG_TESTS);
         }
         if facts.stride == Stride::Known(stride) {
             return;
@@ -71,11 +74,16 @@ fn gather_unit(facts: &AccessFacts) -> GatherUnit {
 
 pub fn plan_store(facts: &AccessFacts) -> Vec<Rung<StoreAction>> {
     let mut ladder = Ladder(Vec::new());
-    if facts.is_uniform() {
-        let (window, tests) = window(facts, 0);
-        ladder.offer(StoreAction::Scalar(window), tests);
-    } else if facts.surface != SurfaceKind::Varying {
-        offer_spread_stores(&mut ladder, facts);
+    if facts.privacy != Privacy::Always {
+        if facts.has_uniform_index {
+            let (window, tests) = window(facts, 0);
+            ladder.offer(StoreAction::Scalar(window), tests);
+        } else {
+            offer_spread_stores(&mut ladder, facts);
+        }
+    }
+    if facts.privacy != Privacy::Never {
+        ladder.offer(StoreAction::Private, private_tests(facts));
     }
     ladder.end_with(StoreAction::Driver(driver_addressing(facts)))
 }
@@ -108,16 +116,29 @@ fn offer_spread_stores(ladder: &mut Ladder<StoreAction>, facts: &AccessFacts) {
     ladder.offer(StoreAction::Scatter, lanes_inside(facts));
 }
 
-/// Plans how an atomic finds its host addresses.
+/// Returns the tests of the private rung. A flat address that is inside the private surface needs no
+/// other test to be private.
+fn private_tests(facts: &AccessFacts) -> impl Iterator<Item = Test> {
+    let inside = match facts.has_uniform_index {
+        true => Test::WindowInside,
+        false => Test::LanesInside,
+    };
+    let is_private = (facts.surface != SurfaceKind::Flat).then_some(Test::IsPrivate);
+    let aligned = (facts.run.element.bytes() > 1).then_some(Test::Aligned);
+    is_private.into_iter().chain([inside]).chain(aligned)
+}
+
+/// Plans how an atomic finds its host addresses. OpenCL leaves an atomic in private memory
+/// undefined, so that has no rung of its own.
 pub fn plan_locate(facts: &AccessFacts) -> Vec<Rung<LocateAction>> {
     let mut ladder = Ladder(Vec::new());
     // The processor's atomics need aligned addresses, but local memory does not use them.
     let aligned = (facts.surface != SurfaceKind::Local).then_some(Test::Aligned);
-    if facts.is_uniform() {
+    if facts.has_one_address() {
         let (window, tests) = window(facts, 0);
         let tests = tests.into_iter().chain(aligned);
         ladder.offer(LocateAction::Scalar(window), tests);
-    } else if facts.surface != SurfaceKind::Varying {
+    } else {
         let tests = lanes_inside(facts).into_iter().chain(aligned);
         ladder.offer(LocateAction::Offsets, tests);
     }
@@ -201,6 +222,7 @@ const OVERHANG_TESTS: [Test; 2] = [Test::LowestInside, Test::HighestInside];
 /// In a small surface that may happen in every group. In a buffer it is too rare to repay the code.
 fn can_overhang(facts: &AccessFacts) -> bool {
     facts.is_masked
+        && facts.lanes > 1
         && is_contiguous(facts)
         && facts.surface != SurfaceKind::Buffer
         && facts.processor.has_masked_moves(facts.run.bytes())
@@ -210,7 +232,7 @@ fn can_overhang(facts: &AccessFacts) -> bool {
 /// Chooses the shortest description of the lanes' addresses that the driver will read rightly.
 fn driver_addressing(facts: &AccessFacts) -> Addressing {
     match facts.stride {
-        _ if facts.surface == SurfaceKind::Varying => Addressing::Pointers,
+        _ if facts.has_uniform_index => Addressing::Strided(0),
         Stride::Known(stride) if !facts.may_wrap_into_surface() => {
             Addressing::Strided(stride as i16)
         }

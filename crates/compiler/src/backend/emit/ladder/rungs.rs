@@ -29,8 +29,10 @@ pub enum Test {
     WordFits,
     /// No lane is idle.
     AllActive,
-    /// The address of each lane is a multiple of the element's size.
+    /// The address of each lane is a multiple of the element's size, or of a private word's.
     Aligned,
+    /// The pointer's surface is the private one, or is flat and so may lead there.
+    IsPrivate,
     /// The tile has been filled since the loop last moved past its end.
     TileFilled,
     /// Each active lane wants the element that the tile holds for this iteration.
@@ -67,6 +69,8 @@ pub enum LoadAction {
     Tile,
     /// Each lane reads at its own offset.
     Gather(GatherUnit),
+    /// Each lane reads its own part of the private surface.
+    Private,
     Driver(Addressing),
 }
 
@@ -90,6 +94,8 @@ pub enum StoreAction {
     Overhang,
     /// Each active lane writes at its own offset.
     Scatter,
+    /// Each active lane writes its own part of the private surface.
+    Private,
     Driver(Addressing),
 }
 
@@ -148,6 +154,7 @@ impl Display for Test {
             Self::WordFits => "word-fits",
             Self::AllActive => "all-active",
             Self::Aligned => "aligned",
+            Self::IsPrivate => "is-private",
             Self::TileFilled => "tile-filled",
             Self::TileMatches => "tile-matches",
             Self::LoopIsLong => "loop-is-long",
@@ -169,7 +176,6 @@ fn write_driver(out: &mut Formatter, addressing: Addressing) -> fmt::Result {
     match addressing {
         Addressing::Strided(stride) => write!(out, "driver stride={stride}"),
         Addressing::Offsets => out.write_str("driver offsets"),
-        Addressing::Pointers => out.write_str("driver pointers"),
     }
 }
 
@@ -180,6 +186,7 @@ impl Display for LoadAction {
             Self::Overhang => out.write_str("overhang"),
             Self::Scalar(window) => write!(out, "scalar {window}"),
             Self::Vectors(window) => write!(out, "vectors {window}"),
+            Self::Private => out.write_str("private"),
             Self::Tile => out.write_str("tile"),
             Self::Gather(GatherUnit::Elements) => out.write_str("gather elements"),
             Self::Gather(GatherUnit::Runs) => out.write_str("gather runs"),
@@ -199,6 +206,7 @@ impl Display for StoreAction {
                 write!(out, "vectors {window}{idle_lanes}{gaps}")
             }
             Self::Overhang => out.write_str("overhang"),
+            Self::Private => out.write_str("private"),
             Self::Scatter => out.write_str("scatter"),
             Self::Driver(addressing) => write_driver(out, addressing),
         }

@@ -9,19 +9,29 @@ use super::guard::Guard;
 use super::planner::Planner;
 use super::planning::plan_store;
 use super::rungs::{StoreAction, StoreMask, Test, Window};
-use super::{bounds, driver};
+use super::{bounds, driver, private, turns};
 use crate::assembly::{Operand, Writer};
 use crate::backend::emit::alternatives::Alternatives;
-use crate::backend::emit::environment::Environment;
+use crate::backend::emit::environment::{BatchMemory, Environment};
 use crate::backend::emit::simd::scatter::{self, store_consecutive};
 use crate::backend::emit::simd::{masks, transpose};
 use crate::backend::ir::Value;
 use softgen_abi::frame::{Addressing, TransferKind};
 
-pub fn store(w: &mut Writer, env: &Environment, planner: &Planner, value: Value) {
-    let at = &LaneAddresses::new(w, env, planner, value);
-    let data = at.operands.data.iter();
-    let data: Vec<Operand> = data.map(|&each| stored_element(w, at, each)).collect();
+pub fn store(
+    w: &mut Writer,
+    env: &Environment,
+    memory: &BatchMemory,
+    planner: &Planner,
+    value: Value,
+) {
+    let at = &LaneAddresses::new(w, env, memory, planner, value);
+    turns::by_surface(w, at, &[], write_ladder);
+}
+
+fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
+    let at = &pointer.in_cache(w);
+    let data = stored_run(w, at, at.facts.has_one_address());
     let ladder = Alternatives::new(w);
     for rung in plan_store(&at.facts) {
         let guard = Guard::new(&ladder, &rung.tests);
@@ -30,32 +40,41 @@ pub fn store(w: &mut Writer, env: &Environment, planner: &Planner, value: Value)
             StoreAction::Vectors(window, mask) => vectors(w, at, guard, &data, window, mask),
             StoreAction::Overhang => overhang(w, at, guard, data[0]),
             StoreAction::Scatter => scatter(w, at, guard, &data),
-            StoreAction::Driver(addressing) => by_driver(w, at, guard, &data, addressing),
+            StoreAction::Private => private::store(w, pointer, guard),
+            StoreAction::Driver(addressing) => by_driver(w, pointer, guard, &data, addressing),
         }
     }
-    ladder.finish(w);
+    ladder.finish(w)
 }
 
-/// Returns one element of the run as a SIMD vector. If all lanes have the same address, it returns
-/// the scalar of the last active lane, which would remain if the work-items ran in order.
-fn stored_element(w: &mut Writer, at: &LaneAddresses, element: Value) -> Operand {
+/// Returns each element of the run as a SIMD vector. For lanes that write to `one_address`, it
+/// returns the scalars of the last active lane, which would remain if the work-items ran in order.
+fn stored_run(w: &mut Writer, at: &LaneAddresses, one_address: bool) -> Vec<Operand> {
     let values = &at.env.values;
-    if !at.facts.is_uniform() {
-        return values.vector(w, element);
-    }
-    let element = values.scalar_or_vector(w, element);
-    if !element.ty.is_vector() {
-        return element;
-    }
-    let active = masks::active_bits(w, at.facts.lanes, at.mask);
-    let lane = masks::highest_lane(w, active);
-    w.extract(element, lane)
+    let stored = |&element: &Value| {
+        if !one_address {
+            return values.vector(w, element);
+        }
+        let element = values.scalar_or_vector(w, element);
+        if !element.ty.is_vector() {
+            return element;
+        }
+        let active = masks::active_bits(w, at.facts.lanes, at.mask);
+        let lane = masks::highest_lane(w, active);
+        w.extract(element, lane)
+    };
+    at.operands.data.iter().map(stored).collect()
 }
 
 fn scalar(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: &[Operand], window: Window) {
     let address = bounds::window(w, at, &mut guard, window);
     guard.then(w, |w| {
-        store_consecutive(w, data, address);
+        // If the pointer may be private, only this rung can do with the last lane's data.
+        let scalars = match at.facts.has_one_address() {
+            true => data.to_vec(),
+            false => stored_run(w, at, true),
+        };
+        store_consecutive(w, &scalars, address);
         Vec::new()
     });
 }

@@ -5,6 +5,7 @@ use super::planning::{plan_load, plan_locate, plan_store};
 use super::rungs::{Rung, Test};
 use crate::assembly::Type;
 use crate::backend::emit::processor::Processor;
+use crate::backend::ir::Privacy;
 use softgen_abi::kernel::{Arch, Target};
 use std::fmt::Display;
 
@@ -39,7 +40,7 @@ fn vary<T: Copy>(
 /// Returns the facts of many accesses, none of which is proven.
 fn accesses() -> Vec<AccessFacts> {
     use Stride::{Guessed, Irregular, Known};
-    use SurfaceKind::{Buffer, Flat, Local, Other, Varying};
+    use SurfaceKind::{Buffer, Flat, Local, MaybeFlat, Other};
     let all = processors().map(|processor| AccessFacts {
         processor,
         lanes: 8,
@@ -49,6 +50,8 @@ fn accesses() -> Vec<AccessFacts> {
         },
         is_masked: false,
         surface: Buffer,
+        surface_varies: false,
+        privacy: Privacy::Never,
         stride: Irregular,
         has_uniform_index: false,
         scale: 4,
@@ -65,8 +68,10 @@ fn accesses() -> Vec<AccessFacts> {
         facts.stride = stride;
         facts.has_uniform_index = stride == Known(0);
     });
-    let surfaces = [Buffer, Local, Flat, Other, Varying];
+    let surfaces = [Buffer, Local, Flat, MaybeFlat, Other];
     let all = vary(all, &surfaces, |facts, surface| facts.surface = surface);
+    let privacies = [Privacy::Never, Privacy::Maybe, Privacy::Always];
+    let all = vary(all, &privacies, |facts, privacy| facts.privacy = privacy);
     let all = vary(all, &[1, 8, 64], |facts, lanes| facts.lanes = lanes);
     let all = vary(all, &[1, 3, 4], |facts, count| facts.run.count = count);
     let elements = [Type::I8, Type::I32];
@@ -89,7 +94,8 @@ fn assert_is_contained(plan: &[Rung<impl Display>], facts: &AccessFacts) {
     for rung in others {
         let has_all = |tests: &&[Test]| tests.iter().all(|test| rung.tests.contains(test));
         assert!(bounds_tests.iter().any(has_all), "{rung}: {facts:?}");
-        assert_ne!(facts.surface, SurfaceKind::Varying, "{rung}");
+        let is_private = rung.action.to_string() == "private" && facts.surface != SurfaceKind::Flat;
+        assert_eq!(rung.tests.contains(&Test::IsPrivate), is_private, "{rung}");
     }
 }
 
@@ -105,7 +111,8 @@ fn without_a_proof_each_rung_tests_bounds_and_the_driver_comes_last() {
 #[test]
 fn with_a_proof_only_a_guessed_window_is_tested() {
     for mut facts in accesses() {
-        facts.is_proven = true;
+        // Only an access to a variable or an argument is ever proven.
+        (facts.is_proven, facts.privacy) = (true, Privacy::Never);
         let mut tests: Vec<Vec<Test>> = Vec::new();
         tests.extend(plan_load(&facts).into_iter().map(|rung| rung.tests));
         tests.extend(plan_store(&facts).into_iter().map(|rung| rung.tests));
