@@ -14,12 +14,15 @@ use std::collections::{HashMap, HashSet};
 
 // These sizes count LLVM instructions.
 /// A kernel may always grow to this size.
+const SMALL_KERNEL: u64 = 5_000;
+/// Up to this size, a kernel may grow to `MOST_GROWTH` times the functions that it can reach.
 const LARGE_KERNEL: u64 = 20_000;
-/// A larger kernel may grow to this multiple of the functions that it can reach.
-const GROWTH_FACTOR: u64 = 2;
+const MOST_GROWTH: u64 = 12;
+/// A kernel of any size may grow to this multiple of those functions.
+const LEAST_GROWTH: u64 = 2;
 /// The most that the extra copies of one function may add. Each limit is tried in turn, until the
 /// kernel is small enough. Under the last one, a kernel's size is linear in that of its functions.
-const GROWTH_LIMITS: [u64; 5] = [u64::MAX, 16_000, 4_000, 1_000, 250];
+const GROWTH_LIMITS: [u64; 6] = [u64::MAX, 16_000, 4_000, 1_000, 250, 60];
 /// The limits are this many times higher for a function that loses much by being called.
 const RELUCTANCE: u64 = 4;
 /// A function of up to this size is hardly longer than the code for a call.
@@ -57,7 +60,9 @@ impl ProgramFunctions {
         let mut graph = CallGraph::default();
         graph.visit(self, kernel);
         let own_sizes: u64 = graph.postorder.iter().map(|node| node.own_size).sum();
-        let budget = LARGE_KERNEL.max(GROWTH_FACTOR * own_sizes);
+        let budget = (MOST_GROWTH * own_sizes)
+            .clamp(SMALL_KERNEL, LARGE_KERNEL)
+            .max(LEAST_GROWTH * own_sizes);
         let mut called = HashSet::new();
         for limit in GROWTH_LIMITS {
             let size;
