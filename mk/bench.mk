@@ -19,11 +19,11 @@ bench-page:
 	$(MAKE) bench DEVICE=0x1912@neo SET=bench/sets/fields \
 		ARGS='--only kernels --rounds 2 --write-tables fields'
 
-# Measures how build time grows with the length of a kernel.
+# Measures how build time grows with the size of a program. SHAPE=NAME measures only one shape.
 .PHONY: bench-scaling
 bench-scaling: build
-	$(CC) -O2 -Wall -Wextra -o $(TARGET)/scaling bench/scaling.c -lOpenCL
-	SOFTGEN_CACHE_DIR=off $(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling
+	$(CC) -O2 -Wall -Wextra -o $(TARGET)/scaling bench/scaling.c -lOpenCL -lm
+	SOFTGEN_CACHE_DIR=off $(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling $(SHAPE)
 
 # Times checking mode beside Oclgrind and beside a normal run.
 .PHONY: check-speed
