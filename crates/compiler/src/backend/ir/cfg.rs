@@ -274,8 +274,10 @@ fn dominators(reverse_postorder: &[Block], preds: &[Vec<EdgeRef>]) -> Vec<Block>
     let mut rank = vec![UNREACHED; preds.len()];
     let mut idom = vec![Block::ENTRY; preds.len()];
     for (at, &block) in reverse_postorder.iter().enumerate() {
+        // If the latest comes first, a chain of predecessors is climbed only once.
         let earlier = preds[block.index()]
             .iter()
+            .rev()
             .map(|edge| edge.from)
             .filter(|from| rank[from.index()] < at);
         let common = earlier.reduce(|mut a, mut b| {

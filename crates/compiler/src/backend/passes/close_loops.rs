@@ -3,6 +3,8 @@
 //!
 //! Needs: loops with a single exit.
 //! Leaves: each exit leading to a block of its own, until the next simplification.
+//! Assumes: nothing that combines lanes has been moved out of a loop, since only a lane's own value
+//! survives the iterations that it sits out.
 //!
 //! A loop counter is the same in all lanes that are still in the loop. After the loop it is not, if
 //! the lanes left at different times. The parameter is a second value, which can have a second shape.

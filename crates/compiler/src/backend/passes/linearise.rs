@@ -2,6 +2,9 @@
 //!
 //! Needs: closed loops; the number of lanes.
 //! Leaves: only uniform branches; every masked operation with its mask, which is never empty.
+//! Assumes: the branches that the shape analysis calls uniform are so. `Unit::finish` analyses the
+//! result afresh, and refuses one that is not. A lane that waits for no block passes `undef` for its
+//! arguments, but `false` for its mask. Idle lanes run every unmasked instruction.
 //!
 //! ```text
 //! if (v) x = a(); else x = b();   =>   if (any(m & v))  p = a() under m & v;

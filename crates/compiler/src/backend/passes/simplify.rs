@@ -2,6 +2,10 @@
 //!
 //! Needs: loops with a single exit.
 //! Leaves: the same, but loops are not closed.
+//! Assumes: `undef` may become any value, and another at each use, so a parameter or select that is
+//! `v` or `undef` becomes `v`. No bounds proof is made before the last such choice, except by
+//! `loop_versioning`, whose test uses the same values as its loop. Only pure instructions with equal
+//! flags are shared, so a flag still holds for each use. Nothing that has a mask is moved or shared.
 //!
 //! Its main work is on pointers. Most surfaces pass through parameters and selects, and yet have
 //! only one possible value. Finding that value is what lets an access be checked with one comparison.
@@ -29,11 +33,12 @@ pub fn simplify(f: &mut Function) {
     merge_blocks(f);
 }
 
-/// Replaces each parameter that can only ever be one value, and tells whether there was any.
+/// Returns, by a value's index, the one other value that it always equals if it is such a parameter,
+/// and otherwise the value itself. `None` stands for a value that is always undefined.
 ///
 /// The search is optimistic: a parameter in a cycle is taken to equal what enters the cycle, until
 /// an argument shows otherwise.
-fn forward_params(f: &mut Function, cfg: &Cfg) -> bool {
+pub fn only_sources(f: &Function, cfg: &Cfg) -> Vec<Option<Value>> {
     let definitions = Definitions::new(f, cfg);
     let known = |value: Value| (!matches!(f[value].op, Op::Param | Op::Undef)).then_some(value);
     let mut sources: Vec<Option<Value>> = f.values().map(known).collect();
@@ -62,7 +67,12 @@ fn forward_params(f: &mut Function, cfg: &Cfg) -> bool {
             }
         }
     }
+    sources
+}
 
+/// Replaces each parameter that can only ever be one value, and tells whether there was any.
+fn forward_params(f: &mut Function, cfg: &Cfg) -> bool {
+    let sources = only_sources(f, cfg);
     let mut forwarded = false;
     for &block in &cfg.order {
         for param in retain_params(f, cfg, block, |param| sources[param.index()] == Some(param)) {

@@ -3,16 +3,26 @@
 //! Needs: reducible control flow; values leave a loop only as arguments of its exits; at most one
 //! block returns.
 //! Leaves: the same, and every loop a [`Loop`].
+//! Assumes: an edge passes `undef` only for a parameter that no lane on that edge goes on to use.
+//! Lanes that leave a loop wait for the others at its exit, so a sub-group function in the branch of
+//! a `break` runs after the loop.
 //!
 //! Each `continue` and `break` jumps to a new latch and tells it which one it was. After the loop, a
 //! chain of tests goes on to the target of the `break` that was taken. The body of a loop is then an
 //! acyclic graph with one entry and one exit, like the whole function, so later passes need no other
 //! case. An endless loop gets an exit that is never taken.
+//!
+//! Each exit passes its results in parameters of its own, so that they keep their shapes. Every edge
+//! to the latch has to fill all of those, which would be quadratic. Many exits therefore share them.
 
+use super::simplify::only_sources;
 use crate::Result;
 use crate::backend::ir::*;
 use crate::backend::unit::{Change, Unit};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The exits of a loop that has more than this many share the parameters for their results.
+const FEW_EXITS: usize = 8;
 
 pub fn run(unit: &mut Unit) -> Result<()> {
     let cfg = unit.cfg();
@@ -37,6 +47,11 @@ fn rewrite_innermost(f: &mut Function, end: Block) -> bool {
         .filter_map(|&header| Some((header, natural_loop(&cfg, header)?)))
         .collect();
     let mut changed: Vec<Block> = Vec::new();
+    let has_many = |(_, body): &(Block, FxHashSet<Block>)| {
+        let edges = body.iter().flat_map(|&block| f[block].exit.edges());
+        edges.filter(|edge| !body.contains(&edge.to)).count() > FEW_EXITS
+    };
+    let sources = loops.iter().any(has_many).then(|| only_sources(f, &cfg));
     for (header, body) in loops.iter().rev() {
         if changed.iter().any(|inner| body.contains(inner)) {
             continue;
@@ -55,12 +70,15 @@ fn rewrite_innermost(f: &mut Function, end: Block) -> bool {
             continue;
         }
         // If an exit into the enclosing loop comes last, the whole chain of tests lies inside that loop.
-        exits.sort_by_key(|&edge| {
+        exits.sort_by_cached_key(|&edge| {
             let stays_in =
                 |around: &FxHashSet<Block>| around.contains(header) && around.contains(&f[edge].to);
             loops.iter().filter(|(_, around)| stays_in(around)).count()
         });
         let inside: FxHashSet<Value> = blocks.iter().flat_map(|&block| f[block].defs()).collect();
+        if let Some(sources) = sources.as_ref().filter(|_| exits.len() > FEW_EXITS) {
+            pass_literals(f, &exits, sources);
+        }
         add_latch(f, *header, &back, &exits, &inside, end);
         changed.push(*header);
     }
@@ -81,6 +99,18 @@ fn natural_loop(cfg: &Cfg, header: Block) -> Option<FxHashSet<Block>> {
         }
     }
     Some(body)
+}
+
+/// Lets `exits` pass a literal in place of each parameter that always holds it. A pointer's surface
+/// is usually such a parameter, and would not be known any more if it were mixed with other results.
+fn pass_literals(f: &mut Function, exits: &[EdgeRef], sources: &[Option<Value>]) {
+    for &edge in exits {
+        let literal_or_same = |&arg: &Value| match sources.get(arg.index()) {
+            Some(&Some(source)) if f.is_literal(source) => source,
+            _ => arg,
+        };
+        f[edge].args = f[edge].args.iter().map(literal_or_same).collect();
+    }
 }
 
 /// Leads all the back edges and exits of a loop through one new latch. `inside` holds the values
@@ -128,22 +158,40 @@ fn add_latch(
     }
     let mut test = after;
     f[test].exit = Exit::Jump(f.undefined_edge(end));
+    let shares_results = exits.len() > FEW_EXITS;
+    // The results that have a parameter, by their type and their rank among those of that type.
+    let mut places: FxHashMap<(Ty, usize), (usize, Value)> = FxHashMap::default();
     for (number, &edge) in exits.iter().enumerate() {
         let mut args = vec![
             (0, f.boolean(false)),
             (which_at, f.constant(I32, number as u64)),
         ];
+        f[test].exit_location = f[edge.from].exit_location;
+        let is_taken =
+            |f: &mut Function| f.at(test).compare_const(IntCmp::Eq, which, number as u64);
+        if !shares_results {
+            places.clear();
+        }
+        let mut ranks: FxHashMap<Ty, usize> = FxHashMap::default();
         let mut resumed = f[edge].clone();
         for arg in resumed.args.iter_mut().filter(|arg| inside.contains(arg)) {
-            let (at, outside) = add_result(f, f[*arg].ty);
+            let ty = f[*arg].ty;
+            let rank = *ranks.entry(ty).and_modify(|rank| *rank += 1).or_default();
+            let (at, mut outside) = *places
+                .entry((ty, rank))
+                .or_insert_with(|| add_result(f, ty));
+            if shares_results && ty == I32 {
+                // This may be a surface, which must be a valid one even in the lanes of other exits.
+                let (taken, zero) = (is_taken(f), f.constant(I32, 0));
+                outside = f.at(test).select(taken, outside, zero);
+            }
             args.push((at, std::mem::replace(arg, outside)));
         }
         passed.push(args);
-        f[test].exit_location = f[edge.from].exit_location;
         if number + 1 == exits.len() {
             f[test].exit = Exit::Jump(resumed);
         } else {
-            let taken = f.at(test).compare_const(IntCmp::Eq, which, number as u64);
+            let taken = is_taken(f);
             let next = f.add_block();
             f[test].exit = Exit::Branch(taken, [resumed, Edge::to(next)]);
             test = next;
