@@ -233,20 +233,16 @@ impl<'e, 'm> Builder<'e, 'm> {
         self.call(callee, arguments)
     }
 
-    /// Adds a copy of `call` that keeps its attributes and passes other arguments.
-    pub fn copy_call(&self, call: Value<'m>, arguments: &[Value<'m>]) -> Value<'m> {
-        assert_eq!(call.arguments().len(), arguments.len());
-        // SAFETY: The value is a call, since it has arguments. The copy has no name to lose, and is
-        // in a block before it gets a view.
-        let copy = unsafe {
-            let copy = LLVMInstructionClone(call.raw());
+    /// Adds a copy of `instruction`, with the same operands.
+    pub fn copy(&self, instruction: Value<'m>) -> Value<'m> {
+        let instruction = instruction.expect(LLVMIsAInstruction);
+        // SAFETY: The value is an instruction. The copy has no name to lose, and is in a block
+        // before it gets a view.
+        unsafe {
+            let copy = LLVMInstructionClone(instruction);
             LLVMInsertIntoBuilder(self.raw, copy);
             Value::from_raw(copy)
-        };
-        for (index, &argument) in (0..).zip(arguments) {
-            self.editor.set_operand(copy, index, argument);
         }
-        copy
     }
 
     pub fn jump(&self, to: Block<'m>) {

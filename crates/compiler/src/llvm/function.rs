@@ -16,6 +16,10 @@ impl<'m> Value<'m> {
             && unsafe { LLVMGetFunctionCallConv(self.raw()) } == LLVMSPIRKERNELCallConv as u32
     }
 
+    pub fn is_parameter(self) -> bool {
+        self.is(LLVMIsAArgument)
+    }
+
     /// Returns the parameters of a function.
     pub fn params(self) -> impl ExactSizeIterator<Item = Value<'m>> {
         let function = self.expect(LLVMIsAFunction);

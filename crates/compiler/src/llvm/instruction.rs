@@ -15,6 +15,13 @@ impl<'m> Value<'m> {
             .then(|| unsafe { Block::from_raw(LLVMGetInstructionParent(self.raw())) })
     }
 
+    /// Returns the instruction that follows this one in its block, and `None` for any other value.
+    pub fn next_instruction(self) -> Option<Value<'m>> {
+        self.block()?;
+        // SAFETY: The value is an instruction, and the result is null or another of its block.
+        unsafe { Self::from_nullable(LLVMGetNextInstruction(self.raw())) }
+    }
+
     /// Differs from `opcode` in that a constant expression has none.
     fn instruction_opcode(self) -> Option<Opcode> {
         self.opcode().filter(|_| self.is(LLVMIsAInstruction))

@@ -1,8 +1,10 @@
 //! Has LLVM turn the emitted module into an object file.
 
+mod sections;
+
 use super::runner::Runner;
 use crate::Result;
-use crate::llvm::{self, Context, Module, TargetMachine};
+use crate::llvm::{self, Context, Editor, Module, TargetMachine};
 use softgen_abi::kernel::Target;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -15,12 +17,22 @@ const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-bloc
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
 /// A kernel of more IR instructions than this is long.
 const LONG_KERNEL: usize = 1500;
+/// A function of more LLVM instructions than this is huge, and is cut into sections.
+const HUGE_FUNCTION: usize = 12_000;
+/// The number of LLVM instructions in a section.
+const SECTION_LENGTH: usize = 1500;
 /// These passes of LLVM take quadratic time, and gain little in a kernel of over the given length.
-const SKIPPED_WHEN_LONGER: [(&str, usize); 3] = [
+/// None of them runs if a function is huge.
+const SKIPPED_WHEN_LONGER: [(&str, usize); 6] = [
     ("lsr", LONG_KERNEL),
     ("machine-sink", LONG_KERNEL),
     // This one moves every constant out of the loop over batches, where it is live in every block.
     ("machine-licm", 3 * LONG_KERNEL),
+    // These two share a constant between all its uses, and so between sections.
+    ("constant-hoisting", usize::MAX),
+    ("machine-cse", usize::MAX),
+    // This scheduler compares each access of the stack with every other in its block.
+    ("post-ra", usize::MAX),
 ];
 
 /// Compiles `assembly`, whose longest function was emitted from `length` instructions of the IR.
@@ -44,10 +56,26 @@ pub fn generate_object(
             _ => Ok(()),
         }
     })?;
+    let has_sections = runner.stage("sections", || module.edit(cut_huge_functions));
+    if has_sections && runner.options.verify {
+        runner.stage("verify", || module.verify())?;
+    }
     llvm::tune(
-        &SKIPPED_WHEN_LONGER.map(|(pass, longest)| format!("-disable-{pass}={}", length > longest)),
+        &SKIPPED_WHEN_LONGER
+            .map(|(pass, longest)| format!("-disable-{pass}={}", has_sections || length > longest)),
     );
     runner.stage("machine_code", || machine.generate_object(&mut module))
+}
+
+/// Returns whether any function was huge.
+fn cut_huge_functions(editor: &Editor) -> bool {
+    let functions = editor.module().defined_functions();
+    let mut found = false;
+    for function in functions.filter(|f| f.instructions().count() > HUGE_FUNCTION) {
+        sections::cut(editor, function, SECTION_LENGTH);
+        found = true;
+    }
+    found
 }
 
 /// Reuses the last target machine, because its tables for the processor take milliseconds to build.
