@@ -49,7 +49,9 @@ pub fn compile(
     let mut runner = Runner::new(name, Options::from_settings())?;
     llvm::tune(&TUNING);
     let context = Context::new();
-    let mut module = runner.stage("read", || Module::parse_bitcode(&context, bitcode))?;
+    let mut module = runner.stage("read", || {
+        Module::parse_bitcode_for(&context, bitcode, name)
+    })?;
     let info = runner.stage("describe", || frontend::describe(&module))?;
     let kernel = info
         .kernel(name)

@@ -239,6 +239,36 @@ extern "C" LLVMBool softgen_link_needed(LLVMModuleRef into, LLVMModuleRef from) 
     return Linker::linkModules(*unwrap(into), std::unique_ptr<Module>(unwrap(from)), Linker::LinkOnlyNeeded);
 }
 
+// Finishes the reading of a lazy module. Only `root` and the functions that it or a variable refers
+// to, directly or not, get their bodies. Errors go to the context's handler.
+extern "C" void softgen_read_needed(LLVMModuleRef lazy, LLVMValueRef root) {
+    Module &module = *unwrap(lazy);
+    std::vector<Function *> needed;
+    for (Function &function : module)
+        if (wrap(&function) == root || !function.materialized_use_empty())
+            needed.push_back(&function);
+    while (!needed.empty()) {
+        Function *function = needed.back();
+        needed.pop_back();
+        if (!function->isMaterializable())
+            continue;
+        if (Error error = function->materialize())
+            return module.getContext().emitError(toString(std::move(error)));
+        for (BasicBlock &block : *function)
+            for (Instruction &instruction : block)
+                for (Value *operand : instruction.operands())
+                    if (auto *callee = dyn_cast<Function>(operand))
+                        needed.push_back(callee);
+    }
+    for (Function &function : module)
+        if (function.isMaterializable()) {
+            function.deleteBody();
+            function.setComdat(nullptr);
+        }
+    if (Error error = module.materializeAll())
+        module.getContext().emitError(toString(std::move(error)));
+}
+
 // Debian builds LLVM with Polly, but does not ship its archive.
 PassPluginLibraryInfo getPollyPluginInfo() {
     return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](PassBuilder &) {}};

@@ -26,7 +26,8 @@ impl Module {
     /// Defines the functions `symbols`, and whatever else this module needs that the library in
     /// `bitcode` has. The rest of the library is never parsed.
     pub fn link_from_library(&mut self, bitcode: &'static [u8], symbols: &[&str]) -> Result<()> {
-        let library = Module::parse_bitcode_lazily(self.context(), bitcode)?;
+        // SAFETY: The bytes last for ever.
+        let library = unsafe { Module::parse_bitcode_lazily(self.context(), bitcode)? };
         for &symbol in symbols {
             if self.function(symbol).is_some() {
                 continue;

@@ -15,6 +15,11 @@ use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
+unsafe extern "C" {
+    /// Reads the bodies that `root`, which may be null, needs. See `bridge.cpp`.
+    fn softgen_read_needed(lazy: LLVMModuleRef, root: LLVMValueRef);
+}
+
 /// A set of functions and global variables.
 ///
 /// A view borrows its module, so none can be kept across anything that might free its object:
@@ -76,11 +81,27 @@ impl Module {
         }
     }
 
+    /// Parses all variables, but only the functions that `root` can reach. The others become
+    /// declarations, and cost next to no time.
+    pub fn parse_bitcode_for(context: &Context, bitcode: &[u8], root: &str) -> Result<Self> {
+        // SAFETY: Below, the module is either read to its end or dropped.
+        let module = unsafe { Self::parse_bitcode_lazily(context, bitcode)? };
+        let root = module.function(root).map_or(null_mut(), Value::raw);
+        let _options = options::hold();
+        // SAFETY: The module is lazy, its bytes are still there, and no view of it is left.
+        unsafe { softgen_read_needed(module.raw, root) };
+        context.check(0)?;
+        Ok(module)
+    }
+
     /// Leaves the bodies of the functions unread. Only the linker can use such a module.
-    pub(super) fn parse_bitcode_lazily(context: &Context, bitcode: &'static [u8]) -> Result<Self> {
+    ///
+    /// # Safety
+    /// `bitcode` must last until the module has been read to its end, linked or dropped.
+    pub(super) unsafe fn parse_bitcode_lazily(context: &Context, bitcode: &[u8]) -> Result<Self> {
         let _options = options::hold();
         let mut raw = null_mut();
-        // SAFETY: The module takes over the buffer, whose bytes last for ever. If the parser
+        // SAFETY: The module takes over the buffer, whose bytes last long enough. If the parser
         // reports no error, it has made a module.
         unsafe {
             let buffer = buffer_over(bitcode);
