@@ -178,6 +178,21 @@ static void interpret(Item *w, int steps)
     }
 }
 
+/* Each case has a variable of its own, which all other cases pass on. */
+static const char REGISTERS[] = KERNEL(
+    "`uint v# = x + #;` for (int k = 0; k < n; k++) switch ((x + k) % $) { `case @: v# = v# * y + k; break;` }"
+    "`y = y * 3 + v#;`");
+static void registers(Item *w, int steps)
+{
+    uint factor = w->y;
+    EACH_STEP {
+        uint v = w->x + s;
+        for (int k = 0; k < N; k++)
+            v = (w->x + k) % steps + 1 == (uint)s ? v * factor + k : v;
+        w->y = w->y * 3 + v;
+    }
+}
+
 static const char NESTING[] = KERNEL("`if (x % (4 * $) != #) { x += words[i + #];` `y = y * 3 + x; }`");
 static void nesting(Item *w, int steps)
 {
@@ -284,6 +299,7 @@ static const Shape SHAPES[] = {
     {"returns", 30, RETURNS, returns},
     {"switch", 50, SWITCH, interpret},
     {"else-ifs", 50, ELSE_IFS, interpret},
+    {"registers", 15, REGISTERS, registers},
     {"nesting", 25, NESTING, nesting},
     {"arrays", 30, ARRAYS, arrays},
     {"tables", 30, TABLES, tables},

@@ -6,6 +6,7 @@ mod common;
 mod assumptions;
 mod calls;
 mod containment;
+mod large;
 mod proofs;
 mod rows;
 

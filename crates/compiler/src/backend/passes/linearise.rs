@@ -3,8 +3,8 @@
 //! Needs: closed loops; the number of lanes.
 //! Leaves: only uniform branches; every masked operation with its mask, which is never empty.
 //! Assumes: the branches that the shape analysis calls uniform are so. `Unit::finish` analyses the
-//! result afresh, and refuses one that is not. A lane that waits for no block passes `undef` for its
-//! arguments, but `false` for its mask. Idle lanes run every unmasked instruction.
+//! result afresh, and refuses one that is not. A lane that waits for no block passes `false` for its
+//! mask, and `undef` or the usual ones for its arguments. Idle lanes run every unmasked instruction.
 //!
 //! ```text
 //! if (v) x = a(); else x = b();   =>   if (any(m & v))  p = a() under m & v;
@@ -22,16 +22,22 @@
 //!
 //! A loop that lanes leave at different times runs for as long as any lane is in it. The lanes that
 //! have left go on computing under the mask, so their results are saved at the latch.
+//!
+//! Each edge into a block costs a select for each of its arguments. After a large `switch` that would
+//! be quadratic, although most cases leave most variables as they are. There the lanes that are not
+//! yet waiting hold each parameter's *usual* argument, so an edge that passes it needs no select.
 
 use super::lower_ids::work_item_mask;
 use crate::Result;
-use crate::backend::analysis::shapes::Shapes;
+use crate::backend::analysis::shapes::{Shape, Shapes};
 use crate::backend::ir::*;
 use crate::backend::unit::{Change, Unit};
 use std::collections::BTreeMap;
 
 /// Up to this many instructions cost less than a test for skipping them.
 const CHEAP_BLOCK: usize = 12;
+/// Only a block with more edges into it than this has usual arguments.
+const FEW_EDGES: usize = 8;
 
 /// Maps the position of each block that lanes are waiting for to a list of values: the mask of those
 /// lanes, and then the arguments that they pass to the block.
@@ -57,6 +63,8 @@ struct Lineariser<'a> {
     shapes: &'a Shapes,
     definitions: Definitions,
     post_dominator: Vec<usize>,
+    /// The usual argument of each of the block's parameters, if it has one.
+    usual: Vec<Vec<Option<Value>>>,
     /// The blocks whose jump to this block is still to be made.
     arrivals: Vec<Vec<(Block, Waiting)>>,
     masks: Vec<Value>,
@@ -86,8 +94,11 @@ pub fn run(unit: &mut Unit) -> Result<()> {
     let shapes = &unit.shapes();
     let f = unit.edit(Change::Anything);
     let count = cfg.order.len();
+    let definitions = Definitions::new(f, cfg);
+    let usual = |&block: &Block| usual_arguments(f, cfg, shapes, &definitions, block);
     let mut pass = Lineariser {
-        definitions: Definitions::new(f, cfg),
+        usual: cfg.order.iter().map(usual).collect(),
+        definitions,
         post_dominator: post_dominators(f, cfg),
         f,
         cfg,
@@ -136,6 +147,29 @@ fn post_dominators(f: &Function, cfg: &Cfg) -> Vec<usize> {
         next[at] = common.unwrap_or(end);
     }
     next
+}
+
+/// Returns for each parameter of `block` the argument that most edges pass, if that is defined before
+/// the paths to the block part. A parameter that does not vary has none, since a select would make it.
+fn usual_arguments(
+    f: &Function,
+    cfg: &Cfg,
+    shapes: &Shapes,
+    definitions: &Definitions,
+    block: Block,
+) -> Vec<Option<Value>> {
+    let usual = |(index, &param): (usize, &Value)| {
+        if cfg.edges_into(block).len() <= FEW_EDGES || shapes[param] != Shape::Varying {
+            return None;
+        }
+        let mut args: Vec<Value> = cfg.incoming(f, block, index).collect();
+        args.sort_unstable();
+        let commonest = args.chunk_by(Value::eq).max_by_key(|same| same.len())?;
+        let source = definitions.block(commonest[0]);
+        let is_early = source.is_none_or(|source| cfg.dominates(source, cfg.idom(block)));
+        (is_early && 2 * commonest.len() > args.len()).then_some(commonest[0])
+    };
+    f[block].params.iter().enumerate().map(usual).collect()
 }
 
 impl Lineariser<'_> {
@@ -202,7 +236,7 @@ impl Lineariser<'_> {
                 let absent = if index == 0 {
                     self.f.boolean(false)
                 } else {
-                    self.f.undef(ty)
+                    self.usual[*target][index - 1].unwrap_or_else(|| self.f.undef(ty))
                 };
                 let given = arrivals
                     .iter()
@@ -334,12 +368,18 @@ impl Lineariser<'_> {
     fn wait(&mut self, block: Block, waiting: &mut Waiting, edge: &Edge, lanes: Value) {
         let mut values = [&[lanes], &edge.args[..]].concat();
         let target = self.cfg.position(edge.to);
-        if let Some(earlier) = waiting.get(&target) {
-            let mut b = self.f.at(block);
+        let earlier = waiting.get(&target);
+        let mut b = self.f.at(block);
+        if let Some(earlier) = earlier {
             values[0] = b.bin(Bin::Or, earlier[0], lanes);
-            for (value, &old) in values.iter_mut().zip(earlier).skip(1) {
-                *value = b.select(lanes, *value, old);
-            }
+        }
+        for (index, &usual) in (1..).zip(&self.usual[target]) {
+            let arg = values[index];
+            values[index] = match earlier.map(|earlier| earlier[index]).or(usual) {
+                Some(old) if usual == Some(arg) => old,
+                Some(old) => b.select(lanes, arg, old),
+                None => arg,
+            };
         }
         waiting.insert(target, values);
     }
