@@ -117,6 +117,22 @@ fn an_inline_function_needs_no_other_definition() {
 }
 
 #[test]
+fn attributes_for_other_tools_change_nothing() {
+    let prefix = r#"#define NOTE __attribute__((annotate("note")))
+        #define USED __attribute__((used))
+        typedef struct { int field NOTE; } Noted;
+        constant int NOTE USED four = 4;
+        USED static int unused(void) { return 0; }
+        NOTE USED int seven(int three NOTE) {
+            Noted noted NOTE = { three };
+            return __builtin_annotation(noted.field, "note") + four;
+        }"#;
+    for (spec, options) in [(HSW, ""), (SKL_NEO, "-cl-std=CL2.0")] {
+        assert_eq!(evaluate(&Gpu::new(spec), prefix, "seven(3)", options), 7);
+    }
+}
+
+#[test]
 fn careless_conversions_only_warn() {
     let gpu = Gpu::new(HSW);
     let source = "kernel void k(global float2 *p) { global float4 *q = p; int address = p; q->x = address; }";

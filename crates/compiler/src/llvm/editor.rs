@@ -165,9 +165,10 @@ impl<'m> Editor<'m> {
         deferred.renamings.push((global, name.to_owned()));
     }
 
-    /// Deletes an instruction or a function when the edit ends. What still uses it gets poison.
+    /// Deletes an instruction, a function or a global variable when the edit ends. What still uses
+    /// it gets poison.
     pub fn erase(&self, value: Value<'m>) {
-        assert!(value.is(LLVMIsAInstruction) || value.is_function());
+        assert!(value.is(LLVMIsAInstruction) || value.is_function() || value.is_global_variable());
         self.deferred.borrow_mut().erasures.push(value);
     }
 }
@@ -199,13 +200,15 @@ impl Deferred<'_> {
         self.erasures.sort_by_key(|value| value.is_function());
         for value in self.erasures {
             // SAFETY: The value is listed once and has not been freed with another. It is an
-            // instruction unless it is a function, and it has no uses when it is freed.
+            // instruction unless it is a function or a variable, and it has no uses when it is freed.
             unsafe {
                 if value.is_used() {
                     LLVMReplaceAllUsesWith(value.raw(), value.ty().poison().raw());
                 }
                 if value.is_function() {
                     LLVMDeleteFunction(value.raw());
+                } else if value.is_global_variable() {
+                    LLVMDeleteGlobal(value.raw());
                 } else {
                     LLVMInstructionEraseFromParent(value.raw());
                 }

@@ -1,5 +1,6 @@
 //! Compiles OpenCL C into the common form, with clang set up as the compiler of one device.
 
+mod annotations;
 mod files;
 mod function_addresses;
 mod handles;
@@ -182,6 +183,7 @@ fn compile_after(
     let find = &mut |path: &Path| files.find(path);
     let (mut module, log) = clang::run(context, &arguments(source), find, stops_at, overloads);
     if let Some(module) = &mut module {
+        module.edit(annotations::remove);
         module.edit(handles::legalise);
         module.edit(function_addresses::replace);
     }
