@@ -75,25 +75,26 @@ impl Finite {
     }
 }
 
-fn convert(from: Type, bits: u64, to: Type, saturate: bool, mode: &str) -> u64 {
+fn convert(from: Type, bits: u64, to: Type, saturate: bool, mode: &str) -> Option<u64> {
     let value = Finite::of(from, bits);
     if to.is_float() {
         let mode = if mode.is_empty() { "_rte" } else { mode };
-        return value.map_or_else(
+        return Some(value.map_or_else(
             || to.nearest(from.to_real(bits)),
             |value| value.to_float(to, mode),
-        );
+        ));
     }
     // Rust's cast gives 0 for a NaN and the limit for an infinity, as saturation does.
     let integer = value.map_or_else(
         || from.to_real(bits) as i128,
         |value| value.to_integer(mode),
     );
-    // The GPU's conversions from floating point saturate even if they are not asked to.
-    match saturate || from.is_float() {
-        true => to.wrap(to.saturate(integer)),
-        false => to.wrap(integer),
+    if !saturate && !from.is_float() {
+        return Some(to.wrap(integer));
     }
+    // Conversions from floating point saturate even if they are not asked to, except those to `int`.
+    let in_range = value.is_some() && to.saturate(integer) == integer;
+    (saturate || in_range || to.name != "int").then(|| to.wrap(to.saturate(integer)))
 }
 
 const MODES: [&str; 5] = ["", "_rte", "_rtz", "_rtp", "_rtn"];
@@ -102,7 +103,7 @@ fn add(exact: &mut Exact, from: Type, to: Type, width: usize, saturate: bool, mo
     let sat = if saturate { "_sat" } else { "" };
     let text = format!("convert_{}{}{sat}{mode}(x)", to.name, suffix(width));
     exact.add(to, text, move |[x, ..]| {
-        Some(convert(from, x, to, saturate, mode))
+        convert(from, x, to, saturate, mode)
     });
 }
 
@@ -136,7 +137,7 @@ fn casts_from_floating_point_saturate() {
     for from in FLOATS {
         let mut exact = Exact::new(from, 1);
         for to in INTEGERS {
-            let expected = move |[x, ..]: [u64; 3]| Some(convert(from, x, to, true, ""));
+            let expected = move |[x, ..]: [u64; 3]| convert(from, x, to, false, "");
             exact.add(to, format!("({})x", to.name), expected);
         }
         exact.check(&gpu);
@@ -146,7 +147,7 @@ fn casts_from_floating_point_saturate() {
     exact.add(
         uchar,
         "__builtin_convertvector(x, uchar4)",
-        move |[x, ..]| Some(convert(float, x, uchar, true, "")),
+        move |[x, ..]| convert(float, x, uchar, true, ""),
     );
     exact.check(&gpu);
 }
@@ -158,7 +159,7 @@ fn vectors_on_a_device_that_flushes_denormals() {
     let mut exact = Exact::new(float, 3);
     for mode in MODES {
         exact.add(half, format!("convert_half3{mode}(x)"), move |[x, ..]| {
-            Some(convert(float, x, half, false, mode))
+            convert(float, x, half, false, mode)
                 .filter(|_| !f32::from_bits(x as u32).is_subnormal())
         });
     }

@@ -2,9 +2,11 @@
 //!
 //! C leaves a cast undefined if its value is out of range, and LLVM gives poison. The real drivers
 //! compile the cast to one instruction of the GPU, which gives the nearest value of the type, and 0
-//! for a NaN. Programs rely on that, as in `(uchar)(255 * brightness)`. So each such cast becomes a
-//! call of the built-in conversion. The library's own casts are in range, and stay as they are.
+//! for a NaN. Programs rely on that, as in `(uchar)(255 * brightness)`. So a cast to a type that
+//! [`always_saturates`] becomes a call of the built-in conversion. The library's own casts are in
+//! range, and stay as they are.
 
+use super::generate::always_saturates;
 use super::provides;
 use crate::builtin::signature::{Class, Scalar, mangle};
 use crate::llvm::{Editor, Opcode, Type, Value};
@@ -29,7 +31,7 @@ fn conversion_for(instruction: Value) -> Option<String> {
         Opcode::LLVMFPToUI => Class::Unsigned,
         _ => return None,
     };
-    let (to, elements) = shape(instruction.ty(), class)?;
+    let (to, elements) = shape(instruction.ty(), class).filter(|&(to, _)| always_saturates(to))?;
     let (from, _) = shape(instruction.operand(0).ty(), Class::Float)?;
     let name = match elements {
         1 => format!("convert_{}_sat", to.name()?),

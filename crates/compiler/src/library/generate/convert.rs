@@ -1,7 +1,5 @@
 //! Generates `convert_TYPE[N][_sat][_ROUNDING]`.
 //!
-//! A conversion from floating point to an integer always saturates, as the GPU's instruction does.
-//!
 //! No instruction rounds in a given direction on conversion to floating point. Those conversions
 //! are in `builtins/rounding.cl`, which the linker tries first.
 
@@ -36,6 +34,15 @@ pub fn split_rounding(name: &str) -> (&str, &str) {
 /// Returns the name of the same conversion for scalars.
 pub fn scalar_name(name: &str) -> String {
     name.replace(|c: char| c.is_ascii_digit(), "")
+}
+
+/// Whether a conversion from floating point to this integer type saturates even without `_sat`.
+///
+/// The GPU's instruction does so for every type. Everyday values are out of range for the narrow and
+/// the unsigned types, but not for `int`, which inner loops compute their indices in. Saturating
+/// that too made the benchmark's `tomography` 11% slower with AVX2.
+pub fn always_saturates(to: Scalar) -> bool {
+    to != Scalar::new(Class::Signed, 32)
 }
 
 pub fn generator(overload: &Signature) -> Option<Generator> {
@@ -129,6 +136,11 @@ impl Conversion {
             x = w.intrinsic(rounding, &[x]);
         }
         let to = scalar_type(self.to);
+        if !self.saturates && !always_saturates(self.to) {
+            // For an argument out of range, OpenCL asks for some value, while LLVM gives poison.
+            let value = w.cast(CastOp::FpToSi, x, to);
+            return w.freeze(value);
+        }
         let (min, max) = range(self.to);
         let bound = |value: i128| vector_type(from, self.elements).float_constant(value as f64);
         // Each comparison with its selection is one minimum or maximum instruction.

@@ -10,7 +10,7 @@ mod memory;
 pub mod printf;
 mod shuffle;
 
-pub use convert::scalar_name;
+pub use convert::{always_saturates, scalar_name};
 
 use crate::builtin::{Body, Signature};
 use function::Generator;
