@@ -78,6 +78,55 @@ fn a_shuffle_reads_the_iteration_in_which_it_stands() {
 }
 
 #[test]
+fn an_index_may_wrap_in_idle_lanes() {
+    const ITEMS: usize = 100;
+    // The first two indices pass their type's end after the last work-item, and the others do so
+    // before the first.
+    let cases = [
+        ("int", "i - first", i32::MAX as u32 - 99),
+        ("uint", "i - first", u32::MAX - 99),
+        ("int", "first + 99 - i", i32::MAX as u32 - 99),
+        ("int", "i - first", i32::MIN as u32),
+    ];
+    let input: Vec<i32> = (1..=ITEMS as i32).collect();
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        for (ty, index, first) in cases {
+            let source = format!(
+                "kernel void k(global int *out, global const int *in, {ty} first) {{
+                    uint id = get_global_id(0) - 3;
+                    {ty} i = id + first;
+                    if (id < {ITEMS}) out[{index}] = in[{index}];
+                }}"
+            );
+            let out = gpu.zeroed::<i32>(ITEMS);
+            gpu.kernel(&source, "")
+                .run(&[&out, &gpu.buffer(&input), &first], &[ITEMS + 5], None);
+            assert_eq!(out.read(), input, "{spec}: {ty} {index} from {first}");
+        }
+    }
+}
+
+/// The broadcasts hide from LLVM that both arms are equal, so the index counts as varying until the
+/// arms have become one block. The accesses reach the driver, because they end outside the buffer.
+#[test]
+fn an_index_may_turn_out_uniform_only_at_the_end() {
+    let source = "kernel void k(global int *data, global int4 *out, uint n) {
+        uint l = get_local_id(0), i;
+        if (l & 1) i = n ^ sub_group_broadcast(1, 0);
+        else i = (n ^ sub_group_broadcast(1, 1)) + sub_group_broadcast(0, 0);
+        out[l] = vload4(0, data + i);
+        if (l == 5) vstore4((int4)(10, 20, 30, 40), 0, data + i);
+    }";
+    let gpu = Gpu::new(SKL_NEO);
+    let (data, out) = (gpu.buffer(&[0, 1, 2, 3, 4]), gpu.zeroed::<[i32; 4]>(16));
+    gpu.kernel(source, "-cl-std=CL3.0")
+        .run(&[&data, &out, &3_u32], &[16], Some(&[16]));
+    assert_eq!(out.read(), [[2, 3, 4, 0]; 16]);
+    assert_eq!(data.read(), [0, 1, 10, 20, 30]);
+}
+
+#[test]
 fn pointers_keep_their_order_in_a_buffer_of_more_than_2_gib() {
     const SIZE: u32 = 2560 << 20;
     let source = "kernel void k(global const uchar *data, uint n, global uint *out) {
@@ -99,6 +148,25 @@ fn pointers_keep_their_order_in_a_buffer_of_more_than_2_gib() {
     assert_eq!(out.read(), [2560, 1]);
     // SAFETY: this is the one reference.
     ok(unsafe { clReleaseMemObject(data) });
+}
+
+/// C does not allow a pointer before its array, but on a GPU this common loop ends all the same.
+#[test]
+fn a_pointer_that_steps_back_past_the_start_is_below_it() {
+    const ROW: usize = 50_000;
+    let source = "kernel void k(global const int *data, int row, global int *out) {
+        int count = 0, i = get_global_id(0);
+        for (global const int *p = data + 2 * row + i; p >= data && count < 9; p -= row + count)
+            count++;
+        out[i] = count;
+    }";
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        let (data, out) = (gpu.zeroed::<i32>(3 * ROW), gpu.zeroed::<i32>(8));
+        gpu.kernel(source, "")
+            .run(&[&data, &(ROW as i32), &out], &[8], None);
+        assert_eq!(out.read(), [2, 2, 2, 3, 3, 3, 3, 3], "{spec}");
+    }
 }
 
 #[test]

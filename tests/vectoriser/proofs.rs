@@ -32,6 +32,11 @@ fn a_false_claim_of_each_sort_fails_the_launch_and_names_its_maker() {
             "int own[8] = {}; own[l] = 1; *p = own[n - 1];",
         ),
         ("mask", "linearise", "if (l == 0) p[0] = 1;"),
+        (
+            "shared",
+            "private_memory",
+            "int own = l; int *volatile to = &own; p[l] = *to;",
+        ),
         ("inside", "prove_bounds", "tile[p[l] & 7] = l;"),
         (
             "inside_loop",

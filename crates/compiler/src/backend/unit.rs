@@ -5,7 +5,7 @@ use super::analysis::ranges::Ranges;
 use super::analysis::shapes::Shapes;
 use super::analysis::suspensions::{Suspension, suspensions};
 use super::grouping::Grouping;
-use super::ir::{Cfg, Function};
+use super::ir::{AccessOperands, Cfg, Function};
 use super::surfaces::Surfaces;
 use crate::Error;
 use softgen_abi::kernel::{Target, Variant};
@@ -209,7 +209,7 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    /// Hands the function over to emission. No branch may diverge any more.
+    /// Hands the function over to emission. Every branch and every base must be uniform.
     pub fn finish(self) -> Result<Vectorised, String> {
         let cfg = self.cfg();
         let shapes = self.shapes();
@@ -219,6 +219,12 @@ impl<'a> Unit<'a> {
             .any(|&block| shapes.diverges(&self.function, block))
         {
             return Err("a branch still diverges".into());
+        }
+        // The bases were chosen by the shapes before `linearise`, and emission reads only one lane.
+        let f = &self.function;
+        let varies = |access: AccessOperands| !shapes.is_uniform(access.base);
+        if cfg.insts(f).filter_map(|value| f.access(value)).any(varies) {
+            return Err("the base of an access is not uniform".into());
         }
         Ok(Vectorised {
             suspensions: suspensions(&self.function, &cfg),

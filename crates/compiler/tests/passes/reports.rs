@@ -11,6 +11,7 @@ use softgen_compiler::llvm::{Context, Module};
 pub fn show(unit: Unit, names: &[String]) -> Result<String, String> {
     match names {
         [only] if only == "ladder" => ladders(unit),
+        [only] if only == "poison" => poison(unit),
         _ => names.iter().map(|name| report(&unit, name)).collect(),
     }
 }
@@ -26,6 +27,25 @@ fn ladders(unit: Unit) -> Result<String, String> {
         .and_then(|module| module.verify())
         .map_err(|error| format!("{error}\n{assembly}"))?;
     Ok(access_plans(program.kernel(), surfaces, target))
+}
+
+/// Prints the lines of the emitted code that are poison once LLVM has folded its constants. Those
+/// that fill a SIMD vector lane by lane do not count. This report finishes the unit too.
+fn poison(unit: Unit) -> Result<String, String> {
+    let (surfaces, target) = (unit.surfaces, unit.target);
+    let program = Program::without_calls(unit.finish()?).map_err(|error| error.to_string())?;
+    let assembly = emit(&program, surfaces, &[], target).assembly;
+    let folded = Module::parse_text(&Context::new(), &assembly).and_then(|mut module| {
+        module.run_pipeline("function(mem2reg,early-cse)", None)?;
+        Ok(module.print())
+    });
+    let folded = folded.map_err(|error| error.to_string())?;
+    let fills_vector =
+        |line: &str| line.contains("insertelement") || line.contains("shufflevector");
+    let lines = folded
+        .lines()
+        .filter(|line| line.contains("poison") && !fills_vector(line));
+    Ok(lines.map(|line| format!("{line}\n")).collect())
 }
 
 fn report(unit: &Unit, name: &str) -> Result<String, String> {

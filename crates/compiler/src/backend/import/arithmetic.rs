@@ -8,9 +8,10 @@
 //! fast-math flags only those that [`Flags`] names and `afn` are read. All others, `exact` and
 //! `inbounds` among them, are dropped.
 
-use super::values::{is_half, is_pointer};
+use super::values::{is_half, is_pointer, scalar_type};
 use super::*;
 use crate::llvm::{FloatPredicate, IntPredicate};
+use crate::space;
 use llvm_sys::{
     LLVMFastMathAllowContract, LLVMFastMathApproxFunc, LLVMFastMathNoInfs, LLVMFastMathNoNaNs,
 };
@@ -119,21 +120,29 @@ impl<'m> Importer<'_, 'm> {
     fn compare_pointers(&mut self, inst: llvm::Value<'m>) -> Result<Vec<Value>> {
         let op = int_predicate(inst.int_predicate());
         let (left, right) = (self.parts(inst.operand(0))?, self.parts(inst.operand(1))?);
+        let space = scalar_type(inst.operand(0).ty()).address_space();
+        let may_be_private = !matches!(space, Some(space::GLOBAL | space::CONSTANT | space::LOCAL));
         let results = left.chunks(2).zip(right.chunks(2)).map(|(left, right)| {
             let addresses = (self.address(left), self.address(right));
             let mut b = self.b();
             let apart = b.compare(op, addresses.0, addresses.1);
             // Within one surface the offsets are compared, since taking an address would make a private
-            // variable escape.
-            // The bias keeps a pointer just before the start below the others.
+            // variable escape. The bias keeps a pointer that has gone past the start below the others.
+            let ty = b.ty(left[1]);
             let bias = if matches!(op, IntCmp::Eq | IntCmp::Ne) {
-                0
+                b.f.constant(ty, 0)
+            } else if may_be_private {
+                b.f.constant(ty, 1 << 16)
             } else {
-                1 << 16
+                // This puts the surface in the middle of the address space. A flat pointer gets none.
+                let size = b.op(Op::Surface(Field::Size), ty, &[left[0]]);
+                let zero = b.f.constant(ty, 0);
+                let spare = b.bin(Bin::Sub, zero, size);
+                b.bin_const(Bin::LShr, spare, 1)
             };
             let offsets = (
-                b.bin_const(Bin::Add, left[1], bias),
-                b.bin_const(Bin::Add, right[1], bias),
+                b.bin(Bin::Add, left[1], bias),
+                b.bin(Bin::Add, right[1], bias),
             );
             let together = b.compare(op, offsets.0, offsets.1);
             let same = b.compare(IntCmp::Eq, left[0], right[0]);

@@ -13,6 +13,8 @@ named! {
         Range = "range",
         /// A mask has an active lane.
         Mask = "mask",
+        /// An access that is taken never to be private is outside the private surface.
+        Shared = "shared",
         /// An access that `prove_bounds` has marked is inside its surface.
         Inside = "inside",
         /// An access that `loop_versioning` has marked is inside its surface.
@@ -29,6 +31,7 @@ impl Claim {
             Self::Stride => ("shapes", "a value is strided"),
             Self::Range => ("ranges", "an index lies in its range"),
             Self::Mask => ("linearise", "a mask has an active lane"),
+            Self::Shared => ("private_memory", "an access is not private"),
             Self::Inside => ("prove_bounds", "an access is inside its surface"),
             Self::InsideLoop => ("loop_versioning", "an access is inside its surface"),
         }

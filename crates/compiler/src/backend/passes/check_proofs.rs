@@ -27,6 +27,8 @@ use crate::backend::ir::*;
 use crate::backend::unit::{Change, Unit};
 use crate::{Error, Result};
 use rustc_hash::FxHashSet;
+use softgen_abi::addresses::Windows;
+use softgen_abi::frame::PRIVATE_SURFACE;
 use softgen_abi::settings;
 use std::rc::Rc;
 
@@ -54,7 +56,7 @@ pub fn at_joins(unit: &mut Unit) -> Result<()> {
     Ok(())
 }
 
-/// Tests the shapes, ranges, masks and bounds that emission takes on trust.
+/// Tests the shapes, ranges, masks, bounds and privacy that emission takes on trust.
 pub fn run(unit: &mut Unit) -> Result<()> {
     let Some(checker) = Checker::new(unit)? else {
         return Ok(());
@@ -90,6 +92,9 @@ pub fn run(unit: &mut Unit) -> Result<()> {
 
 struct Checker {
     shapes: Rc<Shapes>,
+    /// The size of the function's own variables in the private surface.
+    own_private_bytes: u32,
+    is_called: bool,
     /// The sort of claim that is made stronger than its proof, to show that the tests can fail.
     overstated: Option<Claim>,
 }
@@ -106,6 +111,8 @@ impl Checker {
         };
         Ok(Some(Self {
             shapes: unit.shapes(),
+            own_private_bytes: unit.private.addressable,
+            is_called: unit.caller.is_some(),
             overstated: settings::OVERSTATE.get().as_ref().map(claim).transpose()?,
         }))
     }
@@ -181,6 +188,7 @@ impl Checker {
         };
         let AccessOperands {
             access,
+            mask,
             surface,
             base,
             index,
@@ -189,27 +197,56 @@ impl Checker {
         let bytes = operands.bytes();
         self.operand(b, base, 0);
         self.range(b, ranges, index);
-        if !access.proven {
+
+        let offset = |b: &mut Builder| {
+            let index = vary(b, index);
+            let index = b.resize(index, b.ty(base), access.signed_index);
+            let scaled = b.bin_const(Bin::Mul, index, access.scale as u64);
+            let start = b.bin_const(Bin::Add, base, access.displacement as u64);
+            b.bin(Bin::Add, start, scaled)
+        };
+        if access.proven {
+            let claim = if access.guarded {
+                Claim::InsideLoop
+            } else {
+                Claim::Inside
+            };
+            let offset = offset(b);
+            let offset = b.resize(offset, I64, false);
+            let length = u64::from(bytes) + u64::from(self.overstates(claim));
+            let length = b.f.constant(I64, length);
+            let end = b.math(Math::UAddSat, &[offset, length]);
+            let size = b.op(Op::Surface(Field::Size), I64, &[surface]);
+            let holds = b.compare(IntCmp::Ule, end, size);
+            check(b, claim, holds);
+        }
+        let is_shared = access.privacy == Privacy::Never || self.overstates(Claim::Shared);
+        if is_shared
+            && b.f
+                .known_surface(value)
+                .is_none_or(|id| id <= PRIVATE_SURFACE)
+        {
+            let offset = offset(b);
+            self.shared(b, mask, surface, offset);
+        }
+    }
+
+    /// Tests that no active lane's address is among the private variables that exist at this point.
+    fn shared(&self, b: &mut Builder, mask: Value, surface: Value, offset: Value) {
+        let ty = b.ty(offset);
+        let mut size = b.f.constant(I32, self.own_private_bytes.into());
+        if self.is_called {
+            let callers = b.op(Op::Id(Id::PrivateStart, 0), I32, &[]);
+            size = b.bin(Bin::Add, callers, size);
+        } else if self.own_private_bytes == 0 {
             return;
         }
-
-        let claim = if access.guarded {
-            Claim::InsideLoop
-        } else {
-            Claim::Inside
-        };
-        let index = vary(b, index);
-        let index = b.resize(index, b.ty(base), access.signed_index);
-        let scaled = b.bin_const(Bin::Mul, index, access.scale as u64);
-        let start = b.bin_const(Bin::Add, base, access.displacement as u64);
-        let offset = b.bin(Bin::Add, start, scaled);
-        let offset = b.resize(offset, I64, false);
-        let end = u64::from(bytes) + u64::from(self.overstates(claim));
-        let end = b.f.constant(I64, end);
-        let end = b.math(Math::UAddSat, &[offset, end]);
-        let size = b.op(Op::Surface(Field::Size), I64, &[surface]);
-        let holds = b.compare(IntCmp::Ule, end, size);
-        check(b, claim, holds);
+        let size = b.resize(size, ty, false);
+        let base = b.op(Op::Surface(Field::Base), ty, &[surface]);
+        let address = b.bin(Bin::Add, base, offset);
+        let distance = b.bin_const(Bin::Sub, address, Windows::new(ty.bits()).private_base());
+        let holds = b.compare(IntCmp::Uge, distance, size);
+        b.op(Op::Check(Claim::Shared), Ty::Void, &[mask, holds]);
     }
 
     fn range(&self, b: &mut Builder, ranges: &Ranges, value: Value) {

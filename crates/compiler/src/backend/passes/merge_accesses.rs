@@ -7,10 +7,10 @@
 //! down to the last, but never past an access that might overlap them.
 //!
 //! Assumes: any two accesses may overlap, even in different surfaces, unless they differ only in
-//! their displacement. A slot of the private surface may overlap an access whose surface is flat or
-//! unknown, but an interleaved slot has no address and overlaps nothing. Work-items see each
-//! other's stores only across a barrier, fence, atomic or call, and no access moves past one.
-//! Bounds apply to each element, so merging changes nothing at the edge of a surface.
+//! their displacement. A slot of the private surface overlaps every access that may be private, but
+//! an interleaved slot has no address and overlaps nothing. Work-items see each other's stores only
+//! across a barrier, fence, atomic or call, and no access moves past one. Bounds apply to each
+//! element, so merging changes nothing at the edge of a surface.
 //!
 //! Measured gain: 1.55 times on `tomography`, 1.24 on `bitonic` and 1.11 on `scan`. The other six
 //! benchmarks that it changes stay the same.
@@ -19,7 +19,6 @@ use crate::Result;
 use crate::backend::ir::*;
 use crate::backend::unit::{Change, Unit};
 use rustc_hash::FxHashMap;
-use softgen_abi::frame::PRIVATE_SURFACE;
 
 const MOST_ELEMENTS: i64 = 16;
 
@@ -31,6 +30,7 @@ struct Address {
     element: Ty,
     scale: i64,
     signed_index: bool,
+    privacy: Privacy,
 }
 
 /// A load or store that might be merged.
@@ -107,6 +107,7 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
             element: operands.element,
             scale: access.scale,
             signed_index: access.signed_index,
+            privacy: access.privacy,
         };
         let start = access.displacement;
         let Some(end) = start.checked_add(operands.bytes().into()) else {
@@ -123,9 +124,7 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
             start,
             end,
         };
-        let may_be_private = f
-            .known_surface(value)
-            .is_none_or(|id| id <= PRIVATE_SURFACE);
+        let may_be_private = access.privacy != Privacy::Never;
         let epoch = epoch + if may_be_private { private_epoch } else { 0 };
         groups.entry((address, epoch)).or_default().push(candidate);
     }
