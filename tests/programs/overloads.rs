@@ -41,6 +41,27 @@ fn an_overload_leaves_the_builtins_callable() {
     check(&gpu, &pasted, "10 * JOIN(cl, amp)(0.5f, 0.0f, 1.0f)", 5);
 }
 
+/// Clang knows some of these names from C's library as well.
+#[test]
+fn every_kind_of_builtin_can_be_extended_to_a_new_type() {
+    let gpu = Gpu::new(SKL);
+    for (name, arguments, expected) in [
+        ("exp", "0.0f", 1),
+        ("pow", "2.0f, 3.0f", 8),
+        ("sqrt", "16.0f", 4),
+        ("abs", "-3", 3),
+        ("isnan", "NAN", 1),
+        ("convert_int_sat", "1e20f", i32::MAX),
+        ("get_global_size", "0", 1),
+        ("ctz", "8", 3),
+        ("sub_group_reduce_add", "5", 5),
+        ("intel_sub_group_shuffle", "6, 0", 6),
+    ] {
+        let own = format!("OWN int {name}(Pair pair) {{ return {name}({arguments}); }}");
+        check(&gpu, &own, &format!("{name}((Pair){{0}})"), expected);
+    }
+}
+
 #[test]
 fn an_overload_may_call_the_builtin_and_come_before_or_after_a_use() {
     let gpu = Gpu::new(SKL_NEO);

@@ -127,8 +127,10 @@ struct MergeOverloads : clang::SemaConsumer {
         for (clang::NamedDecl *decl : sema.IdResolver.decls(name))
             if (auto *function = dyn_cast<clang::FunctionDecl>(decl))
                 declared.push_back(function);
-        // A name with an id is one of clang's `__builtin_` functions, which have no overloads.
-        if (declared.empty() || name->getBuiltinID())
+        // Looking up one of clang's `__builtin_` functions would declare it. The names that OpenCL C
+        // shares with C's library, such as `exp`, have an id too.
+        unsigned id = name->getBuiltinID();
+        if (declared.empty() || (id && !sema.Context.BuiltinInfo.isPredefinedLibFunction(id)))
             return;
         clang::LookupResult builtins(sema, name, token.getLocation(), clang::Sema::LookupOrdinaryName);
         builtins.suppressDiagnostics();
