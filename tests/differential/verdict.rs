@@ -7,7 +7,7 @@ use crate::launch::Memory;
 pub enum Fault {
     /// The results are not those of the reference.
     Difference,
-    /// The build or the launch failed.
+    /// The build or the launch failed. A false proof makes the launch fail.
     Refusal,
     /// The driver printed something that the kernel gave no cause for.
     Report,
@@ -43,9 +43,4 @@ impl Outcome {
             None => Ok(memory),
         }
     }
-}
-
-/// Whether a line of stderr says that something which the compiler had proved was false.
-pub fn is_failed_proof(line: &str) -> bool {
-    line.contains("proof") || line.contains("proved")
 }

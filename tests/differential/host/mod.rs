@@ -40,6 +40,11 @@ impl Compiler {
         self.compile_as("batch", launches, "")
     }
 
+    pub fn check_syntax(&self, launch: &Launch) -> Result<(), String> {
+        self.compile_as("syntax", &[launch], "-fsyntax-only")
+            .map(drop)
+    }
+
     /// Runs one launch with checks for undefined behaviour.
     pub fn run_strictly(&self, launch: &Launch) -> Result<Memory, String> {
         self.compile_as("strict", &[launch], STRICT_FLAGS)?

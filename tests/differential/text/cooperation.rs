@@ -95,6 +95,7 @@ impl Generator {
             let read = self.pick(&[
                 format!("atomic_add({flag}, 0)"),
                 format!("atomic_or({flag}, 0)"),
+                format!("*({flag})"),
             ]);
             format!(
                 "uint seen = 0;\nif (group >= {distance}) while ((seen = {read}) == 0) {{}}\n\

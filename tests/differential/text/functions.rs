@@ -231,6 +231,11 @@ impl Generator {
             .collect();
         parameters.extend(function.is_recursive.then(|| "int depth".into()));
         let place = Place::start(function.company);
+        // A function may recur through a partner, which only calls it back.
+        let mut partner = function.clone();
+        if function.is_recursive && self.chance(30) {
+            partner.name = format!("partner{}", self.functions.len());
+        }
         let body = if self.plan.is_deep {
             optional(self.dispatch(&place))
         } else {
@@ -239,7 +244,7 @@ impl Generator {
                 self.declare_array();
                 self.declare_pointers();
             }
-            self.function_body(&function, &place)
+            self.function_body(&function, &partner, &place)
         };
         let ending = self.observe_variables() + &self.leave();
         let body = format!("{}{body}{ending}", self.scope.declarations);
@@ -259,12 +264,28 @@ impl Generator {
         } else {
             ""
         };
-        let text = format!(
+        let mut text = format!(
             "{overloadable}{}{head}({}) {{\n{region}uint sum = {};\n{body}}}\n",
             self.inlining(),
             parameters.join(", "),
             self.functions.len(),
         );
+        if partner.name != function.name {
+            let names = parameters
+                .iter()
+                .filter_map(|each| each.rsplit([' ', '*']).next());
+            let call = format!(
+                "{}({})",
+                function.name,
+                names.collect::<Vec<_>>().join(", ")
+            );
+            let head = format!(
+                "{}({})",
+                partner.result.declare(&partner.name),
+                parameters.join(", ")
+            );
+            text = format!("{head};\n{text}{head} {{\nreturn {call};\n}}\n");
+        }
         function.cost = (self.scope.cost + 1)
             << if function.is_recursive {
                 MAX_RECURSION + 1
@@ -275,13 +296,13 @@ impl Generator {
         optional(text)
     }
 
-    fn function_body(&mut self, function: &Function, place: &Place) -> String {
+    fn function_body(&mut self, function: &Function, partner: &Function, place: &Place) -> String {
         let mut body = String::new();
         for _ in 0..self.rng.usize(1..=2) {
             let budget = self.rng.usize(1..=2);
             body += &self.statements(place, budget);
             if function.is_recursive {
-                let call = self.call(function, "depth - 1").unwrap_or_default();
+                let call = self.call(partner, "depth - 1").unwrap_or_default();
                 body += &optional(format!("if (depth > 0) {{\n{call}}}\n"));
             } else if self.rng.bool() {
                 body += &optional(self.any_call(place).unwrap_or_default());

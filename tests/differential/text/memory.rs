@@ -227,6 +227,39 @@ impl Generator {
         )
     }
 
+    /// Moves a pointer along an array, and compares and subtracts it.
+    pub fn walk(&mut self) -> Option<String> {
+        let (start, space) = self.any_pointer(false)?;
+        let [first, at] = ["first", "at"].map(|prefix| self.scope.name(prefix));
+        self.scope.declare(format!("{space}E *{first}, *{at}"));
+        let (count, test) = (self.varying_index(REACH + 1), self.pick(&["<", "!="]));
+        let mut body = optional(self.observe(&format!("*{at}"), self.plan.element));
+        if space != Space::Constant && self.rng.bool() {
+            body += &optional(format!("*{at} = {};\n", self.value()));
+        }
+        if self.rng.bool() {
+            body += &optional(format!("if ({}) break;\n", self.condition(false)));
+        }
+        Some(format!(
+            "{first} = {start};\n\
+             for ({at} = {first}; {at} {test} {first} + {count}; {at}++) {{\n{body}}}\n\
+             sum += {at} - {first};\n"
+        ))
+    }
+
+    /// An atomic operation on the work-item's own array, which plain accesses must not pass.
+    pub fn atomic(&mut self) -> Option<String> {
+        let space = self.pick(&[Space::Global, Space::Local]);
+        let pointer = self
+            .pointer(space, 1)
+            .filter(|_| self.plan.element.bits == 32)?;
+        let (index, value) = (self.index(REACH, false), self.value());
+        let (operation, name) = (self.pick(&["add", "or", "xchg"]), self.target().name);
+        Some(format!(
+            "{name} = atomic_{operation}(({space}uint *){pointer} + {index}, (uint){value});\n"
+        ))
+    }
+
     /// Makes a pointer variable, a member or an entry of a table point somewhere else.
     pub fn repoint(&mut self) -> Option<String> {
         let mut target = self.rng.choice(&self.scope.pointers).cloned();
@@ -292,8 +325,18 @@ impl Generator {
         let [a, b, c] = [(); 3].map(|()| self.leaf(false));
         let views = format!("{{{{(ulong){c} * 0x0123456789abcdefUL, 0xfedcba9876543210UL}}}}");
         let members = format!("{{({first}){a}, {elements}, ({second}){b}, {link}, {views}}}");
-        self.define(format!("Record {name}"), members);
-        self.add_record(name, Space::Private);
+        if self.chance(75) {
+            self.define(format!("Record {name}"), members);
+            return self.add_record(name, Space::Private);
+        }
+        self.define(
+            format!("Record {name}[2]"),
+            format!("{{{members},\n{members}}}"),
+        );
+        let id = self.rng.choice(&self.scope.ids).unwrap().name.clone();
+        for index in ["1".into(), format!("{id} & 1")] {
+            self.add_record(format!("{name}[{index}]"), Space::Private);
+        }
     }
 
     /// Makes a `Record` and its members available.

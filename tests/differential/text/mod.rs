@@ -24,7 +24,7 @@ use crate::devices::Device;
 use crate::driver::Driver;
 use crate::host;
 use crate::launch::{Launch, Memory};
-use crate::verdict::{Failure, Fault, is_failed_proof};
+use crate::verdict::{Failure, Fault};
 use fastrand::Rng;
 
 /// What the host made of a kernel. A careless kernel has no reference.
@@ -63,18 +63,21 @@ impl Case {
         }
     }
 
+    /// Makes the reference in a slower way, which also shows whether the kernel is what it claims.
     pub fn strict_reference(&self, compiler: &host::Compiler) -> Reference {
-        (!self.is_careless).then(|| compiler.run_strictly(&self.launch).map_err(invalid))
+        match self.is_careless {
+            true => compiler
+                .check_syntax(&self.launch)
+                .err()
+                .map(|log| Err(invalid(log))),
+            false => Some(compiler.run_strictly(&self.launch).map_err(invalid)),
+        }
     }
 
     pub fn check(&self, driver: &mut Driver, reference: Reference) -> Result<(), Failure> {
         let Some(expected) = reference.transpose()? else {
-            // The launch may fail or do anything to its own memory, but the process must survive.
-            let stderr = driver.run(&self.launch)?.stderr;
-            return match stderr.lines().find(|line| is_failed_proof(line)) {
-                Some(line) => Err(Fault::Report.with(line)),
-                None => Ok(()),
-            };
+            // The kernel may do anything to its own memory, and the driver may say so.
+            return driver.run(&self.launch)?.accept(|_| true).map(drop);
         };
         let got = driver.run(&self.launch)?.accept(|_| false)?;
         for (index, name) in kernel::RESULTS.iter().enumerate() {

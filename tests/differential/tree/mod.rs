@@ -11,7 +11,7 @@ mod reduce;
 use crate::devices::Device;
 use crate::driver::Driver;
 use crate::launch::{Kind, Launch, NdRange};
-use crate::verdict::{Failure, Fault, is_failed_proof};
+use crate::verdict::{Failure, Fault};
 use ast::{Outputs, Program};
 
 pub struct Case {
@@ -59,10 +59,8 @@ impl Case {
 
     pub fn check(&self, driver: &mut Driver) -> Result<(), Failure> {
         // Accesses out of bounds are reported, and checking mode must find nothing else.
-        let is_expected = |line: &str| match line.starts_with("softgen: error") {
-            true => line.ends_with("[out-of-bounds]"),
-            false => !is_failed_proof(line),
-        };
+        let is_expected =
+            |line: &str| !line.starts_with("softgen: error") || line.ends_with("[out-of-bounds]");
         let memory = driver.run(&self.launch())?.accept(is_expected)?;
         let outputs = Outputs {
             variables: numbers(&memory[0], u64::from_ne_bytes),
