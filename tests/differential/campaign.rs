@@ -3,7 +3,7 @@
 use crate::devices::DEVICES;
 use crate::driver::{Driver, Recipe};
 use crate::launch::Launch;
-use crate::settings::{self, ROUND};
+use crate::settings::{self, QUICK_SEEDS, ROUND};
 use crate::verdict::{Failure, Fault};
 use crate::{common, host, text, tree};
 use std::ops::Range;
@@ -13,8 +13,8 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-/// One seed in this many makes a syntax tree, and the others make text.
-const TREE_EVERY: u64 = 12;
+/// A campaign says how far it has come after each this many rounds.
+const PROGRESS_EVERY: u64 = 40;
 
 struct Campaign {
     recipe: Recipe,
@@ -42,6 +42,13 @@ pub fn run(seeds: Range<u64>, checks_proofs: bool) -> Vec<u64> {
                 let compiler = host::Compiler::new(&folder);
                 while let Some(round) = next_round() {
                     let own = seeds.start.max(round * ROUND)..seeds.end.min((round + 1) * ROUND);
+                    if round % PROGRESS_EVERY == 0 {
+                        println!(
+                            "at seed {} after {} s",
+                            own.start,
+                            started.elapsed().as_secs()
+                        );
+                    }
                     campaign.run_round(own, &compiler, &folder);
                 }
                 fs::remove_dir_all(folder).unwrap();
@@ -66,6 +73,12 @@ pub fn run(seeds: Range<u64>, checks_proofs: bool) -> Vec<u64> {
         count(&[Fault::Refusal, Fault::Report, Fault::Invalid]),
     );
     failures.into_iter().map(|(seed, _)| seed).collect()
+}
+
+/// Whether a seed makes a syntax tree and not text. Those kernels take longer, so they are rare,
+/// except among the seeds that every change must pass.
+fn makes_tree(seed: &u64) -> bool {
+    seed.is_multiple_of(if QUICK_SEEDS.contains(seed) { 5 } else { ROUND })
 }
 
 fn number(variable: &str) -> Option<usize> {
@@ -113,7 +126,7 @@ impl Campaign {
         let driver = &mut Driver::new(&self.recipe, variables, folder);
         // The device has a generator of its own, so that it is independent of the kernel's choices.
         let device = |seed: u64| fastrand::Rng::with_seed(!seed).choice(DEVICES).unwrap();
-        let (trees, texts): (Vec<_>, Vec<_>) = seeds.partition(|seed| seed % TREE_EVERY == 0);
+        let (trees, texts): (Vec<_>, Vec<_>) = seeds.partition(makes_tree);
 
         for seed in trees {
             let mut case = tree::Case::new(seed, device(seed));

@@ -17,14 +17,11 @@ mod text;
 mod tree;
 mod verdict;
 
-/// Enough rounds to have every number of lanes, every instruction set and checking mode.
-const QUICK_SEEDS: std::ops::Range<u64> = 0..11 * settings::ROUND;
-
 fn run_campaign(checks_proofs: bool) {
     if std::env::var_os(common::CHILD).is_some() {
         return guest::serve().unwrap();
     }
-    let seeds = seeds::chosen().unwrap_or(QUICK_SEEDS);
+    let seeds = seeds::chosen().unwrap_or(settings::QUICK_SEEDS);
     let failed = campaign::run(seeds, checks_proofs);
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }

@@ -2,16 +2,23 @@
 
 use fastrand::Rng;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 /// The number of consecutive seeds that make a round.
 pub const ROUND: u64 = 25;
 
+/// Enough rounds to have every number of lanes, every instruction set and checking mode.
+pub const QUICK_SEEDS: Range<u64> = 0..11 * ROUND;
+
 /// Rounds take these in turn. An empty value leaves the choice to the driver. The two lengths have
-/// no common factor, so every pair comes up.
-const LANES: [&str; 9] = ["", "1", "4", "8", "", "16", "32", "", "64"];
-const LEVELS: [&str; 4] = match cfg!(target_arch = "x86_64") {
-    true => ["", "sse4.2", "avx2", "sse2"],
-    false => ["", "armv8", "", "armv8.2"],
+/// no common factor, so every pair comes up. Many lanes and old instruction sets come up less often,
+/// because their code takes several times as long to generate.
+const LANES: [&str; 19] = [
+    "", "1", "4", "8", "16", "32", "64", "", "4", "8", "", "1", "4", "8", "", "16", "4", "1", "8",
+];
+const LEVELS: [&str; 6] = match cfg!(target_arch = "x86_64") {
+    true => ["", "sse4.2", "avx2", "sse2", "", "avx2"],
+    false => ["", "armv8", "", "armv8.2", "", ""],
 };
 
 /// Returns the variables for a round. `passes` names the driver's optional passes.

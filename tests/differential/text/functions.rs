@@ -422,7 +422,7 @@ impl Generator {
         })
     }
 
-    /// Makes the result depend on every array and record that the function can name.
+    /// Makes the result depend on two of the arrays and records that the host does not see.
     pub fn observe_memory(&mut self) -> String {
         let arrays = self
             .scope
@@ -438,6 +438,8 @@ impl Generator {
                 4,
             ));
         }
+        self.rng.shuffle(&mut elements);
+        elements.truncate(2);
         let observe = |(element, count): (String, usize)| {
             let statement = self.observe(&element, self.plan.element);
             optional(format!("for (int i = 0; i < {count}; i++) {statement}"))

@@ -112,6 +112,7 @@ impl Plan {
         let range = any_range(rng, device, observes_groups || polls);
         let sub_group_size = rng
             .choice(device.sub_group_sizes.iter().copied())
+            .map(|size| if rng.bool() { 8 } else { size })
             .filter(|_| observes_groups && has_sub_groups);
         let group_size: usize = range.local.iter().flatten().product();
         let smallest_sub_group = sub_group_size.map_or(1, |size| (group_size - 1) % size + 1);

@@ -131,6 +131,8 @@ impl Generator {
             Store => self.store(),
             Burst => self.burst(),
             Copy => self.copy(),
+            // With an unset pointer or bound, a walk need never end.
+            Walk if self.plan.is_careless => None,
             Walk => self.walk(),
             Atomic => self.atomic(),
             Repoint => self.repoint(),
