@@ -2,9 +2,11 @@
 
 use crate::assembly::{Operand, Type, Writer};
 use crate::backend::emit::processor::Processor;
-use softgen_abi::frame::Staging;
+use softgen_abi::frame::MAX_ACCESS;
 use std::cell::OnceCell;
-use std::mem::offset_of;
+
+/// The room in the spill area for one lane's operands: the largest access, and its offset.
+const OPERAND_BYTES: u32 = MAX_ACCESS as u32 + 8;
 
 pub struct Simd {
     /// The number of work-items in a batch, a power of two.
@@ -23,15 +25,17 @@ impl Simd {
     }
 
     /// Returns stack space in which an instruction can take its SIMD vectors apart. All
-    /// instructions share it. It has the size of the staging area, which the largest access fits.
+    /// instructions share it. It is no larger than it must be, since each call of a function
+    /// takes one.
     pub fn spill_area(&self, w: &mut Writer) -> Operand {
-        let reserve = || w.aligned_variable(Type::I8.array(size_of::<Staging>() as u64), 64);
+        let size = self.lanes * (OPERAND_BYTES + Type::I32.bytes());
+        let reserve = || w.aligned_variable(Type::I8.array(size.into()), 64);
         *self.spill_area.get_or_init(reserve)
     }
 
     /// Returns room for one `i32` from each lane, in an otherwise unused part of the spill area.
     pub fn spilled_offsets(&self, w: &mut Writer) -> Operand {
         let area = self.spill_area(w);
-        w.offset_by(area, offset_of!(Staging, surfaces) as u64)
+        w.offset_by(area, self.lanes * OPERAND_BYTES)
     }
 }
