@@ -330,3 +330,23 @@ fn a_kernel_that_hangs_is_stopped_and_fails() {
         );
     }
 }
+
+#[test]
+fn a_recursion_without_a_loop_is_stopped() {
+    let found = findings(("SOFTGEN_HANG_AFTER", "0.5"), || {
+        let gpu = Gpu::new(SKL_NEO);
+        let source =
+            "long fibonacci(long n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+            kernel void k(global long *n) { *n = fibonacci(*n); }";
+        let kernel = gpu.kernel(source, "");
+        let failed = Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        assert_eq!(kernel.try_run(&[&gpu.buffer(&[90i64])], &[1], None), failed);
+        let small = gpu.buffer(&[10i64]);
+        kernel.run(&[&small], &[1], None);
+        assert_eq!(small.read(), [55]);
+    });
+    if let Some((found, _)) = found {
+        let kinds: Vec<_> = found.iter().map(|each| each["kind"].as_str()).collect();
+        assert_eq!(kinds, [Some("hang")]);
+    }
+}

@@ -25,7 +25,7 @@ pub struct Variant {
     pub constants: Vec<(u32, ArgConstant)>,
     /// The code makes the probes of [`crate::check`].
     pub checked: bool,
-    /// Every loop looks at `frame::STOP_SURFACE`.
+    /// Every loop and every chain of calls looks at `frame::STOP_SURFACE`.
     pub interruptible: bool,
 }
 

@@ -34,10 +34,10 @@ impl Instrumenter {
         }
     }
 
-    /// Runs before the built-ins get their bodies, so only the program's own loops poll.
+    /// Runs before the built-ins get their bodies, so only the program's own loops and calls poll.
     pub fn before_linking(&mut self, module: &mut Module) -> Result<()> {
         if self.adds_polls {
-            poll::add_to_loops(module)?;
+            poll::add(module)?;
         }
         if self.adds_probes {
             module.edit(|editor| {

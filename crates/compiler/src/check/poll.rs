@@ -1,4 +1,4 @@
-//! Makes every loop poll a flag that the driver raises to stop a kernel.
+//! Makes every loop and every chain of calls poll a flag that the driver raises to stop a kernel.
 //!
 //! Once the flag is up, the poll calls the primitive `Stop`, which leaves the kernel from any depth of
 //! calls.
@@ -7,17 +7,28 @@ use crate::assembly::{
     Assembly, AtomicOrdering, Attribute, Convention, Predicate, Signature, Type, Writer,
 };
 use crate::builtin::Primitive;
-use crate::llvm::{Block, Module};
+use crate::llvm::{Block, Module, Value};
 use crate::{Result, space};
 use softgen_abi::frame::STOP_SURFACE;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const POLL: &str = "softgen.poll";
 
-pub fn add_to_loops(module: &mut Module) -> Result<()> {
+pub fn add(module: &mut Module) -> Result<()> {
     module.link_all(Module::parse_text(module.context(), &poll_function())?)?;
     module.edit(|editor| {
-        for function in editor.module().defined_functions() {
+        let functions = || editor.module().defined_functions();
+        let calls_another = |function: &Value| {
+            let mut callees = function.instructions().filter_map(Value::callee);
+            callees.any(|callee| !callee.is_declaration())
+        };
+        // Recursion, or a deep tree of calls, can run for ever without a loop.
+        let callers: HashSet<Value> = functions().filter(calls_another).collect();
+        let goes_deeper = |call: &Value| {
+            call.callee()
+                .is_some_and(|callee| callers.contains(&callee))
+        };
+        for function in functions() {
             // However the blocks are ordered, each cycle has an edge that does not lead forwards.
             let position: HashMap<_, _> = function.blocks().zip(0..).collect();
             let leads_back = |block: &Block| {
@@ -25,9 +36,13 @@ pub fn add_to_loops(module: &mut Module) -> Result<()> {
                     .successors()
                     .any(|next| position[&next] <= position[block])
             };
-            for block in function.blocks().filter(leads_back) {
-                let builder = editor.before(block.terminator());
-                builder.call_named(POLL, editor.void_type(), &[]);
+            for block in function.blocks() {
+                let call = block.instructions().find(goes_deeper);
+                if let Some(next) = call.or(leads_back(&block).then(|| block.terminator())) {
+                    editor
+                        .before(next)
+                        .call_named(POLL, editor.void_type(), &[]);
+                }
             }
         }
     });
