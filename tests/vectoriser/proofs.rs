@@ -33,6 +33,11 @@ fn a_false_claim_of_each_sort_fails_the_launch_and_names_its_maker() {
         ),
         ("mask", "linearise", "if (l == 0) p[0] = 1;"),
         (
+            "surface",
+            "import",
+            "int *either = l & 1 ? (int *)tile : (int *)p; either[l] = l;",
+        ),
+        (
             "shared",
             "private_memory",
             "int own = l; int *volatile to = &own; p[l] = *to;",
@@ -63,7 +68,7 @@ fn a_false_claim_of_each_sort_fails_the_launch_and_names_its_maker() {
             let launch = || {
                 let gpu = Gpu::new(SKL_NEO);
                 let data = gpu.buffer(&[0, 1, 2, 3, 4, 5, 6, 7]);
-                let kernel = gpu.kernel(&source, "");
+                let kernel = gpu.kernel(&source, "-cl-std=CL3.0");
                 kernel.try_run(&[&data, &8], &[8], Some(&[8]))
             };
             let case = format!("{number} {attribute}");

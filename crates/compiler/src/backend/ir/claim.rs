@@ -13,6 +13,8 @@ named! {
         Range = "range",
         /// A mask has an active lane.
         Mask = "mask",
+        /// A surface number that is chosen at run time has an entry in the table, in every lane.
+        Surface = "surface",
         /// An access that is taken never to be private is outside the private surface.
         Shared = "shared",
         /// An access that `prove_bounds` has marked is inside its surface.
@@ -31,6 +33,7 @@ impl Claim {
             Self::Stride => ("shapes", "a value is strided"),
             Self::Range => ("ranges", "an index lies in its range"),
             Self::Mask => ("linearise", "a mask has an active lane"),
+            Self::Surface => ("import", "a surface is in the table"),
             Self::Shared => ("private_memory", "an access is not private"),
             Self::Inside => ("prove_bounds", "an access is inside its surface"),
             Self::InsideLoop => ("loop_versioning", "an access is inside its surface"),

@@ -56,7 +56,7 @@ pub fn at_joins(unit: &mut Unit) -> Result<()> {
     Ok(())
 }
 
-/// Tests the shapes, ranges, masks, bounds and privacy that emission takes on trust.
+/// Tests all that emission takes on trust.
 pub fn run(unit: &mut Unit) -> Result<()> {
     let Some(checker) = Checker::new(unit)? else {
         return Ok(());
@@ -73,6 +73,7 @@ pub fn run(unit: &mut Unit) -> Result<()> {
             if let Some(mask) = b.f.mask(value).filter(|&mask| masks.insert(mask)) {
                 checker.mask(b, mask);
             }
+            checker.surface(b, value);
             checker.address(b, &ranges, value);
             b.f[block].insts.push(value);
             if lanes > 1 {
@@ -95,6 +96,7 @@ struct Checker {
     /// The size of the function's own variables in the private surface.
     own_private_bytes: u32,
     is_called: bool,
+    surface_count: u32,
     /// The sort of claim that is made stronger than its proof, to show that the tests can fail.
     overstated: Option<Claim>,
 }
@@ -109,10 +111,13 @@ impl Checker {
             Claim::from_name(name)
                 .ok_or_else(|| Error::new(format!("`{name}` is no sort of claim")))
         };
+        let surfaces = unit.surfaces;
         Ok(Some(Self {
             shapes: unit.shapes(),
             own_private_bytes: unit.private.addressable,
             is_called: unit.caller.is_some(),
+            surface_count: surfaces
+                .of_variable(surfaces.variables.len() + surfaces.pointees().len()),
             overstated: settings::OVERSTATE.get().as_ref().map(claim).transpose()?,
         }))
     }
@@ -176,6 +181,21 @@ impl Checker {
         }
         let holds = b.op(Op::Any, BOOL, &[mask]);
         check(b, Claim::Mask, holds);
+    }
+
+    /// Tests the surface that `value` looks up, if it does. Import makes only valid numbers, and no
+    /// pass may mix them with other integers.
+    fn surface(&self, b: &mut Builder, value: Value) {
+        let surface = match (b.f[value].op, b.f.access(value)) {
+            (Op::Surface(_), _) => b.f[value].args[0],
+            (_, Some(operands)) => operands.surface,
+            _ => return,
+        };
+        if !b.f.is_literal(surface) {
+            let count = self.surface_count - u32::from(self.overstates(Claim::Surface));
+            let holds = b.compare_const(IntCmp::Ult, surface, count.into());
+            check(b, Claim::Surface, holds);
+        }
     }
 
     /// Tests what is claimed about the address of `value`, if it accesses memory.
