@@ -44,7 +44,7 @@ pub use cfg::{Cfg, Definitions, EdgeRef, Loop};
 pub use claim::Claim;
 pub use location::{FileId, FunctionId, Location, LocationData, SourceFunction, SourceMap};
 pub use op::*;
-pub use operands::{AccessOperands, LoadHint};
+pub use operands::{AccessOperands, TileHint};
 
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};

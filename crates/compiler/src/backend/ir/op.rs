@@ -184,7 +184,8 @@ pub struct Access {
     /// The proof rests on a test that runs before the access's loop.
     pub guarded: bool,
     pub privacy: Privacy,
-    pub(super) hint: Option<HintKind>,
+    /// The step of a load's [`TileHint`](super::TileHint), whose iteration is the last operand.
+    pub(super) tile_step: Option<u8>,
 }
 
 impl Access {
@@ -200,16 +201,9 @@ impl Access {
             proven: false,
             guarded: false,
             privacy: Privacy::Never,
-            hint: None,
+            tile_step: None,
         }
     }
-}
-
-/// Which [`LoadHint`](super::LoadHint) a load has. The hint's value is the load's last operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum HintKind {
-    Tile { step: u8 },
-    Prefetch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

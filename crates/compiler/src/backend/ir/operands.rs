@@ -26,18 +26,16 @@ pub struct AccessOperands<'f> {
     pub index: Value,
     /// The elements of a store, or the operands of an atomic. A load has none.
     pub data: &'f [Value],
-    pub hint: Option<LoadHint>,
+    pub tile: Option<TileHint>,
 }
 
-/// What a load in a loop knows about its later iterations. A hint never changes the result.
+/// Says that each lane of a load probably moves on by `step` bytes in each iteration of a loop that
+/// changes no memory. A wrong step does not change the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LoadHint {
-    /// Each lane probably moves on by `step` bytes in each iteration of a loop that changes no
-    /// memory. `iteration` is an `i32` that counts the loop's iterations from 0.
-    Tile { step: u8, iteration: Value },
-    /// The memory `distance` bytes further on will probably be read soon. The distance is uniform
-    /// and has the type of an offset.
-    Prefetch { distance: Value },
+pub struct TileHint {
+    pub step: u8,
+    /// An `i32` that counts the loop's iterations from 0.
+    pub iteration: Value,
 }
 
 impl AccessOperands<'_> {
@@ -53,12 +51,9 @@ impl Function {
         let Inst { op, ty, args, .. } = &self[value];
         let access = op.access()?;
         let ([mask, surface, base, index], rest) = args.split_first_chunk()?;
-        let (data, hint) = match (op, rest, access.hint) {
-            (Op::Load(_), &[iteration], Some(HintKind::Tile { step })) => {
-                (&[][..], Some(LoadHint::Tile { step, iteration }))
-            }
-            (Op::Load(_), &[distance], Some(HintKind::Prefetch)) => {
-                (&[][..], Some(LoadHint::Prefetch { distance }))
+        let (data, tile) = match (op, rest, access.tile_step) {
+            (Op::Load(_), &[iteration], Some(step)) => {
+                (&[][..], Some(TileHint { step, iteration }))
             }
             _ => (rest, None),
         };
@@ -74,7 +69,7 @@ impl Function {
             base: *base,
             index: *index,
             data,
-            hint,
+            tile,
         })
     }
 
@@ -119,14 +114,10 @@ impl Function {
         self[store].args.splice(DATA.., data);
     }
 
-    pub fn set_hint(&mut self, load: Value, hint: LoadHint) {
+    pub fn set_tile(&mut self, load: Value, tile: TileHint) {
         debug_assert!(matches!(self[load].op, Op::Load(_)));
-        let (kind, operand) = match hint {
-            LoadHint::Tile { step, iteration } => (HintKind::Tile { step }, iteration),
-            LoadHint::Prefetch { distance } => (HintKind::Prefetch, distance),
-        };
-        self.attributes_mut(load).hint = Some(kind);
-        self[load].args.splice(DATA.., [operand]);
+        self.attributes_mut(load).tile_step = Some(tile.step);
+        self[load].args.splice(DATA.., [tile.iteration]);
     }
 
     /// The attributes of `access`, which must be a load, store or atomic.

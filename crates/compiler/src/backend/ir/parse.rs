@@ -272,12 +272,7 @@ fn parse_access(words: &mut Words) -> Option<Access> {
                 let all = [Privacy::Never, Privacy::Maybe, Privacy::Always];
                 access.privacy = *all.get(value.parse::<usize>().ok()?)?;
             }
-            "tile" => {
-                access.hint = Some(HintKind::Tile {
-                    step: value.parse().ok()?,
-                })
-            }
-            "prefetch" => access.hint = Some(HintKind::Prefetch),
+            "tile" => access.tile_step = Some(value.parse().ok()?),
             _ => return None,
         }
     }

@@ -28,10 +28,6 @@ impl Display for Ty {
 impl Display for Access {
     /// Prints only the attributes that differ from those of `Access::new(1, 1)`.
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let tile_step = match self.hint {
-            Some(HintKind::Tile { step }) => step,
-            _ => 0,
-        };
         let attributes = [
             ("count", self.count.into(), 1),
             ("align", self.align.into(), 1),
@@ -42,12 +38,7 @@ impl Display for Access {
             ("proven", self.proven.into(), 0),
             ("guarded", self.guarded.into(), 0),
             ("private", self.privacy as i64, 0),
-            ("tile", tile_step.into(), 0),
-            (
-                "prefetch",
-                (self.hint == Some(HintKind::Prefetch)).into(),
-                0,
-            ),
+            ("tile", self.tile_step.unwrap_or(0).into(), 0),
         ];
         let mut unusual = attributes
             .into_iter()

@@ -75,11 +75,8 @@ impl Function {
             (Op::Bin(_), [a, b]) | (Op::Select, [BOOL, a, b]) => *a == ty && *b == ty,
             (Op::IntCmp(_) | Op::FloatCmp(_), [a, b]) => a == b && ty == BOOL,
             (Op::Math(_), args) => args.iter().all(|arg| *arg == ty),
-            (Op::Load(access), [BOOL, I32, offset, _, hint @ ..]) => match access.hint {
-                Some(HintKind::Tile { .. }) => *hint == [I32],
-                Some(HintKind::Prefetch) => *hint == [*offset],
-                None => hint.is_empty(),
-            },
+            (Op::Load(access), [BOOL, I32, _, _]) => access.tile_step.is_none(),
+            (Op::Load(access), [BOOL, I32, _, _, I32]) => access.tile_step.is_some(),
             (Op::Store(access), [BOOL, I32, _, _, data @ ..]) => {
                 data.len() == access.count.into() && data.iter().all(|each| *each == data[0])
             }
@@ -111,7 +108,7 @@ mod tests {
             ),
             ("a:\n x:i32 = add 1:i64 1:i32\n return", "do not fit"),
             (
-                "a:\n x:i32 = load prefetch=1 1:i1 3:i32 0:i64 0:i64 8:i32\n return",
+                "a:\n x:i32 = load tile=4 1:i1 3:i32 0:i64 0:i64 8:i64\n return",
                 "do not fit",
             ),
             (

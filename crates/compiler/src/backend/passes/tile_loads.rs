@@ -2,7 +2,7 @@
 //! those rows in tiles.
 //!
 //! Needs: split addresses; closed loops; the number of lanes.
-//! Leaves: a [`LoadHint::Tile`] on each such load, and a counter of iterations in its loop.
+//! Leaves: a [`TileHint`] on each such load, and a counter of iterations in its loop.
 //!
 //! `for (k = 0; k < n; k++) sum += a[id * n + k]` would be a gather in every iteration. Emission
 //! instead reads a piece of each lane's row at once, and transposes the pieces. That reads memory
@@ -68,7 +68,7 @@ pub fn run(unit: &mut Unit) -> Result<()> {
         let f = unit.edit(Change::Instructions);
         let iteration = count_iterations(f, of, entry);
         for (load, step) in loads {
-            f.set_hint(load, LoadHint::Tile { step, iteration });
+            f.set_tile(load, TileHint { step, iteration });
         }
     }
     Ok(())

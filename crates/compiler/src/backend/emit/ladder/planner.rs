@@ -5,7 +5,7 @@ use super::planning::{atomic_method, plan_load, plan_locate, plan_store};
 use crate::assembly::Type;
 use crate::backend::analysis::shapes::Shape;
 use crate::backend::emit::processor::Processor;
-use crate::backend::ir::{AccessOperands, LoadHint, Op, Value};
+use crate::backend::ir::{AccessOperands, Op, Value};
 use crate::backend::surfaces::Surfaces;
 use crate::backend::unit::Vectorised;
 use rustc_hash::FxHashSet;
@@ -66,12 +66,10 @@ impl<'a> Planner<'a> {
                 && !access.signed_index
                 && ranges[index].low < 0,
             is_proven: access.proven,
-            tile_step: match operands.hint {
-                Some(LoadHint::Tile { step, iteration }) if shapes.is_uniform(iteration) => {
-                    Some(step)
-                }
-                _ => None,
-            },
+            tile_step: operands
+                .tile
+                .filter(|tile| shapes.is_uniform(tile.iteration))
+                .map(|tile| tile.step),
         }
     }
 

@@ -28,7 +28,7 @@ use crate::assembly::{
 use crate::backend::emit::alternatives::Alternatives;
 use crate::backend::emit::processor::function_attributes;
 use crate::backend::emit::simd::{masks, transpose};
-use crate::backend::ir::LoadHint;
+use crate::backend::ir::TileHint;
 use softgen_abi::kernel::Target;
 
 /// The name of the function that fills a tile. All of a kernel's tiles share it.
@@ -64,7 +64,7 @@ impl Tile {
     /// must come before the ladder: a higher rung may serve that iteration, and a later one must
     /// not find what an earlier run of the loop has left, since memory may have changed.
     pub fn start_iteration(w: &mut Writer, at: &LaneAddresses) -> Self {
-        let Some(LoadHint::Tile { step, iteration }) = at.operands.hint else {
+        let Some(TileHint { step, iteration }) = at.operands.tile else {
             unreachable!("a tile is planned only for a load with this hint");
         };
         let lanes = at.facts.lanes;
