@@ -2,6 +2,11 @@
 
 TEST_PACKAGES += piglit
 
+# piglit and the clients run with the compiler's proofs checked. With PROOFS=0, they run the same
+# code as users get.
+PROOFS ?= 1
+WITH_PROOFS = SOFTGEN_CHECK_PROOFS=$(PROOFS)
+
 .PHONY: conformance piglit piglit-sample
 
 # Usage: make conformance CTS=DIR [DEVICE=SPEC] [SUITES='api basic:hostptr'] [RESUME=1]
@@ -11,8 +16,11 @@ conformance: build
 		--logs $(TARGET)/conformance $(if $(RESUME),--resume) $(foreach suite,$(SUITES),'$(suite)')
 
 piglit: build test-packages
-	$(SOFTGEN) run --device $(or $(DEVICE),0x1616) -- tests/suites/piglit.py $(PIGLIT_FLAGS)
+	$(WITH_PROOFS) $(SOFTGEN) run --device $(or $(DEVICE),0x1616) -- \
+		tests/suites/piglit.py $(PIGLIT_FLAGS)
 
 test: piglit-sample
 piglit-sample: build test-packages
 	$(SOFTGEN) run --device 0x1616 -- tests/suites/piglit.py --every 40
+	SOFTGEN_CHECK_PROOFS=1 $(SOFTGEN) run --device 0x1616 -- \
+		tests/suites/piglit.py --every 40 --offset 20

@@ -4,8 +4,8 @@
     softgen run --device 0x1912 -- tests/suites/piglit.py --match 'execute/' --every 10
 
 The script prints each test that does not pass, then 'N passed, N failed, N excused, N skipped'.
-excuses.toml can excuse a failure, but never a crash or a time-out. The exit status is 0 if at
-least one test passed and none failed.
+excuses.toml can excuse a failure, but never a crash, a time-out or a false proof. The exit status
+is 0 if at least one test passed and none failed.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from clients import records
 from excuses import Failure, reason_to_excuse
 
 #: build/include-directories.cl looks for this header with a relative -I, and Debian leaves it out.
@@ -40,16 +41,28 @@ def discover(root: Path) -> dict[str, list[str]]:
     return dict(sorted(tests.items()))
 
 
-def run_test(command: list[str], timeout: float, folder: str) -> str:
+def piglit_result(command: list[str], timeout: float, folder: str, record_file: Path) -> str:
     """Return piglit's own result for the test, or "timeout" or "crash"."""
+    environment = os.environ | {records.VARIABLE: str(record_file)}
     try:
         done = subprocess.run(
-            command, cwd=folder, capture_output=True, timeout=timeout, check=False
+            command, cwd=folder, env=environment, capture_output=True, timeout=timeout, check=False
         )
     except subprocess.TimeoutExpired:
         return "timeout"
     results = re.findall(rb'PIGLIT: \{"result": "(\w+)"', done.stdout)
     return results[-1].decode() if results and done.returncode >= 0 else "crash"
+
+
+def run_test(command: list[str], timeout: float, folder: str) -> str:
+    """Return the test's result, which is "unsound" after a false proof, whatever piglit says."""
+    with tempfile.NamedTemporaryFile() as own_records:
+        result = piglit_result(command, timeout, folder, Path(own_records.name))
+        # `softgen run --check` takes its verdict from the file that it has named.
+        if callers_records := os.environ.get(records.VARIABLE):
+            with open(callers_records, "ab") as file:
+                file.write(own_records.read())
+        return "unsound" if records.has_false_proof(Path(own_records.name)) else result
 
 
 def main() -> int:

@@ -16,3 +16,8 @@ def read_records(file: Path, kind: str) -> list[Record]:
     """Return the records of one kind, such as `kernel-loaded`."""
     records = map(json.loads, file.read_text().splitlines())
     return [record for record in records if record["record"] == kind]
+
+
+def has_false_proof(file: Path) -> bool:
+    """Return whether a launch failed because SOFTGEN_CHECK_PROOFS found a fault of the compiler."""
+    return any("false proof" in each["message"] for each in read_records(file, "command-failed"))

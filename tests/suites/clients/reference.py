@@ -13,7 +13,11 @@ def expect(what: str, found: ArrayLike, reference: ArrayLike, tolerance: float =
     scale = np.abs(reference).max()
     if scale == 0:
         raise SystemExit(f"{what}: the reference is all zeros, which proves nothing")
-    error = np.abs(found.astype(np.complex128) - reference).max() / scale
+    expect_below(what, np.abs(found.astype(np.complex128) - reference).max() / scale, tolerance)
+
+
+def expect_below(what: str, error: float, tolerance: float) -> None:
+    """Exit if an error that the client has measured itself exceeds `tolerance`, or is a NaN."""
     print(f"{what}: error {error:.2g}, allowed {tolerance:.2g}", flush=True)
     if not error <= tolerance:
         raise SystemExit(f"{what}: wrong result")
