@@ -58,6 +58,119 @@ fn a_private_array_is_the_same_by_name_and_through_a_table() {
 }
 
 #[test]
+fn a_move_may_overlap_itself_under_another_name() {
+    let source = "kernel void k(global int *data, int n, int to, int from) {
+        global int *row = data + 10 * get_global_id(0), *volatile stored = row;
+        __builtin_memmove(row + to, stored + from, 4 * n);
+    }";
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        for (to, from) in [(1, 0), (0, 1)] {
+            let mut expected: Vec<i32> = (0..50).collect();
+            let data = gpu.buffer(&expected);
+            gpu.kernel(source, "")
+                .run(&[&data, &9, &(to as i32), &(from as i32)], &[5], None);
+            for row in expected.chunks_mut(10) {
+                row.copy_within(from..from + 9, to);
+            }
+            assert_eq!(data.read(), expected, "{spec}");
+        }
+    }
+}
+
+#[test]
+fn one_buffer_may_be_two_arguments() {
+    let bodies = [
+        ("int x = a[0]; b[1] = 7; x += a[1];", 8),
+        ("a[0] = 5; int x = b[0]; a[1] = 6;", 5),
+        (
+            "int x = 0; for (int k = 0; k < n; k++) x += a[k], b[k + 1] = 2;",
+            1 + 2 * 29,
+        ),
+        // The inner loop reads in tiles, which must not outlive it.
+        (
+            "int x = 0; for (int r = 0; r < n / 10; r++) { for (int k = 0; k < n - 23; k++) x += a[k]; b[2] = 0; }",
+            7 + 6 + 6,
+        ),
+    ];
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        for (body, expected) in bodies {
+            let source = format!(
+                "kernel void k(global int *a, global int *b, int n, global int *out) {{
+                    int g = get_global_id(0);
+                    a += 64 * g, b += 64 * g;
+                    {body}
+                    out[g] = x;
+                }}"
+            );
+            let (data, out) = (gpu.buffer(&[1; 64 * 50]), gpu.zeroed::<i32>(50));
+            gpu.kernel(&source, "")
+                .run(&[&data, &data, &30, &out], &[50], None);
+            assert_eq!(out.read(), [expected; 50], "{spec}: {body}");
+        }
+    }
+}
+
+/// Each body tempts an optimiser to move, merge or repeat an operation across lanes.
+#[test]
+fn a_sub_group_function_sees_the_lanes_that_reach_it() {
+    type Expected = fn(i32) -> i32;
+    let bodies: [(&str, Expected); 9] = [
+        (
+            "if (l & 1) x = ACTIVE + 1; else if (l & 2) x = ACTIVE + 1; else x = ACTIVE + 1;",
+            |l| [5, 9][l as usize & 1],
+        ),
+        ("x = ACTIVE; if (l < 4) x += ACTIVE;", |l| {
+            if l < 4 { 20 } else { 16 }
+        }),
+        ("int all = ACTIVE; if (l < 4) x = all;", |l| {
+            if l < 4 { 16 } else { 0 }
+        }),
+        ("for (int k = 0; k <= l; k++) x += ACTIVE;", |l| {
+            (16 - l..=16).sum()
+        }),
+        ("for (int k = 0; k <= l; k++) x += called();", |l| {
+            (16 - l..=16).sum()
+        }),
+        ("int k = 0; do x = ACTIVE; while (k++ < l);", |l| 16 - l),
+        (
+            "int k = 0; while (k < n) { x += ACTIVE; if (l + ++k & 1) continue; out[l] = k; }",
+            |_| 64,
+        ),
+        (
+            "switch (l % 4) { case 0: out[l] = 1; case 1: x = ACTIVE; }",
+            |l| if l % 4 < 2 { 8 } else { 0 },
+        ),
+        (
+            "while (!x) if (sub_group_broadcast_first(l % 3) == l % 3) x = ACTIVE;",
+            |l| if l % 3 == 0 { 6 } else { 5 },
+        ),
+    ];
+    let gpu = Gpu::new(TGL);
+    for (body, expected) in bodies {
+        let source = format!(
+            "#define ACTIVE popcount(sub_group_ballot(1).x)
+            __attribute__((noinline)) int called(void) {{ return ACTIVE; }}
+            __attribute__((intel_reqd_sub_group_size(16)))
+            kernel void k(global int *out, int n) {{
+                int l = get_sub_group_local_id(), x = 0;
+                {body}
+                out[l] = x;
+            }}"
+        );
+        let out = gpu.zeroed::<i32>(16);
+        gpu.kernel(&source, "-cl-std=CL3.0")
+            .run(&[&out, &4], &[16], Some(&[16]));
+        assert_eq!(
+            out.read(),
+            (0..16).map(expected).collect::<Vec<_>>(),
+            "{body}"
+        );
+    }
+}
+
+#[test]
 fn a_shuffle_reads_the_iteration_in_which_it_stands() {
     let source = "__attribute__((intel_reqd_sub_group_size(8)))
     kernel void k(global float *out, global const int *rounds) {

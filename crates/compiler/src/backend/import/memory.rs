@@ -3,6 +3,7 @@
 use super::values::{is_pointer, members, scalar_type};
 use super::*;
 use crate::llvm::{AtomicOp, Type, TypeKind};
+use softgen_abi::frame::PRIVATE_SURFACE;
 
 /// The most elements in one access.
 const LONGEST_RUN: usize = 16;
@@ -347,12 +348,12 @@ impl<'m> Importer<'_, 'm> {
         }
 
         let (body, after) = (self.f.add_block(), self.f.add_block());
+        let backwards = match source {
+            Bytes::Moved(from) => self.lies_after(to, from),
+            _ => self.f.boolean(false),
+        };
         let mut b = self.b();
         let length = b.resize(length, pointer, false);
-        let backwards = match source {
-            Bytes::Moved(from) => b.compare(IntCmp::Ugt, to.offset, from.offset),
-            _ => b.f.boolean(false),
-        };
         let is_empty = b.compare_const(IntCmp::Eq, length, 0);
         b.finish(Exit::Branch(
             is_empty,
@@ -372,6 +373,24 @@ impl<'m> Importer<'_, 'm> {
             [Edge::new(body, vec![next]), Edge::to(after)],
         ));
         self.current = after;
+    }
+
+    /// Whether `to` lies after `from`. The answer matters only if their bytes overlap, which they may
+    /// do in different surfaces.
+    fn lies_after(&mut self, to: Pointer, from: Pointer) -> Value {
+        // Taking the address of a private variable makes it escape, so that is avoided where possible.
+        let is_variable = |surface: Value| matches!(self.f[surface].op, Op::Variable(_));
+        let is_named = |surface: Value| {
+            let number = self.f.as_const(surface);
+            is_variable(surface) || number.is_some_and(|number| number > PRIVATE_SURFACE.into())
+        };
+        let surfaces = [to.surface, from.surface];
+        let are_apart = surfaces.into_iter().any(is_variable) && surfaces.into_iter().all(is_named);
+        let [to, from] = match to.surface == from.surface || are_apart {
+            true => [to.offset, from.offset],
+            false => [to, from].map(|each| self.address(&[each.surface, each.offset])),
+        };
+        self.b().compare(IntCmp::Ugt, to, from)
     }
 }
 
