@@ -77,8 +77,12 @@ pub fn run(seeds: Range<u64>, checks_proofs: bool) -> Vec<u64> {
 
 /// Whether a seed makes a syntax tree and not text. Those kernels take longer, so they are rare,
 /// except among the seeds that every change must pass.
-fn makes_tree(seed: &u64) -> bool {
-    seed.is_multiple_of(if QUICK_SEEDS.contains(seed) { 5 } else { ROUND })
+fn makes_tree(seed: u64) -> bool {
+    seed.is_multiple_of(if QUICK_SEEDS.contains(&seed) {
+        5
+    } else {
+        ROUND
+    })
 }
 
 fn number(variable: &str) -> Option<usize> {
@@ -118,7 +122,9 @@ impl Campaign {
     }
 
     fn run_round(&self, seeds: Range<u64>, compiler: &host::Compiler, folder: &Path) {
-        let mut variables = settings::variables(seeds.start / ROUND, &self.passes);
+        let round = seeds.start / ROUND;
+        let is_careless = settings::is_careless(round);
+        let mut variables = settings::variables(round, &self.passes);
         variables.push((
             "SOFTGEN_CHECK_PROOFS",
             u8::from(self.checks_proofs).to_string(),
@@ -126,7 +132,8 @@ impl Campaign {
         let driver = &mut Driver::new(&self.recipe, variables, folder);
         // The device has a generator of its own, so that it is independent of the kernel's choices.
         let device = |seed: u64| fastrand::Rng::with_seed(!seed).choice(DEVICES).unwrap();
-        let (trees, texts): (Vec<_>, Vec<_>) = seeds.partition(makes_tree);
+        let (trees, texts): (Vec<_>, Vec<_>) =
+            seeds.partition(|&seed| !is_careless && makes_tree(seed));
 
         for seed in trees {
             let mut case = tree::Case::new(seed, device(seed));
@@ -140,7 +147,7 @@ impl Campaign {
 
         let cases: Vec<_> = texts
             .iter()
-            .map(|&seed| text::Case::new(seed, device(seed)))
+            .map(|&seed| text::Case::new(seed, device(seed), is_careless))
             .collect();
         let references = text::references(&cases, compiler);
         for ((seed, mut case), reference) in texts.into_iter().zip(cases).zip(references) {

@@ -21,6 +21,12 @@ const LEVELS: [&str; 6] = match cfg!(target_arch = "x86_64") {
     false => ["", "armv8", "", "armv8.2", "", ""],
 };
 
+/// Whether a round's kernels are careless. Such a kernel need not end, because a compiler may drop
+/// the exit of a loop that something undefined follows. So these rounds have a short time limit.
+pub fn is_careless(round: u64) -> bool {
+    round % 7 == 3
+}
+
 /// Returns the variables for a round. `passes` names the driver's optional passes.
 pub fn variables(round: u64, passes: &[String]) -> Vec<(&'static str, String)> {
     let mut rng = Rng::with_seed(round);
@@ -37,17 +43,18 @@ pub fn variables(round: u64, passes: &[String]) -> Vec<(&'static str, String)> {
         .filter(is_skipped)
         .collect();
     let in_turn = |values: &[&str]| values[round as usize % values.len()].to_string();
-    let one_in = |rounds: u64, value: &str| match round % rounds == rounds - 1 {
-        true => value.to_string(),
-        false => String::new(),
+    let hang_after = match is_careless(round) {
+        true => "1",
+        // This limit is never reached, but it changes the code of every loop.
+        false if round % 7 == 6 => "3600",
+        false => "",
     };
     vec![
         ("SOFTGEN_LANES", in_turn(&LANES)),
         ("SOFTGEN_HOST_CPU", in_turn(&LEVELS)),
         ("SOFTGEN_SKIP_PASSES", skipped.join(",")),
         ("SOFTGEN_THREADS", rng.usize(1..=3).to_string()),
-        ("SOFTGEN_CHECK", one_in(11, "1")),
-        // The limit is never reached, but it changes the code of every loop.
-        ("SOFTGEN_HANG_AFTER", one_in(7, "3600")),
+        ("SOFTGEN_CHECK", u8::from(round % 11 == 9).to_string()),
+        ("SOFTGEN_HANG_AFTER", hang_after.into()),
     ]
 }

@@ -79,7 +79,7 @@ impl Generator {
         let is_named = matches!(space, Space::Private | Space::Global | Space::Local);
         if is_named && self.plan.device.has_generic_pointers() && self.chance(60) {
             let generic = self.pointer(Space::Generic, depth)?;
-            let converted = format!("to_{}({generic})", space.to_string().trim());
+            let converted = format!("to_{}((E *){generic})", space.to_string().trim());
             return Some(format!("({converted} ? {converted} : {plain})"));
         }
         let zero = self.scope.zero.unwrap_or("0");

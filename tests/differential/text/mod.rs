@@ -47,10 +47,10 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(seed: u64, device: Device) -> Self {
+    pub fn new(seed: u64, device: Device, is_careless: bool) -> Self {
         let mut rng = Rng::with_seed(seed);
         let mut generator = Generator {
-            plan: plan::Plan::new(&mut rng, device),
+            plan: plan::Plan::new(&mut rng, device, is_careless),
             rng,
             functions: Vec::new(),
             scope: scope::Scope::default(),
@@ -58,7 +58,7 @@ impl Case {
         let marked = generator.program();
         Self {
             launch: generator.launch(markup::render(&marked)),
-            is_careless: generator.plan.is_careless,
+            is_careless,
             marked,
         }
     }
@@ -76,8 +76,12 @@ impl Case {
 
     pub fn check(&self, driver: &mut Driver, reference: Reference) -> Result<(), Failure> {
         let Some(expected) = reference.transpose()? else {
-            // The kernel may do anything to its own memory, and the driver may say so.
-            return driver.run(&self.launch)?.accept(|_| true).map(drop);
+            // The kernel may do anything to its own memory, or never end, and the driver may say so.
+            let outcome = driver.run(&self.launch)?;
+            return match outcome.stderr.contains("[hang]") {
+                true => Ok(()),
+                false => outcome.accept(|_| true).map(drop),
+            };
         };
         let got = driver.run(&self.launch)?.accept(|_| false)?;
         for (index, name) in kernel::RESULTS.iter().enumerate() {

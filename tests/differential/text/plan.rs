@@ -102,9 +102,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(rng: &mut Rng, device: Device) -> Self {
+    pub fn new(rng: &mut Rng, device: Device, is_careless: bool) -> Self {
         let mut chance = |percent| rng.u8(..100) < percent;
-        let (is_careless, is_deep, observes_groups) = (chance(12), chance(1), chance(60));
+        let (is_deep, observes_groups) = (chance(1) && chance(40), chance(60));
         let (has_pointers, has_records, has_tile) = (chance(50), chance(20), chance(40));
         let (has_floats, has_overloads, has_recursion) = (chance(40), chance(25), chance(30));
         let (has_calls, has_sub_groups, polls) = (chance(35), chance(45), chance(8));

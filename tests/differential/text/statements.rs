@@ -131,7 +131,7 @@ impl Generator {
             Store => self.store(),
             Burst => self.burst(),
             Copy => self.copy(),
-            // With an unset pointer or bound, a walk need never end.
+            // With an unset pointer or bound, a walk would often run until the time limit.
             Walk if self.plan.is_careless => None,
             Walk => self.walk(),
             Atomic => self.atomic(),
