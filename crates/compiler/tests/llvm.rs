@@ -96,20 +96,18 @@ fn a_constant_is_replaced_when_the_edit_ends() {
 }
 
 #[test]
-fn a_moved_instruction_keeps_its_name() {
-    let mut module = parse(CALLS);
-    module.edit(|editor| {
-        let first = instruction(editor.module(), "first");
-        let second = instruction(editor.module(), "second");
-        let name = second.name();
-        let block = first.block().unwrap();
-        let rest = editor.add_block(block.function());
-        editor.move_rest_of_block(first, rest);
-        editor.at_end(block).jump(rest);
-        assert_eq!(second.block(), Some(rest));
-        assert_eq!(second.name().as_ptr(), name.as_ptr());
-    });
+fn only_the_needed_bodies_are_parsed() {
+    let others = "
+        define i32 @root() { %x = call i32 @middle()  ret i32 %x }
+        define i32 @middle() { %x = call i32 @root()  ret i32 %x }";
+    let bitcode = parse(&(CALLS.to_owned() + others)).to_bitcode();
+    let module = Module::parse_bitcode_for(&Context::new(), &bitcode, "root").unwrap();
     module.verify().unwrap();
+    let defined: Vec<_> = module.defined_functions().map(Value::name).collect();
+    // A variable refers to `callee`.
+    assert_eq!(defined, ["callee", "root", "middle"]);
+    let damaged = &bitcode[..bitcode.len() / 2];
+    assert!(Module::parse_bitcode_for(&Context::new(), damaged, "root").is_err());
 }
 
 #[test]

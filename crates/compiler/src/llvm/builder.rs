@@ -5,7 +5,7 @@
 //! text, for which there is `crate::assembly`.
 
 use super::editor::Editor;
-use super::view::{Block, Type, Value};
+use super::view::{Type, Value};
 use llvm_sys::{
     LLVMIntPredicate as IntPredicate, LLVMOpcode as Opcode, LLVMTypeKind as TypeKind, core::*,
     prelude::*,
@@ -27,25 +27,15 @@ pub enum BinaryOp {
 pub struct Builder<'e, 'm> {
     raw: LLVMBuilderRef,
     editor: &'e Editor<'m>,
-    /// The function that the instructions go into.
-    function: Value<'m>,
 }
 
 impl<'m> Editor<'m> {
     /// Returns a builder that adds instructions before `instruction`, with its source location.
     pub fn before(&self, instruction: Value<'m>) -> Builder<'_, 'm> {
-        let block = instruction.block().expect("the value is an instruction");
-        let builder = Builder::new(self, block);
+        instruction.expect(LLVMIsAInstruction);
+        let builder = Builder::new(self);
         // SAFETY: The builder is live, and the value is an instruction of this module.
         unsafe { LLVMPositionBuilderBefore(builder.raw, instruction.raw()) };
-        builder
-    }
-
-    /// Returns a builder that adds instructions, with no source location, at the end of `block`.
-    pub fn at_end(&self, block: Block<'m>) -> Builder<'_, 'm> {
-        let builder = Builder::new(self, block);
-        // SAFETY: The builder is live, and the block is of this module.
-        unsafe { LLVMPositionBuilderAtEnd(builder.raw, block.raw()) };
         builder
     }
 
@@ -54,25 +44,6 @@ impl<'m> Editor<'m> {
         let arguments: Vec<_> = call.arguments().collect();
         self.replace_uses(call, self.before(call).call(callee, &arguments));
         self.erase(call);
-    }
-
-    /// Moves all that follows `instruction` in its block to the end of `to`, which must be another
-    /// block of the same function. The instructions keep their source locations.
-    pub fn move_rest_of_block(&self, instruction: Value<'m>, to: Block<'m>) {
-        let from = instruction.block().expect("the value is an instruction");
-        assert!(from != to && from.function() == to.function());
-        let builder = self.at_end(to);
-        let rest = from.instructions().skip_while(|&each| each != instruction);
-        for moved in rest.skip(1) {
-            let mut length = 0;
-            // SAFETY: The instruction is back in a block before anything else can see it. It is
-            // inserted under its own name, which ends with a NUL, so that name is not freed.
-            unsafe {
-                let name = LLVMGetValueName2(moved.raw(), &mut length);
-                LLVMInstructionRemoveFromParent(moved.raw());
-                LLVMInsertIntoBuilderWithName(builder.raw, moved.raw(), name);
-            }
-        }
     }
 }
 
@@ -87,12 +58,11 @@ fn is_pointer(value: Value) -> bool {
 // In every method the builder is live and has a position, and `'m` proves that the operands and
 // the result belong to the editor's module. The safety comments give what is needed beyond that.
 impl<'e, 'm> Builder<'e, 'm> {
-    fn new(editor: &'e Editor<'m>, block: Block<'m>) -> Self {
+    fn new(editor: &'e Editor<'m>) -> Self {
         Self {
             // SAFETY: The module keeps its context alive for longer than the builder.
             raw: unsafe { LLVMCreateBuilderInContext(editor.module().context().raw()) },
             editor,
-            function: block.function(),
         }
     }
 
@@ -243,32 +213,6 @@ impl<'e, 'm> Builder<'e, 'm> {
             LLVMInsertIntoBuilder(self.raw, copy);
             Value::from_raw(copy)
         }
-    }
-
-    pub fn jump(&self, to: Block<'m>) {
-        assert!(to.function() == self.function);
-        // SAFETY: The target is a block of the same function.
-        unsafe { LLVMBuildBr(self.raw, to.raw()) };
-    }
-
-    /// Jumps to `targets[index]`, or to the first target if `index` is out of range.
-    pub fn switch(&self, index: Value<'m>, targets: &[Block<'m>]) {
-        assert!(is_integer(index) && targets.iter().all(|to| to.function() == self.function));
-        let count = targets.len() as u32;
-        // SAFETY: The targets are blocks of the same function, and each case is a constant of the
-        // index's integer type.
-        unsafe {
-            let switch = LLVMBuildSwitch(self.raw, index.raw(), targets[0].raw(), count);
-            for (case, target) in (0..).zip(targets) {
-                LLVMAddCase(switch, index.ty().integer(case).raw(), target.raw());
-            }
-        }
-    }
-
-    pub fn return_void(&self) {
-        assert!(self.function.value_type().result() == Some(self.editor.void_type()));
-        // SAFETY: The function has no result.
-        unsafe { LLVMBuildRetVoid(self.raw) };
     }
 }
 

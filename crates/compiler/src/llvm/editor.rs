@@ -6,7 +6,7 @@
 
 use super::ffi::c_string;
 use super::module::Module;
-use super::view::{Block, Type, Value};
+use super::view::{Type, Value};
 use crate::space;
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::{LLVMLinkage as Linkage, core::*};
@@ -112,20 +112,6 @@ impl<'m> Editor<'m> {
             let function = LLVMAddFunction(self.module.raw(), name.as_ptr(), ty.raw());
             LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv as u32);
             Value::from_raw(function)
-        }
-    }
-
-    /// Adds an empty block at the end of `function`.
-    pub fn add_block(&self, function: Value<'m>) -> Block<'m> {
-        let function = function.expect(LLVMIsAFunction);
-        let context = self.module.context().raw();
-        // SAFETY: The value is a function of this module, and owns the new block.
-        unsafe {
-            Block::from_raw(LLVMAppendBasicBlockInContext(
-                context,
-                function,
-                c"".as_ptr(),
-            ))
         }
     }
 
