@@ -39,6 +39,8 @@ struct Importer<'a, 'm> {
     /// The parts of each LLVM value that has been translated.
     values: HashMap<llvm::Value<'m>, Vec<Value>>,
     blocks: HashMap<llvm::Block<'m>, Block>,
+    /// What each phi takes from each predecessor.
+    incoming: HashMap<(llvm::Value<'m>, llvm::Block<'m>), llvm::Value<'m>>,
     unvisited: Vec<llvm::Block<'m>>,
     surfaces: &'a Surfaces<'a>,
     /// Whether the kernel has an argument that is passed by value but lies in memory.
@@ -74,6 +76,7 @@ pub fn import<'m>(
             pointer: surfaces.pointer,
             values: HashMap::new(),
             blocks: HashMap::new(),
+            incoming: HashMap::new(),
             unvisited: Vec::new(),
             surfaces,
             has_struct_arguments,
@@ -212,6 +215,8 @@ impl<'m> Importer<'_, 'm> {
                 .map(|ty| self.f.add_param(block, ty))
                 .collect();
             self.values.insert(phi, params);
+            let incoming = phi.incoming().map(|(value, from)| ((phi, from), value));
+            self.incoming.extend(incoming);
         }
         self.blocks.insert(source, block);
         self.unvisited.push(source);
@@ -261,10 +266,8 @@ impl<'m> Importer<'_, 'm> {
     fn edge(&mut self, from: llvm::Block<'m>, to: llvm::Block<'m>) -> Result<Edge> {
         let mut edge = Edge::to(self.block(to)?);
         for phi in to.instructions().take_while(is_phi) {
-            let (value, _) = phi
-                .incoming()
-                .find(|(_, block)| *block == from)
-                .ok_or_else(|| unsupported(phi))?;
+            let value = self.incoming.get(&(phi, from)).copied();
+            let value = value.ok_or_else(|| unsupported(phi))?;
             edge.args.extend(self.parts(value)?);
         }
         Ok(edge)
