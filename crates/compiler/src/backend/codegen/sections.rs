@@ -19,7 +19,12 @@
 
 use crate::llvm::{Block, Editor, Opcode, Value};
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+/// This many values, those with the most distant uses, are left to the register allocator. Without
+/// that, a loop around a `switch` of 350 cases ran 20% slower.
+const KEPT_IN_REGISTERS: usize = 12;
 
 /// Cuts `function` into sections of about `length` instructions.
 pub fn cut<'m>(editor: &Editor<'m>, function: Value<'m>, length: usize) {
@@ -33,7 +38,9 @@ pub fn cut<'m>(editor: &Editor<'m>, function: Value<'m>, length: usize) {
     }
     let first = function.instructions().next();
     let first = first.expect("the function has a body");
-    for (value, uses) in sections.distant_uses(can_be_stored) {
+    let mut distant = sections.distant_uses(can_be_stored);
+    distant.sort_by_key(|(_, uses)| Reverse(uses.len()));
+    for (value, uses) in distant.into_iter().skip(KEPT_IN_REGISTERS) {
         let slot = editor.before(first).alloca(value.ty());
         let mut later = std::iter::successors(value.next_instruction(), |i| i.next_instruction());
         let after = later.find(|&each| !is_phi(each)).unwrap_or(first);
