@@ -131,6 +131,8 @@ const HARMLESS: &[&str] = &[
     "args.svm[table[0] - args.svm + g] = 1;",
     "int own[3] = {0}; put(own, 2, 1); v = get_own(own, 2) + HIDE(own + 3)[-1];",
     "int *p = HIDE(&args); v = p[l % 4];",
+    "struct { private int *p; } holder = {&v}; put(HIDE(&v), 0, 1); v = **(private int *private *)HIDE(&holder);",
+    "float own[3]; sincos(1.0f, (float *)HIDE(own + 2)); vstore3(1.0f, 0, (float *)HIDE(own)); v = own[l % 3];",
 ];
 
 fn of_kernel<'a>(found: &'a [Value], name: &str) -> Vec<&'a Value> {

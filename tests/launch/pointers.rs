@@ -154,12 +154,21 @@ fn the_lanes_of_a_batch_may_point_anywhere() {
 }
 
 #[test]
-fn a_batch_of_any_size_may_point_anywhere() {
-    for lanes in ["1", "64"] {
-        in_child(&[("SOFTGEN_LANES", lanes)], || {
+fn lanes_may_point_anywhere_under_every_setting_and_without_a_finding() {
+    let settings = [
+        ("SOFTGEN_LANES", "1"),
+        ("SOFTGEN_LANES", "64"),
+        ("SOFTGEN_CHECK", "1"),
+        ("SOFTGEN_CHECK_PROOFS", "1"),
+    ];
+    for setting in settings {
+        let printed = in_child(&[setting], || {
             check_mixed(&Gpu::new(SKL_NEO), ("ushort", 2, 1), CALLED, false);
             check_mixed(&Gpu::new(SKL), ("ulong", 8, 1), "static", true);
         });
+        if let Some(Printed { stderr, .. }) = printed {
+            assert!(!stderr.contains("kernel `k`"), "{setting:?}: {stderr}");
+        }
     }
 }
 
