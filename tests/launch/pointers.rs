@@ -231,6 +231,25 @@ fn a_called_function_reaches_private_memory_with_pointers_of_either_width() {
 }
 
 #[test]
+fn a_word_at_an_odd_constant_offset_of_private_bytes_is_those_bytes() {
+    let source = "
+        __attribute__((noinline)) uint swap(uchar *bytes, uint word) {
+            uint old = *(uint *)(bytes + 1);
+            *(uint *)(bytes + 3) = word;
+            return old;
+        }
+        kernel void k(global uint *out) {
+            uint own[2] = {0x04030201, 0x08070605};
+            uint old = swap((uchar *)own, out[0]);
+            vstore3((uint3)(old, own[0], own[1]), 0, out);
+        }";
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.buffer(&[0xddcc_bbaa_u32, 0, 0]);
+    gpu.kernel(source, "").run(&[&out], &[1], None);
+    assert_eq!(out.read(), [0x0504_0302, 0xaa03_0201, 0x08dd_ccbb]);
+}
+
+#[test]
 fn a_generic_pointer_tells_its_address_space() {
     let source = "
         typedef struct { global int *svm, *none; } Args;

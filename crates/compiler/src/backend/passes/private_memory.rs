@@ -252,6 +252,17 @@ fn assign_offsets(
     ))
 }
 
+/// Returns the highest power of two, up to 8, that divides the constant terms of `offset`. A program that
+/// casts `bytes + 1` to a wider type declares more alignment than that, and still gets its bytes.
+fn constant_alignment(f: &Function, mut offset: Value) -> u32 {
+    let mut sum = 0_u64;
+    while let (Op::Bin(Bin::Add), &[rest, term]) = (f[offset].op, &f[offset].args[..]) {
+        sum = sum.wrapping_add(f.as_const(term).unwrap_or(0));
+        offset = rest;
+    }
+    1 << (sum.wrapping_add(f.as_const(offset).unwrap_or(0)) | 8).trailing_zeros()
+}
+
 /// Replaces loads and stores by accesses of slots. Given the surface of an access, and the size of
 /// the aligned pieces of its elements, `slot_of` returns its slot, if it has one, and the type in
 /// whose units the slot is accessed.
@@ -277,7 +288,8 @@ fn lower_accesses(f: &mut Function, slot_of: impl Fn(Op, u32) -> Option<(Private
                 ..
             } = b.f.access(value)?;
             let data = data.to_vec();
-            let (slot, unit) = slot_of(b.f[surface].op, element.bytes().min(access.align.into()))?;
+            let align = constant_alignment(b.f, base).min(access.align.into());
+            let (slot, unit) = slot_of(b.f[surface].op, element.bytes().min(align))?;
             let units = usize::from(access.count) * (element.bytes() / unit.bytes()) as usize;
             let first = b.resize(base, I32, false);
             let offsets: Vec<Value> = (0..units as u64)
