@@ -12,6 +12,10 @@
 //! Each batch remembers where it stopped, so barriers are right under any control flow, and a batch
 //! whose work-items have all returned simply takes no more turns. Masks are saved like any other
 //! value.
+//!
+//! Assumes: a barrier is reached by a batch, whatever its mask. A loop polls only if its exit may
+//! depend on an atomic or a volatile load; missing one can hang a launch, but cannot change a result.
+//! No value is added, so the shapes and ranges still hold.
 
 use crate::Result;
 use crate::backend::ir::*;
