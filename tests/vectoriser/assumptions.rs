@@ -263,6 +263,29 @@ fn pointers_keep_their_order_in_a_buffer_of_more_than_2_gib() {
     ok(unsafe { clReleaseMemObject(data) });
 }
 
+#[test]
+fn pointers_that_are_cast_to_integers_keep_their_order() {
+    let source = "#define ORDER(type, p) ((type)(p + i) < (type)(p + j)) + 2 * ((type)(p + i) >= (type)(p + j))
+    #define BOTH(p) ORDER(intptr_t, p) + 4 * (ORDER(uintptr_t, p))
+    kernel void k(global int *data, local int *tile, global const int *picks, global int4 *out) {
+        int g = get_global_id(0), i = picks[g / 8], j = picks[g % 8], own[8];
+        out[g] = (int4)(BOTH(data), BOTH(tile), BOTH(own), BOTH(picks));
+    }";
+    let expected = |g: usize| [if g / 8 < g % 8 { 5 } else { 10 }; 4];
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        let (data, out) = (gpu.zeroed::<i32>(8), gpu.zeroed::<[i32; 4]>(64));
+        let picks = gpu.buffer(&[0, 1, 2, 3, 4, 5, 6, 7]);
+        gpu.kernel(source, "")
+            .run(&[&data, &Local(32), &picks, &out], &[64], None);
+        assert_eq!(
+            out.read(),
+            (0..64).map(expected).collect::<Vec<_>>(),
+            "{spec}"
+        );
+    }
+}
+
 /// C does not allow a pointer before its array, but on a GPU this common loop ends all the same.
 #[test]
 fn a_pointer_that_steps_back_past_the_start_is_below_it() {

@@ -122,14 +122,19 @@ impl<'m> Importer<'_, 'm> {
         let (left, right) = (self.parts(inst.operand(0))?, self.parts(inst.operand(1))?);
         let space = scalar_type(inst.operand(0).ty()).address_space();
         let may_be_private = !matches!(space, Some(space::GLOBAL | space::CONSTANT | space::LOCAL));
+        let is_signed = matches!(op, IntCmp::Sgt | IntCmp::Sge | IntCmp::Slt | IntCmp::Sle);
         let results = left.chunks(2).zip(right.chunks(2)).map(|(left, right)| {
             let addresses = (self.address(left), self.address(right));
             let mut b = self.b();
             let apart = b.compare(op, addresses.0, addresses.1);
+            if is_signed && !may_be_private {
+                // The program has cast the pointers to signed integers, so their addresses decide.
+                return apart;
+            }
             // Within one surface the offsets are compared, since taking an address would make a private
             // variable escape. The bias keeps a pointer that has gone past the start below the others.
             let ty = b.ty(left[1]);
-            let bias = if matches!(op, IntCmp::Eq | IntCmp::Ne) {
+            let bias = if is_signed || matches!(op, IntCmp::Eq | IntCmp::Ne) {
                 b.f.constant(ty, 0)
             } else if may_be_private {
                 b.f.constant(ty, 1 << 16)
