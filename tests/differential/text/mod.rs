@@ -78,7 +78,7 @@ impl Case {
         let Some(expected) = reference.transpose()? else {
             // The kernel may do anything to its own memory, or never end, and the driver may say so.
             let outcome = driver.run(&self.launch)?;
-            return match outcome.stderr.contains("[hang]") {
+            return match outcome.stderr.contains("was stopped after") {
                 true => Ok(()),
                 false => outcome.accept(|_| true).map(drop),
             };
