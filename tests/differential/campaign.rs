@@ -139,7 +139,9 @@ impl Campaign {
             let mut case = tree::Case::new(seed, device(seed));
             if let Err(mut failure) = case.check(driver) {
                 if self.note(seed, &failure, &case.launch(), driver) {
-                    case = case.reduce(|smaller| recurs(&mut failure, smaller.check(driver)));
+                    case = case.reduce(|smaller| {
+                        recurs(&mut failure, driver, |driver| smaller.check(driver))
+                    });
                     self.save(&format!("{seed}-reduced"), &failure, &case.launch(), driver);
                 }
             }
@@ -158,7 +160,9 @@ impl Campaign {
                 if self.note(seed, &failure, &case.launch, driver) {
                     case = case.reduce(|smaller| {
                         let reference = smaller.strict_reference(compiler);
-                        recurs(&mut failure, smaller.check(driver, reference))
+                        recurs(&mut failure, driver, |driver| {
+                            smaller.check(driver, reference)
+                        })
                     });
                     self.save(&format!("{seed}-reduced"), &failure, &case.launch, driver);
                 }
@@ -197,9 +201,16 @@ impl Campaign {
     }
 }
 
-/// Says whether `result` has the same fault as `failure`, and if so takes its details.
-fn recurs(failure: &mut Failure, result: Result<(), Failure>) -> bool {
-    match result {
+/// Says whether `check` finds the same fault as `failure`, and if so takes its details.
+fn recurs(
+    failure: &mut Failure,
+    driver: &mut Driver,
+    check: impl FnOnce(&mut Driver) -> Result<(), Failure>,
+) -> bool {
+    if failure.fault == Fault::Report {
+        driver.restart();
+    }
+    match check(driver) {
         Err(again) if again.fault == failure.fault => {
             *failure = again;
             true

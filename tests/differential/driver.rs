@@ -76,6 +76,11 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// Ends the child. The next one has forgotten which reports it has already printed.
+    pub fn restart(&mut self) {
+        self.process = None;
+    }
+
     fn start(&self) -> io::Result<Process> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(self.recipe.limit))?;

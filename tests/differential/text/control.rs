@@ -96,7 +96,14 @@ impl Generator {
             true => format!("for ({i} = 0; {i} < {bound}; {i}++) {{\n{body}}}\n"),
             false => format!("{i} = 0;\ndo {{\n{body}}} while (++{i} < {bound});\n"),
         };
-        Self::region(company, text)
+        let mut text = Self::region(company, text);
+        // Each work-item must keep the value from its own last trip.
+        if let Some(Variable { name, ty, .. }) =
+            self.scope.latest.clone().filter(|_| self.rng.bool())
+        {
+            text += &optional(self.observe(&name, ty));
+        }
+        text
     }
 
     /// A `switch` whose cases `case` makes. They fall through, unless the plan is deep.
@@ -145,7 +152,7 @@ impl Generator {
         let (flag, name) = (self.scope.name("is_set"), self.scope.name("x"));
         self.scope.declare(format!("int {flag}, {name}"));
         let index = Bounded { name, bound };
-        let uniform = self.chance(30);
+        let uniform = self.chance(50);
         let (condition, setting) = (self.condition(uniform), self.set_index(&index));
         self.scope.indices.push(index.clone());
         let [first, second] = [(); 2].map(|()| self.block(&place));
@@ -158,7 +165,11 @@ impl Generator {
         } else {
             String::new()
         };
-        let test = if self.slips() { "1" } else { &flag };
+        let test = if self.plan.is_careless && self.chance(70) {
+            "1"
+        } else {
+            &flag
+        };
         format!(
             "{flag} = {condition};\nif ({flag}) {{\n{setting}{first}}}\n{between}if ({test}) {{\n{}{second}}}\n",
             self.look_up(&index)

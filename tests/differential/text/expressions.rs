@@ -140,10 +140,11 @@ impl Generator {
         if most == 0 {
             return format!("{} % {bound}", id.name);
         }
-        let step = self.pick(&[1, most.min(2), most.min(3), most, most]);
-        let start = match self.rng.bool() {
-            true => format!("(int)({} & 1)", self.leaf(true)),
-            false => self.rng.u8(..2).to_string(),
+        let step = self.pick(&[1, most.min(2), most.min(3), most, most, most]);
+        let start = match self.rng.u8(..4) {
+            0 => self.rng.u8(..2).to_string(),
+            1 => format!("(int)({} & 1)", self.leaf(true)),
+            _ => format!("(int)({} & 1)", self.load(true)),
         };
         match self.rng.bool() {
             true => format!("{start} + {} * {step}", id.name),

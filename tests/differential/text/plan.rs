@@ -104,7 +104,10 @@ pub struct Plan {
 impl Plan {
     pub fn new(rng: &mut Rng, device: Device, is_careless: bool) -> Self {
         let mut chance = |percent| rng.u8(..100) < percent;
-        let (is_deep, observes_groups) = (chance(1) && chance(40), chance(60));
+        let (is_deep, observes_groups) = (
+            chance(1) && chance(40),
+            chance(60) || is_careless && chance(60),
+        );
         let (has_pointers, has_records, has_tile) = (chance(50), chance(20), chance(40));
         let (has_floats, has_overloads, has_recursion) = (chance(40), chance(25), chance(30));
         let (has_calls, has_sub_groups, polls) = (chance(35), chance(45), chance(8));
@@ -131,6 +134,11 @@ impl Plan {
             .map(|_| *rng.choice(&possible).unwrap())
             .collect();
         let element = Type::any(rng);
+        // The longer a table is, the further a wrong index into it leads, and the likelier it is to harm.
+        let length = |rng: &mut Rng, lengths: &[usize]| match is_careless && rng.u8(..4) > 0 {
+            true => lengths[lengths.len() - 1],
+            false => *rng.choice(lengths).unwrap(),
+        };
         let mut plan = Self {
             device,
             range,
@@ -138,8 +146,8 @@ impl Plan {
             fields: [Type::any(rng), Type::any(rng)],
             pair: [(); 2].map(|()| *rng.choice(&spaces).unwrap()),
             spaces,
-            table_len: rng.choice([8, 8, 40, 300, 5000, 100_000]).unwrap(),
-            tile_len: rng.choice([64, 256, 2000, 48_000]).unwrap() * 8 / element.bits,
+            table_len: length(rng, &[8, 8, 40, 300, 5000, 100_000]),
+            tile_len: length(rng, &[64, 256, 2000, 48_000]) * 8 / element.bits,
             statements: Vec::new(),
             built_ins: (0..2).map(|_| rng.choice(BUILT_INS).unwrap()).collect(),
             sub_group_size,

@@ -61,6 +61,9 @@ impl Statement {
             ),
         ];
         let mut mix = vec![Assign, Observe];
+        if plan.is_careless {
+            mix.extend([Guarded; 6]);
+        }
         for &statement in groups
             .iter()
             .filter(|group| group.0)
@@ -85,7 +88,13 @@ impl Generator {
 
     pub fn block(&mut self, place: &Place) -> String {
         let len = self.rng.usize(1..=self.scope.budget.clamp(1, 3));
-        (0..len).map(|_| self.statement(place)).collect()
+        let mut statements: Vec<_> = (0..len).map(|_| self.statement(place)).collect();
+        // Keeping the anchor lane has no other purpose than to allow shuffles.
+        if place.company == Company::Anchor && self.chance(60) {
+            let shuffle = optional(self.shuffle(place).unwrap());
+            statements.insert(self.rng.usize(..=len), shuffle);
+        }
+        statements.concat()
     }
 
     fn statement(&mut self, place: &Place) -> String {
