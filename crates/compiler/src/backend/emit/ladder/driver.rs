@@ -66,16 +66,20 @@ pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressi
         cache: at.cache,
     };
     let transfer = Type::I64.constant(transfer.to_bits());
-    let args = [env.launch.frame, transfer, at.surface, offset, active];
+    let surface = w.cast(CastOp::ZExt, at.surface, Type::I64);
+    let args = [env.launch.frame, transfer, surface, offset, active];
     w.call(&signature(facts.processor), &args);
 }
 
 /// Describes the trampoline, which has the parameters of `Frame::transfer`.
+///
+/// Each must fill its register. The trampoline does not preserve those of its parameters, and for a
+/// narrower one LLVM's caller would go on believing that the whole register is preserved.
 fn signature(processor: Processor) -> Signature {
     let params = [
         Param::named("frame", Type::POINTER),
         Param::named("transfer", Type::I64),
-        Param::named("surface", Type::I32),
+        Param::named("surface", Type::I64),
         Param::named("offset", Type::I64),
         Param::named("mask", Type::I64),
     ];
@@ -100,7 +104,8 @@ pub fn trampoline(target: &Target) -> Writer {
         signature = signature.with_attributes([Attribute::TargetFeatures(features)]);
     }
     let mut w = Writer::new(signature);
-    let args = w.params();
+    let mut args = w.params();
+    args[2] = w.cast(CastOp::Trunc, args[2], Type::I32);
     let field = w.offset_by(args[0], offset_of!(Frame, transfer) as u64);
     let driver = w.load(Type::POINTER, field);
     if processor.has_avx {
