@@ -34,6 +34,8 @@ pub struct ThreadChecker<'a> {
     /// If only part of the group has reached a barrier, this holds the first work-item that did,
     /// and how many have.
     waiting: Option<(LaneProbe, usize)>,
+    /// For each work-item, whether it is the first of a batch that waits at that barrier.
+    arrived: Vec<bool>,
 }
 
 impl ThreadObserver for ThreadChecker<'_> {
@@ -45,6 +47,7 @@ impl ThreadObserver for ThreadChecker<'_> {
 
     fn start_group(&mut self, number: u64) {
         self.items = self.reporter.enter_group(number);
+        self.waiting = None;
         self.history.order.start_group(number, self.items);
     }
 
@@ -139,6 +142,7 @@ impl<'a> ThreadChecker<'a> {
             merged,
             items: 0,
             waiting: None,
+            arrived: Vec::new(),
         }
     }
 
@@ -283,14 +287,18 @@ impl<'a> ThreadChecker<'a> {
 
     /// Notes that `count` work-items, of which `lane` is the first, have arrived at a barrier.
     fn arrive_at_barrier(&mut self, lane: LaneProbe, count: usize) {
-        // Batches arrive in the order of their ids. An id that is not higher than the first one
-        // therefore belongs to a batch that has already gone on to its next barrier.
+        // Batches may arrive in any order. One that arrives again has gone on to its next barrier.
         if self
             .waiting
-            .is_some_and(|(first, _)| first.site != lane.site || lane.item <= first.item)
+            .is_some_and(|(first, _)| first.site != lane.site || self.arrived[lane.item])
         {
             self.report_incomplete_barrier();
         }
+        if self.waiting.is_none() {
+            self.arrived.clear();
+            self.arrived.resize(self.items, false);
+        }
+        self.arrived[lane.item] = true;
         let (first, before) = self.waiting.take().unwrap_or((lane, 0));
         match before + count >= self.items {
             true => self.history.order.pass_barrier(),
