@@ -12,7 +12,6 @@ use crate::logging::records;
 use softgen_abi::frame::Fault;
 use softgen_abi::record::Record;
 use softgen_abi::settings;
-use softgen_abi::stderr::warn_user;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
@@ -59,13 +58,13 @@ pub unsafe fn run(
         });
     }
     match Fault::from_number(fault.into_inner()) {
-        Some(fault) => Err(report(job, fault)),
+        Some(fault) => Err(failure(job, fault)),
         None => result,
     }
 }
 
-/// Tells the user why a kernel has failed its launch, since few programs look at an event's status.
-fn report(job: &Job, fault: Fault) -> Error {
+/// Says why a kernel has failed its launch.
+fn failure(job: &Job, fault: Fault) -> Error {
     let cause = match fault {
         Fault::StackOverflow => "ran out of stack: its calls are nested too deeply".into(),
         Fault::FalseProof(claim) => format!(
@@ -73,9 +72,7 @@ fn report(job: &Job, fault: Fault) -> Error {
             job.compiled().claims[claim as usize]
         ),
     };
-    let message = format!("kernel `{}` {cause}", job.kernel.info.name);
-    warn_user(format_args!("{message}"));
-    Error(message)
+    Error(format!("kernel `{}` {cause}", job.kernel.info.name))
 }
 
 /// Runs the work-groups on this thread and, unless they prove quick, on the pool's threads too.

@@ -350,3 +350,22 @@ fn a_recursion_without_a_loop_is_stopped() {
         assert_eq!(kinds, [Some("hang")]);
     }
 }
+
+#[test]
+fn batches_may_reach_a_barrier_in_any_order() {
+    let found = findings(CHECK, || {
+        let gpu = Gpu::new(SKL_NEO);
+        let source =
+            "__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int *turn) {
+            int own = 2 - get_sub_group_id();
+            while (atomic_add(turn, 0) < 8 * own) {}
+            atomic_inc(turn);
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }";
+        gpu.kernel(source, "")
+            .run(&[&gpu.zeroed::<i32>(1)], &[24], Some(&[24]));
+    });
+    if let Some((found, _)) = found {
+        assert!(found.is_empty(), "{found:#?}");
+    }
+}

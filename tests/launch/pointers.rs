@@ -432,3 +432,39 @@ fn a_pointer_to_a_constant_means_the_same_in_every_kernel_and_variant() {
         }
     }
 }
+
+#[test]
+fn a_surface_that_is_chosen_at_run_time_outlasts_a_call_of_the_driver() {
+    let source = "
+        __attribute__((noinline)) void flip(global uint *p) { *p ^= 2; }
+        kernel void k(global uint *a, global uint *b, uint zero) {
+            int g = get_global_id(0);
+            flip(a + g);
+            flip((global uint *)((uintptr_t)(b + g) ^ zero));
+        }";
+    let gpu = Gpu::new(SKL_NEO);
+    let [a, b] = [(); 2].map(|()| gpu.buffer(&[1u32; 12]));
+    gpu.kernel(source, "")
+        .run(&[&a, &b, &0u32], &[12], Some(&[3]));
+    assert_eq!([a.read(), b.read()], [[3; 12]; 2]);
+}
+
+#[test]
+fn a_program_cannot_pass_off_an_integer_as_a_surface() {
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.buffer(&[20_000_000i32]);
+    let source = r#"int width(int, long) __asm__("_Z15get_image_width14ocl_image2d_ro");
+        kernel void k(global int *out) { *out = width(*out, 0); }"#;
+    let program = gpu.program(source);
+    if program.try_build("").is_ok() {
+        assert!(program.kernel("k").try_run(&[&out], &[1], None).is_err());
+    }
+    for declaration in [
+        "global int *__sg_surface(int);\n#define FORGED __sg_surface",
+        "global int *FORGED(int) __asm__(\"_Z12__sg_surfacej\");",
+        "global int *FORGED(int) __asm__(\"__sg_host_call\");",
+    ] {
+        let source = format!("{declaration}\nkernel void k() {{ *FORGED(1000000) = 1; }}");
+        assert!(gpu.program(source).try_build("").is_err(), "{declaration}");
+    }
+}

@@ -3,7 +3,7 @@
 use super::values::{is_half, is_pointer};
 use super::*;
 use crate::builtin::{IdQuery, ImageField, LaneOperation, Primitive};
-use softgen_abi::frame::ImageLayout;
+use softgen_abi::frame::{ImageLayout, STOP_SURFACE};
 use softgen_abi::service::AddressSpace;
 use std::mem::offset_of;
 
@@ -47,18 +47,18 @@ impl<'m> Importer<'_, 'm> {
                     b.masked(op, b.ty(args[0]), args)
                 })
             }
-            Primitive::ImageField => {
+            Primitive::ImageField if is_pointer(args[0].ty()) => {
                 let field = ImageField::from_number(constant(1)?);
                 let word = word_in_layout(field.ok_or_else(|| unsupported(call))?);
                 let surface = self.parts(args[0])?[0];
                 let op = Op::Surface(Field::Image(word));
                 Ok(vec![self.b().op(op, I32, &[surface])])
             }
-            Primitive::ToSpace => {
+            Primitive::ToSpace if is_pointer(args[0].ty()) => {
                 let space = AddressSpace::from_number(constant(1)? as u32);
                 self.pointer_into(args[0], space.ok_or_else(|| unsupported(call))?)
             }
-            Primitive::Surface => {
+            Primitive::Surface if constant(0)? == STOP_SURFACE.into() => {
                 let index = self.b().f.constant(I32, constant(0)?);
                 Ok(vec![index, self.b().f.constant(types[1], 0)])
             }
@@ -77,8 +77,13 @@ impl<'m> Importer<'_, 'm> {
             Primitive::Cast if is_pointer(args[0].ty()) || is_pointer(call.ty()) => {
                 self.reinterpret(args[0], call.ty())
             }
-            // Preparing the kernel has replaced every valid call of these.
-            Primitive::Cast | Primitive::Id | Primitive::HasFma => Err(undefined()),
+            // No valid call of these is left once the kernel has been prepared.
+            Primitive::Cast
+            | Primitive::ImageField
+            | Primitive::Id
+            | Primitive::HasFma
+            | Primitive::ToSpace
+            | Primitive::Surface => Err(undefined()),
         }
     }
 

@@ -295,6 +295,14 @@ impl<'m> Importer<'_, 'm> {
             LLVMCall => {
                 let callee = inst.callee().ok_or("function pointers are not allowed")?;
                 if let Some(&number) = self.numbers.get(&callee) {
+                    // Otherwise an integer could arrive as the number of a surface.
+                    if !inst.matches_signature(callee) {
+                        let name = source_name(callee.name());
+                        return Err(format!(
+                            "`{name}` is called with other types than it is defined with"
+                        )
+                        .into());
+                    }
                     return self.call(inst, number);
                 }
                 let name = callee.name();
