@@ -45,6 +45,16 @@ def integrate(implementation: str) -> dict[str, np.ndarray]:
     clipped = integrator().sigma_clip(image, npt=BINS, error_model="hybrid", **options)
     results["clipped mean"] = clipped.intensity
     results["clipped deviation"] = clipped.sigma
+    # pyFAI's variance along a ring depends on the pixels' order, unless their weights are equal.
+    equal = integrator().sigma_clip(
+        image,
+        npt=BINS,
+        method=options["method"],
+        correctSolidAngle=False,
+        unit="q_nm^-1",
+        error_model="azimuthal",
+    )
+    results["deviation along the rings"] = equal.sigma
     options["method"] = ("full", "csr", implementation)
     results["median"] = integrator().medfilt1d_ng(image, npt=BINS, **options).intensity
     return results

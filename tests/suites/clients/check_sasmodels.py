@@ -16,8 +16,9 @@ MODELS = (
     "rpa",
     "spherical_sld",
 )
-# Some models lose up to half the digits of a double, which is why they have no single precision.
-TOLERANCES = {"single": 1e-5, "double": 1e-7}
+# Rounding alone moves a point by about 1e-5 in single precision, also on the CPU. Some models lose
+# up to half the digits of a double, which is why they have no single precision.
+TOLERANCES = {"single": 1e-4, "double": 1e-7}
 
 
 def intensities(name: str, precision: str, platform: str) -> list[np.ndarray]:
