@@ -434,7 +434,7 @@ fn a_pointer_to_a_constant_means_the_same_in_every_kernel_and_variant() {
 }
 
 #[test]
-fn a_surface_that_is_chosen_at_run_time_outlasts_a_call_of_the_driver() {
+fn one_function_serves_both_a_buffer_and_a_flat_pointer() {
     let source = "
         __attribute__((noinline)) void flip(global uint *p) { *p ^= 2; }
         kernel void k(global uint *a, global uint *b, uint zero) {

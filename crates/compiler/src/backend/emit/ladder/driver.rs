@@ -75,7 +75,7 @@ pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressi
 ///
 /// Each must fill its register. The trampoline does not preserve those of its parameters, and for a
 /// narrower one LLVM's caller would go on believing that the whole register is preserved.
-fn signature(processor: Processor) -> Signature {
+pub fn signature(processor: Processor) -> Signature {
     let params = [
         Param::named("frame", Type::POINTER),
         Param::named("transfer", Type::I64),

@@ -1,9 +1,10 @@
 //! What must hold for every plan. The text cases in `tests/passes/cases/ladder/` pin single ones.
 
+use super::driver;
 use super::facts::{AccessFacts, Run, Stride, SurfaceKind};
 use super::planning::{plan_load, plan_locate, plan_store};
 use super::rungs::{Rung, Test};
-use crate::assembly::Type;
+use crate::assembly::{Operand, Type, Writer};
 use crate::backend::emit::processor::Processor;
 use crate::backend::ir::Privacy;
 use softgen_abi::kernel::{Arch, Target};
@@ -123,4 +124,11 @@ fn with_a_proof_only_a_guessed_window_is_tested() {
             assert!(!tests.contains(&Test::LanesInside), "{facts:?}");
         }
     }
+}
+
+#[test]
+fn each_parameter_of_the_trampoline_fills_its_register() {
+    let params = Writer::new(driver::signature(processors()[0])).params();
+    let is_whole = |param: &Operand| [Type::POINTER, Type::I64].contains(&param.ty);
+    assert!(params.iter().all(is_whole), "{params:?}");
 }
