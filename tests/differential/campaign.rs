@@ -137,13 +137,12 @@ impl Campaign {
 
         for seed in trees {
             let mut case = tree::Case::new(seed, device(seed));
-            if let Err(mut failure) = case.check(driver) {
-                if self.note(seed, &failure, &case.launch(), driver) {
-                    case = case.reduce(|smaller| {
-                        recurs(&mut failure, driver, |driver| smaller.check(driver))
-                    });
-                    self.save(&format!("{seed}-reduced"), &failure, &case.launch(), driver);
-                }
+            if let Err(mut failure) = case.check(driver)
+                && self.note(seed, &failure, &case.launch(), driver)
+            {
+                case = case
+                    .reduce(|smaller| recurs(&mut failure, driver, |driver| smaller.check(driver)));
+                self.save(&format!("{seed}-reduced"), &failure, &case.launch(), driver);
             }
         }
 
