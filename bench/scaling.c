@@ -133,7 +133,7 @@ static void live_values(Item *w, int steps)
     EACH_STEP w->x = w->x * 3 + words[w->i + s * N] * w->y;
 }
 
-/* These leave a loop's iteration, or the kernel, in three ways. */
+/* Each step may leave a loop, its iteration or the kernel. */
 #define EXITS(leave) "`x = x * 5 + words[k + #]; if (x % (8 * $) == #) { y += x * #; " leave " }`"
 static const char BREAKS[] = KERNEL("for (int k = 0; k < n; k++) {" EXITS("break;") "}");
 static const char CONTINUES[] = KERNEL("for (int k = 0; k < n; k++) {" EXITS("continue;") "}");
@@ -164,7 +164,7 @@ static void returns(Item *w, int steps)
     leaves(w, steps, 0);
 }
 
-/* The first two are the loop of an interpreter. */
+/* These two are the loop of an interpreter. */
 static const char SWITCH[] = KERNEL(
     "for (int k = 0; k < n; k++) switch (x % $) { `case @: y += words[k + #]; x = x * # + y; break;` }");
 static const char ELSE_IFS[] = KERNEL(
@@ -266,13 +266,15 @@ static void calls(Item *w, int steps)
     w->x = call(steps, w->x);
 }
 
-/* Every kernel is launched. Its function gets the kernel's number in place of the steps. */
-static const char KERNELS[] =
-    "`" BEGIN_KERNEL("k#", "") "for (int k = 0; k < n; k++) x = x * 3 + words[k + #];" END_KERNEL "`";
+/* Every kernel has a table of its own, and is launched. The function gets the kernel's number. */
+#define FOUR(text) text text text text
+static const char KERNELS[] = "`constant uint t#[256] = {" FOUR(FOUR(FOUR("#, 1, 2, 3,"))) "};"
+    BEGIN_KERNEL("k#", "") "for (int k = 0; k < n; k++) x = x * 3 + words[k + #]; x += t#[y % 256];" END_KERNEL "`";
 static void kernels(Item *w, int number)
 {
     for (int k = 0; k < N; k++)
         w->x = w->x * 3 + words[k + number];
+    w->x += w->y % 4 ? w->y % 4 : (uint)number;
 }
 
 typedef struct {

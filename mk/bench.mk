@@ -35,7 +35,7 @@ check-speed: build
 # Switches off each optional pass in turn, over both sets of cases and over the clients.
 .PHONY: bench-passes
 bench-passes: build client-packages
-	$(MAKE) -s $(PYOPENCL_TESTS)
+	$(MAKE) -s client-programs
 	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/default
 	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/fields SET=$(abspath bench/sets/fields)
 	$(CLIENTS_PYTHON) bench/passes.py --softgen $(SOFTGEN) --clients $(CLIENTS) \
