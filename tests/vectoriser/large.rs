@@ -128,7 +128,11 @@ fn values_reach_the_far_end_of_a_long_kernel() {
     const STEPS: u32 = 100;
     // Each step uses a value and a condition from before the long loop, and one of the loop's own.
     let step = |n: u32| {
-        let barrier = if n % 30 == 0 { "barrier(0);" } else { "" };
+        let barrier = if n.is_multiple_of(30) {
+            "barrier(0);"
+        } else {
+            ""
+        };
         format!(
             "if (is_odd != (x % 3 == 0)) x += a[(x + v{n}) % 1024];
             for (uint j = 0; j < x % 3; j++) y += a[j + {n}] ^ first;
