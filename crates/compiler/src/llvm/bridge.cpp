@@ -12,6 +12,7 @@
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm-c/Core.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Passes/PassPlugin.h>
@@ -269,6 +270,13 @@ extern "C" void softgen_read_needed(LLVMModuleRef lazy, LLVMValueRef root) {
         }
     if (Error error = module.materializeAll())
         module.getContext().emitError(toString(std::move(error)));
+}
+
+// Works like LLVMGetAsString, for elements of any type.
+extern "C" const char *softgen_raw_data(LLVMValueRef constant, size_t *length) {
+    StringRef bytes = unwrap<ConstantDataSequential>(constant)->getRawDataValues();
+    *length = bytes.size();
+    return bytes.data();
 }
 
 // Debian builds LLVM with Polly, but does not ship its archive.

@@ -3,7 +3,14 @@
 use super::ffi::borrow_bytes;
 use super::view::{Type, Value};
 use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMLinkage as Linkage, LLVMTypeKind as TypeKind};
+use std::ffi::c_char;
+
+unsafe extern "C" {
+    /// Works like `LLVMGetAsString`, for elements of any type. See `bridge.cpp`.
+    fn softgen_raw_data(constant: LLVMValueRef, length: *mut usize) -> *const c_char;
+}
 
 impl<'m> Value<'m> {
     pub fn is_constant(self) -> bool {
@@ -89,19 +96,15 @@ impl<'m> Value<'m> {
         unsafe { Self::from_nullable(LLVMGetAggregateElement(self.raw(), index)) }
     }
 
-    /// Returns the bytes of a constant array of `i8`, with any final NUL. LLVM keeps an array of
-    /// nothing but zeros in another form, for which this returns `None`.
+    /// Returns the bytes of a constant array or vector of numbers, in the host's order. LLVM keeps
+    /// one of nothing but zeros in another form, for which this returns `None`.
     pub fn as_bytes(self) -> Option<&'m [u8]> {
-        // SAFETY: The call is reached only for an array of plain data.
-        if !self.is(LLVMIsAConstantDataArray) || unsafe { LLVMIsConstantString(self.raw()) } == 0 {
-            return None;
-        }
         let mut length = 0;
-        // SAFETY: The value is an array of bytes, which the context keeps.
-        unsafe {
-            let bytes = LLVMGetAsString(self.raw(), &mut length);
-            Some(borrow_bytes(bytes, length))
-        }
+        // SAFETY: The call is reached only for plain data, which the context keeps.
+        self.is(LLVMIsAConstantDataSequential).then(|| unsafe {
+            let bytes = softgen_raw_data(self.raw(), &mut length);
+            borrow_bytes(bytes, length)
+        })
     }
 
     pub fn is_global_variable(self) -> bool {
