@@ -35,7 +35,7 @@ pub unsafe extern "C" fn transfer(
     if let Some(cache) = request.cache {
         let found = services.resolver.last_found();
         // SAFETY: the frame is valid as above, and neither reference points into it.
-        unsafe { (*frame).found[usize::from(cache) % FLAT_CACHES] = found };
+        unsafe { (*frame).found[usize::from(cache) % FLAT_CACHES].write(found) };
     }
 }
 

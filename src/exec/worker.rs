@@ -13,6 +13,7 @@ use super::time_limit::Watchdog;
 use super::{enter, transfer};
 use softgen_abi::frame::{Extent, FLAT_CACHES, Frame, STACK_SIZE, Staging, Surface};
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -185,8 +186,16 @@ impl<'a> Worker<'a> {
             driver: (&raw mut services).cast(),
             unwatched: self.unwatched.as_ptr(),
             fault: 0,
-            found: [Extent::EMPTY; FLAT_CACHES],
+            found: [MaybeUninit::uninit(); FLAT_CACHES],
         };
+        // Emptying all the caches would take a sixth of the time of a short launch.
+        for cache in frame
+            .found
+            .iter_mut()
+            .take(job.compiled().flat_caches as usize)
+        {
+            cache.write(Extent::EMPTY);
+        }
         let entry = job.code().object.entry();
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
         // SAFETY: the frame meets the contract of `Frame`, the surfaces are valid as above, `run`

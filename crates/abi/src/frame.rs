@@ -7,6 +7,7 @@
 //! to [`Frame::transfer`].
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::mem::offset_of;
 
 /// The most work-items in a batch.
@@ -80,9 +81,10 @@ pub struct Frame {
     /// without finishing its work-groups.
     pub fault: u32,
     /// Each access that may have a flat pointer owns one of these caches, in which
-    /// [`Frame::transfer`] leaves the allocation that it last found a flat address in. They start
-    /// empty. An allocation is never the private surface, and is valid until the entry point returns.
-    pub found: [Extent; FLAT_CACHES],
+    /// [`Frame::transfer`] leaves the allocation that it last found a flat address in. Those that
+    /// the kernel uses start empty. An allocation is never the private surface, and is valid
+    /// until the entry point returns.
+    pub found: [MaybeUninit<Extent>; FLAT_CACHES],
 }
 
 /// Why a kernel has failed its own launch.

@@ -94,6 +94,8 @@ pub struct CompiledKernel {
     pub pointees: Vec<u32>,
     /// The kernel loads other pointers from memory, or makes them from integers.
     pub has_flat_pointers: bool,
+    /// The kernel uses this many of the caches in `Frame::found`, from the first on.
+    pub flat_caches: u32,
     /// The number of work-items in a batch.
     pub lanes: u32,
     /// The bytes that one work-item has in `frame::PRIVATE_SURFACE`.

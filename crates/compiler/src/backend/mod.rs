@@ -96,6 +96,7 @@ pub fn compile(
         object,
         pointees: surfaces.pointees(),
         has_flat_pointers: surfaces.has_flat_pointers(),
+        flat_caches: surfaces.flat_caches(),
         variables: surfaces.variables,
         constants: placed.constants,
         lanes: program.kernel().lanes,

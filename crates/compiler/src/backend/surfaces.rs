@@ -75,6 +75,11 @@ impl<'k> Surfaces<'k> {
         (self.flat_accesses.replace(self.flat_accesses.get() + 1) % FLAT_CACHES) as u8
     }
 
+    /// The number of caches in `Frame::found` that the emitted code uses.
+    pub fn flat_caches(&self) -> u32 {
+        self.flat_accesses.get().min(FLAT_CACHES) as u32
+    }
+
     /// If the `size` bytes at `offset` in `surface` are part of an argument that is passed by value,
     /// returns their offset in the block of arguments.
     pub fn in_arguments(&self, surface: u32, offset: u64, size: u64) -> Option<u32> {
