@@ -58,7 +58,7 @@ impl<'a> Environment<'a> {
             target,
             kernel,
             surfaces,
-            simd: Simd::new(kernel.lanes, processor),
+            simd: Simd::new(kernel.lanes, processor, number > 0),
             values: Values::new(w, kernel, processor),
             launch: Launch::new(w.param(0)),
             output_area: OnceCell::new(),
