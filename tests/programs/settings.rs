@@ -65,8 +65,8 @@ fn only_a_setting_that_changes_the_code_misses_the_cache() {
         ((settings::THREADS.name(), "1"), false),
         ((settings::VERIFY.name(), "0"), false),
         ((settings::LANES.name(), "2"), true),
-        ((settings::SKIP_PASSES.name(), "prefetch"), true),
-        ((settings::SKIP_PASSES.name(), " prefetch,"), false),
+        ((settings::SKIP_PASSES.name(), "hoist"), true),
+        ((settings::SKIP_PASSES.name(), " hoist,"), false),
     ] {
         let variables = [("SOFTGEN_CACHE_DIR", cache.to_str().unwrap()), variable];
         if let Some(records) = records_of_child(&variables, run_seven) {
