@@ -347,3 +347,23 @@ fn private_arrays_may_swap_roles() {
         );
     }
 }
+
+#[test]
+fn scalar_code_goes_on_after_an_atomic_that_the_driver_has_located() {
+    in_child(&[("SOFTGEN_LANES", "1")], || {
+        let source = "kernel void k(global uint *out, int far) {
+            local uint counters[8];
+            counters[get_local_id(0)] = 5;
+            uint old = atomic_add(counters + get_local_id(0) + far, 1);
+            out[get_global_id(0)] = old + counters[get_local_id(0)];
+        }";
+        for device in WIDTHS {
+            let gpu = Gpu::new(device);
+            let out = gpu.zeroed::<u32>(8);
+            for (far, expected) in [(0, 11), (-100, 5)] {
+                gpu.kernel(source, "").run(&[&out, &far], &[8], Some(&[8]));
+                assert_eq!(out.read(), [expected; 8], "{device} {far}");
+            }
+        }
+    });
+}

@@ -49,9 +49,12 @@ impl Processor {
 }
 
 /// Returns the attributes that every emitted function has.
-pub fn function_attributes(target: &Target) -> [Attribute; 4] {
+pub fn function_attributes(target: &Target) -> [Attribute; 5] {
     [
         Attribute::NoUnwind,
+        // An atomic's address may be an offset from null. LLVM would take an access there for
+        // undefined behaviour, and delete the code that leads to it.
+        Attribute::NullPointerIsValid,
         Attribute::TuneCpu(target.tune.clone()),
         Attribute::VectorWidth(target.vector_bits),
         Attribute::ProbeStack,
