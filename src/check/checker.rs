@@ -15,12 +15,21 @@ impl Checker {
         settings::CHECK.get().then_some(Self(()))
     }
 
+    /// Reports a finding about the call of the API that this thread is in. Without checking mode,
+    /// `finding` is not called.
+    #[inline]
+    pub fn report_call(finding: impl FnOnce() -> Finding) {
+        if Self::from_settings().is_some() {
+            report(&finding());
+        }
+    }
+
     /// Checks a command that the application is enqueuing, other than a map or an unmap. The
     /// command's own arguments are valid, but its wait list has not been examined yet.
     pub fn command_enqueued(&self, command: &CommandFacts) {
         if command.uses_mapped_bytes {
             let message = "a read, write, copy or fill was enqueued on bytes that are still mapped";
-            report(&Finding::new(FindingKind::Mapped, message));
+            Self::report_call(|| Finding::new(FindingKind::Mapped, message));
         }
     }
 

@@ -3,6 +3,7 @@
 //! The JSON is a released interface: `SOFTGEN_CHECK_LOG`, `run --report` and `matrix --json` all
 //! hold it. Keys and kinds may be added, but not renamed or removed.
 
+use super::origin::{Frame, Launch, Origin};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -24,6 +25,29 @@ pub struct Finding {
     /// The name of the argument or variable concerned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub object: Option<String>,
+    /// The chain of calls inside the kernel. It starts with the function that holds `location`,
+    /// and ends with the kernel.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Frame>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<Launch>,
+    /// The host's stack at the call of the API that caused the finding, innermost frame first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub host_stack: Vec<Frame>,
+    /// The other command, if the finding concerns two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<Origin>,
+    /// How many like findings this one stands for.
+    #[serde(default = "once", skip_serializing_if = "is_once")]
+    pub count: u64,
+}
+
+fn once() -> u64 {
+    1
+}
+
+fn is_once(count: &u64) -> bool {
+    *count == 1
 }
 
 /// What was found. Users see these names in kebab case, such as `out-of-bounds`.
@@ -38,7 +62,7 @@ pub enum FindingKind {
     ReadOnly,
     /// A kernel reads from a `CL_MEM_WRITE_ONLY` object.
     WriteOnly,
-    /// A kernel reads local memory that its work-group has not written.
+    /// A kernel uses data that nothing has written.
     Unwritten,
     /// Two work-items access one byte with no barrier in between, and one of them writes.
     Race,
@@ -52,6 +76,34 @@ pub enum FindingKind {
     Leak,
     /// A launch was too large for all of its memory to be checked for races.
     Incomplete,
+    /// The real driver refuses a source or an option that softgen builds.
+    Refused,
+    /// The real driver accepts something that the specification forbids.
+    NonStandard,
+    /// A call other than a query failed.
+    ApiError,
+    /// Two commands access one byte with nothing that orders them, and one of them writes.
+    CommandRace,
+    /// The host changed the memory that a non-blocking command uses, before it waited for it.
+    HostMemoryChanged,
+    /// The host's memory behind a command or a `CL_MEM_USE_HOST_PTR` object is no longer there.
+    HostMemoryGone,
+    /// Two mappings share bytes, and one of them is for writing.
+    OverlappingMaps,
+    /// A kernel reaches an SVM or USM allocation that the host has not declared to it.
+    UndeclaredMemory,
+    /// A barrier lies between two accesses, but has no fence for their address space.
+    MissingFence,
+    /// An asynchronous copy is not waited for, or its memory is used before the wait.
+    AsyncCopy,
+    /// An image function does not suit the image's channel type.
+    ImageType,
+    /// An operand of `mul24` or `mad24` needs more than 24 bits.
+    Mul24Range,
+    /// An integer is divided by zero.
+    DivisionByZero,
+    /// A kernel stores a NaN or an infinity that it made from finite values.
+    Nan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,7 +114,7 @@ pub enum Severity {
     Warning,
 }
 
-/// A position in a kernel's source.
+/// A position in the source of a kernel or of the host program.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
@@ -86,7 +138,7 @@ impl Location {
 impl FindingKind {
     pub fn severity(self) -> Severity {
         match self {
-            Self::Leak | Self::Incomplete => Severity::Warning,
+            Self::Leak | Self::Incomplete | Self::NonStandard | Self::ApiError => Severity::Warning,
             _ => Severity::Error,
         }
     }
@@ -103,6 +155,11 @@ impl Finding {
             location: None,
             work_item: None,
             object: None,
+            calls: Vec::new(),
+            launch: None,
+            host_stack: Vec::new(),
+            other: None,
+            count: 1,
         }
     }
 
@@ -132,10 +189,50 @@ impl fmt::Display for Finding {
         if let Some(id) = &self.work_item {
             write!(f, ", work-item {id:?}")?;
         }
-        if let Some(Location { file, line, source }) = &self.location {
-            write!(f, "\n  {file}:{line}")?;
-            source.iter().try_for_each(|text| write!(f, ": {text}"))?;
+        if let Some(location) = &self.location {
+            write!(f, "\n  {location}")?;
+        }
+        for caller in self.calls.iter().skip(1) {
+            write!(f, "\n  called from {caller}")?;
+        }
+        write_origin(f, "\n  ", self.launch.as_ref(), &self.host_stack)?;
+        if let Some(other) = &self.other {
+            write!(f, "\n  the other command is {}", other.command)?;
+            write_origin(f, "\n    ", other.launch.as_ref(), &other.host_stack)?;
+        }
+        if self.count > 1 {
+            write!(f, "\n  found {} times", self.count)?;
         }
         Ok(())
+    }
+}
+
+/// Writes a launch and a stack of the host, with `new_line` before each line.
+fn write_origin(
+    f: &mut fmt::Formatter,
+    new_line: &str,
+    launch: Option<&Launch>,
+    host_stack: &[Frame],
+) -> fmt::Result {
+    if let Some(launch) = launch {
+        write!(f, "{new_line}{launch}")?;
+        for argument in &launch.arguments {
+            write!(f, "{new_line}  {} = {}", argument.name, argument.value)?;
+        }
+    }
+    if !host_stack.is_empty() {
+        write!(f, "{new_line}on the host:")?;
+    }
+    host_stack
+        .iter()
+        .try_for_each(|frame| write!(f, "{new_line}  {frame}"))
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        self.source
+            .iter()
+            .try_for_each(|text| write!(f, ": {text}"))
     }
 }

@@ -6,8 +6,10 @@
 //! the event happens.
 
 mod finding;
+mod origin;
 
 pub use finding::{Finding, FindingKind, Location, Severity};
+pub use origin::{Argument, Frame, Launch, Origin};
 
 use serde::{Deserialize, Serialize};
 use std::fmt;

@@ -59,6 +59,19 @@ settings! {
     /// A file to append each finding to, as a line of JSON.
     CHECK_LOG: Option<PathBuf> = (PATH, Unset("none"), Driver);
 
+    /// In checking mode, reports the first NaN or infinity that a kernel makes from finite values
+    /// and stores.
+    FIND_NAN: bool = (FLAG, Parsed("0"), Variant);
+
+    /// A TOML file of suppressions, which exempt findings by kind, kernel, file or function.
+    SUPPRESS: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
+
+    /// A file in which to write a suppression for each finding.
+    WRITE_SUPPRESSIONS: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
+
+    /// A file in which to write the findings as SARIF 2.1.0.
+    SARIF: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
+
     /// How long a launch may run before it is ended with a failed event.
     HANG_AFTER: Option<Duration> = (SECONDS, Unset("no limit"), Variant);
 
