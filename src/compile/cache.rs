@@ -5,8 +5,8 @@
 //! name and renamed, so processes share the folder without locks and may die at any point.
 
 use blake3::Hash;
-use softgen_abi::settings;
 use softgen_abi::wire::MAX_MESSAGE_SIZE;
+use softgen_abi::{rlimit, settings};
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -95,9 +95,10 @@ impl Cache {
     fn put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
         let size = 32 + value.len() as u64;
         let shard_limit = self.limit / SHARDS;
-        if size > shard_limit.min(file_size_limit()) {
+        if size > shard_limit {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
+        rlimit::check_file_size(size)?;
         let path = self.path(key);
         let shard = path.parent().expect("entries lie in shards");
         DirBuilder::new()
@@ -131,17 +132,6 @@ impl Cache {
 
 fn checksum(key: &Hash, value: &[u8]) -> Hash {
     blake3::keyed_hash(key.as_bytes(), value)
-}
-
-/// Returns the largest size that a file may have. Writing more would raise SIGXFSZ in the host.
-fn file_size_limit() -> u64 {
-    let mut limit = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
-    // SAFETY: `limit` is valid for writing.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
-    limit.rlim_cur
 }
 
 fn age(metadata: &Metadata) -> Duration {

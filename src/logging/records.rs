@@ -1,11 +1,11 @@
 //! Appends records and findings, as lines of JSON, to the files that the settings name.
 
 use serde::Serialize;
+use softgen_abi::delivery;
 use softgen_abi::record::{Finding, Record};
 use softgen_abi::settings::{self, Setting};
 use softgen_abi::stderr::warn_user;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// Appends a record to the file of `SOFTGEN_RECORDS`. Without that setting, `record` is not called.
@@ -34,11 +34,8 @@ fn append_if_set<T: Serialize>(file: &Setting<Option<PathBuf>>, value: impl FnOn
     }
 }
 
-/// Writes the line in one call, which keeps the lines of different processes apart. The file is
-/// opened each time, because a host may close descriptors that it does not own.
 fn append(path: &Path, value: &impl Serialize) -> io::Result<()> {
     let mut line = serde_json::to_vec(value)?;
     line.push(b'\n');
-    let mut file = File::options().append(true).create(true).open(path)?;
-    file.write_all(&line)
+    delivery::append(path, &line)
 }

@@ -11,6 +11,7 @@ mod limits;
 mod matrix;
 mod profiles;
 mod queries;
+mod verdicts;
 
 use common::{Printed, succeed};
 use std::path::Path;

@@ -115,27 +115,41 @@ fn output_stays_text_in_xml_and_json() {
 
 #[test]
 fn a_time_out_ends_all_that_the_command_started() {
-    let folder = fresh_folder("matrix-time-out");
-    let script = "sleep 600 & echo $! > pid; wait";
-    // On a busy machine the time may be up before the shell has started anything.
-    let pid = [1, 5, 25].into_iter().find_map(|seconds| {
-        let options = format!("-d gen7 --timeout {seconds}");
-        let (status, printed) = outcome(&mut matrix(&folder, &options, script));
-        assert_eq!(status, Some(1));
-        assert!(printed.stdout.contains("timed out"), "{printed:?}");
-        let pid = fs::read_to_string(folder.join("pid")).ok();
-        pid.filter(|pid| pid.ends_with('\n'))
-    });
-    let pid = pid.unwrap();
+    // The sleepers are a child, one in another process group, an orphan in another session, and
+    // such an orphan without the environment. The device that passes leaves a daemon behind.
+    let script = r#"
+        sleeper='echo $$ >> $0; exec sleep 600'
+        case $SOFTGEN_DEVICE in *0166*) setsid -f sh -c "$sleeper" daemon; exit; esac
+        sh -c "$sleeper" pids &
+        timeout 600 sh -c "$sleeper" pids &
+        setsid -f sh -c "$sleeper" pids
+        env -i setsid -f sh -c "$sleeper" pids
+        wait"#;
     let is_alive =
-        || fs::read(format!("/proc/{}/cmdline", pid.trim())).is_ok_and(|c| !c.is_empty());
-    let start = Instant::now();
-    while is_alive() {
-        assert!(
-            start.elapsed() < Duration::from_secs(20),
-            "the grandchild lives on"
-        );
-        std::thread::sleep(Duration::from_millis(10));
+        |pid: &str| fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty());
+    for jobs in [1, 3] {
+        // On a busy machine the time may be up before the shell has started everything.
+        let all_started = [1, 5, 25].into_iter().any(|seconds| {
+            let folder = fresh_folder("matrix-time-out");
+            let options = format!("-d gen7 -d gen8 -d gen9 -j {jobs} --timeout {seconds}");
+            let (status, printed) = outcome(&mut matrix(&folder, &options, script));
+            let read = |file| fs::read_to_string(folder.join(file)).unwrap_or_default();
+            let (pids, daemon) = (read("pids"), read("daemon"));
+            let daemon_was_spared = Command::new("sh")
+                .args(["-c", "kill $0", daemon.trim()])
+                .status()
+                .unwrap()
+                .success();
+            assert_eq!(status, Some(1));
+            assert!(printed.stdout.contains("timed out"), "{printed:?}");
+            let start = Instant::now();
+            while pids.lines().any(is_alive) {
+                assert!(start.elapsed().as_secs() < 20, "one of {pids} lives on");
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            daemon_was_spared && pids.lines().count() == 8
+        });
+        assert!(all_started);
     }
 }
 

@@ -5,11 +5,13 @@
 
 pub mod addresses;
 pub mod check;
+pub mod delivery;
 pub mod file;
 pub mod frame;
 pub mod kernel;
 pub mod program;
 pub mod record;
+pub mod rlimit;
 pub mod service;
 pub mod settings;
 pub mod stderr;

@@ -9,7 +9,8 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::time::Duration;
 
-/// Some loaders add the drivers in this variable to those of the vendors folder, so it is removed.
+/// Some loaders add the drivers in this variable to those of the vendors folder, so the user's
+/// value is removed.
 pub const EXTRA_DRIVERS: &str = "OCL_ICD_FILENAMES";
 
 // These are the options that `run`, `env` and `matrix` share. Each stands for a setting. A doc
@@ -50,7 +51,7 @@ pub struct Environment(Vec<Assignment>);
 
 impl Environment {
     pub fn new(devices: &[Device], options: &DriverOptions) -> Result<Self> {
-        let mut variables = Installation::find()?.variables()?;
+        let mut variables = Installation::find()?.variables();
         // A device's own spec has the absolute path of a profile, which survives a change of folder.
         let specs: Vec<&str> = devices.iter().map(|device| &*device.spec).collect();
         variables.push(settings::DEVICE.assign(specs.join("+")));
@@ -86,8 +87,8 @@ impl Environment {
         let mut command = Command::new(&words[0]);
         command
             .args(&words[1..])
-            .envs(self.0.clone())
-            .env_remove(EXTRA_DRIVERS);
+            .env_remove(EXTRA_DRIVERS)
+            .envs(self.0.clone());
         command
     }
 }

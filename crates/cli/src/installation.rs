@@ -1,14 +1,16 @@
 //! Finds the driver that belongs to this executable, and points the loader at it.
 
+use crate::environment::EXTRA_DRIVERS;
 use anyhow::{Context, Result, bail, ensure};
 use softgen_abi::settings::{self, Assignment};
-use std::ffi::{CStr, OsStr};
+use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 const DRIVER_FILE: &str = "libsoftgen.so";
+const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const ICD_FILE: &str = "softgen.icd";
 
 pub struct Installation {
@@ -48,15 +50,39 @@ impl Installation {
     }
 
     /// Returns the variables under which a program sees this driver and no other.
-    pub fn variables(&self) -> Result<Vec<Assignment>> {
-        let vendors = data_folder(&self.driver)?;
-        write_if_changed(&vendors.join(ICD_FILE), &self.icd_text())?;
-        Ok(vec![
+    pub fn variables(&self) -> Vec<Assignment> {
+        let mut variables = match self.vendors_folder() {
             // Older Khronos loaders append the file's name without a separator.
-            ("OCL_ICD_VENDORS", vendors.join("").into()),
-            settings::COMPILER.assign(self.executable.clone()),
-        ])
+            Some(folder) => vec![(VENDORS, folder.join("").into())],
+            // ocl-icd takes a driver in place of a folder. The Khronos loader finds no folder
+            // there, and takes the driver from the second variable.
+            None => [VENDORS, EXTRA_DRIVERS]
+                .map(|name| (name, self.driver.clone().into()))
+                .into(),
+        };
+        variables.push(settings::COMPILER.assign(self.executable.clone()));
+        variables
     }
+
+    /// Returns a folder with just this driver's `.icd` file, if one can be written. A command of
+    /// root's may become another user, who must then be able to read it.
+    fn vendors_folder(&self) -> Option<PathBuf> {
+        let folder = data_folder(&self.driver).ok()?;
+        let file = folder.join(ICD_FILE);
+        write_if_changed(&file, &self.icd_text()).ok()?;
+        let others_may = |path: &Path, bits| path.metadata().is_ok_and(|m| m.mode() & bits == bits);
+        let is_public = || {
+            others_may(&file, libc::S_IROTH)
+                && others_may(&folder, libc::S_IROTH)
+                && folder.ancestors().all(|f| others_may(f, libc::S_IXOTH))
+        };
+        (user() != 0 || is_public()).then_some(folder)
+    }
+}
+
+fn user() -> libc::uid_t {
+    // SAFETY: `geteuid` has no preconditions.
+    unsafe { libc::geteuid() }
 }
 
 /// Returns the path that this process was started by, for a chroot that has no `/proc`.
@@ -106,7 +132,9 @@ fn unpack_driver(executable: &Path) -> Result<PathBuf> {
             executable.display()
         );
     };
-    let folder = data_folder(executable)?;
+    let folder = data_folder(executable).with_context(|| {
+        format!("there is no {DRIVER_FILE} beside softgen, and no folder to unpack it into")
+    })?;
     let driver = folder.join(DRIVER_FILE);
     write_if_changed(&driver, bytes)?;
     // With nothing but an `.icd` file, the driver looks for the compiler beside itself.
@@ -129,19 +157,34 @@ fn data_folder(owner: &Path) -> Result<PathBuf> {
     let data = absolute("XDG_DATA_HOME").or_else(|| Some(absolute("HOME")?.join(".local/share")));
     if let Some(folder) = data.map(|data| data.join("softgen").join(name))
         && fs::create_dir_all(&folder).is_ok()
+        && can_hold_code(&folder)
     {
         return Ok(folder);
     }
     let folder = private_temporary_folder()?.join(name);
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    ensure!(
+        can_hold_code(&folder),
+        "{} is mounted with noexec; set TMPDIR to another folder",
+        folder.display()
+    );
     Ok(folder)
+}
+
+/// Returns false for a folder on a file system that is mounted with `noexec`.
+fn can_hold_code(folder: &Path) -> bool {
+    // SAFETY: all zeros is a valid `statvfs`, and the path is a C string.
+    CString::new(folder.as_os_str().as_bytes()).is_ok_and(|path| unsafe {
+        let mut status: libc::statvfs = std::mem::zeroed();
+        libc::statvfs(path.as_ptr(), &mut status);
+        status.f_flag & libc::ST_NOEXEC == 0
+    })
 }
 
 /// Returns the user's temporary folder for softgen. Programs load code from it, so no other user
 /// may own it or be able to write to it.
 pub fn private_temporary_folder() -> Result<PathBuf> {
-    // SAFETY: `geteuid` has no preconditions.
-    let user = unsafe { libc::geteuid() };
+    let user = user();
     let folder = std::path::absolute(env::temp_dir())?.join(format!("softgen-{user}"));
     let created = fs::DirBuilder::new()
         .recursive(true)

@@ -3,19 +3,20 @@
 
 use crate::environment::{DriverOptions, EXTRA_DRIVERS, Environment};
 use crate::installation::private_temporary_folder;
-use crate::records::RecordFile;
+use crate::records::{Evidence, Inbox, describe_failed_command};
 use crate::{exit_status, signals};
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use softgen::device::{Device, spec};
-use softgen_abi::record::Finding;
 use softgen_abi::settings;
+use softgen_abi::stderr::warn_user;
+use std::collections::HashSet;
 use std::ffi::OsString;
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, process};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -52,13 +53,14 @@ impl Env {
     }
 
     pub fn execute(self) -> Result<()> {
-        for (name, value) in self.environment()?.variables() {
+        let environment = self.environment()?;
+        say!("unset {EXTRA_DRIVERS}");
+        for (name, value) in environment.variables() {
             let value = value
                 .to_str()
                 .with_context(|| format!("{name} is not UTF-8"))?;
             say!("export {name}={}", shlex::try_quote(value)?);
         }
-        say!("unset {EXTRA_DRIVERS}");
         Ok(())
     }
 }
@@ -77,33 +79,34 @@ impl Run {
 
     fn run_checked(&self, environment: Environment) -> Result<ExitCode> {
         // The user should learn before a long run that the report cannot be written.
-        self.write_report(&[])?;
-        let path = private_temporary_folder()?.join(format!("check-{}", process::id()));
-        let records = RecordFile::create(&path)?;
-        let mut command = environment.with(records.variable()).command(&self.command);
+        self.write_report(&Evidence::default())?;
+        let inbox = Inbox::open(private_temporary_folder().ok().as_deref())?;
+        let mut command = environment.with(inbox.variable()).command(&self.command);
         let status = match signals::run_and_forward(&mut command) {
             Ok(status) => status,
             Err(error) => return Ok(self.report_start_failure(&error)),
         };
-        let evidence = records.collect()?;
-        self.write_report(&evidence.findings)?;
-        let faults = evidence.faults().count();
-        if faults > 0 {
-            let plural = if faults == 1 { "" } else { "s" };
-            eprintln!("softgen: checking found {faults} fault{plural}");
-        }
+        let evidence = Evidence::collect(inbox)?;
+        // The report is written first, since printing to a closed pipe ends this process.
+        let written = self.write_report(&evidence);
+        print_summary(&evidence);
+        written?;
         Ok(ExitCode::from(match status.code() {
-            Some(0) => u8::from(faults > 0),
+            Some(0) => u8::from(!evidence.is_clean()),
             Some(code) => code as u8,
             None => status.signal().map_or(1, exit_status::of_signal),
         }))
     }
 
-    fn write_report(&self, findings: &[Finding]) -> Result<()> {
+    fn write_report(&self, evidence: &Evidence) -> Result<()> {
         let Some(path) = &self.report else {
             return Ok(());
         };
-        let report = json!({ "version": 1, "findings": findings });
+        let report = json!({
+            "version": 1,
+            "findings": evidence.findings,
+            "failed_commands": evidence.failed_commands,
+        });
         fs::write(path, format!("{report:#}\n"))
             .with_context(|| format!("cannot write {}", path.display()))
     }
@@ -114,5 +117,34 @@ impl Run {
             ErrorKind::NotFound => exit_status::NOT_FOUND,
             _ => exit_status::CANNOT_RUN,
         })
+    }
+}
+
+/// Prints each finding and failed command once. The driver has printed them too, but to a stderr
+/// that the command may have captured or closed.
+fn print_summary(evidence: &Evidence) {
+    let findings = evidence.findings.iter().map(ToString::to_string);
+    let failures = evidence.failed_commands.iter().map(describe_failed_command);
+    let mut printed = HashSet::new();
+    for text in findings.chain(failures) {
+        if printed.is_empty() {
+            warn_user(format_args!("the command has ended, with these reports:"));
+        }
+        if printed.insert(text.clone()) {
+            warn_user(format_args!("{text}"));
+        }
+    }
+    let plural = |count| if count == 1 { "" } else { "s" };
+    if let count @ 1.. = evidence.faults().count() {
+        warn_user(format_args!(
+            "checking found {count} fault{}",
+            plural(count)
+        ));
+    }
+    if let count @ 1.. = evidence.failed_commands.len() {
+        warn_user(format_args!(
+            "{count} OpenCL command{} failed",
+            plural(count)
+        ));
     }
 }

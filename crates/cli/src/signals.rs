@@ -13,6 +13,7 @@ pub struct Interruption(Arc<AtomicUsize>);
 
 impl Interruption {
     pub fn watch() -> io::Result<Self> {
+        keep_exit_statuses();
         let received = Arc::new(AtomicUsize::new(0));
         for signal in termination_signals() {
             signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
@@ -28,6 +29,7 @@ impl Interruption {
 
 /// Runs the command to its end. A signal that would end this process goes to the command instead.
 pub fn run_and_forward(command: &mut Command) -> io::Result<ExitStatus> {
+    keep_exit_statuses();
     let mut signals = Signals::new(termination_signals())?;
     let handle = signals.handle();
     let mut child = command.spawn()?;
@@ -47,6 +49,12 @@ pub fn run_and_forward(command: &mut Command) -> io::Result<ExitStatus> {
         handle.close();
         status
     })
+}
+
+/// Undoes an inherited disregard of `SIGCHLD`, under which Linux discards the status of each child.
+fn keep_exit_statuses() {
+    // SAFETY: restoring a default action is always sound.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
 }
 
 /// Leaves out a signal that is ignored, as under `nohup`, so that it stays ignored.

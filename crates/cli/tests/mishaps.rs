@@ -40,9 +40,56 @@ fn a_command_that_ends_while_the_matrix_is_stopped_has_not_timed_out() {
 }
 
 #[test]
-fn an_interrupted_matrix_gives_no_verdict() {
-    let result = matrix("600", "matrix-interrupted", "kill -TERM $PPID; sleep 600");
-    assert_eq!(result, (Some(128 + libc::SIGTERM), String::new()));
+fn an_interrupted_matrix_writes_what_it_has() {
+    let run = |signal: &str, options: &str| {
+        let script = format!(
+            "case $SOFTGEN_DEVICE in *0166*) exit 3; esac; echo begun; kill -{signal} $PPID
+             while kill -0 $PPID; do sleep 0.05; done"
+        );
+        let options = format!(
+            "matrix -d gen7 -d gen8 -d gen9 --logs matrix-interrupted --junit interrupted.xml {options}"
+        );
+        let options: Vec<_> = options.split_whitespace().collect();
+        let (status, printed) = softgen(&[&options[..], &["sh", "-c", &script]].concat());
+        let xml = fs::read_to_string(Path::new(FOLDER).join("interrupted.xml")).unwrap();
+        for part in [
+            r#"tests="3""#,
+            r#"errors="2""#,
+            r#"<failure message="failed with status 3""#,
+        ] {
+            assert!(xml.contains(part), "{xml}");
+        }
+        (status, printed)
+    };
+    let verdicts = ["failed with status 3", "interrupted", "not run"];
+
+    let (status, table) = run("TERM", "");
+    assert_eq!(status, Some(128 + libc::SIGTERM));
+    for (row, verdict) in table.lines().skip(1).zip(verdicts) {
+        assert!(row.contains(verdict), "{table}");
+    }
+    assert!(table.contains("0 of 3 passed"), "{table}");
+
+    let printed = run("TERM", "--json").1;
+    let mut values = serde_json::Deserializer::from_str(&printed).into_iter::<Value>();
+    let report = values.next().unwrap().unwrap();
+    let results = &report["results"];
+    assert_eq!([0, 1, 2].map(|i| results[i]["result"].clone()), verdicts);
+    assert_eq!(results[1]["output"], "begun\n");
+    assert_eq!(report["interrupted"], true);
+
+    assert_eq!(run("KILL", "").0, None);
+}
+
+#[test]
+fn an_ignored_sigchld_does_not_hide_the_exit_status() {
+    for (subcommand, expected) in [("run --check", 7), ("matrix -d gen7 --logs matrix-chld", 1)] {
+        let mut command = Command::new("env");
+        command.args(["--ignore-signal=CHLD", env!("CARGO_BIN_EXE_softgen")]);
+        command.args(subcommand.split(' '));
+        let (status, printed) = run(command.args(["sh", "-c", "exit 7"]));
+        assert_eq!(status, Some(expected), "{subcommand}: {printed}");
+    }
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! One case of a matrix: runs the command on one device and finds out how it went.
 
+use super::processes::Processes;
 use crate::environment::Environment;
-use crate::records::{Evidence, RecordFile};
+use crate::records::{Evidence, Inbox, describe_failed_command};
 use crate::signals::Interruption;
 use anyhow::{Context, Result};
 use softgen_abi::settings;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -28,21 +29,43 @@ pub struct Case {
 
 pub struct CaseResult<'a> {
     pub case: &'a Case,
-    /// The command's exit status, or `None` if it timed out.
-    pub status: Option<ExitStatus>,
+    pub end: End,
     pub time: Duration,
     pub evidence: Evidence,
     /// The end of what the command printed.
     pub output: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    /// The command ended by itself.
+    Status(ExitStatus),
+    TimedOut,
+    /// The matrix was interrupted while the command ran.
+    Interrupted,
+    /// The matrix has not come to this case, or has no result for it yet.
+    NotRun,
+}
+
 impl Case {
+    /// Returns the result that stands until the command has run.
+    pub fn not_run(&self) -> CaseResult<'_> {
+        CaseResult {
+            case: self,
+            end: End::NotRun,
+            time: Duration::ZERO,
+            evidence: Evidence::default(),
+            output: String::new(),
+        }
+    }
+
     /// Runs the command. `words` are the program and its arguments.
     pub fn run(
         &self,
         words: &[OsString],
         timeout: Duration,
         interruption: &Interruption,
+        processes: &Processes,
     ) -> Result<CaseResult<'_>> {
         let create = |path: &Path| {
             File::create(path).with_context(|| format!("cannot write {}", path.display()))
@@ -53,63 +76,72 @@ impl Case {
         let log = create(&self.log)?;
         create(&driver_log)?;
         create(&check_log)?;
-        let records = RecordFile::create(&self.log.with_extension("records.jsonl"))?;
+        let inbox = Inbox::open(self.log.parent())?;
 
         let mut command = self.environment.command(words);
         command
             .envs([
                 settings::LOG_FILE.assign(driver_log.clone()),
                 settings::CHECK_LOG.assign(check_log.clone()),
-                records.variable(),
             ])
             .envs((!settings::LOG.is_set()).then(|| settings::LOG.assign("warn")))
             .stdin(Stdio::null())
             .stdout(log.try_clone()?)
-            .stderr(log)
-            .process_group(0);
+            .stderr(log);
         let start = Instant::now();
-        let child = command
-            .spawn()
+        let child = processes
+            .spawn(&mut command, inbox.variable())
             .with_context(|| format!("cannot run {}", words[0].display()))?;
         let result = CaseResult {
             case: self,
-            status: wait(child, timeout, interruption)?,
+            end: wait(child, timeout, interruption, processes)?,
             time: start.elapsed(),
+            evidence: Evidence::collect(inbox)?,
             // A command that cleans its folder may have removed the logs, and still gets a verdict.
-            evidence: records.collect().unwrap_or_default(),
             output: tail(&self.log).unwrap_or_default(),
         };
-        for path in [driver_log, check_log] {
+        for path in [&driver_log, &check_log] {
             if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
                 fs::remove_file(path)?;
             }
+        }
+        if !result.evidence.findings.is_empty() {
+            // A process that became another user could not add its findings to the file.
+            let findings = result.evidence.findings.iter();
+            let lines = findings.map(|finding| Ok(serde_json::to_string(finding)? + "\n"));
+            let _ = fs::write(check_log, lines.collect::<Result<String>>()?);
         }
         Ok(result)
     }
 }
 
-/// Waits for the child. At the time-out or an interruption, it kills the child's whole process
-/// group and returns `None`.
+/// Waits for the child. At the time-out or an interruption, it kills the child and all that the
+/// child has started.
 fn wait(
     mut child: Child,
     timeout: Duration,
     interruption: &Interruption,
-) -> io::Result<Option<ExitStatus>> {
+    processes: &Processes,
+) -> io::Result<End> {
     let start = Instant::now();
     loop {
-        let is_over = start.elapsed() >= timeout || interruption.signal().is_some();
+        let cut_short = match interruption.signal() {
+            Some(_) => Some(End::Interrupted),
+            None => (start.elapsed() >= timeout).then_some(End::TimedOut),
+        };
         // The child may have ended in time while a shell had this process stopped.
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
+        if let Some(status) = processes.try_wait(&mut child)? {
+            // The signal that interrupts the matrix may have been sent to the command too.
+            return Ok(match interruption.signal() {
+                Some(signal) if status.signal() == Some(signal) => End::Interrupted,
+                _ => End::Status(status),
+            });
         }
-        if is_over {
-            break;
+        if let Some(end) = cut_short {
+            return processes.kill(child).map(|()| end);
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-    // SAFETY: the child has not been waited for, so its id still names its own process group.
-    unsafe { libc::killpg(child.id() as i32, libc::SIGKILL) };
-    child.wait().map(|_| None)
 }
 
 /// Returns the end of a file, after a note if its start is left out.
@@ -130,26 +162,63 @@ fn tail(path: &Path) -> io::Result<String> {
 }
 
 impl CaseResult<'_> {
-    pub fn passed(&self) -> bool {
-        self.status.is_some_and(|status| status.success()) && self.evidence.faults().count() == 0
-    }
-
-    pub fn verdict(&self) -> String {
-        match self.status.map(|status| (status.code(), status.signal())) {
-            _ if self.passed() => "passed".into(),
-            None => "timed out".into(),
-            Some((Some(0), _)) => "failed the check".into(),
-            Some((Some(code), _)) => format!("failed with status {code}"),
-            Some((None, signal)) => format!("died of signal {}", signal.unwrap_or(0)),
+    /// Returns the command's exit status, if it exited.
+    pub fn exit_code(&self) -> Option<i32> {
+        match self.end {
+            End::Status(status) => status.code(),
+            _ => None,
         }
     }
 
-    /// Returns the likeliest reason for a failure: the first fault, or else the first OpenCL error.
-    pub fn cause(&self) -> Option<&str> {
-        let first_fault = self.evidence.faults().next();
-        first_fault
-            .map(|fault| &*fault.message)
-            .or(self.evidence.first_error())
-            .filter(|_| !self.passed())
+    pub fn passed(&self) -> bool {
+        self.exit_code() == Some(0) && self.evidence.is_clean()
+    }
+
+    /// Returns whether the command had its chance to pass.
+    pub fn is_finished(&self) -> bool {
+        !matches!(self.end, End::Interrupted | End::NotRun)
+    }
+
+    pub fn verdict(&self) -> String {
+        match self.end {
+            End::TimedOut => "timed out".into(),
+            End::Interrupted => "interrupted".into(),
+            End::NotRun => "not run".into(),
+            End::Status(status) => match status.code() {
+                Some(0) if self.passed() => "passed".into(),
+                Some(0) if self.evidence.faults().count() > 0 => "failed the check".into(),
+                Some(0) => "failed in the driver".into(),
+                Some(code) => format!("failed with status {code}"),
+                None => format!("died of signal {}", status.signal().unwrap_or(0)),
+            },
+        }
+    }
+
+    /// Returns the first OpenCL error. A failed query counts only if the program may have given up
+    /// over it.
+    pub fn first_error(&self) -> Option<&str> {
+        let query = self.suspect_query().map(|(_, description)| description);
+        self.evidence.first_failure().or(query)
+    }
+
+    fn suspect_query(&self) -> Option<(&str, &str)> {
+        let gave_up = matches!(self.end, End::Status(status) if !status.success());
+        self.evidence.last_query().filter(|_| gave_up)
+    }
+
+    /// Returns the likeliest reason for a failure: the first fault, failed command or OpenCL error,
+    /// in that order. A query is blamed only if the program's own output names it.
+    pub fn cause(&self) -> Option<String> {
+        if let Some(fault) = self.evidence.faults().next() {
+            return Some(fault.message.clone());
+        }
+        if let Some(failure) = self.evidence.failed_commands.first() {
+            return Some(describe_failed_command(failure));
+        }
+        let query = self.suspect_query();
+        let named = query.filter(|(call, _)| self.output.contains(call));
+        let error = self.evidence.first_failure();
+        let error = error.or(named.map(|(_, description)| description));
+        error.filter(|_| !self.passed()).map(String::from)
     }
 }

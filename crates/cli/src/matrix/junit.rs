@@ -37,7 +37,11 @@ fn status(result: &CaseResult) -> TestCaseStatus {
         Some(cause) => format!("{}: {cause}", result.verdict()),
         None => result.verdict(),
     };
-    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    // An unfinished case is not marked as skipped, because CI systems count that as a success.
+    let mut status = TestCaseStatus::non_success(match result.is_finished() {
+        true => NonSuccessKind::Failure,
+        false => NonSuccessKind::Error,
+    });
     status.set_message(xml_text(&message));
     status
 }

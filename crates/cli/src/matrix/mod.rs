@@ -3,6 +3,7 @@
 mod case;
 mod junit;
 mod output;
+mod processes;
 
 use crate::environment::{DriverOptions, Environment, parse_seconds};
 use crate::run::parse_devices;
@@ -10,9 +11,11 @@ use crate::signals::Interruption;
 use crate::{exit_status, list};
 use anyhow::{Context, Result, bail};
 use case::{Case, CaseResult};
+use processes::Processes;
 use softgen::device::Device;
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -65,21 +68,18 @@ impl Matrix {
         let cases = self.cases()?;
         fs::create_dir_all(&self.logs)
             .with_context(|| format!("cannot create {}", self.logs.display()))?;
-        // The user should learn before a long run that the file cannot be written.
-        self.write_junit(&[])?;
-
         let interruption = Interruption::watch().context("cannot handle signals")?;
         let results = self.run_all(&cases, &interruption)?;
-        if let Some(signal) = interruption.signal() {
-            return Ok(exit_status::of_signal(signal).into());
-        }
 
         self.write_junit(&results)?;
         match self.json {
             true => say!("{:#}", output::json(&results)),
             false => output::print_table(&results, &self.logs),
         }
-        Ok(u8::from(!results.iter().all(CaseResult::passed)).into())
+        Ok(ExitCode::from(match interruption.signal() {
+            Some(signal) => exit_status::of_signal(signal),
+            None => u8::from(!results.iter().all(CaseResult::passed)),
+        }))
     }
 
     /// Returns the cases of this shard. A spec that names several devices is one case.
@@ -122,34 +122,32 @@ impl Matrix {
         Ok(cases.into_iter().skip(part - 1).step_by(parts).collect())
     }
 
-    /// Runs the cases on up to `--jobs` threads, and returns their results in order.
+    /// Runs the cases on up to `--jobs` threads, and returns a result for each, in order.
     fn run_all<'a>(
         &self,
         cases: &'a [Case],
         interruption: &Interruption,
     ) -> Result<Vec<CaseResult<'a>>> {
         let next = AtomicUsize::new(0);
-        let finished = Mutex::new(Vec::new());
+        let processes = Processes::new();
+        let results: Vec<_> = cases.iter().map(Case::not_run).collect();
+        // The user should learn before a long run that the file cannot be written.
+        self.update_junit(&results)?;
+        let results = Mutex::new(results);
         let work = || {
             while interruption.signal().is_none() {
                 let index = next.fetch_add(1, Relaxed);
                 let Some(case) = cases.get(index) else { break };
                 let result = case
-                    .run(&self.command, self.timeout, interruption)
+                    .run(&self.command, self.timeout, interruption, &processes)
                     .inspect_err(|_| next.store(cases.len(), Relaxed))?;
-                if interruption.signal().is_some() {
-                    break;
+                let mut results = results.lock().expect("no job panics");
+                results[index] = result;
+                if interruption.signal().is_none() {
+                    // If the file stays unwritable, that is reported at the end.
+                    let _ = self.update_junit(&results);
+                    print_progress(&results, index);
                 }
-                let mut finished = finished.lock().expect("no job panics");
-                eprintln!(
-                    "[{}/{}] {}: {} ({:.1} s)",
-                    finished.len() + 1,
-                    cases.len(),
-                    case.spec,
-                    result.verdict(),
-                    result.time.as_secs_f64()
-                );
-                finished.push((index, result));
             }
             anyhow::Ok(())
         };
@@ -160,9 +158,17 @@ impl Matrix {
             jobs.into_iter()
                 .try_for_each(|job| job.join().unwrap_or_else(|_| bail!("a job failed")))
         })?;
-        let mut finished = finished.into_inner().expect("no job panics");
-        finished.sort_by_key(|&(index, _)| index);
-        Ok(finished.into_iter().map(|(_, result)| result).collect())
+        Ok(results.into_inner().expect("no job panics"))
+    }
+
+    /// Keeps the JUnit file up to date, for a matrix that is killed with no chance to write it. A
+    /// pipe or a device gets only the final document.
+    fn update_junit(&self, results: &[CaseResult]) -> Result<()> {
+        let metadata = self.junit.as_ref().and_then(|path| path.metadata().ok());
+        match metadata.is_none_or(|metadata| metadata.is_file() || metadata.is_dir()) {
+            true => self.write_junit(results),
+            false => Ok(()),
+        }
     }
 
     fn write_junit(&self, results: &[CaseResult]) -> Result<()> {
@@ -172,6 +178,21 @@ impl Matrix {
         fs::write(path, junit::document(results)?)
             .with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+/// Says that the case at `index` has ended.
+fn print_progress(results: &[CaseResult], index: usize) {
+    let result = &results[index];
+    let line = format!(
+        "[{}/{}] {}: {} ({:.1} s)\n",
+        results.iter().filter(|result| result.is_finished()).count(),
+        results.len(),
+        result.case.spec,
+        result.verdict(),
+        result.time.as_secs_f64()
+    );
+    // The results still matter when the terminal has gone.
+    let _ = io::stderr().write_all(line.as_bytes());
 }
 
 fn file_stem(spec: &str) -> String {

@@ -16,7 +16,7 @@ pub fn print_table(results: &[CaseResult], logs: &Path) {
             result.case.spec.clone(),
             result.verdict(),
             format!("{:.1} s", result.time.as_secs_f64()),
-            result.cause().unwrap_or_default().into(),
+            result.cause().unwrap_or_default(),
         ]
     }));
     table::print(&rows);
@@ -36,13 +36,19 @@ pub fn json(results: &[CaseResult]) -> Value {
             "name": result.case.name,
             "passed": result.passed(),
             "result": result.verdict(),
-            "exit_status": result.status.and_then(|status| status.code()),
+            "exit_status": result.exit_code(),
             "seconds": result.time.as_secs_f64(),
-            "first_error": result.evidence.first_error(),
+            "first_error": result.first_error(),
+            "failed_commands": result.evidence.failed_commands,
             "findings": result.evidence.findings,
             "log": result.case.log.to_string_lossy(),
             "output": result.output,
         })
     });
-    json!({ "version": 1, "failures": failures(results), "results": Value::from_iter(entries) })
+    json!({
+        "version": 1,
+        "failures": failures(results),
+        "interrupted": !results.iter().all(CaseResult::is_finished),
+        "results": Value::from_iter(entries),
+    })
 }
