@@ -11,10 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/differential/host");
-/// The kernels rely on no order of evaluation. With the order of C++17, GCC 12 miscompiles
-/// `(c ? p : q)[f()] | 1`: it copies the subscript into both branches, but evaluates it in only one.
 const FLAGS: &str = "-std=c++17 -O0 -pipe -w -Werror=return-type -fsigned-char -fno-exceptions \
-    -fno-asynchronous-unwind-tables -fno-strong-eval-order";
+    -fno-asynchronous-unwind-tables";
 /// With these, a kernel that does something undefined stops, and so cannot count against softgen.
 const STRICT_FLAGS: &str =
     "-fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error";

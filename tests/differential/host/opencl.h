@@ -120,6 +120,10 @@ struct Region {
 };
 #define REGION Region region
 
+// GCC 12 miscompiles `(c ? p : q)[f().x]`: it copies the subscript into both branches, but makes the
+// call in only one. Passing the pointer through a function hides the `?` from the subscript.
+template <class T> T *CHOSEN(T *pointer) { return pointer; }
+
 // Address spaces.
 
 template <class T> T *to_global(T *p) { return space_of(p) == GLOBAL_SPACE ? p : nullptr; }

@@ -18,6 +18,7 @@ const PRELUDE: &str = "\
 #ifdef __OPENCL_VERSION__
 #define LOCAL_VARIABLE local
 #define REGION
+#define CHOSEN(pointer) (pointer)
 #endif
 #define POSITION(dim) (int)(get_global_id(dim) - get_global_offset(dim))
 #define LOCAL_ID (int)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))

@@ -49,7 +49,7 @@ impl Generator {
                     self.pointer(space, depth - 1)?,
                     self.pointer(space, depth - 1)?,
                 );
-                Some(format!("({} ? {a} : {b})", self.condition(false)))
+                Some(format!("CHOSEN({} ? {a} : {b})", self.condition(false)))
             }
             8 if depth > 0 => self.disguised_pointer(space, depth - 1),
             _ => None,
@@ -80,7 +80,7 @@ impl Generator {
         if is_named && self.plan.device.has_generic_pointers() && self.chance(60) {
             let generic = self.pointer(Space::Generic, depth)?;
             let converted = format!("to_{}((E *){generic})", space.to_string().trim());
-            return Some(format!("({converted} ? {converted} : {plain})"));
+            return Some(format!("CHOSEN({converted} ? {converted} : {plain})"));
         }
         let zero = self.scope.zero.unwrap_or("0");
         Some(format!("(({space}E *)((uintptr_t){plain} + {zero}))"))
