@@ -83,3 +83,54 @@ fn c11_and_64_bit_functions() {
     ];
     assert_eq!(run(SKL_NEO, source, "-cl-std=CL3.0", &[0i64; 7]), expected);
 }
+
+/// Adding 1 to 2^24 changes nothing, in whatever order the work-items do it. A total of several
+/// work-items' operands would.
+#[test]
+fn floating_point_updates_round_at_each_step() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+    #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+    half __attribute__((overloadable)) atomic_fetch_max(volatile global atomic_half *, half);
+    kernel void k(global atomic_float *p) {
+        local atomic_float count;
+        int i = get_global_id(0);
+        atomic_init(&count, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add(p, 1.0f);
+        atomic_fetch_add(p + 1, atomic_fetch_add(&count, 1.0f));
+        atomic_fetch_sub_explicit(p + 2 + i % 2, 0.25f, memory_order_relaxed);
+        atomic_fetch_min(p + 4, i == 9 ? NAN : -i);
+        atomic_fetch_max((atomic_float *)p + 5, i * 0.5f);
+        atomic_fetch_add((global atomic_double *)(p + 6), 0.125);
+        atomic_fetch_max((global atomic_half *)(p + 8) + 1, (half)(i % 3));
+    }";
+    let mut options = String::from("-cl-std=CL3.0 -w -Dcl_ext_float_atomics");
+    for ty in ["fp16", "fp32", "fp64"] {
+        for feature in [
+            "global_atomic_add",
+            "local_atomic_add",
+            "global_atomic_min_max",
+            "local_atomic_min_max",
+        ] {
+            options += &format!(" -D__opencl_c_ext_{ty}_{feature}");
+        }
+    }
+    let n = ITEMS as f32;
+    let mut start = [0f32; 9];
+    start[0] = 2f32.powi(24);
+    let double = f32::from_bits(((f64::from(n) / 8.0).to_bits() >> 32) as u32);
+    let two_as_upper_half = f32::from_bits(0x4000 << 16);
+    let expected = [
+        start[0],
+        n * 29.5,
+        -n / 8.0,
+        -n / 8.0,
+        1.0 - n,
+        (n - 1.0) / 2.0,
+        0.0,
+        double,
+        two_as_upper_half,
+    ];
+    assert_eq!(run(SKL_NEO, source, &options, &start), expected);
+}

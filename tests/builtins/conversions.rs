@@ -167,3 +167,26 @@ fn vectors_on_a_device_that_flushes_denormals() {
     add(&mut exact, float, int, 3, true, "");
     exact.check(&Gpu::new(BDW));
 }
+
+#[test]
+fn bfloat16_agrees_with_the_half_crate() {
+    let mut random = fastrand::Rng::with_seed(16);
+    let lower_halves = [0, 1, 0x7fff, 0x8000, 0x8001, 0xffff];
+    let upper_halves = [0, 0x7f7f, 0x7f80, 0xff80, 0x7fff, 0xffff].into_iter();
+    let upper_halves = upper_halves.chain((0..250).map(|_| random.u32(..1 << 16)));
+    let input = upper_halves.flat_map(|upper| lower_halves.map(|lower| upper << 16 | lower));
+    let input: Vec<u32> = input.collect();
+    let source = "kernel void k(global float *p) {
+        size_t i = get_global_id(0);
+        float4 x = vload4(i, p);
+        x.x = intel_convert_as_bfloat16_float(intel_convert_bfloat16_as_ushort(x.x));
+        x.yzw = intel_convert_as_bfloat163_float3(intel_convert_bfloat163_as_ushort3(x.yzw));
+        vstore4(x, i, p);
+    }";
+    let gpu = Gpu::new(TGL);
+    let data = gpu.buffer(&input);
+    gpu.kernel(source, "-w -Dcl_intel_bfloat16_conversions")
+        .run(&[&data], &[input.len() / 4], None);
+    let round = |&bits| u32::from(half::bf16::from_f32(f32::from_bits(bits)).to_bits()) << 16;
+    assert_eq!(data.read(), Vec::from_iter(input.iter().map(round)));
+}

@@ -37,6 +37,9 @@ type Case = (&'static str, fn(&View) -> i32);
 /// Groups have 7 x 3 x 2 work-items, so sub-groups span rows and the last one is partial.
 const GROUP: [usize; 3] = [7, 3, 2];
 
+/// No device reports the extension, whose functions serve SPIR-V, but its macro declares them.
+const OPENCL_3: &str = "-cl-std=CL3.0 -Dcl_khr_work_group_uniform_arithmetic";
+
 /// Evaluates each case among `span` neighbouring work-items; if `sparse`, only where `x` is odd.
 fn check(device: &str, lanes: usize, span: usize, sparse: bool, cases: &[Case]) {
     let items: usize = GROUP.iter().product();
@@ -58,10 +61,7 @@ fn check(device: &str, lanes: usize, span: usize, sparse: bool, cases: &[Case]) 
     let input: Vec<_> = (0..3 * items).map(|_| random.i32(-60..60)).collect();
     let gpu = Gpu::new(device);
     let output = gpu.zeroed::<i32>(input.len() * cases.len());
-    let kernel = gpu.kernel(
-        source + "}",
-        if device == IVB { "" } else { "-cl-std=CL3.0" },
-    );
+    let kernel = gpu.kernel(source + "}", if device == IVB { "" } else { OPENCL_3 });
     kernel.run(&[&gpu.buffer(&input), &output], &[7, 3, 6], Some(&GROUP));
 
     let output = output.read();
@@ -200,6 +200,24 @@ fn work_group_functions() {
         ("work_group_scan_inclusive_add(x)", |v| v.through().sum()),
         ("work_group_scan_exclusive_max(x)", |v| {
             v.before().max().unwrap_or(i32::MIN)
+        }),
+        ("work_group_reduce_mul(x | 1)", |v| {
+            v.all().fold(1, |a, x| a.wrapping_mul(x | 1))
+        }),
+        ("work_group_scan_exclusive_mul(x < 0 ? -1.0f : 1.0f)", |v| {
+            v.before().map(|x| if x < 0 { -1 } else { 1 }).product()
+        }),
+        ("work_group_scan_inclusive_xor((ulong)x)", |v| {
+            v.through().fold(0, |a, x| a ^ x)
+        }),
+        ("work_group_scan_exclusive_and(x | 0x7c)", |v| {
+            v.before().fold(-1, |a, x| a & (x | 0x7c))
+        }),
+        ("work_group_reduce_logical_xor(x & 6)", |v| {
+            v.all().filter(|x| x & 6 != 0).count() as i32 % 2
+        }),
+        ("work_group_scan_exclusive_logical_and(x + 55 & ~3)", |v| {
+            v.before().all(|x| (x + 55) & !3 != 0).into()
         }),
         (
             "({ all[i % 42] = x;

@@ -1,5 +1,5 @@
-// Declares Intel's built-in functions, which clang does not know. The front end puts this header
-// before any program that names one of them.
+// Declares the built-in functions that clang does not know, most of which are Intel's. The front end
+// puts this header before any program that names one of them.
 //
 // Its macros have reserved names and its parameters have none, since a program's options may
 // define any other name.
@@ -113,5 +113,37 @@ void __SG_FUNCTION intel_work_group_barrier_wait(cl_mem_fence_flags);
 #if __OPENCL_C_VERSION__ >= 200
 void __SG_FUNCTION intel_work_group_barrier_arrive(cl_mem_fence_flags, memory_scope);
 void __SG_FUNCTION intel_work_group_barrier_wait(cl_mem_fence_flags, memory_scope);
+#endif
+#endif
+
+#ifdef cl_intel_bfloat16_conversions
+#define __SG_BFLOAT16(n)                                                                           \
+    ushort##n __attribute__((__overloadable__)) intel_convert_bfloat16##n##_as_ushort##n(float##n);\
+    float##n __attribute__((__overloadable__)) intel_convert_as_bfloat16##n##_float##n(ushort##n);
+__SG_BFLOAT16() __SG_BFLOAT16(2) __SG_BFLOAT16(3) __SG_BFLOAT16(4) __SG_BFLOAT16(8) __SG_BFLOAT16(16)
+#endif
+
+#ifdef cl_khr_work_group_uniform_arithmetic
+#define __SG_WORK_GROUP(T, op)                                                                     \
+    T __SG_FUNCTION work_group_reduce##op(T);                                                      \
+    T __SG_FUNCTION work_group_scan_inclusive##op(T);                                              \
+    T __SG_FUNCTION work_group_scan_exclusive##op(T);
+#define __SG_WORK_GROUP_INTEGER(T)                                                                 \
+    __SG_WORK_GROUP(T, _mul) __SG_WORK_GROUP(T, _and) __SG_WORK_GROUP(T, _or) __SG_WORK_GROUP(T, _xor)
+__SG_WORK_GROUP_INTEGER(int)
+__SG_WORK_GROUP_INTEGER(uint)
+__SG_WORK_GROUP_INTEGER(long)
+__SG_WORK_GROUP_INTEGER(ulong)
+__SG_WORK_GROUP(int, _logical_and)
+__SG_WORK_GROUP(int, _logical_or)
+__SG_WORK_GROUP(int, _logical_xor)
+__SG_WORK_GROUP(float, _mul)
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__SG_WORK_GROUP(half, _mul)
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#endif
+#ifdef cl_khr_fp64
+__SG_WORK_GROUP(double, _mul)
 #endif
 #endif

@@ -22,7 +22,6 @@
     }
 EACH_SCALAR(HELPERS)
 
-// `value` is the expression of `x` that a work-item contributes.
 #define COLLECTIVES(T, name, op, identity, value)                                                  \
     T BUILTIN sub_group_non_uniform_reduce_##name(T x) { return __sg_reduce(op, value); }          \
     T BUILTIN sub_group_non_uniform_scan_inclusive_##name(T x) { return __sg_scan(op, value); }    \
@@ -32,14 +31,4 @@ EACH_SCALAR(HELPERS)
     T BUILTIN sub_group_clustered_reduce_##name(T x, uint size) {                                  \
         return reduce_clusters(op, value, size);                                                   \
     }
-#define ARITHMETIC(...) COLLECTIVES(__VA_ARGS__, x)
-
-EACH_NARROW_REDUCTION(ARITHMETIC)
-EACH_WIDE_REDUCTION(ARITHMETIC)
-EACH_SCALAR(ARITHMETIC, mul, SG_MUL, 1)
-EACH_INTEGER(ARITHMETIC, and, SG_AND, -1)
-EACH_INTEGER(ARITHMETIC, or, SG_OR, 0)
-EACH_INTEGER(ARITHMETIC, xor, SG_XOR, 0)
-COLLECTIVES(int, logical_and, SG_AND, 1, (int)(x != 0))
-COLLECTIVES(int, logical_or, SG_OR, 0, (int)(x != 0))
-COLLECTIVES(int, logical_xor, SG_XOR, 0, (int)(x != 0))
+EACH_OPERATION(COLLECTIVES)

@@ -62,6 +62,7 @@ spelled! {
     AtomicOp {
         Exchange = "xchg", Add = "add", Sub = "sub", And = "and", Or = "or", Xor = "xor",
         SMin = "min", SMax = "max", UMin = "umin", UMax = "umax",
+        FAdd = "fadd", FSub = "fsub", FMin = "fmin", FMax = "fmax",
     }
 }
 

@@ -64,6 +64,10 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Conversions, and functions that move the elements of vectors.
     ("convert_{,u}{char,short,int,long}{,2,3,4,8,16}{,_sat}{,_rte,_rtz,_rtp,_rtn}
       convert_{half,float,double}{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::Conversion)),
+    ("intel_convert_{bfloat16_as_ushort,as_bfloat16_float}
+      intel_convert_{bfloat162_as_ushort2,as_bfloat162_float2,bfloat163_as_ushort3,as_bfloat163_float3}
+      intel_convert_{bfloat164_as_ushort4,as_bfloat164_float4,bfloat168_as_ushort8,as_bfloat168_float8}
+      intel_convert_{bfloat1616_as_ushort16,as_bfloat1616_float16}", WORK_ITEM.in_header()),
     ("vload{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::Packed))),
     ("vload_half{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::PackedHalf))),
     ("vloada_half{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::AlignedHalf))),
@@ -105,6 +109,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Work-group functions. The library computes them a sub-group at a time.
     ("work_group_{all,any,broadcast} work_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}",
         SUB_GROUP.barrier(Barrier::Explicit).extra(EarlyGroupFunctions)),
+    ("work_group_{reduce,scan_inclusive,scan_exclusive}_{mul,and,or,xor,logical_and,logical_or,logical_xor}",
+        SUB_GROUP.barrier(Barrier::Explicit).in_header()),
 
     // Sub-group functions of Khronos's extensions.
     ("get_sub_group_{id,local_id,size} get_max_sub_group_size get_{,enqueued_}num_sub_groups", SUB_GROUP),

@@ -407,6 +407,10 @@ fn read_modify_write(op: AtomicOp) -> Option<Atomic> {
         LLVMAtomicRMWBinOpMin => Bin::SMin,
         LLVMAtomicRMWBinOpUMax => Bin::UMax,
         LLVMAtomicRMWBinOpUMin => Bin::UMin,
+        LLVMAtomicRMWBinOpFAdd => Bin::FAdd,
+        LLVMAtomicRMWBinOpFSub => Bin::FSub,
+        LLVMAtomicRMWBinOpFMax => Bin::FMax,
+        LLVMAtomicRMWBinOpFMin => Bin::FMin,
         _ => return None,
     }))
 }

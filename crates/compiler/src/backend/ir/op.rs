@@ -92,6 +92,11 @@ impl Bin {
         matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax)
     }
 
+    pub fn is_float(self) -> bool {
+        use Bin::*;
+        matches!(self, FAdd | FSub | FMul | FDiv | FRem | FMin | FMax)
+    }
+
     pub fn divides(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
     }

@@ -1,7 +1,8 @@
-//! Generates the atomic functions: those of OpenCL 1.1, their `atom_` spellings, and those of C11.
+//! Generates the atomic functions: those of OpenCL 1.1, their `atom_` spellings, those of C11, and
+//! those of `cl_ext_float_atomics`.
 //!
 //! All are sequentially consistent, which satisfies any order and scope that a call may name.
-//! They work on integers, and treat a floating-point object as its bits.
+//! Except in arithmetic, they treat a floating-point object as its bits.
 
 use super::function::{Generator, scalar_type};
 use crate::assembly::{AtomicOp, AtomicOrdering, CastOp, Predicate, Type, Writer};
@@ -11,14 +12,15 @@ use AtomicOperation::*;
 
 pub fn generator(operation: AtomicOperation, overload: &Signature) -> Option<Generator> {
     let (scalar, elements) = overload.params.first()?.pointee()?;
-    let is_arithmetic = match operation {
-        Update(update) | UpdateByOne(update) => update != AtomicUpdate::Exchange,
-        _ => false,
+    let needs_integer = matches!(
+        operation,
+        UpdateByOne(_) | Update(AtomicUpdate::And | AtomicUpdate::Or | AtomicUpdate::Xor)
+    );
+    let takes_type = match scalar.class {
+        Class::Float => !needs_integer,
+        _ => scalar.bits >= 32,
     };
-    let is_valid = elements == 1
-        && matches!(scalar.bits, 32 | 64)
-        && overload.params.len() > operand_count(operation)
-        && !(is_arithmetic && scalar.class == Class::Float);
+    let is_valid = elements == 1 && takes_type && overload.params.len() > operand_count(operation);
     is_valid.then(|| Box::new(move |w: &mut Writer| generate(w, operation, scalar)) as Generator)
 }
 
@@ -33,6 +35,10 @@ fn operand_count(operation: AtomicOperation) -> usize {
 
 fn opcode(update: AtomicUpdate, class: Class) -> AtomicOp {
     match (update, class) {
+        (AtomicUpdate::Add, Class::Float) => AtomicOp::FAdd,
+        (AtomicUpdate::Sub, Class::Float) => AtomicOp::FSub,
+        (AtomicUpdate::Min, Class::Float) => AtomicOp::FMin,
+        (AtomicUpdate::Max, Class::Float) => AtomicOp::FMax,
         (AtomicUpdate::Add, _) => AtomicOp::Add,
         (AtomicUpdate::Sub, _) => AtomicOp::Sub,
         (AtomicUpdate::And, _) => AtomicOp::And,
@@ -53,7 +59,10 @@ fn generate(w: &mut Writer, operation: AtomicOperation, scalar: Scalar) {
     let bits_of = |w: &mut Writer, param| w.cast(CastOp::Bitcast, w.param(param), integer);
     let old = match operation {
         Update(update) => {
-            let value = bits_of(w, 1);
+            let value = match update {
+                AtomicUpdate::Exchange => bits_of(w, 1),
+                _ => w.param(1),
+            };
             w.atomic_update(opcode(update, scalar.class), object, value)
         }
         UpdateByOne(update) => {

@@ -209,7 +209,11 @@ fn operate(
         Atomic::Load => w.load_atomic(ty, address, AtomicOrdering::Sequential),
         Atomic::Exchange => w.atomic_update(AtomicOp::Exchange, address, data[0]),
         Atomic::CompareExchange => w.compare_exchange(address, data[0], data[1]),
-        Atomic::Update(op) => w.atomic_update(atomic_op(op), address, data[0]),
+        Atomic::Update(op) => {
+            let operand = as_operand_of(w, op, data[0]);
+            let old = w.atomic_update(atomic_op(op), address, operand);
+            w.cast(CastOp::Bitcast, old, ty)
+        }
     }
 }
 
@@ -229,10 +233,25 @@ fn operate_plainly(
             let is_expected = w.compare(Predicate::Eq, old, data[0]);
             w.select(is_expected, data[1], old)
         }
-        Atomic::Update(op) => operators::binary(w, op, old, data[0], Flags::default()),
+        Atomic::Update(op) => {
+            let [a, b] = [old, data[0]].map(|bits| as_operand_of(w, op, bits));
+            let new = operators::binary(w, op, a, b, Flags::default());
+            w.cast(CastOp::Bitcast, new, ty)
+        }
     };
     w.store(new, address);
     old
+}
+
+/// Atomics carry their values as integers, which a floating-point update must reinterpret.
+fn as_operand_of(w: &mut Writer, op: Bin, bits: Operand) -> Operand {
+    let ty = match bits.ty.element_bits() {
+        _ if !op.is_float() => bits.ty,
+        16 => Type::HALF,
+        32 => Type::FLOAT,
+        _ => Type::DOUBLE,
+    };
+    w.cast(CastOp::Bitcast, bits, ty)
 }
 
 fn atomic_op(op: Bin) -> AtomicOp {
@@ -246,6 +265,10 @@ fn atomic_op(op: Bin) -> AtomicOp {
         Bin::SMax => AtomicOp::SMax,
         Bin::UMin => AtomicOp::UMin,
         Bin::UMax => AtomicOp::UMax,
+        Bin::FAdd => AtomicOp::FAdd,
+        Bin::FSub => AtomicOp::FSub,
+        Bin::FMin => AtomicOp::FMin,
+        Bin::FMax => AtomicOp::FMax,
         _ => unreachable!("the importer makes no atomic `{}`", op.name()),
     }
 }

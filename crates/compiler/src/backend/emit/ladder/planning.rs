@@ -150,10 +150,9 @@ pub fn atomic_method(facts: &AccessFacts, kind: Atomic, is_result_used: bool) ->
     let is_short = facts.surface == SurfaceKind::Local && facts.is_proven && !is_result_used;
     match kind {
         Atomic::Load if facts.is_uniform() => AtomicMethod::OneLoad,
-        Atomic::Update(_) if facts.is_uniform() => AtomicMethod::OneUpdate,
-        Atomic::Exchange | Atomic::CompareExchange if facts.is_uniform() && facts.lanes > 1 => {
-            AtomicMethod::OneExchange
-        }
+        // The total of floating-point operands would round as no order of the lanes does.
+        Atomic::Update(op) if facts.is_uniform() && !op.is_float() => AtomicMethod::OneUpdate,
+        _ if facts.is_uniform() && facts.lanes > 1 => AtomicMethod::OneExchange,
         Atomic::Update(_) if is_short => AtomicMethod::EachLaneUnrolled,
         _ => AtomicMethod::EachLane,
     }

@@ -125,7 +125,7 @@ pub enum AtomicMethod {
     OneLoad,
     /// The lanes' operands are combined, and one update applies their total.
     OneUpdate,
-    /// The lanes exchange with a copy, and one compare-and-exchange publishes the outcome.
+    /// The lanes take turns on a copy, and one compare-and-exchange publishes the outcome.
     OneExchange,
     /// Each active lane makes its own operation.
     EachLane,
