@@ -168,11 +168,6 @@ impl Identity {
         })
     }
 
-    /// Returns whether the application was ever given a handle of the object.
-    pub fn has_handle(&self) -> bool {
-        self.0.get().is_some()
-    }
-
     /// Returns the number by which kernels refer to the object, as they do to a device queue. It
     /// equals the handle, and is 0 if there is none.
     pub fn number(&self) -> u64 {

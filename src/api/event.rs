@@ -82,7 +82,7 @@ entry_points!(
                 if !event.has_ended() {
                     scheduler().flush();
                 }
-                Info::of::<cl_int>(event.status())
+                Info::of::<cl_int>(event.reveal_status())
             }
             CL_EVENT_REFERENCE_COUNT => Info::of::<cl_uint>(event.references()),
             _ => return Err(Info::unknown(name)),

@@ -6,6 +6,7 @@ use super::prelude::*;
 use super::shared_memory;
 use super::shim::check_host_span;
 use crate::device::Device;
+use crate::runtime::blocking_free;
 use crate::runtime::command::Nothing;
 use crate::runtime::memory::{ALIGN, Fill, SharedKind, Usm};
 
@@ -61,11 +62,9 @@ entry_points!(
     }
 
     fn clMemBlockingFreeINTEL(context: Arc<Context>, pointer: *mut c_void) -> Status {
-        // A kernel can find the allocation through a pointer in memory, so any command may be using
-        // it.
         let allocation = context.shared_memory().containing(pointer.addr());
-        if allocation.is_some_and(|allocation| allocation.start() == pointer.cast()) {
-            context.queues.all().iter().for_each(|queue| queue.drain());
+        if let Some(allocation) = allocation.filter(|found| found.start() == pointer.cast()) {
+            blocking_free::wait_for_users(&context, &allocation);
         }
         shared_memory::free(&context, pointer.addr())
     }

@@ -1,6 +1,7 @@
 //! The work that a command does, which is all that a queue needs to know of it.
 
 use crate::Result;
+use crate::handle::AnyObject;
 
 /// The body of a command. It owns everything that it uses, so the application may release those
 /// objects at once. It runs on any thread, and is dropped before its event completes.
@@ -13,6 +14,11 @@ pub trait Work: Send {
     /// Returns whether the work takes no longer than handing it to another thread would. If so, the
     /// enqueue call may run it itself.
     fn is_quick(&self) -> bool;
+
+    /// Returns whether `object` is among the command's operands or its kernel's arguments.
+    fn was_given(&self, _object: &AnyObject) -> bool {
+        false
+    }
 
     /// Returns whether the command uses bytes of a memory object in a way that a current mapping
     /// forbids. Only checking mode asks.

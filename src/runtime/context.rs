@@ -1,14 +1,17 @@
 //! A context: a set of devices, with the queues, shared allocations and checker that belong to it.
 
 use super::destructors::Destructors;
+use super::event::Event;
 use super::memory::SharedAllocations;
 use super::queue::Queues;
+use super::weak_list::WeakList;
 use crate::check::{Checker, HangCheck};
 use crate::device::{Device, Version};
 use crate::error::ensure;
 use crate::handle::Identity;
 use crate::{Error, Result};
 use opencl_sys::*;
+use parking_lot::Mutex;
 use std::sync::Arc;
 
 /// The application's callback for errors and hints.
@@ -20,6 +23,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub destructors: Destructors,
     pub queues: Queues,
+    pub(super) user_events: Mutex<WeakList<Event>>,
     devices: Vec<Arc<Device>>,
     shared: Arc<SharedAllocations>,
     notify: Option<Notify>,
@@ -42,6 +46,7 @@ impl Context {
             properties,
             destructors: Destructors::default(),
             queues: Queues::default(),
+            user_events: Mutex::default(),
             devices,
             shared: Arc::default(),
             notify,

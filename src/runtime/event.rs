@@ -5,9 +5,10 @@
 
 use super::command::Work;
 use super::context::Context;
-use super::queue::Queue;
+use super::memory::SharedAllocation;
+use super::queue::{Cause, Queue};
 use super::scheduler::{PendingCallback, Scheduler, Task};
-use crate::error::{catch_panic, ensure};
+use crate::error::{bail, catch_panic, ensure};
 use crate::exec::{PerProcess, fork_count};
 use crate::handle::Identity;
 use crate::logging::records;
@@ -15,9 +16,9 @@ use crate::{Error, Result};
 use opencl_sys::*;
 use parking_lot::Mutex;
 use softgen_abi::record::Record;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
+use std::sync::{Arc, OnceLock};
 
 /// A callback. It gets the event, and either the status that it asked for or the event's error.
 pub type StatusCallback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
@@ -30,6 +31,8 @@ pub struct Event {
     status: AtomicI32,
     /// When each status was reached, in nanoseconds. Only a queue that profiles records these.
     times: [AtomicU64; 4],
+    /// Why the command has failed or must fail, unless the application asked for that.
+    cause: OnceLock<Cause>,
     has_callbacks: AtomicBool,
     /// Whether a thread may be asleep until the event ends.
     has_sleeper: AtomicBool,
@@ -65,7 +68,7 @@ struct State {
 pub(super) enum Dependency {
     /// The other is in its wait list. If the other fails, so does it.
     WaitList,
-    /// The other is earlier in its queue. The queue goes on even if the other fails.
+    /// The other is earlier in its queue. Whether it may then start is for the queue to say.
     QueueOrder,
 }
 
@@ -89,12 +92,10 @@ pub fn scheduler() -> &'static Scheduler<Event> {
 impl Event {
     /// Creates a user event.
     pub fn user(context: Arc<Context>) -> Arc<Self> {
-        Self::new(
-            EventSource::User(context),
-            CL_COMMAND_USER,
-            CL_SUBMITTED,
-            None,
-        )
+        let source = EventSource::User(context);
+        let event = Self::new(source, CL_COMMAND_USER, CL_SUBMITTED, None);
+        event.context().user_events.lock().push(&event);
+        event
     }
 
     /// Creates the event of a command, which cannot run before [`Self::finish_enqueuing`].
@@ -126,6 +127,7 @@ impl Event {
             source,
             status: status.into(),
             times: Default::default(),
+            cause: OnceLock::new(),
             has_callbacks: false.into(),
             has_sleeper: false.into(),
             state: Mutex::new(State {
@@ -160,6 +162,44 @@ impl Event {
         } else {
             status
         }
+    }
+
+    /// Returns the execution status, for a call that gives it to the application.
+    pub fn reveal_status(&self) -> cl_int {
+        let status = self.status();
+        if let (..0, Some(queue), Some(cause)) = (status, self.queue(), self.cause()) {
+            queue.failures.note_known(cause);
+        }
+        status
+    }
+
+    /// Returns why the command has failed, unless the application asked for that.
+    pub(super) fn cause(&self) -> Option<&Cause> {
+        self.cause.get()
+    }
+
+    /// Returns the command's queue, and its position there.
+    fn place(&self) -> Option<(&Queue, u64)> {
+        match &self.source {
+            EventSource::User(_) => None,
+            EventSource::Command {
+                queue, position, ..
+            } => Some((queue, *position)),
+        }
+    }
+
+    /// Returns the commands that are waiting for this event.
+    pub(super) fn dependants(&self) -> Vec<Arc<Self>> {
+        let state = self.state.lock();
+        let dependants = state.dependants.iter();
+        dependants.map(|(event, _)| event.clone()).collect()
+    }
+
+    /// Returns whether the command was given `allocation`. One that has started may have been.
+    pub(super) fn was_given(&self, allocation: &Arc<SharedAllocation>) -> bool {
+        let state = self.state.lock();
+        let work = state.work.as_ref();
+        work.is_none_or(|work| work.was_given(&**allocation))
     }
 
     fn belongs_to_parent_process(&self) -> bool {
@@ -198,14 +238,20 @@ impl Event {
         let scheduler = scheduler();
         events.iter().for_each(|event| scheduler.wait(event));
         scheduler.wait_for_callbacks();
-        for status in events.iter().map(|event| event.status()) {
-            ensure!(
-                status == CL_COMPLETE,
-                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                "an event ended with status {status}"
-            );
+        // Every failed event is looked at, because each may have stopped another queue.
+        let failed = events.iter().filter(|event| event.reveal_status() < 0);
+        let failed: Vec<_> = failed.collect();
+        for (queue, position) in failed.iter().filter_map(|event| event.place()) {
+            queue.note_failed_wait(position);
         }
-        Ok(())
+        let Some(event) = failed.first() else {
+            return Ok(());
+        };
+        let code = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        match event.cause() {
+            Some(cause) => bail!(code, "a command failed: {cause}"),
+            None => bail!(code, "an event ended with status {}", event.status()),
+        }
     }
 
     /// Calls `callback` when the event reaches `status`, or at once if it has already.
@@ -217,6 +263,9 @@ impl Event {
             let mut state = self.state.lock();
             if self.status() > status {
                 state.callbacks.push((status, callback));
+                if self.queue().is_some() {
+                    scheduler().expect_callback();
+                }
                 return;
             }
         }
@@ -257,24 +306,31 @@ impl Event {
             }
         }
         if dependency == Dependency::WaitList && earlier.status() < 0 {
+            self.inherit_failure(earlier.cause());
+        }
+    }
+
+    /// Makes the command fail without running, because an event of its wait list has failed.
+    fn inherit_failure(&self, cause: Option<&Cause>) {
+        if !self.belongs_to_parent_process() {
             self.state.lock().dependency_failed = true;
+            cause.inspect(|&cause| _ = self.cause.set(cause.clone()));
         }
     }
 
     /// Declares that the command has all its dependencies. Returns whether it is ready to run.
     pub(super) fn finish_enqueuing(self: &Arc<Self>) -> bool {
-        self.meet_dependency(false)
+        self.meet_dependency()
     }
 
     /// Counts one dependency as met. Returns whether that made the command ready to run.
-    fn meet_dependency(self: &Arc<Self>, failed: bool) -> bool {
+    fn meet_dependency(self: &Arc<Self>) -> bool {
         if self.belongs_to_parent_process() {
             // The command is leaked, because dropping a chain of them would recurse once for each.
             std::mem::forget(self.clone());
             return false;
         }
         let mut state = self.state.lock();
-        state.dependency_failed |= failed;
         state.unmet_dependencies -= 1;
         let ready = state.unmet_dependencies == 0;
         if ready {
@@ -292,6 +348,9 @@ impl Event {
             .callbacks
             .extract_if(.., |(wanted, _)| status <= *wanted)
         {
+            if self.queue().is_some() {
+                scheduler().stop_expecting_callback();
+            }
             let event = self.clone();
             let callback = self.bind(callback, wanted, status);
             scheduler().post_callback(Box::new(move || {
@@ -302,17 +361,34 @@ impl Event {
         self.status.store(status, SeqCst);
     }
 
-    /// Reports the error of a command that failed while it ran, which no call is left to return.
+    /// Reports an error with which a failure begins, and which no call is left to return.
     fn report_failure(&self, error: Error) {
         log::error!("a command failed: {error}");
-        records::emit(|| Record::CommandFailed(error.to_failure()));
-        self.context().notify(&error);
-        // Without a handle the application cannot ask for the status, so the queue must tell it.
-        if let Some(queue) = self.queue()
-            && !self.identity.has_handle()
-        {
-            queue.defer_failure(error);
+        // A command that has run gets this code only if its kernel made a user event fail.
+        if error.code != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST {
+            records::emit(|| Record::CommandFailed(error.to_failure()));
         }
+        self.context().notify(&error);
+        _ = self.cause.set(error.into());
+    }
+
+    /// Ends the command with the error `status`. If that has a cause, the queue stops.
+    fn fail(self: &Arc<Self>, status: cl_int) -> Vec<Arc<Self>> {
+        if let Some(((queue, position), cause)) = self.place().zip(self.cause()) {
+            queue.failures.stop(position, cause);
+        }
+        self.end(status)
+    }
+
+    /// Tells the event's `dependants` that it has ended. Returns those that are ready to run.
+    fn unblock(&self, dependants: Vec<(Arc<Self>, Dependency)>, failed: bool) -> Vec<Arc<Self>> {
+        let if_ready = |(event, dependency): (Arc<Self>, _)| {
+            if failed && dependency == Dependency::WaitList {
+                event.inherit_failure(self.cause());
+            }
+            event.meet_dependency().then_some(event)
+        };
+        dependants.into_iter().filter_map(if_ready).collect()
     }
 
     /// Gives the event its final status. Returns the commands that this made ready.
@@ -321,7 +397,7 @@ impl Event {
         self.advance(&mut state, status);
         let dependants = std::mem::take(&mut state.dependants);
         drop(state);
-        let ready = unblock(dependants, status < 0);
+        let ready = self.unblock(dependants, status < 0);
         if self.has_sleeper.load(SeqCst) {
             scheduler().wake_sleepers();
         }
@@ -339,8 +415,20 @@ impl Task for Event {
         let work = state.work.take();
         let dependency_failed = state.dependency_failed;
         drop(state);
-        let Some(work) = work.filter(|_| !dependency_failed) else {
-            return self.end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        let cancellation = self
+            .place()
+            .and_then(|(queue, position)| queue.failures.cancellation(position));
+        let Some(work) = work.filter(|_| !dependency_failed && cancellation.is_none()) else {
+            let status = match dependency_failed {
+                true => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                false => CL_OUT_OF_RESOURCES,
+            };
+            let Some(cause) = cancellation else {
+                return self.fail(status);
+            };
+            // The queue may have resumed since, and must not stop again for the same failure.
+            _ = self.cause.set(cause);
+            return self.end(status);
         };
         // The closure owns the work, so that what the work holds is released before the event ends.
         let execute = move || {
@@ -353,7 +441,7 @@ impl Task for Event {
             Err(error) => {
                 let status = error.code;
                 self.report_failure(error);
-                self.end(status)
+                self.fail(status)
             }
         }
     }
@@ -364,33 +452,15 @@ impl Task for Event {
 
     /// This holds for `target` itself, and for the commands before it in its queue.
     fn is_needed_for(&self, target: &Self) -> bool {
-        match (&self.source, &target.source) {
-            (
-                EventSource::Command {
-                    queue, position, ..
-                },
-                EventSource::Command {
-                    queue: target_queue,
-                    position: target_position,
-                    ..
-                },
-            ) => Arc::ptr_eq(queue, target_queue) && position <= target_position,
-            _ => false,
-        }
+        let places = self.place().zip(target.place());
+        places.is_some_and(|((queue, position), (target_queue, target_position))| {
+            std::ptr::eq(queue, target_queue) && position <= target_position
+        })
     }
 
     fn note_sleeper(&self) {
         self.has_sleeper.store(true, SeqCst);
     }
-}
-
-/// Tells the `dependants` of an event that it has ended. Returns those that are ready to run.
-fn unblock(dependants: Vec<(Arc<Event>, Dependency)>, failed: bool) -> Vec<Arc<Event>> {
-    let if_ready = |(event, dependency): (Arc<Event>, _)| {
-        let passes_failure_on = failed && dependency == Dependency::WaitList;
-        event.meet_dependency(passes_failure_on).then_some(event)
-    };
-    dependants.into_iter().filter_map(if_ready).collect()
 }
 
 impl Drop for Event {
@@ -399,7 +469,9 @@ impl Drop for Event {
     fn drop(&mut self) {
         let dependants = std::mem::take(&mut self.state.get_mut().dependants);
         if !dependants.is_empty() {
-            scheduler().post(unblock(dependants, true));
+            let message = "it waits for a user event that was released before it was set";
+            self.report_failure(Error::new(CL_INVALID_EVENT, message));
+            scheduler().post(self.unblock(dependants, true));
         }
     }
 }

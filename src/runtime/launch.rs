@@ -20,7 +20,7 @@ pub struct Launch {
     tree: Option<Arc<LaunchTree>>,
     hang_check: Option<HangCheck>,
     /// The objects that the job's bindings point into.
-    _owners: Vec<Arc<AnyObject>>,
+    owners: Vec<Arc<AnyObject>>,
 }
 
 impl Launch {
@@ -40,7 +40,7 @@ impl Launch {
             prepared: Some(prepared),
             tree,
             hang_check: context.hang_check(),
-            _owners: owners,
+            owners,
         })
     }
 }
@@ -72,6 +72,11 @@ impl Work for Launch {
         let may_enqueue = self.tree.as_deref().is_some_and(LaunchTree::has_blocks);
         let is_quick = |prepared: &PreparedJob| prepared.job.is_quick();
         !may_enqueue && self.prepared.as_ref().is_none_or(is_quick)
+    }
+
+    fn was_given(&self, object: &AnyObject) -> bool {
+        let mut owners = self.owners.iter();
+        owners.any(|owner| std::ptr::addr_eq(&**owner, object))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The objects behind the handles: contexts, memory, programs, kernels, queues and events.
 
+pub mod blocking_free;
 pub mod command;
 pub mod context;
 pub mod destructors;
@@ -17,3 +18,4 @@ pub mod queue;
 pub mod sampler;
 pub mod scheduler;
 mod snapshot;
+mod weak_list;

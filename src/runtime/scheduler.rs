@@ -55,6 +55,8 @@ pub struct Scheduler<T> {
     state: Mutex<State<T>>,
     /// The number of callbacks that were posted and have not returned.
     unfinished_callbacks: AtomicUsize,
+    /// The number of callbacks that are registered on commands and are not due yet.
+    expected_callbacks: AtomicUsize,
     /// Idle runners sleep on this.
     task_posted: Condvar,
     /// The idle callback thread sleeps on this.
@@ -72,8 +74,9 @@ struct State<T> {
     callback_thread_is_busy: bool,
     /// The number of threads that sleep on `progress`.
     sleepers: usize,
-    /// Whether the process is exiting. The scheduler's threads then start nothing more, unless the
-    /// application flushes or waits.
+    is_exiting: bool,
+    /// Whether the runners start nothing more. That is so at exit, until the application flushes,
+    /// waits or expects a callback.
     paused: bool,
 }
 
@@ -88,9 +91,11 @@ impl<T> Default for Scheduler<T> {
                 has_callback_thread: false,
                 callback_thread_is_busy: false,
                 sleepers: 0,
+                is_exiting: false,
                 paused: false,
             }),
             unfinished_callbacks: AtomicUsize::new(0),
+            expected_callbacks: AtomicUsize::new(0),
             task_posted: Condvar::new(),
             callback_posted: Condvar::new(),
             progress: Condvar::new(),
@@ -135,6 +140,17 @@ impl<T: Task> Scheduler<T> {
         self.callback_posted.notify_one();
     }
 
+    /// Notes that a callback was registered on a command. The application may wait for it without
+    /// any further call, even in a destructor at exit, so commands must go on until it is due.
+    pub(super) fn expect_callback(&self) {
+        self.expected_callbacks.fetch_add(1, SeqCst);
+        self.flush();
+    }
+
+    pub(super) fn stop_expecting_callback(&self) {
+        self.expected_callbacks.fetch_sub(1, SeqCst);
+    }
+
     /// Runs a callback on this thread, unless the thread is inside another. Callbacks that each
     /// register the next would otherwise nest without end.
     pub(super) fn call_now(callback: PendingCallback) {
@@ -154,7 +170,6 @@ impl<T: Task> Scheduler<T> {
     fn resume(&self, state: &mut State<T>) {
         if std::mem::take(&mut state.paused) {
             self.task_posted.notify_all();
-            self.callback_posted.notify_one();
         }
     }
 
@@ -255,7 +270,7 @@ impl<T: Task> Scheduler<T> {
                     self.add_runner_if_needed(&mut state);
                     self.task_posted.notify_one();
                 }
-                if state.paused || state.ready.len() > 1 {
+                if state.is_exiting || state.ready.len() > 1 {
                     self.progress.notify_all();
                 }
             }
@@ -267,7 +282,7 @@ impl<T: Task> Scheduler<T> {
         IS_CALLBACK_THREAD.set(true);
         let mut state = self.lock();
         loop {
-            if state.paused || state.callbacks.is_empty() {
+            if state.callbacks.is_empty() {
                 state = sleep(&self.callback_posted, state);
             } else if let Some(callback) = state.callbacks.pop_front() {
                 state.callback_thread_is_busy = true;
@@ -275,7 +290,7 @@ impl<T: Task> Scheduler<T> {
                 self.run_posted_callback(callback);
                 state = self.lock();
                 state.callback_thread_is_busy = false;
-                if state.paused {
+                if state.is_exiting {
                     self.progress.notify_all();
                 }
             }
@@ -302,9 +317,13 @@ impl<T: Task> Scheduler<T> {
 
     extern "C" fn pause_at_exit() {
         let scheduler = T::scheduler();
-        scheduler.lock().paused = true;
+        let mut state = scheduler.lock();
+        state.is_exiting = true;
+        state.paused = scheduler.expected_callbacks.load(SeqCst) == 0;
+        drop(state);
         scheduler.sleep_while(EXIT_GRACE, |state| {
-            state.busy_runners > 0 || state.callback_thread_is_busy
+            let has_more = !state.callbacks.is_empty() || !(state.paused || state.ready.is_empty());
+            has_more || state.busy_runners > 0 || state.callback_thread_is_busy
         });
     }
 }

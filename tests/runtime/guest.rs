@@ -99,6 +99,29 @@ fn a_destructor_at_exit_can_still_wait_for_work() {
 }
 
 #[test]
+fn a_destructor_at_exit_can_wait_for_a_callback() {
+    static WATCH: std::sync::Mutex<Option<mpsc::Receiver<cl_int>>> = std::sync::Mutex::new(None);
+    extern "C" fn at_exit() {
+        let watch = WATCH.lock().unwrap().take().unwrap();
+        let late = native(Gpu::new(BDW).queue, &[], || ()).watch(CL_COMPLETE);
+        for watch in [watch, late] {
+            eprintln!("{:?}", watch.recv_timeout(TIMEOUT));
+        }
+    }
+    let output = in_child(&[], || {
+        // SAFETY: the function lives as long as the process.
+        unsafe { libc::atexit(at_exit) };
+        let gpu = Gpu::new(BDW);
+        // The second command starts only after the driver's own exit handler has given up waiting.
+        native(gpu.queue, &[], || {
+            std::thread::sleep(Duration::from_millis(600))
+        });
+        *WATCH.lock().unwrap() = Some(native(gpu.queue, &[], || ()).watch(CL_COMPLETE));
+    });
+    output.inspect(|output| assert_eq!(output.stderr, "Ok(0)\nOk(0)\n"));
+}
+
+#[test]
 fn the_drivers_threads_take_none_of_the_hosts_signals() {
     in_child(&[], || {
         assert!(runs_in_the_background(&Gpu::new(BDW)));

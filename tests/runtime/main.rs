@@ -6,6 +6,7 @@ mod calls;
 #[path = "../common/mod.rs"]
 mod common;
 mod events;
+mod failures;
 mod guest;
 mod images;
 mod misaligned;

@@ -254,3 +254,52 @@ fn usm_is_allocated_described_filled_and_freed() {
         ([0, 0, 0, 0, 0, 0, 0, 5], TYPE_UNKNOWN)
     );
 }
+
+/// Allocates `size` bytes of host USM.
+fn host_usm(gpu: &Gpu, size: usize) -> Result<P, cl_int> {
+    let allocate: unsafe extern "C" fn(P, *const u64, usize, u32, *mut i32) -> P =
+        extension(gpu, c"clHostMemAllocINTEL");
+    create!(allocate(gpu.context, null(), size, 0))
+}
+
+#[test]
+fn a_blocking_free_waits_for_a_user_event_only_if_the_command_was_given_the_allocation() {
+    let gpu = Gpu::new(TGL);
+    let free: unsafe extern "C" fn(P, P) -> i32 = extension(&gpu, c"clMemBlockingFreeINTEL");
+    let [given, indirect] = [(); 2].map(|()| host_usm(&gpu, 4).unwrap());
+    let set = |pointer, after: &[cl_event]| {
+        let pattern = (&raw const *b"\x07").cast();
+        enqueue!(
+            clEnqueueSVMMemFill(gpu.queue, pointer, pattern, 1, 4),
+            after
+        )
+        .unwrap()
+    };
+    let source = "kernel void k(global ulong *p) { *p = *(global uchar *)*p; }";
+    let kernel = gpu.kernel(source, "");
+    let table = gpu.buffer(&[indirect]);
+    kernel.try_set(0, &table).unwrap();
+
+    let slow = gpu.zeroed::<u8>(16 << 20);
+    fill(gpu.queue, slow.raw, [0, slow.len], 1, &[]).unwrap();
+    let earlier = set(indirect, &[]);
+    let gate = Event::user(&gpu);
+    marker(gpu.queue, &[gate.0]);
+    let launch = enqueue!(clEnqueueTask(gpu.queue, kernel.raw)).unwrap();
+    let last = set(given, &[]);
+    ok(call!(free(gpu.context, indirect)));
+    assert_eq!(
+        [earlier.status(), launch.status()],
+        [CL_COMPLETE, CL_QUEUED]
+    );
+    assert_eq!(call!(free(gpu.context, indirect)), CL_INVALID_VALUE);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(TIMEOUT / 3000);
+            gate.set(CL_COMPLETE);
+        });
+        ok(call!(free(gpu.context, given)));
+        assert_eq!(last.status(), CL_COMPLETE);
+    });
+    assert_eq!(table.read()[0].addr(), 7);
+}

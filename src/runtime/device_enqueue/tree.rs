@@ -59,9 +59,7 @@ impl LaunchTree {
         if !device.supports_device_enqueue() || root.state.pointer_bits != 64 {
             return None;
         }
-        let queues = context.queues.all().into_iter();
-        let queues = queues
-            .filter(|queue| queue.has(CL_QUEUE_ON_DEVICE) && queue.device().index == device.index);
+        let queues = context.queues.on_device(device).into_iter();
         let free_bytes = queues.map(|queue| (queue.identity.number(), queue.options.size as usize));
         Some(Arc::new(Self {
             context: context.clone(),

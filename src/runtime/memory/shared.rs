@@ -6,9 +6,11 @@ use crate::Result;
 use crate::device::Device;
 use crate::exec::{Allocation, SharedMemory};
 use opencl_sys::{cl_bitfield, cl_unified_shared_memory_type_intel};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 /// This many unused bytes follow each allocation. A pointer just past the end, or a short overrun
 /// through a stored pointer, then never lies in the next allocation, where it would pass for valid.
@@ -52,9 +54,15 @@ impl SharedAllocation {
     }
 }
 
-/// The shared allocations of one context, by their first address.
+/// The shared allocations of one context.
 #[derive(Default)]
-pub struct SharedAllocations(RwLock<BTreeMap<usize, Arc<SharedAllocation>>>);
+pub struct SharedAllocations {
+    /// Those that the application has not freed, by their first address.
+    live: RwLock<BTreeMap<usize, Arc<SharedAllocation>>>,
+    /// Those that only kernels can still find, by their first address.
+    kept: Mutex<BTreeMap<usize, Weak<SharedAllocation>>>,
+    was_used: AtomicBool,
+}
 
 impl SharedAllocations {
     /// Allocates zeroed memory at an address that the kernels of `devices` can hold.
@@ -79,20 +87,39 @@ impl SharedAllocations {
             backing,
             _reservation: reservation,
         };
-        self.0.write().insert(start.addr(), Arc::new(allocation));
+        self.live.write().insert(start.addr(), Arc::new(allocation));
+        self.was_used.store(true, Relaxed);
         Ok(start)
+    }
+
+    /// Returns whether anything was ever allocated.
+    pub fn was_used(&self) -> bool {
+        self.was_used.load(Relaxed)
+    }
+
+    /// Lets kernels find `allocation` for as long as the result lives, even after it is freed.
+    pub fn keep_for_kernels(&self, allocation: &Arc<SharedAllocation>) -> Arc<SharedAllocation> {
+        let mut kept = self.kept.lock();
+        kept.retain(|_, allocation| allocation.strong_count() > 0);
+        kept.insert(allocation.start().addr(), Arc::downgrade(allocation));
+        allocation.clone()
+    }
+
+    fn kept_containing(&self, address: usize) -> Option<Arc<SharedAllocation>> {
+        let allocation = self.kept.lock().range(..=address).next_back()?.1.upgrade();
+        allocation.filter(|allocation| allocation.bytes_from(address) > 0)
     }
 
     /// Frees the allocation that starts at `address`. Returns whether there was one.
     pub fn free(&self, address: usize) -> bool {
         // The lock is released before the memory is.
-        let removed = self.0.write().remove(&address);
+        let removed = self.live.write().remove(&address);
         removed.is_some()
     }
 
     /// Returns the allocation that `address` points into.
     pub fn containing(&self, address: usize) -> Option<Arc<SharedAllocation>> {
-        let allocations = self.0.read();
+        let allocations = self.live.read();
         let (start, allocation) = allocations.range(..=address).next_back()?;
         (address - start < allocation.size).then(|| allocation.clone())
     }
@@ -107,7 +134,9 @@ impl SharedAllocations {
 
 impl SharedMemory for SharedAllocations {
     fn find(&self, address: u64) -> Option<Allocation> {
-        let found = self.containing(address as usize)?;
+        let address = address as usize;
+        let found = self.containing(address);
+        let found = found.or_else(|| self.kept_containing(address))?;
         // SAFETY: the allocation owns these bytes, and becomes their owner in the result.
         Some(unsafe { Allocation::new(found.start(), found.size as u64, found) })
     }

@@ -4,6 +4,7 @@ use super::object::Memory;
 use super::region::Region;
 use crate::Result;
 use crate::exec::for_each_chunk;
+use crate::handle::AnyObject;
 use crate::runtime::command::Work;
 use std::ops::Range;
 
@@ -50,6 +51,10 @@ impl Work for Transfer {
 
     fn is_quick(&self) -> bool {
         self.to.size() <= QUICK_SIZE || self.is_in_place()
+    }
+
+    fn was_given(&self, object: &AnyObject) -> bool {
+        lies_in(&self.from, object) || lies_in(&self.to, object)
     }
 
     fn uses_mapped_bytes(&self) -> bool {
@@ -99,6 +104,10 @@ impl Work for Fill {
         self.to.size() <= QUICK_SIZE
     }
 
+    fn was_given(&self, object: &AnyObject) -> bool {
+        lies_in(&self.to, object)
+    }
+
     fn uses_mapped_bytes(&self) -> bool {
         conflicts_with_mapping(&self.to, true)
     }
@@ -118,6 +127,11 @@ fn for_each_piece(region: &Region, may_split: bool, visit: impl Fn(usize, usize,
             visit(piece / per_row, offset, PIECE_SIZE.min(bytes - offset));
         }
     });
+}
+
+fn lies_in(region: &Region, object: &AnyObject) -> bool {
+    let owner = region.owner();
+    owner.is_some_and(|owner| std::ptr::addr_eq(owner, object))
 }
 
 /// Returns whether `region` is part of a memory object whose mappings forbid this use of it.

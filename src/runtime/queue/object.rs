@@ -1,11 +1,12 @@
-//! The queue object: its device, its properties and the failure that it has yet to report.
+//! The queue object: its context, its device and its properties.
 
+use super::failure::Failures;
 use super::order::Order;
+use crate::Result;
 use crate::device::Device;
-use crate::error::{bail, ensure};
+use crate::error::ensure;
 use crate::handle::Identity;
 use crate::runtime::context::Context;
-use crate::{Error, Result};
 use opencl_sys::*;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -16,8 +17,7 @@ pub struct Queue {
     context: Arc<Context>,
     device: Arc<Device>,
     pub(super) order: Mutex<Order>,
-    /// The first failure of a command whose event the application did not ask for.
-    unreported_failure: Mutex<Option<Error>>,
+    pub(in crate::runtime) failures: Failures,
 }
 
 #[derive(Default)]
@@ -47,7 +47,7 @@ impl Queue {
             context: context.clone(),
             device,
             order: Mutex::default(),
-            unreported_failure: Mutex::default(),
+            failures: Failures::default(),
         })
     }
 
@@ -82,18 +82,5 @@ impl Queue {
             "it is a device queue"
         );
         Ok(())
-    }
-
-    /// Stores a failure for the next `clFinish` or blocking call to return.
-    pub(in crate::runtime) fn defer_failure(&self, error: Error) {
-        self.unreported_failure.lock().get_or_insert(error);
-    }
-
-    /// Returns the stored failure, if there is one, and forgets it.
-    pub(super) fn take_failure(&self) -> Result<()> {
-        match self.unreported_failure.lock().take() {
-            Some(error) => bail!(CL_OUT_OF_RESOURCES, "an earlier command failed: {error}"),
-            None => Ok(()),
-        }
     }
 }

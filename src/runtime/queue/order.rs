@@ -1,6 +1,7 @@
 //! The dependencies that a queue's order gives to each new command.
 
 use crate::runtime::event::{Dependency, Event};
+use crate::runtime::weak_list::WeakList;
 use opencl_sys::CL_COMMAND_BARRIER;
 use std::sync::{Arc, Weak};
 
@@ -14,6 +15,8 @@ pub struct Order {
     barrier: Weak<Event>,
     /// Every command so far is one of these, or ends before one of these does.
     frontier: Vec<Weak<Event>>,
+    /// The commands that were enqueued after the context's first shared allocation was made.
+    pub beside_shared_memory: WeakList<Event>,
 }
 
 impl Order {

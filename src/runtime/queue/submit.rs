@@ -1,7 +1,9 @@
 //! Puts commands into a queue, and waits for a queue to become empty.
 
+use super::failure::earlier_failure;
 use super::object::Queue;
 use crate::Result;
+use crate::error::bail;
 use crate::runtime::command::Work;
 use crate::runtime::event::{Dependency, Event, scheduler};
 use opencl_sys::*;
@@ -17,7 +19,8 @@ pub struct Command {
 
 impl Queue {
     /// Enqueues `command` to run after the events of `wait_list`. `publish` is given the command's
-    /// event before the command can run. Only a blocking command can return an error.
+    /// event before the command can run or, if it blocks, once it has succeeded. Only a blocking
+    /// command can return an error.
     pub fn submit(
         self: &Arc<Self>,
         command: Command,
@@ -36,14 +39,22 @@ impl Queue {
                 && wait_list.is_empty());
 
         let mut order = self.order.lock();
-        let event = Event::command(self.clone(), order.next_position(), command_type, work);
+        let position = order.next_position();
+        self.failures.resume_for(position, command_type);
+        let event = Event::command(self.clone(), position, command_type, work);
         order.append(&event, after_all);
+        if self.context().shared_memory().was_used() {
+            order.beside_shared_memory.push(&event);
+        }
         drop(order);
 
         for earlier in wait_list {
             event.depend_on(earlier, Dependency::WaitList);
         }
-        publish(&event);
+        let mut publish = Some(publish);
+        if let Some(publish) = publish.take_if(|_| !blocking) {
+            publish(&event);
+        }
         if event.finish_enqueuing() {
             if run_here {
                 scheduler().run(event.clone(), |_| false);
@@ -51,26 +62,41 @@ impl Queue {
                 scheduler().post(vec![event.clone()]);
             }
         }
-        if blocking {
-            Event::wait_for_all(&[event])?;
-            self.take_failure()?;
+        if let Some(publish) = publish {
+            self.block_on(&event)?;
+            publish(&event);
         }
         Ok(())
     }
 
-    /// Returns when every command that was enqueued so far has ended.
-    pub fn drain(&self) {
+    /// Waits for a blocking command, and returns the result of its enqueue call.
+    fn block_on(&self, event: &Event) -> Result<()> {
+        scheduler().wait(event);
+        scheduler().wait_for_callbacks();
+        match (event.reveal_status(), event.cause()) {
+            (CL_COMPLETE, _) => self.failures.check(),
+            (status, Some(cause)) => Err(earlier_failure(cause).with_code(status)),
+            (_, None) => bail!(
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "an event of the wait list has failed"
+            ),
+        }
+    }
+
+    /// Returns the commands that may still use SVM or USM, from the oldest to the newest.
+    pub(in crate::runtime) fn commands_beside_shared_memory(&self) -> Vec<Arc<Event>> {
+        self.order.lock().beside_shared_memory.to_vec()
+    }
+
+    /// Does what `clFinish` does: waits until every command that was enqueued so far has ended, and
+    /// fails if a failure has stopped the queue.
+    pub fn finish(&self) -> Result<()> {
         let frontier = self.order.lock().frontier();
         // A thread that waits for a command also runs the earlier ones, so the newest goes first.
         for event in frontier.iter().rev() {
             scheduler().wait(event);
         }
-    }
-
-    /// Does what `clFinish` does: drains the queue, and returns any failure that is unreported.
-    pub fn finish(&self) -> Result<()> {
-        self.drain();
         scheduler().wait_for_callbacks();
-        self.take_failure()
+        self.failures.check()
     }
 }
