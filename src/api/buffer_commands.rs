@@ -45,13 +45,13 @@ entry_points!(
         host_slice_pitch: usize,
         host: *mut c_void,
     ) -> Enqueued {
-        let extent = read_triple(extent, "region")?;
-        let object =
-            RectSide::new(origin, row_pitch, slice_pitch).in_buffer(&queue, &buffer, extent)?;
-        let host_side = RectSide::new(host_origin, host_row_pitch, host_slice_pitch);
+        let sides = [
+            RectSide::new(origin, row_pitch, slice_pitch),
+            RectSide::new(host_origin, host_row_pitch, host_slice_pitch),
+        ];
         // SAFETY: the application promises the rectangle of its own arguments for this command.
-        let host = unsafe { host_side.in_host(&queue, host, extent) }?;
-        let work = Direction::ToHost.transfer(&buffer, object, host)?;
+        let work =
+            unsafe { transfer_rect(Direction::ToHost, &queue, &buffer, host, sides, extent) }?;
         Ok(Submission::new(queue, CL_COMMAND_READ_BUFFER_RECT, work).blocking(blocking))
     }
 
@@ -68,13 +68,13 @@ entry_points!(
         host_slice_pitch: usize,
         host: *const c_void,
     ) -> Enqueued {
-        let extent = read_triple(extent, "region")?;
-        let object =
-            RectSide::new(origin, row_pitch, slice_pitch).in_buffer(&queue, &buffer, extent)?;
-        let host_side = RectSide::new(host_origin, host_row_pitch, host_slice_pitch);
+        let sides = [
+            RectSide::new(origin, row_pitch, slice_pitch),
+            RectSide::new(host_origin, host_row_pitch, host_slice_pitch),
+        ];
         // SAFETY: the application promises the rectangle of its own arguments for this command.
-        let host = unsafe { host_side.in_host(&queue, host, extent) }?;
-        let work = Direction::FromHost.transfer(&buffer, object, host)?;
+        let work =
+            unsafe { transfer_rect(Direction::FromHost, &queue, &buffer, host, sides, extent) }?;
         Ok(Submission::new(queue, CL_COMMAND_WRITE_BUFFER_RECT, work).blocking(blocking))
     }
 
@@ -161,6 +161,25 @@ fn transfer_span(
     direction.transfer(buffer, object, host_region)
 }
 
+/// # Safety
+/// The contract is that of [`host_rect`], for the origin and pitches of `host_side`.
+unsafe fn transfer_rect(
+    direction: Direction,
+    queue: &Queue,
+    buffer: &Arc<Memory>,
+    host: impl RawPointer,
+    [buffer_side, host_side]: [RectSide; 2],
+    extent: Triple,
+) -> Result<Transfer> {
+    let extent = read_triple(extent, "region")?;
+    let object = buffer_side.in_buffer(queue, buffer, extent)?;
+    let origin = read_triple(host_side.origin, "host_origin")?;
+    let pitches = host_side.pitches(extent)?;
+    // SAFETY: this function has the same contract.
+    let host = unsafe { host_rect(queue.context(), host, origin, extent, pitches) }?;
+    direction.transfer(buffer, object, host)
+}
+
 /// The source or the destination of a rectangular command, as the application gave it.
 struct RectSide {
     origin: Triple,
@@ -198,19 +217,5 @@ impl RectSide {
         check_buffer(queue, buffer)?;
         let origin = read_triple(self.origin, "origin")?;
         Ok(buffer.region(buffer.rect(origin, extent, self.pitches(extent)?)?))
-    }
-
-    /// # Safety
-    /// The contract is that of [`host_rect`], for this side's origin and pitches.
-    unsafe fn in_host(
-        &self,
-        queue: &Queue,
-        host: impl RawPointer,
-        extent: Extent,
-    ) -> Result<Region> {
-        let origin = read_triple(self.origin, "host_origin")?;
-        let pitches = self.pitches(extent)?;
-        // SAFETY: this function has the same contract.
-        unsafe { host_rect(queue.context(), host, origin, extent, pitches) }
     }
 }

@@ -8,7 +8,7 @@ use super::memory::migrate;
 use super::memory_flags::{KERNEL_ACCESS, check_map_flags};
 use super::prelude::*;
 use super::shared_memory;
-use super::shim::{SvmFreeCallback, Void, check_host_span};
+use super::shim::{SvmFreeCallback, Void};
 use crate::device::{Device, Version};
 use crate::runtime::command::{Call, Nothing};
 use crate::runtime::memory::SharedKind;
@@ -118,7 +118,7 @@ entry_points!(
         size: usize,
     ) -> Enqueued {
         queue.require("SVM", Device::supports_svm)?;
-        check_host_span(queue.context(), pointer.addr(), size)?;
+        shared_memory::check_allocated(queue.context(), pointer.addr(), size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
         Ok(Submission::new(queue, CL_COMMAND_SVM_MAP, Nothing).blocking(blocking))
@@ -126,7 +126,7 @@ entry_points!(
 
     fn clEnqueueSVMUnmap(queue: Arc<Queue>, pointer: *mut c_void) -> Enqueued {
         queue.require("SVM", Device::supports_svm)?;
-        ensure!(!pointer.is_null(), CL_INVALID_VALUE, "svm_ptr is null");
+        shared_memory::check_allocated(queue.context(), pointer.addr(), 1)?;
         Ok(Submission::new(queue, CL_COMMAND_SVM_UNMAP, Nothing))
     }
 
@@ -142,12 +142,7 @@ entry_points!(
         let sizes = sizes.get();
         for (index, &address) in addresses.non_empty("svm_pointers")?.iter().enumerate() {
             let size = sizes.as_ref().map_or(0, |sizes| sizes[index]);
-            let allocation = queue.context().shared_memory().containing(address);
-            ensure!(
-                allocation.is_some_and(|allocation| size <= allocation.bytes_from(address)),
-                CL_INVALID_VALUE,
-                "{size} bytes at {address:#x} are not inside an SVM allocation"
-            );
+            shared_memory::check_allocated(queue.context(), address, size.max(1))?;
         }
         migrate(queue, CL_COMMAND_SVM_MIGRATE_MEM, flags)
     }

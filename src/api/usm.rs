@@ -121,7 +121,8 @@ entry_points!(
         size: usize,
     ) -> Enqueued {
         queue.require("USM", Device::supports_usm)?;
-        let work = Fill::new(dst.region(queue.context())?, &[value as u8]);
+        let to = shared_memory::fill_region(queue.context(), dst)?;
+        let work = Fill::new(to, &[value as u8]);
         Ok(Submission::new(queue, CL_COMMAND_MEMFILL_INTEL, work))
     }
 

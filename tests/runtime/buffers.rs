@@ -358,3 +358,32 @@ fn a_context_gets_the_hints_that_it_asks_for() {
         assert_eq!(hints, expected.map(str::to_owned));
     }
 }
+
+#[test]
+fn many_mappings_of_all_lengths_conflict_only_where_both_write() {
+    const SIZE: usize = 4096;
+    let gpu = Gpu::new(SKL_NEO);
+    let buffer = gpu.zeroed::<u8>(SIZE);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut mapped: Vec<(*mut u8, std::ops::Range<usize>, bool)> = Vec::new();
+    for _ in 0..3000 {
+        let start = rng.usize(..SIZE);
+        let longest = 1 << rng.u32(..10);
+        let bytes = start..SIZE.min(start + rng.usize(1..=longest));
+        let writes = rng.bool();
+        let conflicts = mapped.iter().any(|(_, other, other_writes)| {
+            writes && *other_writes && other.start < bytes.end && bytes.start < other.end
+        });
+        let flags = if writes { CL_MAP_WRITE } else { CL_MAP_READ };
+        let result = map(&gpu, buffer.raw, flags, start, bytes.len());
+        assert_eq!(result.err(), conflicts.then_some(CL_INVALID_OPERATION));
+        mapped.extend(result.map(|address| (address, bytes, writes)));
+        if mapped.len() > 200 {
+            let address = mapped[rng.usize(..mapped.len())].0;
+            unmap(&gpu, buffer.raw, address).unwrap();
+            mapped.remove(mapped.iter().rposition(|each| each.0 == address).unwrap());
+        }
+    }
+    let count = info::<u32>(clGetMemObjectInfo, buffer.raw, CL_MEM_MAP_COUNT);
+    assert_eq!(count as usize, mapped.len());
+}

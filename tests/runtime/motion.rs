@@ -169,6 +169,17 @@ fn each_sub_block_has_its_own_motion_vector_in_row_major_order() {
     }
 }
 
+/// Beignet's tests expect this of the hardware, on frames like these.
+#[test]
+fn of_equally_good_matches_the_first_in_row_order_wins() {
+    let is_bright = |x, y| (40..56).contains(&x) && (24..40).contains(&y);
+    let pixel = |x, y| if is_bright(x, y) { 200 } else { 30 };
+    let (motions, _) = estimate([0, WHOLE, SAD, RADIUS_16_12], pixel, pixel, None);
+    // The bright block matches only itself, and the others' matches must stay clear of it.
+    let first = [-64, -48];
+    assert_eq!(motions, [first, [0, 0], [0, -48], first, first, [0, -48]]);
+}
+
 #[test]
 fn residuals_measure_what_is_left() {
     for (block_type, side) in BLOCK_TYPES {
@@ -181,7 +192,7 @@ fn residuals_measure_what_is_left() {
                 |_, _| 53,
                 None,
             );
-            assert!(motions.iter().all(|&motion| motion == [0, 0]));
+            assert!(motions.iter().all(|&motion| motion == [-8, -8]));
             assert!(
                 residuals
                     .iter()

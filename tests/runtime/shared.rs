@@ -303,3 +303,78 @@ fn a_blocking_free_waits_for_a_user_event_only_if_the_command_was_given_the_allo
     });
     assert_eq!(table.read()[0].addr(), 7);
 }
+
+#[test]
+fn commands_refuse_memory_that_is_freed_or_was_never_shared() {
+    // This runs in a process of its own, because another test could be given the freed addresses.
+    in_child(&[], || {
+        for spec in [SKL, BXT_NEO, DG1] {
+            let gpu = Gpu::new(spec);
+            let mut ordinary = [1u8; 4];
+            let host: P = ordinary.as_mut_ptr().cast();
+            let pattern = (&raw const *b"\x07").cast();
+            let live = call!(clSVMAlloc(gpu.context, 0, 4, 0));
+            let freed =
+                [4, 1 << 20, 4 << 20].map(|size| call!(clSVMAlloc(gpu.context, 0, size, 0)));
+            for pointer in freed {
+                call!(clSVMFree(gpu.context, pointer));
+                let from = enqueue!(clEnqueueSVMMemcpy(gpu.queue, CL_TRUE, host, pointer, 4));
+                let to = enqueue!(clEnqueueSVMMemcpy(gpu.queue, CL_TRUE, pointer, host, 4));
+                assert_eq!([from.err(), to.err()], [Some(CL_INVALID_VALUE); 2]);
+            }
+            for pointer in [host, live.wrapping_byte_add(4), freed[0], freed[2]] {
+                let results = [
+                    enqueue!(clEnqueueSVMMemFill(gpu.queue, pointer, pattern, 1, 4)),
+                    enqueue!(clEnqueueSVMMap(gpu.queue, CL_TRUE, CL_MAP_READ, pointer, 4)),
+                    enqueue!(clEnqueueSVMUnmap(gpu.queue, pointer)),
+                ];
+                assert_eq!(results.map(Result::err), [Some(CL_INVALID_VALUE); 3]);
+            }
+            assert_eq!(ordinary, [1; 4]);
+        }
+    });
+}
+
+#[test]
+fn host_memory_takes_nothing_from_a_discrete_gpu() {
+    let spec = "0x4905,mem=64M";
+    in_child(&[("SOFTGEN_DEVICE", spec)], || {
+        let gpu = Gpu::new(spec);
+        let size = gpu.info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) as usize;
+        let buffer = |flags| create!(clCreateBuffer(gpu.context, flags, size, null_mut()));
+        for _ in 0..4 {
+            host_usm(&gpu, size).unwrap();
+            buffer(opencl_sys::CL_MEM_FORCE_HOST_MEMORY_INTEL).unwrap();
+        }
+        assert_eq!(host_usm(&gpu, size + 1), Err(CL_INVALID_BUFFER_SIZE));
+        assert_eq!(
+            (0..9).map_while(|_| buffer(0).ok()).count(),
+            (64 << 20) / size
+        );
+    });
+}
+
+#[test]
+fn very_many_allocations_with_32_bit_pointers_are_zeroed_and_apart() {
+    let gpu = Gpu::new(BXT_NEO);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut live = Vec::new();
+    for round in 0..60_000 {
+        let size = rng.usize(1..if round % 500 == 0 { 600_000 } else { 300 });
+        let align = 1 << rng.u32(..if round % 100 == 0 { 18 } else { 8 });
+        let start = call!(clSVMAlloc(gpu.context, 0, size, align));
+        assert!(!start.is_null() && start.addr() % align as usize == 0);
+        assert!(start.addr() + size <= 1 << 32);
+        // SAFETY: the allocation has `size` bytes, which the host can use without mapping them.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(start.cast::<u8>(), size) };
+        assert!(bytes.iter().all(|&byte| byte == 0));
+        bytes.fill(0xff);
+        live.push(start);
+        if round % 4 == 0 {
+            call!(clSVMFree(
+                gpu.context,
+                live.swap_remove(rng.usize(..live.len()))
+            ));
+        }
+    }
+}

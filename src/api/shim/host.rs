@@ -100,6 +100,10 @@ fn locate(
     let allocation = context.shared_memory().containing(address);
     let room = match &allocation {
         Some(allocation) => allocation.bytes_from(address),
+        None if context.shared_memory().was_freed(address) => bail!(
+            CL_INVALID_VALUE,
+            "{address:#x} is in an SVM or USM allocation that was freed"
+        ),
         None => usize::MAX - address,
     };
     match Rect::new(origin, extent, pitches) {

@@ -1,17 +1,17 @@
 //! Gets the host memory that backs memory objects and shared allocations.
 
-use crate::exec::{LOW_SHARED_WINDOW, MAX_PAGE};
+use super::low;
 use crate::{Error, Result};
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use std::alloc::Layout;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// The alignment of every allocation, which is the size of the largest type, `long16`.
 pub const ALIGN: usize = 128;
 /// An allocation of at least this size comes from `mmap` and asks for huge pages. Below it the heap
 /// is faster, because it reuses pages instead of faulting each one in again.
-const HUGE_PAGE: usize = 2 << 20;
+pub const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes at a fixed address. It gives out only a raw pointer, never a Rust reference, because
 /// kernels and the application may write the bytes at any time.
@@ -24,10 +24,11 @@ pub struct Backing {
 enum Allocator {
     Heap { base: *mut u8, layout: Layout },
     Mmap { base: *mut u8, size: usize },
+    Low,
     Application,
 }
 
-// SAFETY: both allocators can free on any thread.
+// SAFETY: all allocators can free on any thread.
 unsafe impl Send for Backing {}
 // SAFETY: a shared reference gives out only the address.
 unsafe impl Sync for Backing {}
@@ -46,24 +47,18 @@ impl Backing {
 
     /// Allocates `size` zeroed bytes at an address that a 32-bit kernel can hold.
     pub fn zeroed_below_4_gib(size: usize, align: usize) -> Result<Self> {
-        /// The end of the previous allocation, where the search starts.
-        static NEXT: AtomicU64 = AtomicU64::new(LOW_SHARED_WINDOW.start);
-        let step = align.max(MAX_PAGE) as u64;
-        let candidates = |from: u64| {
-            let last = LOW_SHARED_WINDOW.end.saturating_sub(size as u64);
-            (from.next_multiple_of(step)..=last).step_by(step as usize)
-        };
-        let try_at = |address: u64| {
-            let backing = Self::mmap(Some(address as usize), size)?;
-            // A Linux that does not know MAP_FIXED_NOREPLACE takes the address for a hint.
-            (backing.start.addr() as u64 == address).then_some(backing)
-        };
-        let backing = candidates(NEXT.load(Relaxed))
-            .chain(candidates(LOW_SHARED_WINDOW.start))
-            .find_map(try_at)
+        let start = low::allocate(size, align.max(ALIGN))
             .ok_or_else(|| out_of_memory(format!("no {size} bytes are free below 4 GiB")))?;
-        NEXT.store((backing.start.addr() + size) as u64, Relaxed);
-        Ok(backing)
+        Ok(Self {
+            start,
+            allocator: Allocator::Low,
+        })
+    }
+
+    /// Maps fresh pages at `address`, if nothing is there yet.
+    pub(super) fn mmap_at(address: usize, size: usize) -> Option<Self> {
+        // A Linux that does not know MAP_FIXED_NOREPLACE takes the address for a hint.
+        Self::mmap(Some(address), size).filter(|backing| backing.start.addr() == address)
     }
 
     /// Wraps the address of the application's own memory, which is neither used nor freed here.
@@ -134,6 +129,8 @@ impl Drop for Backing {
             Allocator::Heap { base, layout } => unsafe { std::alloc::dealloc(base, layout) },
             // SAFETY: this is the whole mapping, and every user of the bytes owns `self`.
             Allocator::Mmap { base, size } => _ = unsafe { libc::munmap(base.cast(), size) },
+            // SAFETY: it came from `low::allocate`, and every user of the bytes owns `self`.
+            Allocator::Low => unsafe { low::free(self.start) },
             Allocator::Application => {}
         }
     }

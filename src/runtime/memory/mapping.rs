@@ -1,10 +1,12 @@
-//! The list of the parts of a memory object that the host has mapped.
+//! The parts of a memory object that the host has mapped.
 
 use super::rect::Rect;
 use crate::Result;
 use crate::error::{bail, ensure};
 use opencl_sys::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
 use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub struct Mapping {
@@ -16,41 +18,91 @@ pub struct Mapping {
     pub writable: bool,
 }
 
-/// The mappings of one object, from the oldest to the newest. A mapping counts from the call that
-/// enqueues its map to the call that enqueues its unmap.
+/// The mappings of one object. A mapping counts from the call that enqueues its map to the call that
+/// enqueues its unmap. A program may keep thousands, so no operation goes through them all.
 #[derive(Default)]
-pub struct Mappings(Mutex<Vec<Mapping>>);
+pub struct Mappings(Mutex<Index>);
+
+#[derive(Default)]
+struct Index {
+    /// The number of mappings that were ever added, which gives each a serial number.
+    added: u64,
+    /// Each mapping, by its address and serial number.
+    by_address: BTreeMap<(usize, u64), Mapping>,
+    /// The mappings of each class, by their first offset and serial number.
+    classes: BTreeMap<Class, BTreeMap<(usize, u64), Mapping>>,
+}
+
+/// Mappings of about the same length. Of these, only those that start within `reach` before some
+/// bytes can overlap them.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    writable: bool,
+    reach: usize,
+}
+
+impl Mapping {
+    fn class(&self) -> Class {
+        Class {
+            writable: self.writable,
+            reach: self.rect.bounds().len().next_power_of_two(),
+        }
+    }
+}
+
+impl Index {
+    fn near(&self, bytes: Range<usize>, only_writable: bool) -> impl Iterator<Item = &Mapping> {
+        let classes = self.classes.iter();
+        classes
+            .filter(move |(class, _)| class.writable || !only_writable)
+            .flat_map(move |(class, mappings)| {
+                mappings.range((bytes.start.saturating_sub(class.reach), 0)..(bytes.end, 0))
+            })
+            .map(|(_, mapping)| mapping)
+    }
+}
 
 impl Mappings {
     /// Adds a mapping, unless it would make the same bytes writable a second time.
     pub fn add(&self, new: Mapping) -> Result<()> {
-        let mut mappings = self.0.lock();
-        let conflicts = |old: &Mapping| old.writable && old.rect.overlaps(&new.rect);
+        let mut index = self.0.lock();
+        let bounds = new.rect.bounds();
+        let conflicts = |old: &Mapping| old.rect.overlaps(&new.rect);
         ensure!(
-            !(new.writable && mappings.iter().any(conflicts)),
+            !(new.writable && index.near(bounds.clone(), true).any(conflicts)),
             CL_INVALID_OPERATION,
             "a part of the region is already mapped for writing"
         );
-        mappings.push(new);
+        index.added += 1;
+        let serial = index.added;
+        index.by_address.insert((new.address, serial), new);
+        let class = index.classes.entry(new.class()).or_default();
+        class.insert((bounds.start, serial), new);
         Ok(())
     }
 
     /// Removes the newest mapping at `address`.
     pub fn remove(&self, address: usize) -> Result<Mapping> {
-        let mut mappings = self.0.lock();
-        let newest = mappings
-            .iter()
-            .rposition(|mapping| mapping.address == address);
-        let Some(index) = newest else {
+        let mut index = self.0.lock();
+        let mut candidates = index.by_address.range((address, 0)..=(address, u64::MAX));
+        let Some((&(_, serial), &mapping)) = candidates.next_back() else {
             bail!(
                 CL_INVALID_VALUE,
                 "{address:#x} is no mapping of this object"
             );
         };
-        Ok(mappings.remove(index))
+        index.by_address.remove(&(address, serial));
+        let class = index.classes.entry(mapping.class()).or_default();
+        class.remove(&(mapping.rect.bounds().start, serial));
+        Ok(mapping)
     }
 
-    pub fn to_vec(&self) -> Vec<Mapping> {
-        self.0.lock().clone()
+    pub fn count(&self) -> usize {
+        self.0.lock().by_address.len()
+    }
+
+    /// Returns every mapping that overlaps the offsets `bytes`, and perhaps some of their neighbours.
+    pub fn near(&self, bytes: Range<usize>) -> Vec<Mapping> {
+        self.0.lock().near(bytes, false).copied().collect()
     }
 }

@@ -2,7 +2,9 @@
 
 mod backing;
 mod format;
+mod freed;
 mod image;
+mod low;
 mod map;
 mod mapping;
 mod object;

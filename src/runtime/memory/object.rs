@@ -244,19 +244,28 @@ impl Memory {
     }
 
     pub fn map_count(&self) -> usize {
-        self.mappings.to_vec().len()
+        self.mappings.count()
     }
 
-    /// Returns the mappings of this object and of its ancestors, each with its object.
-    fn inherited_mappings(&self) -> impl Iterator<Item = (&Self, Mapping)> {
+    /// Returns the mappings of this object and of its ancestors that may overlap the device's bytes
+    /// at `addresses`, each with its object.
+    fn inherited_mappings(
+        &self,
+        addresses: Range<usize>,
+    ) -> impl Iterator<Item = (&Self, Mapping)> {
         let objects = std::iter::successors(Some(self), |object| object.parent.as_deref());
-        objects.flat_map(|object| std::iter::repeat(object).zip(object.mappings.to_vec()))
+        objects.flat_map(move |object| {
+            let base = object.data().addr();
+            let bytes = addresses.start.saturating_sub(base)..addresses.end.saturating_sub(base);
+            std::iter::repeat(object).zip(object.mappings.near(bytes))
+        })
     }
 
     /// Returns whether a command that reads or `writes` a region of this object breaks the rules of
     /// mapping: none may write mapped bytes, or read those that are mapped for writing.
     pub(super) fn conflicts_with_mapping(&self, region: &Region, writes: bool) -> bool {
-        self.inherited_mappings().any(|(object, mapping)| {
+        let mut mappings = self.inherited_mappings(region.addresses().bounds());
+        mappings.any(|(object, mapping)| {
             let mapped = mapping.rect.at(object.data().addr());
             (writes || mapping.writable) && mapped.overlaps(&region.addresses())
         })
@@ -274,7 +283,8 @@ impl Memory {
             let bounds = mapping.rect.bounds();
             (in_self(bounds.start)..in_self(bounds.end), mapping.writable)
         };
-        let ranges = self.inherited_mappings().map(clip);
+        let start = self.data().addr();
+        let ranges = self.inherited_mappings(start..start + self.size).map(clip);
         ranges.filter(|(range, _)| !range.is_empty()).collect()
     }
 }

@@ -23,15 +23,19 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    /// Reserves `size` bytes on the first of `devices` that has room.
-    pub fn new(devices: &[Arc<Device>], size: usize) -> Result<Self> {
+    /// Reserves `size` bytes on the first of `devices` that has room. Bytes that must stay `on_host`
+    /// take nothing from a discrete GPU, and so need no reservation.
+    pub fn new(devices: &[Arc<Device>], size: usize, on_host: bool) -> Result<Option<Self>> {
+        if on_host && devices.iter().any(|device| device.is_discrete()) {
+            return Ok(None);
+        }
         let size = size as u64;
         for device in devices {
             let used = &USED[device.index];
             let fits = |total: &u64| *total <= device.info.global_mem_size;
             let add = |before: u64| before.checked_add(size).filter(fits);
             if used.fetch_update(Relaxed, Relaxed, add).is_ok() {
-                return Ok(Self { used, size });
+                return Ok(Some(Self { used, size }));
             }
         }
         let used = USED[devices[0].index].load(Relaxed);

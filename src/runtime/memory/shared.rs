@@ -1,11 +1,12 @@
 //! Allocations that the host and kernels address through the same pointer: SVM and Intel's USM.
 
 use super::backing::Backing;
+use super::freed::Freed;
 use super::reservation::Reservation;
 use crate::Result;
 use crate::device::Device;
 use crate::exec::{Allocation, SharedMemory};
-use opencl_sys::{cl_bitfield, cl_unified_shared_memory_type_intel};
+use opencl_sys::{CL_MEM_TYPE_HOST_INTEL, cl_bitfield, cl_unified_shared_memory_type_intel};
 use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
@@ -34,8 +35,8 @@ pub struct Usm {
 pub struct SharedAllocation {
     pub kind: SharedKind,
     size: usize,
-    backing: Backing,
-    _reservation: Reservation,
+    backing: Arc<Backing>,
+    _reservation: Option<Reservation>,
 }
 
 impl SharedAllocation {
@@ -61,6 +62,7 @@ pub struct SharedAllocations {
     live: RwLock<BTreeMap<usize, Arc<SharedAllocation>>>,
     /// Those that only kernels can still find, by their first address.
     kept: Mutex<BTreeMap<usize, Weak<SharedAllocation>>>,
+    freed: Mutex<Freed>,
     was_used: AtomicBool,
 }
 
@@ -73,7 +75,9 @@ impl SharedAllocations {
         size: usize,
         align: usize,
     ) -> Result<*mut u8> {
-        let reservation = Reservation::new(devices, size)?;
+        let on_host =
+            matches!(&kind, SharedKind::Usm(usm) if usm.memory_type == CL_MEM_TYPE_HOST_INTEL);
+        let reservation = Reservation::new(devices, size, on_host)?;
         let padded = size.saturating_add(GAP);
         let backing = if devices.iter().any(|device| device.always_32_bit()) {
             Backing::zeroed_below_4_gib(padded, align)
@@ -84,7 +88,7 @@ impl SharedAllocations {
         let allocation = SharedAllocation {
             kind,
             size,
-            backing,
+            backing: backing.into(),
             _reservation: reservation,
         };
         self.live.write().insert(start.addr(), Arc::new(allocation));
@@ -114,7 +118,15 @@ impl SharedAllocations {
     pub fn free(&self, address: usize) -> bool {
         // The lock is released before the memory is.
         let removed = self.live.write().remove(&address);
-        removed.is_some()
+        let remember = |freed: &Arc<SharedAllocation>| {
+            self.freed.lock().add(&freed.backing, freed.size);
+        };
+        removed.inspect(remember).is_some()
+    }
+
+    /// Returns whether `address` is known to point into an allocation that was freed.
+    pub fn was_freed(&self, address: usize) -> bool {
+        self.was_used() && self.freed.lock().contains(address)
     }
 
     /// Returns the allocation that `address` points into.

@@ -19,7 +19,7 @@ pub struct Storage {
     size: usize,
     /// The SVM or USM allocation in which a `CL_MEM_USE_HOST_PTR` pointer lies.
     shared: Option<Arc<SharedAllocation>>,
-    /// This is `None` inside a shared allocation, which has a reservation of its own.
+    /// Inside a shared allocation there is none, because that has its own.
     _reservation: Option<Reservation>,
 }
 
@@ -35,13 +35,13 @@ impl Storage {
         host: Option<*mut u8>,
     ) -> Result<Self> {
         let shared = host.and_then(|host| context.shared_memory().containing(host.addr()));
+        let on_host = flags & CL_MEM_FORCE_HOST_MEMORY_INTEL != 0;
         let reservation = match shared {
             Some(_) => None,
-            None => Some(Reservation::new(context.devices(), size)?),
+            None => Reservation::new(context.devices(), size, on_host)?,
         };
-        let mirrored = context.any_device(|device| device.is_discrete())
-            && flags & CL_MEM_FORCE_HOST_MEMORY_INTEL == 0
-            && shared.is_none();
+        let mirrored =
+            context.any_device(|device| device.is_discrete()) && !on_host && shared.is_none();
         let (device, mirror) = match host.map(Backing::borrowed) {
             Some(host) if mirrored => {
                 let device = Backing::zeroed(size, ALIGN)?;

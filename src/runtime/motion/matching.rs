@@ -73,29 +73,23 @@ pub fn best_match(
                 [0, 0],
             ),
         };
-        // Of equally good displacements the shortest wins, so that a flat area does not seem to
-        // move.
-        (
-            cost,
-            displacement[0].abs() + displacement[1].abs(),
-            displacement,
-        )
+        (displacement, cost)
     };
-    let best_around = |centre: Displacement, radius: [i32; 2], step: i32| {
+    // Of equally good matches the first in row order wins, as on the hardware.
+    let best_around = |centre: Displacement, radius: [i32; 2], step: i32, so_far| {
         let offsets =
             (-radius[1]..=radius[1]).flat_map(|y| (-radius[0]..=radius[0]).map(move |x| [x, y]));
         offsets
             .map(|[x, y]| score([centre[0] + x * step, centre[1] + y * step]))
-            .fold(score(centre), Ord::min)
+            .fold(so_far, |best, next| {
+                std::cmp::min_by_key(best, next, |&(_, cost)| cost)
+            })
     };
-    let best_whole_pixel = best_around([0, 0], settings.radius, 4);
-    let (cost, _, displacement) = settings
-        .refinement_steps
-        .iter()
-        .fold(best_whole_pixel, |best, &step| {
-            best_around(best.2, [1, 1], step)
-        });
-    (displacement, cost)
+    let best_whole_pixel = best_around([0, 0], settings.radius, 4, ([0, 0], u32::MAX));
+    let steps = settings.refinement_steps.iter();
+    steps.fold(best_whole_pixel, |best, &step| {
+        best_around(best.0, [1, 1], step, best)
+    })
 }
 
 /// Measures how much the square `source` differs from as many pixels at `[left, top]` of `other`.
