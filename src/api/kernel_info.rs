@@ -65,13 +65,15 @@ entry_points!(
                     .unwrap_or_default()
                     .map(|size| size as usize),
             ),
-            CL_KERNEL_LOCAL_MEM_SIZE => Info::of::<cl_ulong>(build.local_memory(&kernel.args())),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-                Info::of::<usize>(device.preferred_group_multiple(info))
+            CL_KERNEL_LOCAL_MEM_SIZE => {
+                Info::of::<cl_ulong>(build.reported_local_size(&kernel.args()))
             }
-            CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(info.private_size),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+                Info::of::<usize>(build.preferred_group_multiple())
+            }
+            CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(build.private_and_spill_size().0),
             CL_KERNEL_SPILL_MEM_SIZE_INTEL if device.has_extension(REQUIRED_SUB_GROUP_SIZE) => {
-                Info::of::<cl_ulong>(0)
+                Info::of::<cl_ulong>(build.private_and_spill_size().1)
             }
             _ => return Err(Info::unknown(name)),
         })

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
-use softgen_abi::program::ProgramInfo;
+use softgen_abi::program::{Footprint, ProgramInfo};
 use softgen_abi::settings;
 use softgen_abi::wire::{self, BuildOutput, Bytes, Call, Input, Product, Reply, Request};
 use std::env;
@@ -85,6 +85,21 @@ impl Compiler {
         self.ask(key, request(bitcode), |_| true)
     }
 
+    /// Estimates what one kernel would ask of a GPU. The arguments are as for [`Self::kernel`].
+    pub fn footprint(
+        &self,
+        bitcode: &[u8],
+        digest: &Hash,
+        name: &str,
+    ) -> Result<Footprint, String> {
+        let request = |bitcode| Request::Footprint {
+            bitcode: Bytes::new(bitcode),
+            name,
+        };
+        let key = self.key(&request(digest.as_bytes()));
+        self.ask(key, request(bitcode), |_| true)
+    }
+
     fn key(&self, request: &impl Serialize) -> Hash {
         let message = wire::encode(&(wire::FINGERPRINT, &self.identity, request));
         Hasher::new().update(&message).finalize()
@@ -104,6 +119,7 @@ impl Compiler {
         let subject = match request {
             Request::Program { .. } => "a program".into(),
             Request::Kernel { name, .. } => format!("kernel {name}"),
+            Request::Footprint { name, .. } => format!("the footprint of {name}"),
         };
         let start = Instant::now();
         let folder = env::current_dir().unwrap_or_default();

@@ -4,8 +4,9 @@ use super::binary::Binary;
 use super::compiler::Compiler;
 use super::options::ProgramFlags;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
-use softgen_abi::program::ProgramInfo;
-use std::sync::Arc;
+use softgen_abi::program::{Footprint, ProgramInfo};
+use softgen_abi::stderr::warn_user;
+use std::sync::{Arc, OnceLock};
 
 pub struct Executable {
     pub info: ProgramInfo,
@@ -13,12 +14,15 @@ pub struct Executable {
     binary: Arc<Binary>,
     /// The hash of the binary's bitcode.
     digest: blake3::Hash,
+    /// The footprint of each kernel and then of each enqueued block, once it has been asked for.
+    footprints: Vec<OnceLock<Footprint>>,
 }
 
 impl Executable {
     pub(super) fn new(binary: Arc<Binary>, info: ProgramInfo) -> Self {
         let digest = blake3::hash(&binary.bitcode);
         Self {
+            footprints: vec![OnceLock::new(); info.kernels.len() + info.blocks.len()],
             info,
             flags: binary.flags,
             binary,
@@ -35,6 +39,20 @@ impl Executable {
         target: &Target,
     ) -> Result<CompiledKernel, String> {
         Compiler::find()?.kernel(&self.binary.bitcode, &self.digest, name, variant, target)
+    }
+
+    /// Returns one kernel's footprint. `index` counts the kernels, and then the enqueued blocks.
+    /// Queries and launches must agree, so the answer never changes, even if the compiler has failed.
+    pub fn footprint(&self, index: usize, name: &str) -> &Footprint {
+        self.footprints[index].get_or_init(|| {
+            let ask = |compiler: Compiler| compiler.footprint(&self.binary.bitcode, &self.digest, name);
+            Compiler::find().and_then(ask).unwrap_or_else(|cause| {
+                warn_user(format_args!(
+                    "cannot estimate the SIMD width of kernel `{name}`, so it gets the widest: {cause}"
+                ));
+                Footprint::default()
+            })
+        })
     }
 
     /// Prepares the cache, so that a later load of this program's binary starts no compiler.

@@ -3,6 +3,7 @@
 use super::formats::ImageFormat;
 use super::generation::Generation;
 use super::info::{DeviceInfo, QueueFamily};
+use super::simd::SimdFigures;
 use super::version::Version;
 use opencl_sys::*;
 
@@ -53,6 +54,7 @@ pub struct Description {
     pub image_formats: Vec<ImageFormat>,
     pub queue_families: Vec<QueueFamily>,
     pub scratch_size: u32,
+    pub simd: Option<&'static SimdFigures>,
     pub threads_per_subslice: Option<u32>,
 }
 

@@ -5,10 +5,10 @@ use super::driver::Driver;
 use super::formats::ImageFormat;
 use super::generation::Generation;
 use super::info::{DeviceInfo, QueueFamily};
+use super::simd::SimdFigures;
 use super::version::Version;
 use crate::handle::Identity;
 use opencl_sys::*;
-use softgen_abi::program::KernelInfo;
 
 /// One emulated GPU.
 ///
@@ -42,6 +42,8 @@ pub struct Device {
     /// The number of bytes that the real compiler can spill for each hardware thread.
     /// `softgen info` shows this limit, but nothing enforces it.
     pub scratch_size: u32,
+    /// What decides a kernel's SIMD width, if the real compiler has been measured.
+    pub simd: Option<&'static SimdFigures>,
     /// The number of hardware threads that can share local memory and a barrier, if the driver
     /// limits a kernel's work-groups by hardware threads.
     pub(super) threads_per_subslice: Option<u32>,
@@ -115,36 +117,24 @@ impl Device {
         })
     }
 
-    /// Returns the sub-group size of `kernel`: the SIMD width that the real compiler would give it.
-    pub fn sub_group_size(&self, kernel: &KernelInfo) -> u32 {
-        match (kernel.required_sub_group_size, kernel.required_group_size) {
-            (Some(size), _) => size,
-            _ if !kernel.uses_sub_groups => self.driver.rules.default_simd_width,
-            // OpenCV's and CLBlast's gemm kernels assume that a row of such a group is one
-            // sub-group.
-            (None, Some([8, _, _])) => 8,
-            (None, _) => 16,
-        }
-    }
-
-    /// Returns `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, which is the kernel's SIMD width, or
-    /// twice that on a chip whose EUs run in pairs.
-    pub fn preferred_group_multiple(&self, kernel: &KernelInfo) -> usize {
-        let multiple = self.info.preferred_work_group_size_multiple;
-        let scaled = multiple * self.sub_group_size(kernel) as usize;
+    /// Returns `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`, which is the kernel's SIMD `width`,
+    /// or twice that on a chip whose EUs run in pairs.
+    pub fn preferred_group_multiple(&self, width: usize) -> usize {
+        let scaled = self.info.preferred_work_group_size_multiple * width;
         (scaled / self.driver.rules.default_simd_width as usize).max(1)
     }
 
-    /// Returns `CL_KERNEL_WORK_GROUP_SIZE`. A kernel `cooperates` if it has local memory or a
-    /// barrier, which can confine a work-group to the hardware threads of one subslice.
-    pub fn max_kernel_group_size(&self, kernel: &KernelInfo, cooperates: bool) -> usize {
+    /// Returns `CL_KERNEL_WORK_GROUP_SIZE`, and asks for the kernel's SIMD `width` only if that
+    /// matters. A kernel `cooperates` if it has local memory or a barrier, which can confine a
+    /// work-group to the hardware threads of one subslice.
+    pub fn max_kernel_group_size(&self, width: impl FnOnce() -> usize, cooperates: bool) -> usize {
         const MAX_THREADS: u32 = 64;
         let threads = match self.threads_per_subslice {
             None => return self.info.max_work_group_size,
             Some(threads) if cooperates => threads.min(MAX_THREADS),
             Some(_) => MAX_THREADS,
         };
-        let items = threads as usize * self.sub_group_size(kernel) as usize;
+        let items = threads as usize * width();
         items.min(self.info.max_work_group_size)
     }
 }

@@ -29,6 +29,7 @@ pub mod profile;
 mod query;
 mod quote;
 pub mod registry;
+pub mod simd;
 pub mod spec;
 mod units;
 mod version;

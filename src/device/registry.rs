@@ -65,6 +65,7 @@ impl Chip {
             image_formats: description.image_formats,
             queue_families: description.queue_families,
             scratch_size: description.scratch_size,
+            simd: description.simd,
             threads_per_subslice: description.threads_per_subslice,
         };
         device.derive_lists();
@@ -111,7 +112,7 @@ mod tests {
         let device = chip.device(Overrides::default());
         assert_eq!(device.spec, "0x1602@neo-99");
         assert_eq!(device.info.driver_version, "99.1");
-        assert_eq!(device.sub_group_size(&Default::default()), 32);
+        assert_eq!(device.driver.rules.default_simd_width, 32);
         assert_eq!(device.extensions, ["cl_khr_icd"]);
         assert_eq!(device.platform_info.extensions, ["cl_khr_icd"]);
     }

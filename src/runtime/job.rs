@@ -24,22 +24,18 @@ impl PreparedJob {
         snapshot: Snapshot,
     ) -> Self {
         let device = &build.device;
-        let info = build.info();
         let checker = context.checker().map(|checker| {
             Box::new(checker.launch_prepared(LaunchFacts {
                 restrictions: snapshot.restrictions,
-                sub_group_size: device.sub_group_size(info),
+                sub_group_size: build.sub_group_size() as u32,
                 program: snapshot.program.map(|program| program as _),
             }))
         });
-        let sub_group_size = info.uses_sub_groups.then(|| device.sub_group_size(info));
         let group_items = range.local.iter().product::<u64>() as usize;
-        let max_sub_group_size = build.max_sub_group_size(group_items) as u32;
+        let (sub_group_size, max_sub_group_size) = build.sub_groups_to_run(group_items);
         let specialisation = Specialisation {
             sub_group_size,
-            max_sub_group_size: sub_group_size
-                .filter(|&size| max_sub_group_size < size)
-                .map(|_| max_sub_group_size),
+            max_sub_group_size,
             independent_sub_groups: device.info.sub_group_independent_forward_progress,
             interior_pointers: snapshot.interior_pointers,
             constants: snapshot.constants,

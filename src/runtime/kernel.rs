@@ -27,6 +27,8 @@ pub struct KernelBuild {
     pub device: Arc<Device>,
     pub built: Arc<BuiltProgram>,
     pub state: Arc<KernelState>,
+    /// The kernel's position among the program's kernels, which its enqueued blocks follow.
+    pub(super) index: usize,
     /// The value of `CL_KERNEL_WORK_GROUP_SIZE`.
     pub max_group_size: usize,
     /// This is an error if the kernel has more arguments of some kind than the device allows.
@@ -178,33 +180,22 @@ impl KernelBuild {
             .args
             .iter()
             .any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
-        Ok(Self {
-            max_group_size: device.max_kernel_group_size(
-                info,
-                info.uses_barriers || info.local_size > 0 || has_local_args,
-            ),
+        let cooperates = info.uses_barriers || info.local_size > 0 || has_local_args;
+        let mut build = Self {
+            max_group_size: 0,
             signature_check: check_signature(&device, info),
+            index,
             device,
             built,
             state,
-        })
+        };
+        let width = || build.sub_group_size();
+        build.max_group_size = build.device.max_kernel_group_size(width, cooperates);
+        Ok(build)
     }
 
     pub fn info(&self) -> &KernelInfo {
         &self.state.info
-    }
-
-    pub fn sub_group_size(&self) -> usize {
-        self.device.sub_group_size(self.info()) as usize
-    }
-
-    /// Returns the size of the largest sub-group, as the driver reports it to the host and to the
-    /// kernel, for work-groups of `items` work-items.
-    pub fn max_sub_group_size(&self, items: usize) -> usize {
-        match self.device.driver.rules.group_size_caps_sub_group_size {
-            true => self.sub_group_size().min(items),
-            false => self.sub_group_size(),
-        }
     }
 
     /// Returns the bytes that the local variables take, with those local arguments that are set.

@@ -9,6 +9,7 @@ pub mod event;
 mod job;
 pub mod kernel;
 pub mod kernel_args;
+mod kernel_width;
 pub mod launch;
 pub mod launch_range;
 pub mod memory;

@@ -371,6 +371,16 @@ impl Kernel<'_> {
         checked(unsafe { clSetKernelArg(self.raw, index, size, address) })
     }
 
+    /// Returns the answer of `clGetKernelWorkGroupInfo`, which is one value.
+    #[track_caller]
+    pub fn group_info<T: Plain>(&self, name: cl_uint) -> T {
+        // SAFETY: `query` passes valid pointers.
+        let answer = query(|size, value, needed| unsafe {
+            clGetKernelWorkGroupInfo(self.raw, null_mut(), name, size, value, needed)
+        });
+        answer.unwrap()[0]
+    }
+
     /// Sets the arguments, runs the kernel and waits. The error is that of the first step to fail.
     pub fn try_run(
         &self,

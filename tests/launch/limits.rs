@@ -9,14 +9,6 @@ const SIZES: &str = "kernel void k(global uint *out) {
     atomic_inc(out + 3);
 }";
 
-fn group_info<T: Plain>(kernel: &Kernel, name: cl_uint) -> T {
-    // SAFETY: `query` passes valid pointers.
-    query(|size, value, needed| unsafe {
-        clGetKernelWorkGroupInfo(kernel.raw, null_mut(), name, size, value, needed)
-    })
-    .unwrap()[0]
-}
-
 #[test]
 fn sizes_are_checked() {
     let gpu = Gpu::new(BDW);
@@ -171,9 +163,9 @@ fn local_variables_and_arguments_share_one_limit() {
     }";
     let kernel = gpu.kernel(source, "");
     let out = gpu.zeroed::<i32>(1);
-    assert_eq!(group_info::<u64>(&kernel, CL_KERNEL_LOCAL_MEM_SIZE), 1024);
+    assert_eq!(kernel.group_info::<u64>(CL_KERNEL_LOCAL_MEM_SIZE), 1024);
     kernel.run(&[&out, &Local(64512)], &[1], None);
-    assert_eq!(group_info::<u64>(&kernel, CL_KERNEL_LOCAL_MEM_SIZE), 65536);
+    assert_eq!(kernel.group_info::<u64>(CL_KERNEL_LOCAL_MEM_SIZE), 65536);
     assert_eq!(out.read(), [7]);
     for size in [64513, usize::MAX] {
         assert_eq!(
@@ -215,9 +207,9 @@ fn sub_group_queries_agree_with_the_kernel() {
     let body = "kernel void k(global uint *out) { out[0] = get_max_sub_group_size(); out[1] = get_num_sub_groups(); }";
     let gpu = Gpu::new(SKL_NEO);
     for (attribute, size) in [
-        ("", 16),
-        ("reqd_work_group_size(8, 5, 1)", 8),
-        ("intel_reqd_sub_group_size(32)", 32),
+        ("", 32),
+        ("work_group_size_hint(8, 1, 1)", 8),
+        ("intel_reqd_sub_group_size(16)", 16),
     ] {
         let kernel = gpu.kernel(format!("__attribute__(({attribute})) {body}"), "");
         let out = gpu.zeroed::<u32>(2);

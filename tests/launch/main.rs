@@ -11,3 +11,4 @@ mod limits;
 mod pointers;
 mod records;
 mod surfaces;
+mod width;

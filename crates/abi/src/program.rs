@@ -52,6 +52,33 @@ pub struct KernelInfo {
     pub uses_barriers: bool,
     /// Whether the kernel calls a function that works in terms of sub-groups.
     pub uses_sub_groups: bool,
+    /// Whether its results can depend on the size of its sub-groups. They cannot if those functions
+    /// are all work-group functions.
+    pub sees_sub_groups: bool,
+}
+
+/// The attribute of a function that was built with `-cl-opt-disable`.
+pub const UNOPTIMISED_ATTRIBUTE: &str = "softgen-unoptimised";
+
+/// The facts from which Intel's compiler chooses a kernel's SIMD width, as softgen estimates them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Footprint {
+    /// The most bytes that one work-item has, at one time, in values that differ between work-items.
+    pub live_bytes: u64,
+    /// The size of the private arrays that are too large for registers, in bytes.
+    pub array_bytes: u64,
+    /// The number of instructions, once calls have been inlined.
+    pub instructions: u64,
+    /// The size of the work-group that the kernel requires, or else hints at.
+    pub group_size: Option<[u32; 3]>,
+    /// The work-items of a sub-group may take very different numbers of turns in some loop.
+    pub has_divergent_loop: bool,
+    /// The kernel shuffles or broadcasts in a sub-group, or reads or writes blocks.
+    pub shuffles: bool,
+    pub scans_work_group: bool,
+    /// The kernel reaches a function that is recursive or `noinline`.
+    pub makes_calls: bool,
+    pub is_unoptimised: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

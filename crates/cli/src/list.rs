@@ -5,7 +5,6 @@ use anyhow::{Result, ensure};
 use opencl_sys::*;
 use serde::Serialize;
 use softgen::device::{Device, Generation, Overrides, Query, drivers, registry};
-use softgen_abi::program::KernelInfo;
 
 #[derive(clap::Args)]
 pub struct List {
@@ -149,6 +148,7 @@ fn behaviour(device: &Device) -> String {
     ];
     let queries = Query::all().filter(|query| !INCIDENTAL.contains(&query.id));
     let answers: Vec<_> = queries.map(|query| device.answer(query)).collect();
-    let group_size = device.max_kernel_group_size(&KernelInfo::default(), true);
+    let width = || device.driver.rules.default_simd_width as usize;
+    let group_size = device.max_kernel_group_size(width, true);
     format!("{} {answers:?} {group_size}", device.generation)
 }

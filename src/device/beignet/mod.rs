@@ -115,6 +115,7 @@ impl driver::Release for Release {
             image_formats: formats::expand([&FORMATS, &SRGB]),
             queue_families: Vec::new(),
             scratch_size: template.scratch_size as u32,
+            simd: None,
             threads_per_subslice: Some((eus * template.threads_per_eu / template.subslices).max(1)),
         }
     }

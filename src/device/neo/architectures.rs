@@ -1,6 +1,7 @@
 //! The GPU architectures that NEO tells apart. Each states what differs from its nearest relative.
 
 use crate::device::generation::Generation;
+use crate::device::simd::{GEN8_TO_GEN12, SimdFigures};
 use crate::device::units::{GIB, KIB};
 
 /// The limits and capabilities that the chips of one design share, whatever their size.
@@ -18,6 +19,7 @@ pub struct Architecture {
     pub max_group_size: usize,
     /// The preferred multiple of the work-group size, at the default SIMD width.
     pub preferred_multiple: usize,
+    pub simd: &'static SimdFigures,
     /// The greatest width and height of a 3D image.
     pub image3d_size: usize,
     pub address_bits: u32,
@@ -50,6 +52,7 @@ pub const GEN9_CORE: Architecture = Architecture {
     timer_resolution: 83,
     max_group_size: 256,
     preferred_multiple: 32,
+    simd: &GEN8_TO_GEN12,
     image3d_size: 16384,
     address_bits: 64,
     max_memory: u64::MAX,

@@ -118,6 +118,7 @@ impl driver::Release for Release {
             image_formats: lists::image_formats(architecture),
             queue_families,
             scratch_size: 2 * MIB as u32,
+            simd: Some(architecture.simd),
             threads_per_subslice: None,
         }
     }

@@ -222,7 +222,7 @@ mod tests {
                         .count()
                         > 100
                 );
-                assert!(device.preferred_group_multiple(&Default::default()) > 0);
+                assert!(device.preferred_group_multiple(8) > 0);
                 assert!(device.info.max_mem_alloc_size < 1 << 32 && device.language(None).is_ok());
             }
         }

@@ -237,7 +237,7 @@ impl LaunchTree {
             }
             Service::BlockGroupMultiple => {
                 let block = child::find_block(&self.root, first, memory)?;
-                return Ok(block.device.preferred_group_multiple(block.info()) as u64);
+                return Ok(block.preferred_group_multiple() as u64);
             }
             Service::Printf => bail!(
                 CL_INVALID_OPERATION,

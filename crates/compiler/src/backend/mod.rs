@@ -8,6 +8,7 @@
 pub mod analysis;
 mod codegen;
 pub mod emit;
+pub mod footprint;
 mod grouping;
 mod import;
 pub mod ir;

@@ -5,6 +5,7 @@
 //! operations that the bodies of built-ins are made of, and that the back end implements. A module
 //! calls built-ins until `library::link` has given them their bodies, and primitives after that.
 
+mod lanes;
 mod operand;
 mod pattern;
 mod primitive;
@@ -14,6 +15,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use lanes::{Agreement, Exchange};
 pub use operand::{IdQuery, ImageField, LaneOperation};
 pub use primitive::Primitive;
 pub use properties::{

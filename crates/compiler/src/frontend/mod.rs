@@ -24,7 +24,7 @@ mod common;
 mod opencl_c;
 mod testing;
 
-pub use common::{SHARED_PREFIX, data_segment, describe, shared_variables};
+pub use common::{SHARED_PREFIX, data_segment, describe, expected_group_size, shared_variables};
 #[doc(hidden)]
 pub use testing::compile_source;
 

@@ -78,6 +78,9 @@ fn answer(message: &[u8]) -> Vec<u8> {
             variant,
             target,
         } => reply(crate::backend::compile(bitcode, name, &variant, &target)),
+        Request::Footprint { bitcode, name } => {
+            reply(crate::backend::footprint::estimate(bitcode, name))
+        }
     }
 }
 

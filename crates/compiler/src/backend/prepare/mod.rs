@@ -97,7 +97,7 @@ pub fn prepare(
 }
 
 /// Drops every function and variable that the function `root` cannot reach.
-fn keep_only(module: &mut Module, root: &str) -> Result<()> {
+pub fn keep_only(module: &mut Module, root: &str) -> Result<()> {
     for global in module.functions().chain(module.globals()) {
         if !global.is_declaration() && !global.is_llvm_intrinsic() && global.name() != root {
             global.set_linkage(Linkage::LLVMInternalLinkage);

@@ -72,6 +72,7 @@ fn account_for(layout: Layout, used: Value, info: &mut KernelInfo) {
         let properties = builtin.properties();
         info.observes_groups |= properties.observes_work_group;
         info.uses_sub_groups |= properties.uses_sub_groups;
+        info.sees_sub_groups |= properties.uses_sub_groups && properties.barrier == Barrier::None;
         info.uses_barriers |= properties.barrier == Barrier::Explicit;
     } else if used.is_function() {
         info.private_size = used
@@ -83,6 +84,12 @@ fn account_for(layout: Layout, used: Value, info: &mut KernelInfo) {
         info.local_size = info.local_size.saturating_add(size(used));
         info.observes_groups = true;
     }
+}
+
+/// Returns the size of the work-group that a kernel requires, or else hints at.
+pub fn expected_group_size(kernel: Value) -> Option<[u32; 3]> {
+    let mut names = ["reqd_work_group_size", "work_group_size_hint"].into_iter();
+    names.find_map(|name| numbers(kernel, name).try_into().ok())
 }
 
 /// Returns the integers in a kernel's metadata node `!name`.

@@ -10,6 +10,6 @@ mod validate;
 mod waiting;
 
 pub use data::{SHARED_PREFIX, data_segment, shared_variables};
-pub use describe::describe;
+pub use describe::{describe, expected_group_size};
 pub use link::link;
 pub use validate::make_executable;

@@ -1,0 +1,127 @@
+//! Chooses a kernel's SIMD width as the real compiler would, and sizes its scratch memory.
+//!
+//! Intel's compiler tries the widths from the widest down. It passes over one that it expects to be
+//! slow for the kernel, and one at which the kernel's values do not fit the registers.
+
+use softgen_abi::program::{Footprint, KernelInfo};
+
+/// The least scratch memory that a hardware thread can have. Larger sizes are powers of two.
+const LEAST_SCRATCH: u64 = 1024;
+/// By how many bytes a work-item's estimate may pass the registers before it is taken to spill.
+const SPILL_MARGIN: u64 = 48;
+
+/// What decides the SIMD width on one generation of GPUs.
+#[derive(Debug)]
+pub struct SimdFigures {
+    /// Each width, from the widest down, with the most live bytes of a work-item that fit at it.
+    pub widths: &'static [(u32, u64)],
+    /// The widest code for a kernel that shuffles, or that reads or writes blocks.
+    pub with_shuffles: u32,
+    /// The widest code for a kernel that scans its work-group.
+    pub with_work_group_scan: u32,
+    /// The widest code for a kernel that has a divergent loop, or more than `long_kernel`
+    /// instructions.
+    pub when_unprofitable: u32,
+    pub long_kernel: u64,
+    /// The widest code for a kernel that makes calls, or is built without optimisation.
+    pub when_plain: u32,
+    /// The code is no wider than it takes to hold a work-group whose size is known.
+    pub fits_small_groups: bool,
+    /// A kernel's local variables take a multiple of this many bytes.
+    pub local_unit: u64,
+}
+
+/// The figures for Gen8 to Gen12. They were measured for Tiger Lake with the compiler of NEO 22.43,
+/// whose widths for Skylake are nearly always the same.
+pub const GEN8_TO_GEN12: SimdFigures = SimdFigures {
+    widths: &[(32, 104), (16, 264), (8, 480)],
+    with_shuffles: 16,
+    with_work_group_scan: 16,
+    when_unprofitable: 16,
+    long_kernel: 8000,
+    when_plain: 8,
+    fits_small_groups: true,
+    local_unit: 32,
+};
+
+impl SimdFigures {
+    /// Returns the widths that the compiler tries for a kernel that requires none, from the widest
+    /// down. Whether one of them is kept depends on the details of the generated code.
+    pub fn possible_widths(&self, footprint: &Footprint) -> Vec<u32> {
+        let size = footprint.group_size.filter(|_| self.fits_small_groups);
+        let items = size.and_then(|size| size.into_iter().try_fold(1, u32::checked_mul));
+        let limits = [
+            footprint.shuffles.then_some(self.with_shuffles),
+            footprint
+                .scans_work_group
+                .then_some(self.with_work_group_scan),
+            (footprint.makes_calls || footprint.is_unoptimised).then_some(self.when_plain),
+            items.and_then(u32::checked_next_power_of_two),
+        ];
+        let widest = limits.into_iter().flatten().min().unwrap_or(u32::MAX);
+        let all = self.widths.iter().map(|&(width, _)| width);
+        all.filter(|&width| width <= widest.max(self.narrowest()))
+            .collect()
+    }
+
+    /// Returns the width that the compiler most likely gives a kernel that requires none, on a
+    /// device that has `scratch_limit` bytes of scratch memory for a hardware thread.
+    pub fn width(&self, footprint: &Footprint, scratch_limit: u32) -> u32 {
+        let is_unprofitable =
+            footprint.has_divergent_loop || footprint.instructions > self.long_kernel;
+        // A kernel that shuffles is usually written for sub-groups that are the rows of its
+        // work-group, and gives wrong results otherwise. Its author has seen it get that width, so
+        // the row decides wherever the estimate is within a third of a limit.
+        let row = footprint
+            .group_size
+            .filter(|_| footprint.shuffles)
+            .map(|size| size[0]);
+        let thirds = |width: u32| match row {
+            Some(row) if row == width => 4,
+            Some(row) if row == width / 2 => 2,
+            _ => 3,
+        };
+        let suits = |&width: &u32| {
+            footprint.live_bytes <= self.room(width) * thirds(width) / 3
+                && footprint.array_bytes <= u64::from(scratch_limit / width)
+                && (!is_unprofitable || width <= self.when_unprofitable)
+        };
+        let mut possible = self.possible_widths(footprint).into_iter();
+        possible.find(suits).unwrap_or(self.narrowest())
+    }
+
+    /// Returns the bytes of scratch memory that a hardware thread takes, for the private arrays and
+    /// for the values that do not fit the registers.
+    pub fn scratch_size(&self, footprint: &Footprint, width: u32) -> u64 {
+        // The compiler tries hard to avoid a spill, so only a clear excess counts.
+        let spilled = footprint
+            .live_bytes
+            .saturating_sub(self.room(width).saturating_add(SPILL_MARGIN));
+        let of_lane = footprint.array_bytes.saturating_add(spilled);
+        match of_lane.saturating_mul(width.into()) {
+            0 => 0,
+            size => size
+                .max(LEAST_SCRATCH)
+                .checked_next_power_of_two()
+                .unwrap_or(size),
+        }
+    }
+
+    fn room(&self, width: u32) -> u64 {
+        let found = self.widths.iter().find(|row| row.0 == width);
+        found.map_or(u64::MAX, |row| row.1)
+    }
+
+    fn narrowest(&self) -> u32 {
+        self.widths[self.widths.len() - 1].0
+    }
+}
+
+/// Returns the sub-group size of a kernel that requires none, where nothing is estimated.
+pub fn assumed_width(kernel: &KernelInfo) -> u32 {
+    match kernel.required_group_size {
+        // OpenCV's and CLBlast's gemm kernels assume that a row of such a group is one sub-group.
+        Some([8, _, _]) if kernel.uses_sub_groups => 8,
+        _ => 16,
+    }
+}

@@ -1,0 +1,75 @@
+//! A kernel's SIMD width, which is its sub-group size, and the sizes that follow from it.
+//!
+//! The width may rest on an estimate that the compiler has to make. So it is asked for only where
+//! the program can see it: in a query, or in the launch of a kernel that can see its sub-groups.
+
+use super::kernel::KernelBuild;
+use super::kernel_args::Argument;
+use crate::device::simd::assumed_width;
+use softgen_abi::program::Footprint;
+
+impl KernelBuild {
+    pub fn sub_group_size(&self) -> usize {
+        let width = match (self.info().required_sub_group_size, self.device.simd) {
+            (Some(size), _) => size,
+            (None, Some(figures)) => figures.width(self.footprint(), self.device.scratch_size),
+            (None, None) => assumed_width(self.info()),
+        };
+        width as usize
+    }
+
+    /// Returns the size of the largest sub-group, as the driver reports it to the host and to the
+    /// kernel, for work-groups of `items` work-items.
+    pub fn max_sub_group_size(&self, items: usize) -> usize {
+        match self.device.driver.rules.group_size_caps_sub_group_size {
+            true => self.sub_group_size().min(items),
+            false => self.sub_group_size(),
+        }
+    }
+
+    /// Returns the values of `Variant::sub_group_size` and `Variant::max_sub_group_size` for
+    /// work-groups of `items` work-items.
+    pub(super) fn sub_groups_to_run(&self, items: usize) -> (Option<u32>, Option<u32>) {
+        let info = self.info();
+        if !info.sees_sub_groups {
+            // The work-group functions are computed a sub-group at a time, and any size will do.
+            let size = || info.required_sub_group_size.unwrap_or(assumed_width(info));
+            return (info.uses_sub_groups.then(size), None);
+        }
+        let size = self.sub_group_size();
+        let smaller = Some(self.max_sub_group_size(items)).filter(|&max| max < size);
+        (Some(size as u32), smaller.map(|max| max as u32))
+    }
+
+    pub fn preferred_group_multiple(&self) -> usize {
+        self.device.preferred_group_multiple(self.sub_group_size())
+    }
+
+    /// Returns `CL_KERNEL_LOCAL_MEM_SIZE`.
+    pub fn reported_local_size(&self, args: &[Argument]) -> u64 {
+        let variables = self.info().local_size;
+        let unit = self.device.simd.map_or(1, |figures| figures.local_unit);
+        let padding = (unit - variables % unit) % unit;
+        self.local_memory(args).saturating_add(padding)
+    }
+
+    /// Returns `CL_KERNEL_PRIVATE_MEM_SIZE` and `CL_KERNEL_SPILL_MEM_SIZE_INTEL`. NEO counts both for
+    /// a hardware thread, and counts private arrays as spill for as long as they fit scratch memory.
+    pub fn private_and_spill_size(&self) -> (u64, u64) {
+        let Some(figures) = self.device.simd else {
+            return (self.info().private_size, 0);
+        };
+        let width = self.sub_group_size() as u32;
+        let footprint = self.footprint();
+        match figures.scratch_size(footprint, width) {
+            size if size <= self.device.scratch_size.into() => (0, size),
+            _ => (footprint.array_bytes.saturating_mul(width.into()), 0),
+        }
+    }
+
+    fn footprint(&self) -> &Footprint {
+        self.built
+            .executable
+            .footprint(self.index, &self.info().name)
+    }
+}
