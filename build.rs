@@ -8,6 +8,8 @@ fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic");
     // The driver's threads and the handles' dispatch pointers outlive a `dlclose`.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // Debian requires a name of each library in `/usr/lib`.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libsoftgen.so");
 
     // `opencl-sys` always asks for libOpenCL. An empty linker script stands in for it, so that the
     // driver cannot come to depend on the loader.

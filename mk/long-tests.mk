@@ -34,6 +34,6 @@ memcheck: build
 racecheck: build
 	mkdir -p $(RACECHECK)/$(HOST)/debug
 	ln -sf $(abspath $(SOFTGEN)) $(RACECHECK)/$(HOST)/debug/softgen
-	RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$(RACECHECK) \
+	RUSTC_BOOTSTRAP=1 INSTRUMENTED_DRIVER=1 CARGO_TARGET_DIR=$(RACECHECK) \
 		RUSTFLAGS='-Zsanitizer=thread -Clink-arg=-Wl,--export-dynamic' \
 		$(CARGO) -Zbuild-std $(RUNTIME_TESTS) --target $(HOST) -- --skip guest::

@@ -11,6 +11,7 @@ pub mod compile;
 pub mod device;
 pub mod error;
 pub mod exec;
+mod guest;
 pub mod handle;
 mod logging;
 mod runtime;

@@ -2,6 +2,7 @@
 
 use super::buffer::check_buffer;
 use super::prelude::*;
+use crate::guest::sanitizer::in_application;
 use crate::runtime::command::Call;
 
 entry_points!(
@@ -50,7 +51,7 @@ entry_points!(
             };
             // SAFETY: the application gave the function for this copy of its arguments, and the
             // closure keeps the buffers alive.
-            unsafe { function(copy.cast()) }
+            in_application(|| unsafe { function(copy.cast()) })
         });
         Ok(Submission::new(queue, CL_COMMAND_NATIVE_KERNEL, work))
     }

@@ -1,18 +1,20 @@
 //! Compiler processes: starting them, talking to them and keeping idle ones for the next request.
 //!
 //! A compiler detaches itself and ends when its socket closes, so the driver never signals one
-//! and the host never finds it among its children.
+//! and the host does not find it among its children. A host that adopts orphans would find it there
+//! all the same. Its compilers therefore serve one request each, and the driver reaps them.
 
 use crate::logging::records;
 use parking_lot::Mutex;
 use softgen_abi::record::Record;
-use softgen_abi::settings;
 use softgen_abi::wire::{self, FINGERPRINT};
+use softgen_abi::{descriptor, settings};
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::mem::{self, ManuallyDrop};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -36,6 +38,10 @@ pub struct Connection {
     inode: Option<(u64, u64)>,
     /// The process that may talk on it. A forked child must start a compiler of its own.
     owner: u32,
+    /// The user that the compiler runs as. A host that has become another must not use its rights.
+    user: libc::uid_t,
+    /// The compiler's process group, if the host has adopted it.
+    adopted_group: Option<libc::pid_t>,
 }
 
 /// Sends a framed message to a compiler and returns its answer.
@@ -67,7 +73,20 @@ pub fn unload() {
 
 fn take_idle() -> Option<Connection> {
     let mut idle = IDLE.iter().filter_map(|slot| slot.try_lock()?.take());
-    idle.find(|connection| connection.owner == process::id() && connection.is_intact())
+    idle.find(|idle| idle.owner == process::id() && idle.user == user() && idle.is_intact())
+}
+
+fn user() -> libc::uid_t {
+    // SAFETY: `geteuid` has no preconditions.
+    unsafe { libc::geteuid() }
+}
+
+/// Returns whether this process is a subreaper or the first of its container.
+fn adopts_orphans() -> bool {
+    let mut is_subreaper: libc::c_int = 0;
+    // SAFETY: this option writes one `int`.
+    unsafe { libc::prctl(libc::PR_GET_CHILD_SUBREAPER, &raw mut is_subreaper) };
+    is_subreaper != 0 || process::id() == 1
 }
 
 fn hung_up(error: &io::Error) -> bool {
@@ -126,11 +145,16 @@ impl Connection {
             inode: inode(&ours),
             socket: ManuallyDrop::new(ours),
             owner: process::id(),
+            user: user(),
+            adopted_group: adopts_orphans().then_some(child.id() as libc::pid_t),
         })
     }
 
     /// Keeps the compiler for a later request, if there is room.
     pub fn keep_idle(self) {
+        if self.adopted_group.is_some() {
+            return;
+        }
         let mut slots = IDLE.iter().filter_map(Mutex::try_lock);
         if let Some(mut slot) = slots.find(|slot| slot.is_none()) {
             *slot = Some(self);
@@ -147,8 +171,16 @@ impl Connection {
             socket: &self.socket,
             left: Cell::new(TIME_LIMIT),
         };
+        // The current folder goes with the first bytes. `O_PATH` needs no right to read it.
+        let folder = File::options()
+            .read(true)
+            .custom_flags(libc::O_PATH)
+            .open(".");
+        let mut folder = folder.ok();
         while !message.is_empty() {
-            message = &message[timed.retry(libc::POLLOUT, || send(&self.socket, message))?..];
+            let send = || descriptor::send(&self.socket, message, folder.as_ref().map(File::as_fd));
+            message = &message[timed.retry(libc::POLLOUT, send)?..];
+            folder = None;
         }
         wire::receive(timed)
     }
@@ -163,8 +195,19 @@ impl Drop for Connection {
             }
             // SAFETY: the socket is not used again.
             unsafe { ManuallyDrop::drop(&mut self.socket) };
+            if let Some(group) = self.adopted_group {
+                reap(group);
+            }
         }
     }
+}
+
+/// Waits for the end of an adopted compiler, which has been hung up on. The host may reap it first.
+fn reap(group: libc::pid_t) {
+    // SAFETY: the call may be given no place for the status.
+    while unsafe { libc::waitpid(-group, std::ptr::null_mut(), 0) } < 0
+        && io::Error::last_os_error().kind() == ErrorKind::Interrupted
+    {}
 }
 
 /// Discards the compiler's output. In a bare chroot without `/dev/null` it inherits the host's
@@ -181,20 +224,6 @@ fn inode(socket: &UnixStream) -> Option<(u64, u64)> {
         (libc::fstat(socket.as_raw_fd(), &mut status) == 0)
             .then_some((status.st_dev, status.st_ino))
     }
-}
-
-/// Writes to the socket without raising SIGPIPE if the compiler has died.
-fn send(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
-    // SAFETY: the pointer and length are those of `bytes`.
-    let sent = unsafe {
-        libc::send(
-            socket.as_raw_fd(),
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            libc::MSG_NOSIGNAL,
-        )
-    };
-    usize::try_from(sent).map_err(|_| io::Error::last_os_error())
 }
 
 /// A non-blocking socket whose waits share one time limit, however often signals interrupt them.

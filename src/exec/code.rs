@@ -4,8 +4,7 @@ use super::error::Result;
 use super::loader::LoadedObject;
 use super::segment::Segment;
 use softgen_abi::kernel::{CompiledKernel, Variant};
-use softgen_abi::settings;
-use std::io::Write;
+use softgen_abi::{delivery, settings};
 
 /// A variant that is ready to run.
 pub struct Code {
@@ -47,11 +46,8 @@ fn write_perf_map(name: &str, object: &LoadedObject) {
     }
     let (start, size) = object.extent();
     let path = format!("/tmp/perf-{}.map", std::process::id());
-    let file = std::fs::File::options()
-        .append(true)
-        .create(true)
-        .open(&path);
-    if let Err(error) = file.and_then(|mut file| writeln!(file, "{start:x} {size:x} {name}")) {
+    let line = format!("{start:x} {size:x} {name}\n");
+    if let Err(error) = delivery::append(path.as_ref(), line.as_bytes()) {
         log::warn!("cannot write {path}: {error}");
     }
 }

@@ -1,7 +1,11 @@
 //! Anonymous pages of memory, which cost nothing until they are first used.
 
 use super::error::{Error, Result};
+use softgen_abi::rlimit;
+use std::fs::File;
 use std::io;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::FileExt;
 
 /// The largest page size of any supported host.
 pub const MAX_PAGE: usize = 64 << 10;
@@ -75,7 +79,40 @@ impl Pages {
             // SAFETY: the range is that of our own pages.
             unsafe { __clear_cache(self.start, self.start.add(self.len)) };
         }
-        self.protect(self.len, libc::PROT_READ | libc::PROT_EXEC)
+        let protection = libc::PROT_READ | libc::PROT_EXEC;
+        self.protect(self.len, protection).or_else(|Error(refusal)| {
+            self.replace_by_file(protection).map_err(|cause| {
+                Error(format!(
+                    "this process may not run generated code: {refusal}, and so did mapping a file: {cause}"
+                ))
+            })
+        })
+    }
+
+    /// Replaces the pages by a file in memory that has the same contents. `PR_SET_MDWE` and systemd's
+    /// `MemoryDenyWriteExecute` let no page become executable, but a file may be mapped so.
+    fn replace_by_file(&mut self, protection: libc::c_int) -> io::Result<()> {
+        rlimit::check_file_size(self.len as u64)?;
+        // SAFETY: the name is a C string, and nothing else owns the new descriptor.
+        let file = unsafe {
+            match libc::memfd_create(c"softgen-kernel".as_ptr(), libc::MFD_CLOEXEC) {
+                -1 => return Err(io::Error::last_os_error()),
+                descriptor => File::from_raw_fd(descriptor),
+            }
+        };
+        // A copy never has the number of a standard stream, which the host may have closed and
+        // still print to.
+        let copy = file.try_clone()?;
+        drop(file);
+        // SAFETY: the pages are ours and readable, and `self` is borrowed exclusively.
+        let contents = unsafe { std::slice::from_raw_parts(self.start, self.len) };
+        copy.write_all_at(contents, 0)?;
+        let (start, flags) = (self.start.cast(), libc::MAP_PRIVATE | libc::MAP_FIXED);
+        // SAFETY: the mapping replaces exactly our own pages, to which no reference exists.
+        match unsafe { libc::mmap(start, self.len, protection, flags, copy.as_raw_fd(), 0) } {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        }
     }
 
     /// Sets the protection of the first `len` bytes.

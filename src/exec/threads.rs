@@ -1,6 +1,7 @@
 //! Starts threads that do not disturb the host program, and keeps state that survives a `fork`.
 
-use softgen_abi::settings;
+use crate::guest::sanitizer::InDriver;
+use softgen_abi::{frame, rlimit, settings};
 use std::io;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
@@ -9,6 +10,11 @@ use std::thread::JoinHandle;
 
 /// The application's callbacks run on our threads, so these get as much stack as the C library's.
 const STACK_SIZE: usize = 8 << 20;
+/// The address space that a worker takes: its own stack, the stack for kernels, and the heap that
+/// glibc reserves for each thread.
+const WORKER_ADDRESS_SPACE: u64 = (STACK_SIZE + frame::STACK_SIZE + (64 << 20)) as u64;
+/// Under a limit on memory, the workers take at most one part in this many of what is left.
+const WORKERS_SHARE: u64 = 4;
 /// These stay unblocked, since a blocked fault ends the process without calling the host's handler.
 const FAULT_SIGNALS: [libc::c_int; 6] = [
     libc::SIGSEGV,
@@ -38,7 +44,10 @@ pub fn spawn_thread<T: Send + 'static>(
     let thread = std::thread::Builder::new()
         .name(name.into())
         .stack_size(STACK_SIZE)
-        .spawn(body);
+        .spawn(|| {
+            let _in_driver = InDriver::enter();
+            body()
+        });
     // SAFETY: `previous` was initialised above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut()) };
     thread
@@ -90,10 +99,34 @@ impl<T: Default + Sync> PerProcess<T> {
 pub fn thread_count() -> usize {
     static COUNT: OnceLock<usize> = OnceLock::new();
     *COUNT.get_or_init(|| {
-        settings::THREADS
+        let wanted = settings::THREADS
             .get()
             // This honours the affinity mask and the cgroup's quota.
             .or_else(|| std::thread::available_parallelism().ok().map(usize::from))
-            .unwrap_or(1)
+            .unwrap_or(1);
+        // The calling thread is there anyway.
+        let affordable = address_space_left().map_or(u64::MAX, |left| {
+            1 + left / WORKERS_SHARE / WORKER_ADDRESS_SPACE
+        });
+        if affordable < wanted as u64 {
+            log::warn!("the limit on memory leaves room for {affordable} of {wanted} threads");
+            return affordable as usize;
+        }
+        wanted
     })
+}
+
+/// Returns how many more bytes the process may map, if `ulimit -v` or `ulimit -d` limits that.
+fn address_space_left() -> Option<u64> {
+    let left_under = |(resource, field)| {
+        let limit = rlimit::current(resource)?;
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let used = status.lines().find_map(|line| line.strip_prefix(field));
+        let kibibytes = used.and_then(|text| text.split_whitespace().next()?.parse::<u64>().ok());
+        Some(limit.saturating_sub(kibibytes.unwrap_or(0) << 10))
+    };
+    [(libc::RLIMIT_AS, "VmSize:"), (libc::RLIMIT_DATA, "VmData:")]
+        .into_iter()
+        .filter_map(left_under)
+        .min()
 }

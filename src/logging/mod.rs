@@ -8,8 +8,7 @@ pub mod records;
 pub use softgen_abi::stderr::warn_user;
 
 use env_logger::Target;
-use softgen_abi::settings;
-use std::fs::File;
+use softgen_abi::{delivery, settings};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Once;
@@ -53,10 +52,8 @@ struct LogFile(&'static Path);
 
 impl Write for LogFile {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        match File::options().append(true).create(true).open(self.0) {
-            Ok(mut file) => file.write(line),
-            Err(_) => io::stderr().write(line),
-        }
+        delivery::append(self.0, line).or_else(|_| io::stderr().write_all(line))?;
+        Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

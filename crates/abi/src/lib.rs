@@ -6,6 +6,7 @@
 pub mod addresses;
 pub mod check;
 pub mod delivery;
+pub mod descriptor;
 pub mod file;
 pub mod frame;
 pub mod kernel;

@@ -2,6 +2,7 @@
 
 use super::parameter::{Parameter, UserData};
 use crate::Result;
+use crate::guest::sanitizer::in_application;
 use opencl_sys::{cl_command_queue, cl_event, cl_int, cl_uint};
 use std::ffi::{CString, c_char, c_void};
 
@@ -51,7 +52,7 @@ impl ObjectCallback {
     pub fn call(&self, handle: *mut c_void) {
         if let Some(function) = self.function {
             // SAFETY: the application gave the function for this `user_data`. A handle is opaque.
-            unsafe { function(handle, self.user_data) }
+            in_application(|| unsafe { function(handle, self.user_data) })
         }
     }
 }
@@ -63,7 +64,7 @@ impl EventCallback {
     pub fn call(&self, event: cl_event, status: cl_int) {
         if let Some(function) = self.function {
             // SAFETY: the application gave the function for this `user_data`. A handle is opaque.
-            unsafe { function(event, status, self.user_data) }
+            in_application(|| unsafe { function(event, status, self.user_data) })
         }
     }
 }
@@ -78,7 +79,9 @@ impl ContextCallback {
             let message = CString::new(message).unwrap_or_default();
             // SAFETY: the application gave the function for this `user_data`. The message outlives
             // the call, and the binary data is empty.
-            unsafe { function(message.as_ptr(), std::ptr::null(), 0, self.user_data) }
+            in_application(|| unsafe {
+                function(message.as_ptr(), std::ptr::null(), 0, self.user_data)
+            })
         }
     }
 }
@@ -94,7 +97,9 @@ impl SvmFreeCallback {
         if let Some(function) = self.function {
             let count = pointers.len() as cl_uint;
             // SAFETY: the application gave the function for these pointers and this `user_data`.
-            unsafe { function(queue, count, pointers.as_mut_ptr(), self.user_data) }
+            in_application(|| unsafe {
+                function(queue, count, pointers.as_mut_ptr(), self.user_data)
+            })
         }
     }
 }

@@ -22,6 +22,8 @@ pub use plain::{Plain, bytes_of};
 
 use crate::Result;
 use crate::error::catch_panic;
+use crate::guest::reserve;
+use crate::guest::sanitizer::InDriver;
 use opencl_sys::{CL_SUCCESS, cl_int};
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -46,9 +48,10 @@ pub type Address = Result<*mut c_void>;
 /// C. Returns the error code.
 #[inline]
 pub fn guard(name: &str, body: impl FnOnce() -> Status) -> cl_int {
+    let _in_driver = InDriver::call(name);
     crate::logging::init();
     log::trace!(target: LOG_TARGET, "{name}");
-    match catch_panic(body) {
+    match catch_panic(|| reserve::admit(name).and_then(|()| body())) {
         Ok(()) => CL_SUCCESS,
         Err(error) => {
             log::warn!(target: LOG_TARGET, "{name}: {error}");

@@ -1,12 +1,13 @@
 //! Starts, limits and ends the compiler process, and turns its crashes into replies.
 
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
+use softgen_abi::rlimit;
 use softgen_abi::wire::{self, MAX_COMPILER_MEMORY, Reply};
 use std::ffi::{CStr, c_char, c_int};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
-use std::{io, panic, ptr};
+use std::{env, fs, io, panic, ptr};
 
 const SOCKET: c_int = libc::STDIN_FILENO;
 
@@ -16,10 +17,48 @@ static CRASH_REPLIES: OnceLock<Vec<(c_int, Vec<u8>)>> = OnceLock::new();
 
 /// Returns the socket to the driver, and closes the descriptors that were inherited from the host.
 pub fn take_socket() -> Option<UnixStream> {
-    // SAFETY: Nothing in this process owns a descriptor above 2 yet.
-    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+    close_inherited_descriptors();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned().ok()?);
     socket.local_addr().is_ok().then_some(socket)
+}
+
+fn close_inherited_descriptors() {
+    const FIRST: c_int = libc::STDERR_FILENO + 1;
+    // SAFETY: Nothing in this process owns a descriptor above 2 yet.
+    if unsafe { libc::syscall(libc::SYS_close_range, FIRST, u32::MAX, 0) } == 0 {
+        return;
+    }
+    // Linux before 5.9 lacks that call, and the filters of older container engines refuse it. Trying
+    // each number is the last resort, since the limit can be a billion.
+    let last = match fs::read_dir("/proc/self/fd") {
+        Ok(entries) => entries
+            .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+            .max(),
+        Err(_) => rlimit::current(libc::RLIMIT_NOFILE).map(|limit| limit.min(1 << 20) as c_int),
+    };
+    for descriptor in FIRST..=last.unwrap_or(0) {
+        // SAFETY: Nothing in this process owns a descriptor above 2 once the listing has ended.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+/// Makes `folder` the current folder, or else the root. The compiler is in the root between
+/// requests, so that it keeps no file system busy and no relative path finds a file of an earlier
+/// build.
+pub fn enter_folder(folder: Option<OwnedFd>) {
+    // SAFETY: The call takes no pointer.
+    if folder.is_none_or(|folder| unsafe { libc::fchdir(folder.as_raw_fd()) } != 0) {
+        let _ = env::set_current_dir("/");
+    }
+}
+
+/// Returns how many bytes the compiler may allocate, which is less under a limit of the user's.
+pub fn memory_limit() -> u64 {
+    let limits = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(rlimit::current);
+    limits
+        .into_iter()
+        .flatten()
+        .fold(MAX_COMPILER_MEMORY, u64::min)
 }
 
 /// Continues in a grandchild of the host, so that a host which waits for all its children does not
@@ -38,15 +77,12 @@ pub fn detach() {
 
 /// Caps the memory of this process, turns core dumps off, and tunes the allocator.
 pub fn limit_resources() {
-    for (resource, size) in [
-        (libc::RLIMIT_DATA, MAX_COMPILER_MEMORY),
-        (libc::RLIMIT_CORE, 0),
-    ] {
+    for (resource, size) in [(libc::RLIMIT_DATA, memory_limit()), (libc::RLIMIT_CORE, 0)] {
         let limit = libc::rlimit {
             rlim_cur: size,
             rlim_max: size,
         };
-        // SAFETY: `limit` is valid. The call fails only if a lower limit is in force, which stays.
+        // SAFETY: `limit` is valid.
         unsafe { libc::setrlimit(resource, &limit) };
     }
     // The worker thread would otherwise get a heap of its own, which grows by one system call a
@@ -65,8 +101,11 @@ pub fn report_crashes() {
     // SAFETY: The handler does not return, as LLVM asks.
     unsafe { LLVMInstallFatalErrorHandler(Some(on_fatal_error)) };
 
-    let memory = MAX_COMPILER_MEMORY >> 30;
-    let abort = format!("SIGABRT, as it does when it needs more than its {memory} GiB of memory");
+    let memory = match memory_limit() {
+        MAX_COMPILER_MEMORY => format!("{} GiB", MAX_COMPILER_MEMORY >> 30),
+        lower => format!("{} MiB", lower >> 20),
+    };
+    let abort = format!("SIGABRT, as it does when it needs more than its {memory} of memory");
     let causes = [
         (libc::SIGABRT, abort.as_str()),
         (libc::SIGBUS, "SIGBUS"),
