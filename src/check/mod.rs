@@ -6,6 +6,7 @@
 //!
 //! `docs/internals/checking.md` explains the design.
 
+mod build;
 mod checker;
 mod facts;
 mod hang;

@@ -8,7 +8,7 @@ use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::{Footprint, ProgramInfo};
 use softgen_abi::settings;
-use softgen_abi::wire::{self, BuildOutput, Bytes, Call, Input, Product, Reply, Request};
+use softgen_abi::wire::{self, BuildOutput, Bytes, Call, Input, Product, Remark, Reply, Request};
 use std::env;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ impl Compiler {
 
     /// Caches the answer to the request that loading this executable's binary will make, so that
     /// loading it needs no compiler.
-    pub fn cache_for_reload(&self, bitcode: &[u8], info: &ProgramInfo) {
+    pub fn cache_for_reload(&self, bitcode: &[u8], info: &ProgramInfo, remarks: &[Remark]) {
         let input = Input::Finished(Bytes::new(bitcode));
         let key = self.key(&Request::Program {
             input,
@@ -54,6 +54,7 @@ impl Compiler {
             let product = Some(Product {
                 bitcode: Vec::new(),
                 info: Some(info.clone()),
+                remarks: remarks.to_vec(),
             });
             let output = BuildOutput {
                 product,

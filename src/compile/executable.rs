@@ -6,11 +6,14 @@ use super::options::ProgramFlags;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::{Footprint, ProgramInfo};
 use softgen_abi::stderr::warn_user;
+use softgen_abi::wire::Remark;
 use std::sync::{Arc, OnceLock};
 
 pub struct Executable {
     pub info: ProgramInfo,
     pub flags: ProgramFlags,
+    /// The remarks that the bitcode holds.
+    remarks: Vec<Remark>,
     binary: Arc<Binary>,
     /// The hash of the binary's bitcode.
     digest: blake3::Hash,
@@ -19,12 +22,13 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub(super) fn new(binary: Arc<Binary>, info: ProgramInfo) -> Self {
+    pub(super) fn new(binary: Arc<Binary>, info: ProgramInfo, remarks: Vec<Remark>) -> Self {
         let digest = blake3::hash(&binary.bitcode);
         Self {
             footprints: vec![OnceLock::new(); info.kernels.len() + info.blocks.len()],
             info,
             flags: binary.flags,
+            remarks,
             binary,
             digest,
         }
@@ -58,7 +62,7 @@ impl Executable {
     /// Prepares the cache, so that a later load of this program's binary starts no compiler.
     pub fn cache_for_reload(&self) {
         if let Ok(compiler) = Compiler::find() {
-            compiler.cache_for_reload(&self.binary.bitcode, &self.info);
+            compiler.cache_for_reload(&self.binary.bitcode, &self.info, &self.remarks);
         }
     }
 }

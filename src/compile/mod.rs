@@ -11,6 +11,7 @@ mod process;
 
 pub use binary::{Binary, BinaryKind};
 pub use executable::Executable;
+pub use limits::remarks_on_limits;
 pub use locate::compiler_path;
 pub use options::{BuildOptions, ProgramFlags, Stage};
 pub use process::unload;
@@ -21,7 +22,7 @@ use crate::logging::records;
 use compiler::Compiler;
 use opencl_sys::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, cl_int};
 use softgen_abi::record::Record;
-use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Source};
+use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Remark, RemarkKind, Source};
 use std::sync::Arc;
 
 /// What compiling, linking or loading a program gave for one device.
@@ -29,6 +30,7 @@ pub struct CompiledProgram {
     pub binary: Arc<Binary>,
     pub executable: Option<Executable>,
     pub log: String,
+    pub remarks: Vec<Remark>,
 }
 
 /// The result of compiling, linking or loading. The error is the build log.
@@ -51,12 +53,6 @@ pub fn from_source(
             "the source has {size} bytes, over the limit of {MAX_SOURCE_SIZE}"
         )));
     }
-    if options.correctly_rounded
-        && device.info.single_fp_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0
-    {
-        let cause = "-cl-fp32-correctly-rounded-divide-sqrt needs a device with CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT";
-        return Err(error_line(cause.into()));
-    }
     let language = device.language(options.language).map_err(error_line)?;
     let source = Source {
         text: Bytes::new(text),
@@ -75,9 +71,21 @@ pub fn from_source(
                 .map(|&(name, value)| (name.into(), value))
                 .collect(),
         },
+        real_compiler: device.driver.rules.language.compiler,
         options: options.for_clang.clone(),
     };
-    build(device, Input::Source(source), kind, options.flags)
+    let mut compiled = build(device, Input::Source(source), kind, options.flags)?;
+    compiled.remarks.extend_from_slice(&options.remarks);
+    if options.correctly_rounded
+        && device.info.single_fp_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0
+    {
+        let message = "-cl-fp32-correctly-rounded-divide-sqrt is given for a device without \
+            CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT";
+        compiled
+            .remarks
+            .push(Remark::new(RemarkKind::NonStandard, message.into()));
+    }
+    Ok(compiled)
 }
 
 /// Makes one binary of `kind` from objects and libraries.
@@ -136,6 +144,16 @@ fn build(device: &Device, input: Input, kind: BinaryKind, flags: ProgramFlags) -
     {
         return Err(format!("{}{line}\n", output.log));
     }
+    let mut remarks = product.remarks.iter();
+    if let Some(call) = remarks.find(|remark| remark.kind == RemarkKind::DeadCall)
+        && !device.driver.rules.language.drops_dead_calls
+    {
+        let place = call
+            .line
+            .as_ref()
+            .map(|line| format!("{}:{}: ", line.file, line.number));
+        return Err(output.log + &place.unwrap_or_default() + &error_line(call.message.clone()));
+    }
     if let Some(Err(cause)) = product
         .info
         .as_ref()
@@ -150,11 +168,12 @@ fn build(device: &Device, input: Input, kind: BinaryKind, flags: ProgramFlags) -
     let binary = Arc::new(Binary::new(device, kind, flags, bitcode));
     let executable = product
         .info
-        .map(|info| Executable::new(binary.clone(), info));
+        .map(|info| Executable::new(binary.clone(), info, product.remarks.clone()));
     Ok(CompiledProgram {
         binary,
         executable,
         log: output.log,
+        remarks: product.remarks,
     })
 }
 

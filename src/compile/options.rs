@@ -1,6 +1,8 @@
 //! Parses the option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
-use crate::device::Version;
+use crate::device::{Rules, Version};
+use softgen_abi::program::UNOPTIMISED_ATTRIBUTE;
+use softgen_abi::wire::{Remark, RemarkKind};
 
 /// The greatest length of an option string, in bytes.
 pub const MAX_LENGTH: usize = 1 << 20;
@@ -24,7 +26,6 @@ const IGNORED: &[&str] = &[
     // OpenCL 1.2 spells the linker's option this way.
     "-cl-no-signed-zeroes",
     "-cl-no-subgroup-ifp",
-    "-cl-opt-disable",
     "-cl-strict-aliasing",
     "-g",
 ];
@@ -57,11 +58,13 @@ pub struct BuildOptions {
     /// Whether `-cl-fp32-correctly-rounded-divide-sqrt` was given.
     pub correctly_rounded: bool,
     pub create_library: bool,
+    /// What the real driver makes of the options, where that is not what the specification says.
+    pub remarks: Vec<Remark>,
 }
 
 impl BuildOptions {
-    /// Parses `text`. The error names the option that is wrong.
-    pub fn parse(text: &str, stage: Stage) -> Result<Self, String> {
+    /// Parses `text` for a driver with these rules. The error names the option that is wrong.
+    pub fn parse(text: &str, stage: Stage, rules: &Rules) -> Result<Self, String> {
         if text.len() > MAX_LENGTH {
             return Err(format!(
                 "the options have {} bytes, over the limit of {MAX_LENGTH}",
@@ -70,7 +73,7 @@ impl BuildOptions {
         }
         let mut options = Self::default();
         let mut link_options = false;
-        let mut words = split(text)?.into_iter();
+        let mut words = split(text)?.into_iter().peekable();
         while let Some(word) = words.next() {
             // The value of a two-letter option is joined to it, or is the next word.
             let mut value = || match &word[2..] {
@@ -92,11 +95,25 @@ impl BuildOptions {
                 (Stage::Compile, _, "-spir-std=1.2") => (),
                 (Stage::Link, _, "-create-library") => options.create_library = true,
                 (Stage::Link, _, "-enable-link-options") => link_options = true,
+                (Stage::Compile, ..) if rules.language.options.knows(&word) => {
+                    if rules.language.options.takes_value(&word) {
+                        words.next_if(|value| !value.starts_with('-'));
+                    }
+                    if options.add_flag(word.clone()).is_err() {
+                        let message = format!("OpenCL has no option '{word}'");
+                        options
+                            .remarks
+                            .push(Remark::new(RemarkKind::NonStandard, message));
+                    }
+                }
                 _ => options.add_flag(word)?,
             }
         }
         if link_options && !options.create_library {
             return Err("-enable-link-options needs -create-library".into());
+        }
+        if stage == Stage::Compile {
+            options.remarks.extend(refusals(text, rules));
         }
         Ok(options)
     }
@@ -108,6 +125,11 @@ impl BuildOptions {
             "-cl-fp32-correctly-rounded-divide-sqrt" => {
                 self.correctly_rounded = true;
                 self.for_clang.push(word);
+            }
+            // The code is optimised all the same, but Intel's compiler would choose another width.
+            "-cl-opt-disable" => {
+                let arguments = ["-default-function-attr", UNOPTIMISED_ATTRIBUTE];
+                self.for_clang.extend(arguments.map(String::from));
             }
             flag if FOR_CLANG.contains(&flag) => {
                 self.flags.denorms_are_zero |= matches!(
@@ -127,6 +149,36 @@ impl BuildOptions {
         }
         Ok(())
     }
+}
+
+/// Returns a remark for each word of `text` that the real driver takes for an unknown option.
+///
+/// The real drivers end a word only at a space outside quotes, and compare it with its quotes.
+fn refusals(text: &str, rules: &Rules) -> Vec<Remark> {
+    let known = &rules.language.options;
+    let (mut in_double, mut in_single, mut previous) = (false, false, ' ');
+    let ends_word = |character| {
+        in_double ^= character == '"' && previous != '\\';
+        in_single ^= character == '\'' && previous != '\\';
+        previous = character;
+        character == ' ' && !in_double && !in_single
+    };
+    let mut words = text
+        .split(ends_word)
+        .filter(|word| !word.is_empty())
+        .peekable();
+    let mut remarks = Vec::new();
+    while let Some(word) = words.next() {
+        if known.takes_value(word) {
+            words.next();
+        } else if !known.knows(word) {
+            // A value would only be refused in its turn.
+            words.next_if(|value| !value.starts_with('-'));
+            let message = format!("it does not know the option '{}'", word.escape_debug());
+            remarks.push(Remark::new(RemarkKind::Refused, message));
+        }
+    }
+    remarks
 }
 
 fn parse_language(name: &str) -> Result<Version, String> {

@@ -1,6 +1,7 @@
 //! What a driver consists of: a family, a release and its rules. `drivers.rs` lists the drivers.
 
 use super::description::{ChipEntry, Description, Overrides};
+use super::language::rules::LanguageRules;
 use softgen_abi::wire::ExtraBuiltins;
 use std::fmt;
 
@@ -39,6 +40,12 @@ pub struct Rules {
     pub allows_recursion: bool,
     /// The built-ins that the driver's header declares beyond the specifications.
     pub extra_builtins: &'static [ExtraBuiltins],
+    /// What else the driver's compiler builds and refuses.
+    pub language: &'static LanguageRules,
+    /// `clSetKernelArg` refuses an image whose flags forbid the argument's access.
+    pub checks_image_access: bool,
+    /// `enqueue_kernel` fails unless the host has created the queue that it is given.
+    pub needs_device_queue: bool,
     /// The most work-items in a work-group whose size the driver chooses, if it has a limit of its
     /// own below the kernel's.
     pub max_chosen_group_size: Option<usize>,

@@ -4,6 +4,7 @@
 //! profiles and the command line take everything that they know about drivers from here.
 
 use super::driver::{Driver, Family, Rules};
+use super::language::rules as language;
 use super::quote::quote;
 use super::{beignet, neo};
 use softgen_abi::wire::ExtraBuiltins::*;
@@ -26,7 +27,11 @@ const BEIGNET_1_3: Driver<beignet::Release> = Driver {
             EarlyGroupFunctions,
             ShortCollectives,
             FloatExchange,
+            UnqualifiedBlockWrites,
         ],
+        language: &language::BEIGNET,
+        checks_image_access: false,
+        needs_device_queue: false,
         max_chosen_group_size: Some(256),
         max_chosen_group_extent: Some(64),
         group_size_caps_sub_group_size: true,
@@ -74,6 +79,9 @@ pub(super) const NEO_22_43: Driver<neo::Release> = Driver {
         opencl_c_2_has_64_bit_pointers: false,
         allows_recursion: true,
         extra_builtins: &[EarlyCtz],
+        language: &language::NEO_22_43,
+        checks_image_access: true,
+        needs_device_queue: true,
         max_chosen_group_size: None,
         max_chosen_group_extent: None,
         group_size_caps_sub_group_size: false,

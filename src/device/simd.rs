@@ -81,9 +81,11 @@ impl SimdFigures {
             Some(row) if row == width / 2 => 2,
             _ => 3,
         };
+        // Arrays that do not fit scratch memory at a width of 16 are kept elsewhere.
+        let fits_scratch = |width: u32| footprint.array_bytes <= u64::from(scratch_limit / width);
         let suits = |&width: &u32| {
             footprint.live_bytes <= self.room(width) * thirds(width) / 3
-                && footprint.array_bytes <= u64::from(scratch_limit / width)
+                && (fits_scratch(width) || !fits_scratch(16))
                 && (!is_unprofitable || width <= self.when_unprofitable)
         };
         let mut possible = self.possible_widths(footprint).into_iter();

@@ -117,3 +117,15 @@ fn a_child_that_can_never_run_fails_its_parent() {
         );
     }
 }
+
+#[test]
+fn beignet_needs_no_device_queue() {
+    let source = "kernel void k(global int *out) {
+        out[0] = enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(3),
+                                ^{ atomic_inc(out + 1); });
+    }";
+    let gpu = Gpu::new(SKL);
+    let out = gpu.buffer(&[-1, 0]);
+    gpu.kernel(source, "-cl-std=CL2.0").run(&[&out], &[1], None);
+    assert_eq!(out.read(), [0, 3]);
+}

@@ -1,6 +1,7 @@
 //! Tests the built-ins that a real driver has beyond the specifications, or defines in its own way.
 
 use crate::common::*;
+use crate::images::Image;
 
 /// Runs `body` in one work-group, and returns the `int` that each work-item gives to `result`.
 /// `id` is the local id.
@@ -90,7 +91,7 @@ fn beignet_caps_the_largest_sub_group_at_the_work_group() {
     for (items, capped) in [(1, 1), (12, 12), (16, 16), (20, 16)] {
         assert_eq!(results(&beignet, size, items), vec![capped; items]);
     }
-    assert_eq!(results(&neo, size, 12), [16; 12]);
+    assert_eq!(results(&neo, size, 12), [32; 12]);
 
     let down = "result = intel_sub_group_shuffle_down(id, 10 + id, 2);";
     assert_eq!(results(&beignet, down, 5), [2, 3, 4, 10, 11]);
@@ -107,4 +108,57 @@ fn a_program_may_have_its_own_function_in_place_of_an_extra_one() {
     program.kernel("k").run(&[&out], &[1], None);
     assert_eq!(out.read(), [7]);
     assert!(program.log().starts_with("warning: "), "{}", program.log());
+}
+
+/// Returns an image of one row, with 16 pixels of four bytes.
+fn row_image(gpu: &Gpu, access: cl_mem_flags) -> Image<'_> {
+    let format = (CL_R, CL_UNSIGNED_INT32);
+    Image::with_access(
+        gpu,
+        access,
+        CL_MEM_OBJECT_IMAGE2D,
+        format,
+        [16, 1, 1],
+        &[0_u32; 16],
+    )
+    .unwrap()
+}
+
+fn counting_pixels() -> Vec<u8> {
+    (1..=16_u32).flat_map(u32::to_le_bytes).collect()
+}
+
+#[test]
+fn beignet_writes_blocks_to_an_image_with_no_qualifier() {
+    let source = "kernel void k(image2d_t image) {
+        int2 corner = (int2)(4 * get_sub_group_id() * get_max_sub_group_size(), 0);
+        intel_sub_group_block_write(image, corner, get_local_id(0) + 1);
+    }";
+    for spec in [SKL, SKL_1_4] {
+        let gpu = Gpu::new(spec);
+        let image = row_image(&gpu, CL_MEM_READ_WRITE);
+        gpu.kernel(source, "")
+            .run(&[&image.raw], &[16], Some(&[16]));
+        assert_eq!(image.read(), counting_pixels());
+    }
+    let on_neo = Gpu::new(SKL_NEO).program(source).try_build("");
+    assert_eq!(on_neo, Err(CL_BUILD_PROGRAM_FAILURE));
+}
+
+#[test]
+fn only_beignet_writes_to_a_read_only_image() {
+    let source = "kernel void k(write_only image2d_t image) {
+        write_imageui(image, (int2)(get_global_id(0), 0), get_global_id(0) + 1);
+    }";
+    let beignet = Gpu::new(HSW);
+    let image = row_image(&beignet, CL_MEM_READ_ONLY);
+    beignet.kernel(source, "").run(&[&image.raw], &[16], None);
+    assert_eq!(image.read(), counting_pixels());
+
+    let neo = Gpu::new(SKL_NEO);
+    let image = row_image(&neo, CL_MEM_READ_ONLY);
+    assert_eq!(
+        neo.kernel(source, "").try_set(0, &image.raw),
+        Err(CL_INVALID_ARG_VALUE)
+    );
 }

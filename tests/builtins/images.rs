@@ -23,6 +23,20 @@ impl<'a> Image<'a> {
         region: [usize; 3],
         data: &[T],
     ) -> Self {
+        let create = |access| Self::with_access(gpu, access, kind, format, region, data);
+        create(CL_MEM_READ_WRITE)
+            .or_else(|_| create(CL_MEM_READ_ONLY))
+            .unwrap()
+    }
+
+    pub fn with_access<T: Plain>(
+        gpu: &'a Gpu,
+        access: cl_mem_flags,
+        kind: cl_uint,
+        format: Format,
+        region: [usize; 3],
+        data: &[T],
+    ) -> Result<Self, cl_int> {
         let format = cl_image_format {
             image_channel_order: format.0,
             image_channel_data_type: format.1,
@@ -40,23 +54,18 @@ impl<'a> Image<'a> {
         } else {
             2
         }];
-        let flags = CL_MEM_COPY_HOST_PTR;
+        let flags = CL_MEM_COPY_HOST_PTR | access;
         let start = data.as_ptr().cast_mut().cast();
-        let create = |access| {
-            // SAFETY: `data` has all the pixels, and the call only reads it.
-            created(|e| unsafe {
-                clCreateImage(gpu.context, flags | access, &format, &description, start, e)
-            })
-        };
-        let raw = create(CL_MEM_READ_WRITE)
-            .or_else(|_| create(CL_MEM_READ_ONLY))
-            .unwrap();
-        Self {
+        // SAFETY: `data` has all the pixels, and the call only reads it.
+        let raw = created(|e| unsafe {
+            clCreateImage(gpu.context, flags, &format, &description, start, e)
+        })?;
+        Ok(Self {
             raw,
             gpu,
             region,
             size: size_of_val(data),
-        }
+        })
     }
 
     pub fn read(&self) -> Vec<u8> {

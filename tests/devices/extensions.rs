@@ -172,19 +172,20 @@ fn a_queue_chooses_its_engine_and_priority() {
 }
 
 #[test]
-fn division_and_roots_are_correctly_rounded_where_that_is_reported() {
+fn division_and_roots_are_correctly_rounded_on_request() {
     const OPTION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
     const SOURCE: &str = "kernel void k(global float *x) {
         x[get_global_id(0)] = 1 / sqrt(x[get_global_id(0)]) / 3;
     }";
-    let gpu = Gpu::new(SKL_NEO);
-    let inputs: Vec<f32> = (1..=4096).map(|n| n as f32 * 0.37).collect();
-    let buffer = gpu.buffer(&inputs);
-    gpu.kernel(SOURCE, OPTION).run(&[&buffer], &[4096], None);
-    let exact = inputs.iter().map(|x| 1.0 / x.sqrt() / 3.0);
-    assert_eq!(buffer.read(), Vec::from_iter(exact));
-    let refused = Gpu::new(TGL).program(SOURCE).try_build(OPTION);
-    assert_eq!(refused, Err(CL_BUILD_PROGRAM_FAILURE));
+    // Tiger Lake does not report the capability, but NEO takes the option.
+    for spec in [SKL_NEO, TGL] {
+        let gpu = Gpu::new(spec);
+        let inputs: Vec<f32> = (1..=4096).map(|n| n as f32 * 0.37).collect();
+        let buffer = gpu.buffer(&inputs);
+        gpu.kernel(SOURCE, OPTION).run(&[&buffer], &[4096], None);
+        let exact = inputs.iter().map(|x| 1.0 / x.sqrt() / 3.0);
+        assert_eq!(buffer.read(), Vec::from_iter(exact));
+    }
 }
 
 #[test]

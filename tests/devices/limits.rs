@@ -298,7 +298,13 @@ fn a_variable_and_a_packet_can_have_their_largest_size() {
     program.kernel("take").run(&[&widest.0, &out], &[1], None);
     assert_eq!(out.read(), [10]);
 
-    let refused = gpu.program(SOURCE).try_build(&options(variable + 1));
+    // NEO does not enforce the size of a variable.
+    gpu.build(SOURCE, &options(variable + 1));
+    let beignet = Gpu::new(SKL);
+    let variable = beignet.info::<usize>(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+    let options = |variable| options(variable).replace("CL3.0", "CL2.0");
+    beignet.build(SOURCE, &options(variable));
+    let refused = beignet.program(SOURCE).try_build(&options(variable + 1));
     assert_eq!(refused, Err(CL_BUILD_PROGRAM_FAILURE));
     assert_eq!(pipe(&gpu, packet + 1, 1).err(), Some(CL_INVALID_PIPE_SIZE));
 }

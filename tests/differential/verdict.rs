@@ -38,9 +38,21 @@ impl Outcome {
     pub fn accept(self, is_expected: impl Fn(&str) -> bool) -> Result<Memory, Failure> {
         let Self { memory, stderr } = self;
         let memory = memory.map_err(|error| Fault::Refusal.with(format!("{error}\n{stderr}")))?;
-        match stderr.lines().find(|line| !is_expected(line)) {
+        match lines_about_launch(&stderr).find(|line| !is_expected(line)) {
             Some(line) => Err(Fault::Report.with(line)),
             None => Ok(memory),
         }
     }
+}
+
+/// Leaves out what checking mode says about the build, since the generators use recursion, the names
+/// of built-ins and pointers in arguments on purpose. A finding's later lines are indented.
+fn lines_about_launch(stderr: &str) -> impl Iterator<Item = &str> {
+    let mut is_about_build = false;
+    stderr.lines().filter(move |line| {
+        if !line.starts_with(' ') {
+            is_about_build = line.ends_with("[refused]") || line.ends_with("[non-standard]");
+        }
+        !is_about_build
+    })
 }

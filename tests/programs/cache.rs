@@ -139,7 +139,8 @@ fn the_size_is_bounded() {
     ];
     in_child(&variables, || {
         let gpu = Gpu::new(BDW);
-        let filler = "x".repeat(30_000);
+        // An entry holds the text twice: as the variable, and in the source.
+        let filler = "x".repeat(15_000);
         for index in 0..80 {
             gpu.build(format!("constant char text[] = \"{index}{filler}\";"), "");
         }

@@ -43,8 +43,8 @@ fn errors_name_their_line_column_and_cause() {
             "more than 256 MiB",
         ),
         (
-            "kernel void k(global float *p) { *p = __builtin_sinf(*p); }",
-            "<source>:1:39: error: function 'llvm.sin",
+            "kernel void k(global float *p) { *p = __builtin_tanf(*p); }",
+            "<source>:1:39: error: the `__builtin_` function behind 'llvm.tan",
         ),
         ("#include \"/dev/zero\"", "not found"),
     ];
@@ -53,8 +53,8 @@ fn errors_name_their_line_column_and_cause() {
     }
     let large = "global char big[65537]; kernel void k(void) { big[0] = 1; }";
     assert_refused(
-        &Gpu::new(TGL).program(large),
-        "-cl-std=CL3.0",
+        &Gpu::new(SKL).program(large),
+        "-cl-std=CL2.0",
         CL_BUILD_PROGRAM_FAILURE,
         "65537 bytes",
     );
@@ -171,7 +171,7 @@ fn macros_and_pointer_width_follow_the_device() {
         (
             SKL,
             "-cl-std=CL2.0",
-            "__SIZEOF_POINTER__ == 8 && !defined cl_khr_subgroup_ballot && !defined __SPIR__",
+            "__SIZEOF_POINTER__ == 8 && !defined cl_khr_subgroup_ballot && __SPIR64__",
         ),
         (
             SKL_NEO,

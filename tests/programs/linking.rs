@@ -2,72 +2,7 @@
 
 use crate::common::*;
 use crate::support::*;
-use std::ffi::CString;
 use std::ptr::null;
-use std::ptr::null_mut;
-
-fn compile(program: &Program, options: &str, headers: &[(&str, &str)]) -> Result<(), cl_int> {
-    let programs: Vec<_> = headers
-        .iter()
-        .map(|(_, text)| program.gpu.program(text))
-        .collect();
-    let handles: Vec<_> = programs.iter().map(|header| header.raw).collect();
-    let names: Vec<_> = headers
-        .iter()
-        .map(|(name, _)| CString::new(*name).unwrap())
-        .collect();
-    let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-    let (handles, names) = match headers {
-        [] => (null(), null()),
-        _ => (handles.as_ptr(), names.as_ptr()),
-    };
-    let options = CString::new(options).unwrap();
-    let count = headers.len() as u32;
-    // SAFETY: both lists have `count` elements.
-    checked(unsafe {
-        clCompileProgram(
-            program.raw,
-            0,
-            null(),
-            options.as_ptr(),
-            count,
-            handles,
-            names,
-            None,
-            null_mut(),
-        )
-    })
-}
-
-#[track_caller]
-fn object<'a>(gpu: &'a Gpu, source: &str, options: &str) -> Program<'a> {
-    let program = gpu.program(source);
-    assert_eq!(compile(&program, options, &[]), Ok(()), "{}", program.log());
-    program
-}
-
-fn link<'a>(inputs: &[&Program<'a>], options: &str) -> (cl_int, Option<Program<'a>>) {
-    let gpu = inputs[0].gpu;
-    let options = CString::new(options).unwrap();
-    let handles: Vec<_> = inputs.iter().map(|input| input.raw).collect();
-    let count = handles.len() as u32;
-    let mut status = 1;
-    // SAFETY: the list has `count` elements.
-    let raw = unsafe {
-        clLinkProgram(
-            gpu.context,
-            0,
-            null(),
-            options.as_ptr(),
-            count,
-            handles.as_ptr(),
-            None,
-            null_mut(),
-            &mut status,
-        )
-    };
-    (status, (!raw.is_null()).then(|| Program { raw, gpu }))
-}
 
 fn binary_type(program: &Program) -> u64 {
     build_info::<cl_uint>(program, CL_PROGRAM_BINARY_TYPE)[0].into()

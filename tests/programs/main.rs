@@ -12,4 +12,5 @@ mod overloads;
 mod records;
 mod settings;
 mod support;
+mod verdicts;
 mod waiting;

@@ -1,8 +1,9 @@
 //! What the tests of programs share.
 
 use crate::common::*;
+use std::ffi::CString;
 use std::path::{Path, PathBuf};
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 pub const STORE_SEVEN: &str = "kernel void k(global int *out) { *out = 7; }";
 
@@ -91,4 +92,67 @@ pub fn workspace(name: &str) -> PathBuf {
 
 pub fn run_seven() {
     assert_eq!(stored_value(&Gpu::new(BDW).build(STORE_SEVEN, "")), 7);
+}
+
+pub fn compile(program: &Program, options: &str, headers: &[(&str, &str)]) -> Result<(), cl_int> {
+    let programs: Vec<_> = headers
+        .iter()
+        .map(|(_, text)| program.gpu.program(text))
+        .collect();
+    let handles: Vec<_> = programs.iter().map(|header| header.raw).collect();
+    let names: Vec<_> = headers
+        .iter()
+        .map(|(name, _)| CString::new(*name).unwrap())
+        .collect();
+    let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+    let (handles, names) = match headers {
+        [] => (null(), null()),
+        _ => (handles.as_ptr(), names.as_ptr()),
+    };
+    let options = CString::new(options).unwrap();
+    let count = headers.len() as u32;
+    // SAFETY: both lists have `count` elements.
+    checked(unsafe {
+        clCompileProgram(
+            program.raw,
+            0,
+            null(),
+            options.as_ptr(),
+            count,
+            handles,
+            names,
+            None,
+            null_mut(),
+        )
+    })
+}
+
+#[track_caller]
+pub fn object<'a>(gpu: &'a Gpu, source: &str, options: &str) -> Program<'a> {
+    let program = gpu.program(source);
+    assert_eq!(compile(&program, options, &[]), Ok(()), "{}", program.log());
+    program
+}
+
+pub fn link<'a>(inputs: &[&Program<'a>], options: &str) -> (cl_int, Option<Program<'a>>) {
+    let gpu = inputs[0].gpu;
+    let options = CString::new(options).unwrap();
+    let handles: Vec<_> = inputs.iter().map(|input| input.raw).collect();
+    let count = handles.len() as u32;
+    let mut status = 1;
+    // SAFETY: the list has `count` elements.
+    let raw = unsafe {
+        clLinkProgram(
+            gpu.context,
+            0,
+            null(),
+            options.as_ptr(),
+            count,
+            handles.as_ptr(),
+            None,
+            null_mut(),
+            &mut status,
+        )
+    };
+    (status, (!raw.is_null()).then(|| Program { raw, gpu }))
 }

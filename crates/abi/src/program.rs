@@ -30,6 +30,8 @@ impl ProgramInfo {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct KernelInfo {
     pub name: String,
+    /// The line that has the kernel's name, if the program has line tables.
+    pub line: Option<SourceLine>,
     pub args: Vec<ArgInfo>,
     /// The size of the argument buffer, which `Frame::args` points to, in bytes.
     pub args_size: u32,
@@ -79,6 +81,15 @@ pub struct Footprint {
     /// The kernel reaches a function that is recursive or `noinline`.
     pub makes_calls: bool,
     pub is_unoptimised: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceLine {
+    pub file: String,
+    /// The first line has the number 1.
+    pub number: u32,
+    /// This is empty if the text is not known.
+    pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@
 use crate::file::FileDependency;
 pub use crate::file::MAX_SOURCE_SIZE;
 use crate::kernel::{Target, Variant};
-use crate::program::ProgramInfo;
+use crate::program::{ProgramInfo, SourceLine};
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::Bytes;
 use std::io::{self, Read};
@@ -88,6 +88,7 @@ pub struct Source<'a> {
     /// Embedded headers and their include names.
     pub headers: Vec<(&'a str, &'a Bytes)>,
     pub dialect: Dialect,
+    pub real_compiler: RealCompiler<'a>,
     /// The options that clang takes: macros, include paths, warnings and the math options.
     pub options: Vec<String>,
 }
@@ -105,6 +106,41 @@ pub struct Dialect {
     pub extra_builtins: Vec<ExtraBuiltins>,
 }
 
+/// The ways in which a real driver's compiler differs from clang 19. A list has spaces between its
+/// items.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RealCompiler<'a> {
+    /// The macros and pragmas that come before each program, as OpenCL C.
+    pub header: &'a str,
+    /// The list of names under which a program may include the declarations of the built-ins.
+    pub header_names: &'a str,
+    /// `#include <name>` also looks in the current folder.
+    pub searches_current_folder: bool,
+    /// The list of clang 19's keywords and `__builtin_` functions that this compiler lacks.
+    pub unknown_words: &'a str,
+    /// The list of LLVM's intrinsics at which it ends the process, by what follows `llvm.`.
+    pub fatal_intrinsics: &'a str,
+    pub refuses: Refusals,
+}
+
+/// The constructs that clang 19 compiles and that a real driver's compiler may not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusals {
+    /// A label before a declaration or a closing brace, `int x = {}`, `[[attribute]]` and the like.
+    pub c23_syntax: bool,
+    /// `#pragma unroll 0`.
+    pub zero_unroll_count: bool,
+    /// A kernel's argument that is a struct with a pointer in it.
+    pub pointers_in_arguments: bool,
+    /// Under `-Werror`, the pragma of an extension for which clang itself has none.
+    pub extension_pragmas: bool,
+    /// Under `-Werror` and without `double`, a `float` argument of `printf`.
+    pub printf_of_float: bool,
+    /// A flexible array member, or an array of length 0.
+    pub empty_arrays: bool,
+    pub long_double: bool,
+}
+
 /// A set of built-in overloads that a real driver declares although no specification asks for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ExtraBuiltins {
@@ -116,6 +152,8 @@ pub enum ExtraBuiltins {
     ShortCollectives,
     /// `atom_xchg` for `float`.
     FloatExchange,
+    /// Intel's block writes, for an image that is not declared `write_only`.
+    UnqualifiedBlockWrites,
 }
 
 /// The result of building a program. The same input and files give the same result.
@@ -134,6 +172,38 @@ pub struct Product {
     pub bitcode: Vec<u8>,
     /// Only an executable has a description.
     pub info: Option<ProgramInfo>,
+    pub remarks: Vec<Remark>,
+}
+
+/// A point on which the real driver disagrees with softgen or with the specification, about a
+/// program that builds. Checking mode reports it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    /// A clause that says what the program does, or why the driver refuses it.
+    pub message: String,
+    pub line: Option<SourceLine>,
+}
+
+impl Remark {
+    /// Makes a remark that concerns no line.
+    pub fn new(kind: RemarkKind, message: String) -> Self {
+        Self {
+            kind,
+            message,
+            line: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RemarkKind {
+    /// The real driver does not build the program.
+    Refused,
+    /// The real driver builds what the specification forbids.
+    NonStandard,
+    /// A function is not defined, and optimisation removes its calls. Only some drivers allow that.
+    DeadCall,
 }
 
 /// The error says why the compiler has no answer; it may have ended since.

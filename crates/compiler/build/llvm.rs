@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const BRIDGE: &str = "src/llvm/bridge.cpp";
+/// The C++ files of the bridge, and the header that one of them includes.
+const BRIDGE: [&str; 2] = ["src/llvm/bridge.cpp", "src/llvm/rewrite.cpp"];
+const BRIDGE_HEADER: &str = "src/llvm/strictness.h";
 
 /// Each library comes before those that it needs.
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis \
@@ -59,17 +61,19 @@ pub fn link() {
 /// Clang's headers take many seconds to read, and this script runs again whenever a built-in
 /// changes, so the archive is kept for as long as the source that it came from.
 fn compile_bridge() {
-    println!("cargo::rerun-if-changed={BRIDGE}");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let source = fs::read_to_string(BRIDGE).expect("the bridge is part of the crate");
-    let stamp = config(&["--version", "--prefix"]) + &source;
+    let mut stamp = config(&["--version", "--prefix"]);
+    for file in BRIDGE.into_iter().chain([BRIDGE_HEADER]) {
+        println!("cargo::rerun-if-changed={file}");
+        stamp += &fs::read_to_string(file).expect("the bridge is part of the crate");
+    }
     let stamp_file = out.join("bridge.stamp");
     if fs::read_to_string(&stamp_file).ok().as_ref() != Some(&stamp) {
         let mut build = cc::Build::new();
         build
             .cpp(true)
             .compiler(bin_dir().join("clang++"))
-            .file(BRIDGE);
+            .files(BRIDGE);
         build.opt_level(0).debug(false).warnings(false);
         for flag in config(&["--cxxflags"]).split_whitespace() {
             build.flag(flag);

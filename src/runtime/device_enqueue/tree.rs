@@ -4,6 +4,7 @@ use super::child::{self, Child};
 use super::graph::Graph;
 use super::operands::{read_request, read_words};
 use crate::Result;
+use crate::check::Checker;
 use crate::error::{bail, ensure};
 use crate::exec::{CallerMemory, Enqueuer, InheritedMemory, TimeLimit};
 use crate::runtime::context::Context;
@@ -12,6 +13,7 @@ use crate::runtime::kernel::KernelBuild;
 use crate::runtime::queue::Queue;
 use opencl_sys::*;
 use parking_lot::Mutex;
+use softgen_abi::record::{Finding, FindingKind};
 use softgen_abi::service::{NULL_EVENT, Service};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,6 +23,8 @@ const CLK_ENQUEUE_FAILURE: i64 = -101;
 /// The bytes of its queue that a marker takes. A kernel takes those of its block literal, which is
 /// the least that any driver could need.
 const MARKER_SIZE: usize = 16;
+/// What `get_default_queue` returns if the host has created no default queue.
+const NULL_QUEUE: u64 = 0;
 
 /// A launch by the host, with all the commands that it enqueues and that those enqueue in turn.
 pub struct LaunchTree {
@@ -61,13 +65,20 @@ impl LaunchTree {
         }
         let queues = context.queues.on_device(device).into_iter();
         let free_bytes = queues.map(|queue| (queue.identity.number(), queue.options.size as usize));
+        let mut free_bytes: HashMap<_, _> = free_bytes
+            .filter(|&(handle, _)| handle != NULL_QUEUE)
+            .collect();
+        let default_queue = context.queues.default_for(device);
+        if default_queue.is_none() && !device.driver.rules.needs_device_queue {
+            free_bytes.insert(NULL_QUEUE, device.info.queue_on_device_max_size as usize);
+        }
         Some(Arc::new(Self {
             context: context.clone(),
             root: root.clone(),
-            default_queue: context.queues.default_for(device),
+            default_queue,
             state: Mutex::new(State {
                 graph: Graph::new(),
-                free_bytes: free_bytes.collect(),
+                free_bytes,
             }),
         }))
     }
@@ -158,10 +169,7 @@ impl LaunchTree {
         };
 
         let State { graph, free_bytes } = &mut *self.state.lock();
-        let Some(free_bytes) = free_bytes
-            .get_mut(&request.queue)
-            .filter(|_| request.queue != 0)
-        else {
+        let Some(free_bytes) = free_bytes.get_mut(&request.queue) else {
             bail!(
                 CL_INVALID_DEVICE_QUEUE,
                 "the queue is no device queue of this context and device"
@@ -180,6 +188,16 @@ impl LaunchTree {
         let with_event = request.event != 0;
         if with_event {
             self.check_event_limit(graph)?;
+        }
+        if request.queue == NULL_QUEUE {
+            Checker::report_call(|| {
+                let message =
+                    "a kernel enqueues a command, but the host has created no default device queue";
+                Finding {
+                    kernel: Some(self.root.info().name.clone()),
+                    ..Finding::new(FindingKind::NonStandard, message)
+                }
+            });
         }
         *free_bytes -= command.size();
         let event = graph.enqueue(command, &wait_list, with_event);
@@ -230,7 +248,7 @@ impl LaunchTree {
                 return Ok(self
                     .default_queue
                     .as_ref()
-                    .map_or(0, |queue| queue.identity.number()));
+                    .map_or(NULL_QUEUE, |queue| queue.identity.number()));
             }
             Service::BlockGroupSize => {
                 return Ok(child::find_block(&self.root, first, memory)?.max_group_size as u64);

@@ -173,23 +173,25 @@ impl Program {
             .map(|device| self.position(device))
             .collect::<Result<_>>()?;
         self.begin_builds(&positions, option_text)?;
-        let options = BuildOptions::parse(option_text, operation.stage);
-        let error_code = match options {
-            Ok(_) => operation.failure_code,
-            Err(_) => operation.invalid_options_code,
-        };
         let mut status = Ok(());
         for position in positions {
-            let result = match &options {
-                Ok(options) => work(position, options),
-                Err(cause) => Err(compile::error_line(cause.clone())),
+            let device = &self.devices()[position];
+            let options = BuildOptions::parse(option_text, operation.stage, &device.driver.rules);
+            let (result, error_code) = match options {
+                Ok(options) => (work(position, &options), operation.failure_code),
+                Err(cause) => (
+                    Err(compile::error_line(cause)),
+                    operation.invalid_options_code,
+                ),
             };
-            if let Err(log) = &result {
-                status = Err(compile::report_failure(
-                    &self.devices()[position],
-                    error_code,
-                    log,
-                ));
+            match (&result, self.context().checker()) {
+                (Err(log), _) => status = Err(compile::report_failure(device, error_code, log)),
+                (Ok(compiled), Some(checker)) => {
+                    let executable = compiled.executable.iter();
+                    let limits = executable.flat_map(|it| compile::remarks_on_limits(device, it));
+                    checker.program_built(device, compiled.remarks.iter().cloned().chain(limits));
+                }
+                (Ok(_), None) => (),
             }
             let loaded = self.origin.binary(position);
             self.end_build(position, DeviceBuild::finished(option_text, result, loaded));

@@ -45,6 +45,7 @@ impl DeviceBuild {
                 binary,
                 executable,
                 log,
+                ..
             }) => {
                 let executable = executable.map(|executable| {
                     Arc::new(BuiltProgram {

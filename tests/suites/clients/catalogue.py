@@ -149,6 +149,7 @@ def clients(work: Path) -> list[Client]:
             ("0x9a49",),
             sub_group_kernels=("convolution_gpu.*imad.*",),
         ),
+        Client("openvino-lstm", script("openvino", "lstm"), ("0x9a49",), (".*rnn.*",)),
         Client(
             "openmm",
             script("openmm"),

@@ -1,4 +1,7 @@
-"""Check OpenVINO's GPU plugin against its CPU plugin. The argument is `small`, `resnet` or `int8`."""
+"""Check OpenVINO's GPU plugin against its CPU plugin.
+
+The argument is `small`, `resnet`, `int8` or `lstm`.
+"""
 
 import sys
 import tempfile
@@ -67,6 +70,17 @@ def resnet_18() -> ov.Model:
     return classifier(image, x, 1000)
 
 
+def lstm() -> ov.Model:
+    """Return an LSTM over four steps, which the GPU plugin hands to oneDNN's kernels."""
+    steps, size = 4, 16
+    inputs = ops.parameter([1, steps, size], np.float32)
+    state = [weights(1, 1, size), weights(1, 1, size), ops.constant(np.int32([steps]))]
+    gates = [weights(1, 4 * size, size), weights(1, 4 * size, size), weights(1, 4 * size)]
+    outputs = ops.lstm_sequence(inputs, *state, *gates, size, "forward").output(0)
+    scores = ops.reshape(outputs, [1, steps * size], False)
+    return ov.Model([scores, ops.softmax(scores, 1)], [inputs])
+
+
 def check(model: ov.Model, tolerances: dict[str, float], reload: bool) -> None:
     image = random.random(tuple(model.input().shape), dtype=np.float32)
     reference = ov.Core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(image)
@@ -103,6 +117,8 @@ def main() -> None:
         case "int8":
             # A sum that differs in its last bit can move an activation by a whole step.
             check(small_net(int8=True), {"f32": 2e-2}, reload=False)
+        case "lstm":
+            check(lstm(), TOLERANCES, reload=False)
         case other:
             raise SystemExit(f"no network '{other}'")
 

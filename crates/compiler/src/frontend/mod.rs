@@ -15,7 +15,7 @@
 //! - A built-in is a function that is only declared, under the symbol that clang gives it. A
 //!   function that may reach a barrier is `convergent`.
 //! - No function's address is taken. An enqueued block is a kernel that is passed by its name.
-//! - Line tables are optional.
+//! - Line tables are optional, and so is the list of remarks that `common/remarks.rs` keeps.
 //!
 //! `common/` and the back end rely on this form alone, and never ask where a module came from.
 
@@ -74,5 +74,10 @@ fn make_product(mut module: Module, input: &Input, executable: bool) -> Result<P
         Input::Finished(_) => Vec::new(),
         _ => module.to_bitcode(),
     };
-    Ok(Product { bitcode, info })
+    let remarks = common::remarks::read(&module);
+    Ok(Product {
+        bitcode,
+        info,
+        remarks,
+    })
 }

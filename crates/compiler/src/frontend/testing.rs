@@ -3,7 +3,7 @@
 use super::{common, opencl_c};
 use crate::Result;
 use crate::llvm::{Context, Module};
-use softgen_abi::wire::{Bytes, Dialect, Source};
+use softgen_abi::wire::{Bytes, Dialect, RealCompiler, Source};
 
 /// Builds an executable program for a device that has every extension.
 /// `options` go to clang as they are, and `-cl-std=CL2.0` among them picks that language.
@@ -39,6 +39,7 @@ pub fn compile_source(
                 ("__IMAGE_SUPPORT__".into(), 1),
             ],
         },
+        real_compiler: RealCompiler::default(),
         options: options.iter().map(|&option| option.into()).collect(),
     };
     let compilation = opencl_c::compile(context, &source);

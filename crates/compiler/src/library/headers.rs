@@ -32,6 +32,9 @@ impl Header {
             Self::Extra(ShortCollectives) => {
                 include_str!("../../builtins/extra/short_collectives.h")
             }
+            Self::Extra(UnqualifiedBlockWrites) => {
+                include_str!("../../builtins/extra/block_writes.h")
+            }
             Self::Extra(FloatExchange) => include_str!("../../builtins/extra/float_exchange.h"),
         }
     }

@@ -14,12 +14,14 @@ mod casts;
 mod generate;
 mod headers;
 mod index;
+mod intrinsics;
 mod linker;
 mod recipe;
 #[cfg(test)]
 mod tests;
 
 pub use headers::Header;
+pub use intrinsics::builtin_for;
 
 use crate::Result;
 use crate::llvm::{Linkage, Module};
@@ -50,6 +52,8 @@ pub fn link(module: &mut Module) -> Result<()> {
         }
     });
     module.edit(casts::saturate);
+    module.edit(intrinsics::lower);
+    module.expand_atomic_nand();
     let program_functions = module.defined_functions().map(|f| f.name().to_owned());
     let program_functions: HashSet<String> = program_functions.collect();
 

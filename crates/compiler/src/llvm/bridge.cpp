@@ -1,5 +1,7 @@
 // Provides what the C API of LLVM lacks: clang's front end, and a few operations on modules.
 
+#include "strictness.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/CodeGen/ModuleBuilder.h>
@@ -20,7 +22,7 @@
 
 using namespace llvm;
 
-// These mirror `Entry`, `EntryKind`, `Lookup`, `StopsAt` and `Overloads` in clang.rs.
+// These mirror `Entry`, `EntryKind`, `Lookup`, `StopsAt`, `OnError` and `Overloads` in clang.rs.
 struct Entry {
     enum : uint32_t { Missing, Directory, File } kind;
     uint64_t id;
@@ -29,6 +31,7 @@ struct Entry {
 };
 using Lookup = Entry (*)(void *caller, const char *path, size_t length);
 using StopsAt = bool (*)(void *caller, const char *identifier, size_t length);
+using OnError = void (*)(void *caller, const char *file, unsigned line, unsigned column, const char *message);
 struct Overloads {
     bool merge, merged;
 };
@@ -128,18 +131,11 @@ struct MergeOverloads : clang::SemaConsumer {
         for (clang::NamedDecl *decl : sema.IdResolver.decls(name))
             if (auto *function = dyn_cast<clang::FunctionDecl>(decl))
                 declared.push_back(function);
-        // Looking up one of clang's `__builtin_` functions would declare it. The names that OpenCL C
-        // shares with C's library, such as `exp`, have an id too.
-        unsigned id = name->getBuiltinID();
-        if (declared.empty() || (id && !sema.Context.BuiltinInfo.isPredefinedLibFunction(id)))
+        if (declared.empty())
             return;
-        clang::LookupResult builtins(sema, name, token.getLocation(), clang::Sema::LookupOrdinaryName);
-        builtins.suppressDiagnostics();
-        sema.LookupBuiltin(builtins);
 
         SmallVector<clang::FunctionDecl *> missing;
-        for (clang::NamedDecl *decl : builtins) {
-            auto *builtin = cast<clang::FunctionDecl>(decl);
+        for (clang::FunctionDecl *builtin : builtinsNamed(sema, name, token.getLocation())) {
             auto same = find_if(declared, [&](auto *other) { return !sema.IsOverload(other, builtin, false); });
             if (same == declared.end())
                 missing.push_back(builtin);
@@ -178,16 +174,53 @@ struct StopOnRequest : clang::ASTConsumer {
     bool HandleTopLevelDecl(clang::DeclGroupRef) override { return !watch.stopped; }
 };
 
+// Notes whether the program itself enables `half`.
+struct WatchHalfPragma : clang::PPCallbacks {
+    clang::SourceManager &sources;
+    bool &enabled;
+
+    WatchHalfPragma(clang::SourceManager &sources, bool &enabled) : sources(sources), enabled(enabled) {}
+
+    void PragmaOpenCLExtension(clang::SourceLocation location, const clang::IdentifierInfo *name,
+                               clang::SourceLocation, unsigned state) override {
+        enabled = enabled || (state != 0 && name->isStr("cl_khr_fp16") && !sources.isInSystemHeader(location));
+    }
+};
+
+// Writes the log, and tells the caller of each error. Only `restrictLanguage` turns remarks on.
+struct Printer : clang::TextDiagnosticPrinter {
+    OnError onError;
+    void *caller;
+
+    Printer(raw_ostream &log, clang::DiagnosticOptions *options, OnError onError, void *caller)
+        : TextDiagnosticPrinter(log, options), onError(onError), caller(caller) {}
+
+    void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &diagnostic) override {
+        if (level == clang::DiagnosticsEngine::Remark)
+            level = clang::DiagnosticsEngine::Error;
+        TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+        if (level < clang::DiagnosticsEngine::Error || diagnostic.getLocation().isInvalid())
+            return;
+        SmallString<128> message;
+        diagnostic.FormatDiagnostic(message);
+        clang::PresumedLoc place = diagnostic.getSourceManager().getPresumedLoc(diagnostic.getLocation());
+        if (place.isValid())
+            onError(caller, place.getFilename(), place.getLine(), place.getColumn(), message.c_str());
+    }
+};
+
 // Generates IR and stops: no pass manager or target is set up.
 struct GenerateModule : clang::ASTFrontendAction {
     LLVMContext &context;
     IdentifierWatch watch;
     Overloads &overloads;
+    const Strictness *strictness;
+    bool enabledHalf = false;
     clang::CodeGenerator *generator = nullptr;
     Module *module = nullptr;
 
-    GenerateModule(LLVMContext &context, IdentifierWatch watch, Overloads &overloads)
-        : context(context), watch(watch), overloads(overloads) {}
+    GenerateModule(LLVMContext &context, IdentifierWatch watch, Overloads &overloads, const Strictness *strictness)
+        : context(context), watch(watch), overloads(overloads), strictness(strictness) {}
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &ci, StringRef name) override {
         generator = clang::CreateLLVMCodeGen(ci.getDiagnostics(), name, &ci.getVirtualFileSystem(),
@@ -198,16 +231,22 @@ struct GenerateModule : clang::ASTFrontendAction {
         consumers.emplace_back(new KeepInlineDefinitions);
         if (overloads.merge)
             consumers.emplace_back(new MergeOverloads(overloads));
+        if (strictness)
+            consumers.emplace_back(new RefuseDeclarations(*strictness));
         consumers.emplace_back(generator);
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
     // By this point clang has entered the names of its own built-ins, which the caller need not see.
     void ExecuteAction() override {
-        getCompilerInstance().getPreprocessor().getIdentifierTable().setExternalIdentifierLookup(&watch);
+        clang::CompilerInstance &ci = getCompilerInstance();
+        if (strictness)
+            restrictLanguage(ci, *strictness);
+        ci.getPreprocessor().addPPCallbacks(std::make_unique<WatchHalfPragma>(ci.getSourceManager(), enabledHalf));
+        ci.getPreprocessor().getIdentifierTable().setExternalIdentifierLookup(&watch);
         ASTFrontendAction::ExecuteAction();
     }
     void EndSourceFileAction() override {
-        if (generator && !watch.stopped && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
+        if (generator && !watch.stopped && getCompilerInstance().getDiagnosticClient().getNumErrors() == 0)
             module = generator->ReleaseModule();
     }
 };
@@ -215,24 +254,27 @@ struct GenerateModule : clang::ASTFrontendAction {
 } // namespace
 
 // Runs `clang -cc1 args`. Returns null after an error or a stop. `*log` is for LLVMDisposeMessage.
+// `strictness` may be null.
 extern "C" LLVMModuleRef softgen_clang(LLVMContextRef context, const char *const *args, size_t count,
-                                       Lookup lookup, StopsAt stopsAt, void *caller, Overloads *overloads,
+                                       Lookup lookup, StopsAt stopsAt, OnError onError, void *caller,
+                                       Overloads *overloads, const Strictness *strictness, bool *enabledHalf,
                                        char **log) {
     std::string text;
     raw_string_ostream stream(text);
-    GenerateModule action(*unwrap(context), {stopsAt, caller}, *overloads);
+    GenerateModule action(*unwrap(context), {stopsAt, caller}, *overloads, strictness);
     {
         clang::CompilerInstance ci;
         auto *early = new clang::DiagnosticOptions;
         clang::DiagnosticsEngine arguments(new clang::DiagnosticIDs, early,
                                            new clang::TextDiagnosticPrinter(stream, early));
         if (clang::CompilerInvocation::CreateFromArgs(ci.getInvocation(), {args, count}, arguments)) {
-            ci.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &ci.getDiagnosticOpts()));
+            ci.createDiagnostics(new Printer(stream, &ci.getDiagnosticOpts(), onError, caller));
             ci.createFileManager(new CallerFiles(lookup, caller));
             ci.setVerboseOutputStream(nulls());
             ci.ExecuteAction(action);
         }
     }
+    *enabledHalf = action.enabledHalf;
     *log = LLVMCreateMessage(text.c_str());
     return wrap(action.module);
 }

@@ -4,8 +4,11 @@ use super::context::Context;
 use super::ffi::{borrow_bytes, c_string, take_message};
 use super::module::Module;
 use super::options;
+use crate::Diagnostic;
+use crate::location::Location;
 use llvm_sys::prelude::*;
-use std::ffi::{OsStr, c_char, c_void};
+use softgen_abi::wire::RealCompiler;
+use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::{null, null_mut};
@@ -56,6 +59,33 @@ pub struct Overloads {
     pub merged: bool,
 }
 
+/// `strictness.h` has the same type.
+#[repr(C)]
+struct RawStrictness {
+    unknown_words: *const c_char,
+    c23_syntax: bool,
+    zero_unroll_count: bool,
+    pointers_in_arguments: bool,
+}
+
+/// What one run of clang gave.
+pub struct Output {
+    /// The module, unless there was an error.
+    pub module: Option<Module>,
+    pub log: String,
+    /// Those errors of the log that have a location.
+    pub errors: Vec<Diagnostic>,
+    /// Whether the program has a pragma that enables `cl_khr_fp16`.
+    pub enabled_half: bool,
+}
+
+type OnError = unsafe extern "C" fn(
+    caller: *mut c_void,
+    file: *const c_char,
+    line: u32,
+    column: u32,
+    message: *const c_char,
+);
 type Lookup =
     unsafe extern "C" fn(caller: *mut c_void, path: *const c_char, length: usize) -> Entry;
 type StopsAt =
@@ -68,8 +98,11 @@ unsafe extern "C" {
         count: usize,
         lookup: Lookup,
         stops_at: StopsAt,
+        on_error: OnError,
         caller: *mut c_void,
         overloads: &mut Overloads,
+        strictness: Option<&RawStrictness>,
+        enabled_half: &mut bool,
         log: *mut *mut c_char,
     ) -> LLVMModuleRef;
 }
@@ -80,6 +113,7 @@ struct Caller<'a> {
     stops_at: &'a mut dyn FnMut(&str) -> bool,
     /// The texts that clang has been given, which it reads in place until it returns.
     lent: Vec<Rc<[u8]>>,
+    errors: Vec<Diagnostic>,
 }
 
 /// # Safety
@@ -122,8 +156,28 @@ unsafe extern "C" fn on_identifier(
     str::from_utf8(name).is_ok_and(|name| (caller.stops_at)(name))
 }
 
-/// Runs `clang -cc1 args`, which sees only the files that `find` gives it. Returns the module,
-/// unless there was an error, and clang's log.
+/// # Safety
+/// `caller` must point to a [`Caller`] that nothing else is using, and `file` and `message` to C
+/// strings.
+unsafe extern "C" fn on_error(
+    caller: *mut c_void,
+    file: *const c_char,
+    line: u32,
+    column: u32,
+    message: *const c_char,
+) {
+    // SAFETY: The caller vouches for the pointer.
+    let caller = unsafe { &mut *caller.cast::<Caller>() };
+    // SAFETY: The caller vouches for the strings, which are copied.
+    let [file, message] = [file, message].map(|text| unsafe { CStr::from_ptr(text) });
+    let file = file.to_string_lossy().into_owned();
+    let location = Some(Location { file, line, column });
+    let error = Diagnostic::new(location, message.to_string_lossy());
+    caller.errors.push(error);
+}
+
+/// Runs `clang -cc1 args`, which sees only the files that `find` gives it. With `imitated`, clang
+/// also refuses the words, syntax and declarations that this compiler refuses.
 ///
 /// `stops_at` is shown each identifier when it first occurs, even if a macro has pasted it
 /// together. Once it returns true, clang stops at the end of the current declaration and makes no
@@ -134,19 +188,29 @@ pub fn run(
     find: &mut dyn FnMut(&Path) -> Option<FileNode>,
     stops_at: &mut dyn FnMut(&str) -> bool,
     overloads: &mut Overloads,
-) -> (Option<Module>, String) {
+    imitated: Option<&RealCompiler>,
+) -> Output {
+    let unknown_words = c_string(imitated.map_or("", |compiler| compiler.unknown_words));
+    let strictness = imitated.map(|compiler| RawStrictness {
+        unknown_words: unknown_words.as_ptr(),
+        c23_syntax: compiler.refuses.c23_syntax,
+        zero_unroll_count: compiler.refuses.zero_unroll_count,
+        pointers_in_arguments: compiler.refuses.pointers_in_arguments,
+    });
     let args: Vec<_> = args.iter().map(|arg| c_string(arg)).collect();
     let args: Vec<_> = args.iter().map(|arg| arg.as_ptr()).collect();
     let mut caller = Caller {
         find,
         stops_at,
         lent: Vec::new(),
+        errors: Vec::new(),
     };
     let mut log = null_mut();
+    let mut enabled_half = false;
     let _options = options::hold();
     // SAFETY: The arguments and `caller` outlive the call, and only the callbacks use it meanwhile.
     // The bridge hands over the log, and a new module of this context or null.
-    unsafe {
+    let (module, log) = unsafe {
         let caller = (&raw mut caller).cast();
         let raw = softgen_clang(
             context.raw(),
@@ -154,11 +218,20 @@ pub fn run(
             args.len(),
             lookup,
             on_identifier,
+            on_error,
             caller,
             overloads,
+            strictness.as_ref(),
+            &mut enabled_half,
             &mut log,
         );
         let module = (!raw.is_null()).then(|| Module::from_raw(context, raw));
         (module, take_message(log))
+    };
+    Output {
+        module,
+        log,
+        errors: caller.errors,
+        enabled_half,
     }
 }

@@ -69,6 +69,20 @@ impl Module {
             nodes.into_iter().map(|n| Value::from_raw(n)).collect()
         }
     }
+
+    /// Adds a node of strings to the list `!name`.
+    pub fn add_named_strings(&mut self, name: &str, texts: &[&str]) {
+        let (name, context) = (c_string(name), self.context().raw());
+        // SAFETY: LLVM copies the name and the texts, and the node is of the module's context.
+        unsafe {
+            let string =
+                |text: &&str| LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
+            let mut items: Vec<_> = texts.iter().map(string).collect();
+            let node = LLVMMDNodeInContext2(context, items.as_mut_ptr(), items.len());
+            let node = LLVMMetadataAsValue(context, node);
+            LLVMAddNamedMetadataOperand(self.raw(), name.as_ptr(), node);
+        }
+    }
 }
 
 impl<'m> Editor<'m> {

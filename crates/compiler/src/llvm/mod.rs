@@ -28,6 +28,7 @@ mod link;
 mod metadata;
 mod module;
 mod options;
+mod rewrite;
 mod target;
 mod types;
 mod value;

@@ -73,7 +73,7 @@ impl<'m> Value<'m> {
     }
 
     /// Returns an operand, unless `index` is out of range or names a null item of a metadata node.
-    pub(super) fn optional_operand(self, index: u32) -> Option<Value<'m>> {
+    pub fn optional_operand(self, index: u32) -> Option<Value<'m>> {
         if index >= self.operand_count() {
             return None;
         }

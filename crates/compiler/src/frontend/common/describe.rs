@@ -8,7 +8,7 @@ use super::waiting::may_wait;
 use crate::builtin::{Barrier, Builtin};
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
 use crate::{Result, space};
-use softgen_abi::program::{ArgKind, KernelInfo, ProgramInfo, Space};
+use softgen_abi::program::{ArgKind, KernelInfo, ProgramInfo, SourceLine, Space};
 
 /// Describes a program in the common form, to which no pass has been applied.
 pub fn describe(module: &Module) -> Result<ProgramInfo> {
@@ -40,6 +40,7 @@ fn describe_kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
     let required_sub_group_size = numbers(function, "intel_reqd_sub_group_size");
     let mut info = KernelInfo {
         name: function.name().into(),
+        line: line_of(function),
         observes_groups: args
             .iter()
             .any(|arg| arg.kind == ArgKind::Pointer(Space::Local)),
@@ -90,6 +91,16 @@ fn account_for(layout: Layout, used: Value, info: &mut KernelInfo) {
 pub fn expected_group_size(kernel: Value) -> Option<[u32; 3]> {
     let mut names = ["reqd_work_group_size", "work_group_size_hint"].into_iter();
     names.find_map(|name| numbers(kernel, name).try_into().ok())
+}
+
+fn line_of(function: Value) -> Option<SourceLine> {
+    let location = function.instructions().find_map(Value::debug_location)?;
+    let function = location.function()?;
+    Some(SourceLine {
+        file: function.file().into(),
+        number: function.line(),
+        text: String::new(),
+    })
 }
 
 /// Returns the integers in a kernel's metadata node `!name`.

@@ -2,10 +2,12 @@
 
 mod arguments;
 mod data;
+mod dead_calls;
 mod describe;
 mod enqueued_blocks;
 mod link;
 mod references;
+pub mod remarks;
 mod validate;
 mod waiting;
 

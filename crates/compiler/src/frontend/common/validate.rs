@@ -2,29 +2,42 @@
 
 use super::enqueued_blocks::find_captured_image;
 use super::references::{reachable, references};
+use super::{dead_calls, remarks};
 use crate::builtin::source_name;
 use crate::llvm::{Editor, Module, Opcode, Value, ValueKind};
 use crate::{Diagnostic, Error, Result, library};
+use softgen_abi::wire::RemarkKind;
 use std::collections::HashSet;
 
 /// The beginnings of the names of LLVM's intrinsics that stand for C's library or a CPU's stack.
-/// Only clang's `__builtin_` functions lead to them, and the back end implements none of them.
+/// Only clang's `__builtin_` functions lead to them, and the library stands in for only a few.
 const UNSUPPORTED_INTRINSICS: &str = "acos asin atan cos sin tan exp. exp2 exp10 log pow ldexp \
     frexp lrint llrint lround llround frameaddress returnaddress readcyclecounter stacksave va_";
 
 /// Drops the functions that no kernel needs, and reports every fault in what is left.
 ///
-/// Only some drivers refuse recursion, so its diagnostic is returned and is no error.
+/// Only some drivers refuse recursion, so its diagnostic is returned and is no error. That and a
+/// dead call of an undefined function are added to the module's remarks.
 pub fn make_executable(module: &mut Module) -> Result<Option<Diagnostic>> {
     let undefined_variables = module.edit(drop_unneeded_functions);
-    let mut faults = check_calls(module);
+    let (mut faults, undefined) = check_calls(module);
+    let (symbols, first_calls): (Vec<_>, Vec<_>) = undefined.into_iter().unzip();
+    let remark = |kind, fault: Diagnostic| remarks::new(kind, fault.message, fault.location);
+    if faults.is_empty() && !symbols.is_empty() && dead_calls::erase(module, &symbols)? {
+        let calls = first_calls.into_iter();
+        remarks::add(module, calls.map(|call| remark(RemarkKind::DeadCall, call)));
+    } else {
+        faults.extend(first_calls);
+    }
     for name in undefined_variables {
         let message = format!("variable '{name}' is not defined");
         faults.push(Diagnostic::new(None, message));
     }
     let mut visited = HashSet::new();
-    let mut functions = module.functions();
-    let recursion = functions.find_map(|f| find_recursion(f, &mut Vec::new(), &mut visited));
+    let find_cycle = |f| find_recursion(f, &mut Vec::new(), &mut visited);
+    let recursion = module.functions().find_map(find_cycle);
+    let cycle = recursion.clone();
+    remarks::add(module, cycle.map(|it| remark(RemarkKind::NonStandard, it)));
     if let Some(load) = find_captured_image(module) {
         let message = "softgen cannot enqueue a block that captures an image";
         faults.push(Diagnostic::new(load.location(), message));
@@ -52,23 +65,25 @@ fn drop_unneeded_functions(editor: &Editor) -> Vec<String> {
         .collect()
 }
 
-/// Returns a diagnostic for each faulty call. An undefined function is reported at its first call.
-fn check_calls(module: &Module) -> Vec<Diagnostic> {
-    let mut faults = Vec::new();
+/// Returns a diagnostic for each faulty call. The undefined functions come apart from those, each
+/// with its symbol and a diagnostic for its first call.
+fn check_calls(module: &Module) -> (Vec<Diagnostic>, Vec<(String, Diagnostic)>) {
+    let (mut faults, mut undefined) = (Vec::new(), Vec::new());
     let mut reported = HashSet::new();
     let instructions = module.functions().flat_map(Value::instructions);
     for call in instructions.filter(|call| call.opcode() == Some(Opcode::LLVMCall)) {
         match valid_callee(call) {
             Ok(callee) if is_undefined(callee) && reported.insert(callee) => {
                 let message = format!("function '{}' is not defined", name_of(callee));
-                faults.push(Diagnostic::new(call.location(), message));
+                let fault = Diagnostic::new(call.location(), message);
+                undefined.push((callee.name().into(), fault));
             }
             // One object may declare as a plain function what another defines as a kernel.
             Ok(callee) => call.adopt_convention(callee),
             Err(error) => faults.push(Diagnostic::new(call.location(), error.to_string())),
         }
     }
-    faults
+    (faults, undefined)
 }
 
 fn valid_callee(call: Value) -> Result<Value> {
@@ -83,17 +98,24 @@ fn valid_callee(call: Value) -> Result<Value> {
         let name = name_of(callee);
         return Err(format!("'{name}' is defined with other types than this call uses").into());
     }
+    if is_unsupported_intrinsic(callee) {
+        let symbol = callee.name();
+        return Err(format!("the `__builtin_` function behind '{symbol}' is not supported").into());
+    }
     Ok(callee)
 }
 
+fn is_unsupported_intrinsic(function: Value) -> bool {
+    let mut stems = UNSUPPORTED_INTRINSICS.split_whitespace();
+    let name = function.name().strip_prefix("llvm.");
+    name.is_some_and(|name| stems.any(|stem| name.starts_with(stem)))
+        && library::builtin_for(function).is_none()
+}
+
 fn is_undefined(function: Value) -> bool {
-    let symbol = function.name();
-    match symbol.strip_prefix("llvm.") {
-        Some(name) => UNSUPPORTED_INTRINSICS
-            .split_whitespace()
-            .any(|stem| name.starts_with(stem)),
-        None => function.is_declaration() && !library::provides(symbol),
-    }
+    function.is_declaration()
+        && !function.is_llvm_intrinsic()
+        && !library::provides(function.name())
 }
 
 /// Searches the call graph depth first for a cycle. `callers` is the path that led to `function`.

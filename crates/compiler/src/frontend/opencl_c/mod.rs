@@ -1,66 +1,26 @@
 //! Compiles OpenCL C into the common form, with clang set up as the compiler of one device.
+//!
+//! A program is first compiled as the real driver would compile it. What release 0.1 built must
+//! still build, so more lenient attempts follow a failure. If one of them succeeds, the errors of
+//! the first attempt become remarks: they are the reasons for which the real driver refuses the
+//! program.
 
 mod annotations;
 mod files;
 mod function_addresses;
 mod handles;
+mod inspect;
+mod setup;
 
+use super::common::remarks;
 use crate::library::Header;
 use crate::llvm::clang::{self, Overloads};
 use crate::llvm::{Context, Module};
-use files::Files;
 use softgen_abi::check::MAIN_FILE;
-use softgen_abi::file::FileDependency;
-use softgen_abi::wire::{ExtraBuiltins, Source};
+use softgen_abi::file::{self, FileDependency};
+use softgen_abi::program::SourceLine;
+use softgen_abi::wire::{ExtraBuiltins, RemarkKind, Source};
 use std::path::Path;
-
-/// The name of the header that clang reads before every program.
-const PRELUDE: &str = "<prelude>";
-const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
-
-/// OpenCL 1.2 devices list these channel orders too, but clang's header names them only from 2.0
-/// on.
-const SRGB_ORDERS: &str = "#ifndef CLK_sRGBA
-#define CLK_sRGBA 0x10C1
-#define CLK_sBGRA 0x10C2
-#endif
-";
-
-/// The arguments that clang gets for every program.
-const FLAGS: &[&str] = &[
-    "-xcl",
-    // Clang adds more attributes and metadata when it expects optimisation. The back end runs the
-    // passes.
-    "-O2",
-    "-disable-llvm-passes",
-    // Built-ins are declared as they are first named; parsing `opencl-c.h` would take 200 ms.
-    "-fdeclare-opencl-builtins",
-    "-nostdsysteminc",
-    "-nobuiltininc",
-    "-cl-kernel-arg-info",
-    "-debug-info-kind=line-tables-only",
-    "-fdebug-compilation-dir=.",
-    "-fno-ident",
-    // Kernels cast between pointer types freely.
-    "-relaxed-aliasing",
-    "-ferror-limit",
-    "50",
-    "-U__IMAGE_SUPPORT__",
-    // If these were defined, clang's header would claim every extension that SPIR can express.
-    "-U__SPIR__",
-    "-U__SPIR",
-    "-U__SPIR32__",
-    "-U__SPIR32",
-    "-U__SPIR64__",
-    "-U__SPIR64",
-];
-
-/// Clang makes errors of these, while the compilers of the real drivers only warn.
-const LENIENT_FLAGS: &[&str] = &[
-    "-Wno-error=implicit-int",
-    "-Wno-error=incompatible-pointer-types",
-    "-Wno-error=int-conversion",
-];
 
 /// The log's words for a program that builds only if its own names hide built-ins.
 const HIDDEN_BUILTINS: &str = "warning: the program's names clash with built-in functions, so \
@@ -74,56 +34,96 @@ pub struct Compilation {
     pub dependencies: Vec<FileDependency>,
 }
 
-/// Compiles a program with all the built-ins that the real driver's header would declare.
-///
-/// Release 0.1 declared no extra built-ins, and let a program's function hide the built-ins of its
-/// name. What it built must still build, so a program that fails only with those built-ins is
-/// compiled without them.
-pub fn compile(context: &Context, source: &Source) -> Compilation {
-    let mut builtins = Builtins::new(&source.dialect.extra_builtins, true);
-    let mut faithful = compile_with_headers(context, source, &mut builtins);
-    if faithful.module.is_some() || !builtins.may_have_clashed() {
-        return faithful;
-    }
-    let mut lenient = compile_with_headers(context, source, &mut Builtins::new(&[], false));
-    faithful.dependencies.append(&mut lenient.dependencies);
-    if lenient.module.is_none() {
-        return faithful;
-    }
-    if !source.options.iter().any(|option| option == "-w") {
-        lenient.log += HIDDEN_BUILTINS;
-        lenient.log += &faithful.log.replace("error: ", "note: ");
-    }
-    Compilation {
-        dependencies: faithful.dependencies,
-        ..lenient
-    }
+/// The ways of compiling a program, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Attempt {
+    /// Clang has the real driver's macros, and refuses what that driver refuses.
+    Faithful,
+    /// Clang has its own macros and language, and the real driver's built-ins.
+    Lenient,
+    /// As in release 0.1, there are no extra built-ins, and a program's function hides the
+    /// built-ins of its name.
+    HidingBuiltins,
 }
 
-/// The built-ins that a program gets besides those that clang declares by itself.
-struct Builtins<'s> {
-    /// The sets of extra built-ins that are on offer.
-    extras: &'s [ExtraBuiltins],
-    /// The headers that the program has turned out to need.
-    headers: Vec<Header>,
-    overloads: Overloads,
-}
-
-impl<'s> Builtins<'s> {
-    fn new(extras: &'s [ExtraBuiltins], merge_overloads: bool) -> Self {
-        Self {
-            extras,
-            headers: Vec::new(),
-            overloads: Overloads {
-                merge: merge_overloads,
-                merged: false,
-            },
+impl Attempt {
+    fn extras<'s>(self, source: &'s Source) -> &'s [ExtraBuiltins] {
+        match self {
+            Self::HidingBuiltins => &[],
+            _ => &source.dialect.extra_builtins,
         }
     }
+}
 
+/// What one attempt gave.
+struct Outcome {
+    output: clang::Output,
     /// Whether the program has met a built-in that may conflict with one of its own names.
-    fn may_have_clashed(&self) -> bool {
-        self.overloads.merged || self.headers.iter().any(|&header| header != Header::Intel)
+    may_have_clashed: bool,
+}
+
+pub fn compile(context: &Context, source: &Source) -> Compilation {
+    let mut dependencies = Vec::new();
+    let mut output = compile_somehow(context, source, &mut dependencies);
+    if let Some(module) = &mut output.module {
+        let refusals = output.errors.into_iter();
+        let refusals =
+            refusals.map(|it| remarks::new(RemarkKind::Refused, it.message, it.location));
+        let mut found: Vec<_> = refusals.collect();
+        found.extend(inspect::remarks(module, source, output.enabled_half));
+        for line in found.iter_mut().filter_map(|remark| remark.line.as_mut()) {
+            line.text = text_of(line, source).unwrap_or_default();
+        }
+        // The back end has no wider numbers than `double`.
+        if inspect::uses_long_double(module) {
+            let mut narrowed = source.clone();
+            narrowed.options.push("-mlong-double-64".into());
+            if let Some(narrow) = compile_somehow(context, &narrowed, &mut dependencies).module {
+                *module = narrow;
+            }
+        }
+        remarks::add(module, found);
+        module.resolve_aliases();
+        module.drop_empty_assembly();
+        module.edit(annotations::remove);
+        module.edit(handles::legalise);
+        module.edit(function_addresses::replace);
+    }
+    Compilation {
+        module: output.module,
+        log: output.log,
+        dependencies,
+    }
+}
+
+/// Returns the output of the first attempt that succeeds, or else that of the faithful one. The
+/// errors are always those of the faithful attempt.
+fn compile_somehow(
+    context: &Context,
+    source: &Source,
+    dependencies: &mut Vec<FileDependency>,
+) -> clang::Output {
+    let mut run = |attempt| compile_with_headers(context, source, attempt, dependencies);
+    let faithful = run(Attempt::Faithful).output;
+    if faithful.module.is_some() {
+        return faithful;
+    }
+    let lenient = run(Attempt::Lenient);
+    let mut output = lenient.output;
+    if output.module.is_none() && lenient.may_have_clashed {
+        let clashes = output.log.replace("error: ", "note: ");
+        output = run(Attempt::HidingBuiltins).output;
+        if !has_option(source, "-w") {
+            output.log += HIDDEN_BUILTINS;
+            output.log += &clashes;
+        }
+    }
+    if output.module.is_none() {
+        return faithful;
+    }
+    clang::Output {
+        errors: faithful.errors,
+        ..output
     }
 }
 
@@ -132,119 +132,80 @@ impl<'s> Builtins<'s> {
 fn compile_with_headers(
     context: &Context,
     source: &Source,
-    builtins: &mut Builtins,
-) -> Compilation {
-    let Builtins {
-        extras,
-        headers,
-        overloads,
-    } = builtins;
+    attempt: Attempt,
+    dependencies: &mut Vec<FileDependency>,
+) -> Outcome {
+    let extras = attempt.extras(source);
     let add_header = |headers: &mut Vec<Header>, identifier: &str| {
         let new = Header::needed_for(identifier, extras).filter(|it| !headers.contains(it));
         headers.extend(new);
         new.is_some()
     };
     // Most programs that call such a function spell its name out, which saves them a first run.
+    let mut headers = Vec::new();
     let is_separator = |&byte: &u8| !byte.is_ascii_alphanumeric() && byte != b'_';
     let words = source
         .text
         .split(is_separator)
         .filter(|word| !word.is_empty());
     for word in words.flat_map(str::from_utf8) {
-        add_header(headers, word);
+        add_header(&mut headers, word);
     }
+    let mut overloads = Overloads {
+        merge: attempt != Attempt::HidingBuiltins,
+        merged: false,
+    };
+    let imitated = (attempt == Attempt::Faithful).then_some(&source.real_compiler);
     loop {
         let known = headers.len();
-        let mut prelude = prelude(source);
-        prelude.extend(headers.iter().map(|header| header.text()));
-        let stops_at = &mut |identifier: &str| add_header(headers, identifier);
-        let compilation = compile_after(context, &prelude, source, stops_at, overloads);
+        let mut files = setup::files(source, attempt, &headers);
+        let output = clang::run(
+            context,
+            &setup::arguments(source, attempt),
+            &mut |path: &Path| files.find(path),
+            &mut |identifier: &str| add_header(&mut headers, identifier),
+            &mut overloads,
+            imitated,
+        );
         if headers.len() == known {
-            return compilation;
+            dependencies.extend(files.into_dependencies());
+            let has_extras = headers.iter().any(|&header| header != Header::Intel);
+            return Outcome {
+                output,
+                may_have_clashed: overloads.merged || has_extras,
+            };
         }
     }
 }
 
-/// Runs clang once, on `prelude` and then the program. The other arguments are as for
-/// [`clang::run`].
-fn compile_after(
-    context: &Context,
-    prelude: &str,
-    source: &Source,
-    stops_at: &mut dyn FnMut(&str) -> bool,
-    overloads: &mut Overloads,
-) -> Compilation {
-    let mut files = Files::default();
-    files.embed(MAIN_FILE, source.text);
-    files.embed(PRELUDE, prelude.as_bytes());
-    for (name, text) in &source.headers {
-        files.embed(name, text);
-    }
-    let find = &mut |path: &Path| files.find(path);
-    let (mut module, log) = clang::run(context, &arguments(source), find, stops_at, overloads);
-    if let Some(module) = &mut module {
-        module.edit(annotations::remove);
-        module.edit(handles::legalise);
-        module.edit(function_addresses::replace);
-    }
-    Compilation {
-        module,
-        log,
-        dependencies: files.into_dependencies(),
-    }
+fn has_option(source: &Source, name: &str) -> bool {
+    source.options.iter().any(|option| option == name)
 }
 
-fn arguments(source: &Source) -> Vec<String> {
-    let dialect = &source.dialect;
-    let (major, minor) = dialect.version;
-    let triple = if dialect.pointer_bits == 32 {
-        "spir"
-    } else {
-        "spir64"
+fn warnings_are_errors(source: &Source) -> bool {
+    has_option(source, "-Werror") && !has_option(source, "-w")
+}
+
+/// Returns the start of a line of the program or of one of its headers.
+fn text_of(line: &SourceLine, source: &Source) -> Option<String> {
+    const MAX_BYTES: usize = 1024;
+    let name = line.file.trim_start_matches("./");
+    let mut embedded = source
+        .headers
+        .iter()
+        .copied()
+        .chain([(MAIN_FILE, source.text)]);
+    let on_disk;
+    let text: &[u8] = match embedded.find(|&(known, _)| known == name) {
+        Some((_, text)) => text,
+        None => {
+            on_disk = file::read(Path::new(&line.file))?.text?;
+            &on_disk
+        }
     };
-    let enabled: String = dialect
-        .extensions
-        .iter()
-        .map(|name| format!(",+{name}"))
-        .collect();
-
-    let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
-    args.extend(["-triple", triple, "-include", PRELUDE].map(String::from));
-    args.push(format!("-cl-std=CL{major}.{minor}"));
-    args.push(format!("-cl-ext=-all{enabled}"));
-    args.extend(
-        dialect
-            .macros
-            .iter()
-            .map(|(name, value)| format!("-D{name}={value}")),
-    );
-    args.extend(dialect.extensions.iter().map(|name| format!("-D{name}=1")));
-    if !source.headers.is_empty() {
-        args.push("-I.".into());
-    }
-    if !source.options.iter().any(|option| option == "-Werror") {
-        args.extend(LENIENT_FLAGS.iter().map(|&flag| flag.into()));
-    }
-    args.extend(source.options.iter().cloned());
-    args.push(MAIN_FILE.into());
-    args
-}
-
-/// Returns the text that [`PRELUDE`] has for every program.
-fn prelude(source: &Source) -> String {
-    let dialect = &source.dialect;
-    let mut text = String::from("#pragma clang system_header\n");
-    // These pragmas teach clang an extension's name, so that enabling it draws no warning.
-    for name in dialect
-        .extensions
-        .iter()
-        .filter(|name| name.starts_with("cl"))
-    {
-        text += &format!(
-            "#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n"
-        );
-    }
-    text += BASE_HEADER;
-    text += SRGB_ORDERS;
-    text
+    let mut lines = text.split(|&byte| byte == b'\n');
+    let text = lines
+        .nth(line.number.checked_sub(1)? as usize)?
+        .trim_ascii();
+    Some(String::from_utf8_lossy(&text[..text.len().min(MAX_BYTES)]).into())
 }

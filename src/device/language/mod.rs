@@ -1,5 +1,7 @@
 //! The versions of OpenCL C that a device accepts, and the macros that it predefines.
 
+pub mod rules;
+
 use super::gpu::Device;
 use super::version::Version;
 use opencl_sys::CL_FP_FMA;

@@ -1,0 +1,94 @@
+// Turns clang 19's macros and pragmas into those that a program sees under NEO 22.43.
+//
+// A macro that promises functions which softgen lacks stays undefined, or programs would call them.
+
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+
+#undef NULL
+#define NULL 0
+
+#ifdef FP_FAST_FMAF
+#undef FP_FAST_FMAF
+#define FP_FAST_FMAF
+#endif
+#ifdef FP_FAST_FMA
+#undef FP_FAST_FMA
+#define FP_FAST_FMA
+#endif
+#undef FP_FAST_FMA_HALF
+
+#define __SPIR 1
+#define __SPIR__ 1
+#if __SIZEOF_POINTER__ == 4
+#define __SPIR32 1
+#define __SPIR32__ 1
+#define __32bit__ 1
+#else
+#define __SPIR64 1
+#define __SPIR64__ 1
+#endif
+
+#define _OPENCL_H_
+#define _OPENCL_CTH_
+#define __ENABLE_GENERIC__ 1
+#define __conv __attribute__((convergent))
+#define __purefn __attribute__((pure))
+
+#ifdef __IMAGE_SUPPORT__
+#define __opencl_c_images 1
+#endif
+
+// The header declares these atomics although no device lists their extension.
+#if __OPENCL_C_VERSION__ >= 200
+#define cl_ext_float_atomics 1
+#define __opencl_c_ext_fp32_global_atomic_add 1
+#define __opencl_c_ext_fp32_global_atomic_min_max 1
+#define __opencl_c_ext_fp32_local_atomic_add 1
+#define __opencl_c_ext_fp32_local_atomic_min_max 1
+#ifdef cl_khr_fp64
+#define __opencl_c_ext_fp64_global_atomic_add 1
+#define __opencl_c_ext_fp64_global_atomic_min_max 1
+#define __opencl_c_ext_fp64_local_atomic_add 1
+#define __opencl_c_ext_fp64_local_atomic_min_max 1
+#endif
+#endif
+
+#undef __clang_major__
+#undef __clang_minor__
+#undef __clang_patchlevel__
+#undef __clang_version__
+#define __clang_major__ 14
+#define __clang_minor__ 0
+#define __clang_patchlevel__ 6
+#define __clang_version__ "14.0.6 "
+
+// Clang 14 does not have these.
+#undef CLK_UNORM_INT_101010_2
+#undef __ELF__
+#undef __half
+#undef __FLT16_NORM_MAX__
+#undef __FLT_NORM_MAX__
+#undef __DBL_NORM_MAX__
+#undef __LDBL_NORM_MAX__
+#undef __FPCLASS_NEGINF
+#undef __FPCLASS_NEGNORMAL
+#undef __FPCLASS_NEGSUBNORMAL
+#undef __FPCLASS_NEGZERO
+#undef __FPCLASS_POSINF
+#undef __FPCLASS_POSNORMAL
+#undef __FPCLASS_POSSUBNORMAL
+#undef __FPCLASS_POSZERO
+#undef __FPCLASS_QNAN
+#undef __FPCLASS_SNAN
+#undef __GCC_CONSTRUCTIVE_SIZE
+#undef __GCC_DESTRUCTIVE_SIZE
+#undef __MEMORY_SCOPE_DEVICE
+#undef __MEMORY_SCOPE_SINGLE
+#undef __MEMORY_SCOPE_SYSTEM
+#undef __MEMORY_SCOPE_WRKGRP
+#undef __MEMORY_SCOPE_WVFRNT
+#undef __STDC_EMBED_EMPTY__
+#undef __STDC_EMBED_FOUND__
+#undef __STDC_EMBED_NOT_FOUND__
