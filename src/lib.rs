@@ -15,5 +15,6 @@ mod guest;
 pub mod handle;
 mod logging;
 mod runtime;
+mod tolerate;
 
 pub use error::{Error, Result};

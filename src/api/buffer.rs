@@ -1,7 +1,8 @@
 //! Creates buffers and sub-buffers.
 
 use super::memory::allocate;
-use super::memory_flags::{check_flags, check_host_pointer, inherit_flags, read_properties};
+use super::memory_flags::{check_flags, check_host_pointer, inherit_flags};
+use super::memory_request::{BUFFER_FLAGS, MemoryRequest};
 use super::prelude::*;
 use super::shim::host_span;
 use crate::runtime::command::Work;
@@ -16,7 +17,7 @@ entry_points!(
     ) -> Created<Memory> {
         // SAFETY: the application promises `size` bytes at `host` for as long as its flags need
         // them.
-        unsafe { create(context, Vec::new(), flags, size, host) }
+        unsafe { create(context, MemoryRequest::of_flags(flags), size, host) }
     }
 
     fn clCreateBufferWithProperties(
@@ -26,10 +27,23 @@ entry_points!(
         size: usize,
         host: *mut c_void,
     ) -> Created<Memory> {
-        let properties = read_properties(&context, list)?;
+        let request = MemoryRequest::read(&context, list, flags)?;
         // SAFETY: the application promises `size` bytes at `host` for as long as its flags need
         // them.
-        unsafe { create(context, properties, flags, size, host) }
+        unsafe { create(context, request, size, host) }
+    }
+
+    fn clCreateBufferWithPropertiesINTEL(
+        context: Arc<Context>,
+        list: InProperties<cl_mem_properties_intel>,
+        flags: cl_mem_flags,
+        size: usize,
+        host: *mut c_void,
+    ) -> Created<Memory> {
+        let request = MemoryRequest::read_for_intel(&context, list, flags)?;
+        // SAFETY: the application promises `size` bytes at `host` for as long as its flags need
+        // them.
+        unsafe { create(context, request, size, host) }
     }
 
     fn clCreateSubBuffer(
@@ -74,17 +88,17 @@ entry_points!(
 /// `CL_MEM_COPY_HOST_PTR`, and stay valid until the buffer is deleted for `CL_MEM_USE_HOST_PTR`.
 unsafe fn create(
     context: Arc<Context>,
-    properties: Vec<cl_mem_properties>,
-    flags: cl_mem_flags,
+    request: MemoryRequest,
     size: usize,
     host: *mut c_void,
 ) -> Created<Memory> {
+    let flags = request.standard_flags(&context, BUFFER_FLAGS)?;
     check_flags(&context, flags)?;
     let limits = context
         .devices()
         .iter()
         .map(|device| device.info.max_mem_alloc_size);
-    check_size(size, limits.max().unwrap_or(0))?;
+    request.check_size(size, limits.max().unwrap_or(0))?;
     check_host_pointer(flags, host)?;
     let contents = (!host.is_null())
         // SAFETY: the region is only read, and only during this call.
@@ -95,8 +109,8 @@ unsafe fn create(
     let description = MemoryDescription {
         kind: MemoryKind::Buffer,
         size,
-        flags,
-        properties,
+        flags: request.flags,
+        properties: request.properties,
     };
     // SAFETY: this function has the same contract.
     let buffer = unsafe { allocate(context, description, host) }?;
@@ -104,17 +118,6 @@ unsafe fn create(
         Transfer::new(contents, buffer.region(buffer.span(0, size)?)).run()?;
     }
     Ok(buffer)
-}
-
-/// Checks the size of a new buffer or shared allocation against a device's `limit`.
-pub(super) fn check_size(size: usize, limit: u64) -> Result<()> {
-    ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "size is 0");
-    ensure!(
-        size as u64 <= limit,
-        CL_INVALID_BUFFER_SIZE,
-        "size {size} is over this device's {limit}"
-    );
-    Ok(())
 }
 
 /// Checks that `buffer` is a buffer that `queue` can use.

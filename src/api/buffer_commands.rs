@@ -89,7 +89,7 @@ entry_points!(
         let from = span(&queue, &src, src_offset, size)?;
         let to = span(&queue, &dst, dst_offset, size)?;
         check_not_empty(&queue, size)?;
-        let work = transfer::copy(from, to)?;
+        let work = transfer::copy(&queue, from, to)?;
         Ok(Submission::new(queue, CL_COMMAND_COPY_BUFFER, work))
     }
 
@@ -110,12 +110,14 @@ entry_points!(
         let dst_side = RectSide::new(dst_origin, dst_row_pitch, dst_slice_pitch);
         let from = src_side.in_buffer(&queue, &src, extent)?;
         let to = dst_side.in_buffer(&queue, &dst, extent)?;
-        ensure!(
+        ensure_or_tolerate!(
+            queue.device(),
+            CopyPitches,
             !Arc::ptr_eq(&src, &dst) || src_side.pitches(extent)? == dst_side.pitches(extent)?,
             CL_INVALID_VALUE,
-            "a copy within one buffer needs equal pitches"
+            "the two sides of a copy within one buffer have different pitches"
         );
-        let work = transfer::copy(from, to)?;
+        let work = transfer::copy(&queue, from, to)?;
         Ok(Submission::new(queue, CL_COMMAND_COPY_BUFFER_RECT, work))
     }
 

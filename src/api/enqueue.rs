@@ -66,6 +66,7 @@ impl<'a> Admission<'a> {
         event: Out<Handle>,
     ) -> Result<Self> {
         queue.check_on_host()?;
+        let list = tolerate_empty_list(queue, command_type, list)?;
         let handles = list.list("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)?;
         let wait_list = Event::from_handles(&handles)
             .map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
@@ -99,6 +100,27 @@ impl<'a> Admission<'a> {
             }
         })
     }
+}
+
+/// Replaces a wait list of no events by a null one, if the driver allows that for the command.
+fn tolerate_empty_list(
+    queue: &Queue,
+    command_type: cl_command_type,
+    list: InArray<Handle>,
+) -> Result<InArray<Handle>> {
+    let moves_data = matches!(
+        command_type,
+        CL_COMMAND_READ_BUFFER..=CL_COMMAND_UNMAP_MEM_OBJECT
+            | CL_COMMAND_READ_BUFFER_RECT..=CL_COMMAND_COPY_BUFFER_RECT
+    );
+    if list.is_null() || list.len() > 0 || !moves_data {
+        return Ok(list);
+    }
+    tolerate(queue.device(), Leniency::EmptyWaitList, || {
+        let message = "event_wait_list is not null, but its length is 0";
+        Error::new(CL_INVALID_EVENT_WAIT_LIST, message)
+    })?;
+    Ok(InArray::NULL)
 }
 
 /// Returns whether the queue's queue family has at least one of `capabilities`.

@@ -38,6 +38,7 @@ macro_rules! extension_functions {
 
 extension_functions! {
     clCreateAcceleratorINTEL: clCreateAcceleratorINTEL_t,
+    clCreateBufferWithPropertiesINTEL: clCreateBufferWithPropertiesINTEL_t,
     clCreateCommandQueueWithPropertiesKHR: clCreateCommandQueueWithPropertiesKHR_t,
     clCreateEventFromEGLSyncKHR: clCreateEventFromEGLSyncKHR_t,
     clCreateEventFromGLsyncKHR: clCreateEventFromGLsyncKHR_t,
@@ -49,6 +50,8 @@ extension_functions! {
     clCreateFromD3D11Texture3DKHR: clCreateFromD3D11Texture3DKHR_t,
     clCreateFromDX9MediaSurfaceKHR: clCreateFromDX9MediaSurfaceKHR_t,
     clCreateFromEGLImageKHR: clCreateFromEGLImageKHR_t,
+    // Intel's function has the signature of the core one, and `opencl-sys` does not declare it.
+    clCreateImageWithPropertiesINTEL: clCreateImageWithProperties_t,
     clDeviceMemAllocINTEL: clDeviceMemAllocINTEL_t,
     clEnqueueMemAdviseINTEL: clEnqueueMemAdviseINTEL_t,
     clEnqueueMemFillINTEL: clEnqueueMemFillINTEL_t,

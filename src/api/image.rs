@@ -1,7 +1,8 @@
 //! Creates images, either with bytes of their own or from another memory object.
 
 use super::memory::allocate;
-use super::memory_flags::{check_flags, check_host_pointer, inherit_flags, read_properties};
+use super::memory_flags::{check_flags, check_host_pointer, inherit_flags};
+use super::memory_request::{IMAGE_FLAGS, MemoryRequest};
 use super::prelude::*;
 use super::shim::{check_host_span, host_rect};
 use crate::device::{Device, Version};
@@ -18,8 +19,7 @@ entry_points!(
     ) -> Created<Memory> {
         let new_image = NewImage {
             context,
-            properties: Vec::new(),
-            flags,
+            request: MemoryRequest::of_flags(flags),
             format,
             host,
         };
@@ -35,11 +35,28 @@ entry_points!(
         desc: In<cl_image_desc>,
         host: *mut c_void,
     ) -> Created<Memory> {
-        let properties = read_properties(&context, list)?;
+        let request = MemoryRequest::read(&context, list, flags)?;
         let new_image = NewImage {
             context,
-            properties,
-            flags,
+            request,
+            format,
+            host,
+        };
+        // SAFETY: the application promises the pixels at `host` for as long as its flags need them.
+        unsafe { new_image.create(desc.get()) }
+    }
+
+    fn clCreateImageWithPropertiesINTEL(
+        context: Arc<Context>,
+        list: InProperties<cl_mem_properties_intel>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        desc: In<cl_image_desc>,
+        host: *mut c_void,
+    ) -> Created<Memory> {
+        let new_image = NewImage {
+            request: MemoryRequest::read_for_intel(&context, list, flags)?,
+            context,
             format,
             host,
         };
@@ -58,8 +75,7 @@ entry_points!(
     ) -> Created<Memory> {
         let new_image = NewImage {
             context,
-            properties: Vec::new(),
-            flags,
+            request: MemoryRequest::of_flags(flags),
             format,
             host,
         };
@@ -85,15 +101,16 @@ entry_points!(
         slice_pitch: usize,
         host: *mut c_void,
     ) -> Created<Memory> {
-        ensure!(
-            depth > 1,
+        ensure_or_tolerate!(
+            &context.devices()[0],
+            SingleSlice,
+            depth != 1,
             CL_INVALID_IMAGE_SIZE,
-            "depth is {depth}, and must be above 1"
+            "the depth of a 3D image is 1"
         );
         let new_image = NewImage {
             context,
-            properties: Vec::new(),
-            flags,
+            request: MemoryRequest::of_flags(flags),
             format,
             host,
         };
@@ -112,8 +129,7 @@ entry_points!(
 /// The arguments that all calls to create an image have in common.
 struct NewImage {
     context: Arc<Context>,
-    properties: Vec<cl_mem_properties>,
-    flags: cl_mem_flags,
+    request: MemoryRequest,
     format: In<cl_image_format>,
     host: *mut c_void,
 }
@@ -126,7 +142,7 @@ impl NewImage {
     unsafe fn create(self, desc: Option<cl_image_desc>) -> Created<Memory> {
         let context = &self.context;
         context.require("images", |device| device.info.image_support)?;
-        check_image_flags(context, self.flags)?;
+        check_image_flags(context, self.request.standard_flags(context, IMAGE_FLAGS)?)?;
         let Some(format) = self.format.get() else {
             bail!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null");
         };
@@ -163,7 +179,7 @@ impl NewImage {
     unsafe fn create_with_storage(self, packed: Image, pitches: Pitches) -> Created<Memory> {
         let Self {
             context,
-            flags,
+            request: MemoryRequest { flags, .. },
             host,
             ..
         } = &self;
@@ -211,8 +227,10 @@ impl NewImage {
         packed: Image,
         pitches: Pitches,
     ) -> Created<Memory> {
-        let flags = inherit_flags(parent, self.flags & !CL_MEM_KERNEL_READ_AND_WRITE)? | self.flags;
-        check_host_pointer(self.flags, self.host)?;
+        let own = self.request.flags;
+        let flags =
+            inherit_flags(parent, own & !(CL_MEM_KERNEL_READ_AND_WRITE | IMAGE_FLAGS))? | own;
+        check_host_pointer(own, self.host)?;
         let context = &self.context;
         let image = match (packed.image_type, parent.kind) {
             (CL_MEM_OBJECT_IMAGE1D_BUFFER, MemoryKind::Buffer) => packed,
@@ -281,7 +299,7 @@ impl NewImage {
             kind: MemoryKind::Image(image),
             size,
             flags,
-            properties: self.properties.clone(),
+            properties: self.request.properties.clone(),
         })
     }
 }
@@ -303,23 +321,28 @@ fn check_image_flags(context: &Context, flags: cl_mem_flags) -> Result<()> {
     )
 }
 
-/// Checks the alignment of a 2D image that is made from `buffer`. A device's limits are in pixels.
+/// Checks the alignment of a 2D image that is made from `buffer`.
 fn check_alignment(device: &Device, image: &Image, buffer: &Memory) -> Result<()> {
-    let bytes = |pixels: u32| pixels.max(1) as usize * image.format.pixel_size;
-    let pitch = image.row_pitch;
-    let align = bytes(device.info.image_pitch_alignment);
-    ensure!(
-        pitch.is_multiple_of(align),
-        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-        "row pitch {pitch} is no multiple of this device's {align}"
-    );
-    let host = buffer.host_pointer().unwrap_or_default();
-    let align = bytes(device.info.image_base_address_alignment);
-    ensure!(
-        host.addr().is_multiple_of(align),
-        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-        "the buffer's host_ptr {host:p} is no multiple of this device's {align}"
-    );
+    let limits = &device.info;
+    let host = buffer.host_pointer().unwrap_or_default().addr();
+    for (what, value, align) in [
+        ("row pitch", image.row_pitch, limits.image_pitch_alignment),
+        ("host_ptr", host, limits.image_base_address_alignment),
+    ] {
+        let align = align.max(1) as usize;
+        ensure!(
+            value.is_multiple_of(align),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "{what} {value:#x} is no multiple of this device's {align}"
+        );
+        ensure_or_tolerate!(
+            device,
+            ImageAlignment,
+            value.is_multiple_of(align * image.format.pixel_size),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the {what} of an image in a buffer is a multiple of {align} bytes, but not of {align} pixels"
+        );
+    }
     Ok(())
 }
 

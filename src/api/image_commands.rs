@@ -61,7 +61,7 @@ entry_points!(
         );
         let from = src.region(pixel_rect(src_image, src_origin, size)?);
         let to = dst.region(pixel_rect(dst_image, dst_origin, size)?);
-        let work = transfer::copy(from, to)?;
+        let work = transfer::copy(&queue, from, to)?;
         Ok(Submission::new(queue, CL_COMMAND_COPY_IMAGE, work))
     }
 
@@ -154,7 +154,9 @@ unsafe fn image_and_host(
 ) -> Result<(Region, Region)> {
     let image = check_image(queue, memory)?;
     let pixels = pixel_rect(image, origin, size)?;
-    ensure!(
+    ensure_or_tolerate!(
+        queue.device(),
+        UnusedSlicePitch,
         pitches[1] == 0 || image.has_slices(),
         CL_INVALID_VALUE,
         "there is a slice pitch, but the image has no slices"

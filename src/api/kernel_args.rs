@@ -8,6 +8,10 @@ use crate::runtime::motion::Accelerator;
 use crate::runtime::sampler::Sampler;
 use softgen_abi::program::{ArgInfo, ArgKind, Space};
 
+/// Two hints of `clSetKernelExecInfo` about how the GPU schedules a kernel's threads.
+const KERNEL_TYPE_INTEL: cl_kernel_exec_info = 0x1000c;
+const THREAD_ARBITRATION_POLICY_INTEL: cl_kernel_exec_info = 0x10025;
+
 entry_points!(
     fn clSetKernelArg(
         kernel: Arc<Kernel>,
@@ -19,7 +23,7 @@ entry_points!(
             if index == 0 && kernel.program().is_built_in() {
                 return accelerator(kernel.context(), value);
             }
-            argument(kernel.context(), arg, value)
+            argument(&kernel, index as usize, arg, value)
         })
     }
 
@@ -75,8 +79,9 @@ entry_points!(
             | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
                 context.require("USM", Device::supports_usm)?;
-                read_flag(value).map(drop)
+                read_usm_flag(context, value).map(drop)
             }
+            THREAD_ARBITRATION_POLICY_INTEL | KERNEL_TYPE_INTEL => check_hint(context, name, value),
             _ => bail!(
                 CL_INVALID_VALUE,
                 "there is no execution information {name:#x}"
@@ -97,18 +102,16 @@ fn set_argument(
     Ok(())
 }
 
-fn check_size(size: usize, expected: usize) -> Status {
-    ensure!(
-        size == expected,
-        CL_INVALID_ARG_SIZE,
-        "arg_size is {size}, not {expected}"
-    );
-    Ok(())
+fn wrong_size(size: usize, expected: usize) -> Error {
+    let message = format!("arg_size is {size}, not {expected}");
+    Error::new(CL_INVALID_ARG_SIZE, message)
 }
 
 /// Reads the handle that `arg_value` points to. A null `arg_value` stands for a null handle.
 fn read_handle(value: InBytes) -> Result<Handle> {
-    check_size(value.len(), size_of::<Handle>())?;
+    if value.len() != size_of::<Handle>() {
+        return Err(wrong_size(value.len(), size_of::<Handle>()));
+    }
     Ok(value.as_value().unwrap_or_default())
 }
 
@@ -124,23 +127,45 @@ fn accelerator(context: &Context, value: InBytes) -> Result<Argument> {
 }
 
 /// Converts the value of `clSetKernelArg` to what the argument `arg` takes.
-fn argument(context: &Context, arg: &ArgInfo, value: InBytes) -> Result<Argument> {
+fn argument(kernel: &Kernel, index: usize, arg: &ArgInfo, value: InBytes) -> Result<Argument> {
+    let context = kernel.context();
     let handle = || read_handle(value);
+    // The caller names the argument in an error, so only a warning gets the name here.
+    let lenient = |leniency, error: &dyn Fn() -> Error| {
+        let named = || name_argument(kernel.info(), index, error());
+        tolerate(&context.devices()[0], leniency, named).map_err(|_| error())
+    };
     match arg.kind {
         ArgKind::Value => {
-            check_size(value.len(), arg.size as usize)?;
-            let Some(bytes) = value.get() else {
+            let size = arg.size as usize;
+            if value.len() != size {
+                lenient(Leniency::ValueSize, &|| wrong_size(value.len(), size))?;
+            }
+            let Some(given) = value.get() else {
                 bail!(CL_INVALID_ARG_VALUE, "arg_value is null");
             };
-            Ok(Argument::Value(bytes.into_owned()))
+            let mut bytes = given[..size.min(given.len())].to_vec();
+            if bytes.len() < size {
+                // The bytes that are not given keep their value, as they do under NEO.
+                match &kernel.args()[index] {
+                    Argument::Value(old) => bytes.extend_from_slice(&old[bytes.len()..]),
+                    _ => bytes.resize(size, 0),
+                }
+            }
+            Ok(Argument::Value(bytes))
         }
         ArgKind::Pointer(Space::Local) => {
-            ensure!(
-                value.is_null(),
-                CL_INVALID_ARG_VALUE,
-                "arg_value must be null for local memory"
-            );
-            ensure!(value.len() > 0, CL_INVALID_ARG_SIZE, "arg_size is 0");
+            if !value.is_null() {
+                let message = "arg_value is not null for local memory";
+                lenient(Leniency::LocalArgument, &|| {
+                    Error::new(CL_INVALID_ARG_VALUE, message)
+                })?;
+            }
+            if value.len() == 0 {
+                lenient(Leniency::LocalArgument, &|| {
+                    Error::new(CL_INVALID_ARG_SIZE, "arg_size is 0")
+                })?;
+            }
             Ok(Argument::Local(value.len() as u64))
         }
         ArgKind::Pointer(_) if handle()?.is_null() => Ok(Argument::Address(0)),
@@ -207,6 +232,44 @@ fn check_pointers(context: &Context, value: InBytes) -> Status {
     );
     let check = |&address| check_shared(context, address, CL_INVALID_VALUE);
     addresses.iter().try_for_each(check)
+}
+
+/// Reads a flag of `cl_intel_unified_shared_memory`, which some programs pass as a C++ `bool`.
+fn read_usm_flag(context: &Context, value: InBytes) -> Result<bool> {
+    let bytes = value.get().unwrap_or_default();
+    if bytes.is_empty() || bytes.len() == size_of::<cl_bool>() {
+        return read_flag(value);
+    }
+    tolerate(&context.devices()[0], Leniency::ExecutionInfo, || {
+        let message = format!("a flag of {} bytes stands for a cl_bool", bytes.len());
+        Error::new(CL_INVALID_VALUE, message)
+    })?;
+    Ok(bytes
+        .iter()
+        .take(size_of::<cl_bool>())
+        .any(|&byte| byte != 0))
+}
+
+/// Checks one of the hints for scheduling, which have no effect here.
+fn check_hint(context: &Context, name: cl_kernel_exec_info, value: InBytes) -> Status {
+    tolerate(&context.devices()[0], Leniency::ExecutionInfo, || {
+        let message = format!("execution information {name:#x} belongs to no extension");
+        Error::new(CL_INVALID_VALUE, message)
+    })?;
+    let is_valid = matches!(
+        (name, value.as_value::<u32>()),
+        (KERNEL_TYPE_INTEL, Some(0x1000d | 0x1000e))
+            | (
+                THREAD_ARBITRATION_POLICY_INTEL,
+                Some(0x10022..=0x10024 | 0x10026)
+            )
+    );
+    ensure!(
+        is_valid,
+        CL_INVALID_VALUE,
+        "param_value is no value of execution information {name:#x}"
+    );
+    Ok(())
 }
 
 fn read_flag(value: InBytes) -> Result<bool> {

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::device::{Device, Version};
 use crate::runtime::kernel::{Kernel, KernelBuild};
-use crate::runtime::launch_range::product;
+use crate::runtime::launch_range::{product, required_size};
 use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, Space};
 
 const REQUIRED_SUB_GROUP_SIZE: &str = "cl_intel_required_subgroup_size";
@@ -35,10 +35,12 @@ entry_points!(
             CL_KERNEL_ARG_NAME => Info::text(&arg.name),
             _ => return Err(Info::unknown(name)),
         };
-        ensure!(
+        ensure_or_tolerate!(
+            &kernel.context().devices()[0],
+            ArgumentInfo,
             kernel.has_arg_info(),
             CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            "the program was built without -cl-kernel-arg-info"
+            "clGetKernelArgInfo is asked about a program that was built without -cl-kernel-arg-info"
         );
         Ok(answer)
     }
@@ -151,7 +153,16 @@ fn sub_group_info(
     );
     let is_2_1 = device.version >= Version::V2_1;
     let items = || match product(input) {
-        Some(items @ 1..) if !input.is_empty() => Ok(items),
+        Some(items) if !input.is_empty() => {
+            ensure_or_tolerate!(
+                device,
+                EmptyLocalSize,
+                items > 0,
+                CL_INVALID_VALUE,
+                "a sub-group query is given a local size that is empty"
+            );
+            Ok(items)
+        }
         _ => bail!(CL_INVALID_VALUE, "input_value is no local size"),
     };
     Ok(match name {
@@ -165,13 +176,15 @@ fn sub_group_info(
             let &[count] = input else {
                 bail!(CL_INVALID_VALUE, "input_value is no count of sub-groups");
             };
-            let local = local_size_with_items(build, count.saturating_mul(sub_group_size));
             // The size of the caller's buffer says how many dimensions it wants.
             let dims = Some(capacity / size_of::<usize>()).filter(|dims| (1..=3).contains(dims));
-            Info::list::<usize>(&local[..dims.unwrap_or(3)])
+            let dims = dims.unwrap_or(3);
+            Info::list::<usize>(&local_size_for(build, count, dims).unwrap_or_default()[..dims])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS if is_2_1 => {
-            Info::of::<usize>(build.max_group_size.div_ceil(sub_group_size))
+            let required = required_size(build).and_then(|size| product(&size));
+            let items = required.unwrap_or(usize::MAX).min(build.max_group_size);
+            Info::of::<usize>(items.div_ceil(sub_group_size))
         }
         // OpenCL C has no way to require a number of sub-groups.
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS if is_2_1 => Info::of::<usize>(0),
@@ -184,17 +197,15 @@ fn sub_group_info(
     })
 }
 
-/// Returns a valid local size with exactly `items` work-items, or zeros if there is none.
-fn local_size_with_items(build: &KernelBuild, items: usize) -> [usize; 3] {
-    let required = build.info().required_group_size;
-    let longest_row = build
-        .max_group_size
-        .min(build.device.info.max_work_item_sizes[0]);
-    match required.map(|size| size.map(|extent| extent as usize)) {
-        Some(required) if product(&required) == Some(items) => required,
-        None if (1..=longest_row).contains(&items) => [items, 1, 1],
-        _ => [0; 3],
-    }
+/// Returns a valid local size of `dims` dimensions that has exactly `count` sub-groups.
+fn local_size_for(build: &KernelBuild, count: usize, dims: usize) -> Option<[usize; 3]> {
+    let sub_group_size = build.sub_group_size();
+    let local = required_size(build).unwrap_or([count.checked_mul(sub_group_size)?, 1, 1]);
+    let items = product(&local)?;
+    let fits = (1..=build.max_group_size).contains(&items)
+        && local[0] <= build.device.info.max_work_item_sizes[0]
+        && local[dims..].iter().all(|&extent| extent == 1);
+    (fits && items.div_ceil(sub_group_size) == count).then_some(local)
 }
 
 fn address_qualifier(arg: &ArgInfo) -> cl_kernel_arg_address_qualifier {

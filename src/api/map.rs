@@ -25,7 +25,14 @@ entry_points!(
     ) -> Pointer {
         check_buffer(&queue, &buffer)?;
         let rect = buffer.span(offset, size)?;
-        ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
+        ensure_or_tolerate!(
+            queue.device(),
+            MapArguments,
+            size > 0,
+            CL_INVALID_VALUE,
+            "the size of a map is 0"
+        );
+        check_map_flags(queue.device(), flags)?;
         let admission = Admission::new(&queue, CL_COMMAND_MAP_BUFFER, wait_list, event)?;
         map(admission, &buffer, rect, flags, blocking)
     }
@@ -45,16 +52,14 @@ entry_points!(
     ) -> Pointer {
         let image = check_image(&queue, &memory)?;
         let rect = pixel_rect(image, origin, size)?;
-        ensure!(
-            !row_pitch.is_null(),
+        ensure_or_tolerate!(
+            queue.device(),
+            MapArguments,
+            !(row_pitch.is_null() || slice_pitch.is_null() && image.has_slices()),
             CL_INVALID_VALUE,
-            "image_row_pitch is null"
+            "image_row_pitch or image_slice_pitch is null"
         );
-        ensure!(
-            !(slice_pitch.is_null() && image.has_slices()),
-            CL_INVALID_VALUE,
-            "image_slice_pitch is null"
-        );
+        check_map_flags(queue.device(), flags)?;
         let admission = Admission::new(&queue, CL_COMMAND_MAP_IMAGE, wait_list, event)?;
         row_pitch.set(image.row_pitch);
         slice_pitch.set(image.reported_slice_pitch());
@@ -89,7 +94,6 @@ fn map(
     flags: cl_map_flags,
     blocking: bool,
 ) -> Pointer {
-    check_map_flags(flags)?;
     if flags & CL_MAP_READ != 0 {
         check_host_may_read(memory)?;
     }

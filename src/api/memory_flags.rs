@@ -1,8 +1,7 @@
-//! Checks the flags and properties of memory objects, and what those allow the host to do.
+//! Checks the flags of memory objects, and what those allow the host to do.
 
-use super::context::require_version;
 use super::prelude::*;
-use crate::device::Version;
+use crate::device::Device;
 
 pub(super) const KERNEL_ACCESS: cl_mem_flags =
     CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
@@ -63,20 +62,6 @@ pub(super) fn inherit_flags(parent: &Memory, flags: cl_mem_flags) -> Result<cl_m
     Ok(narrow(KERNEL_ACCESS)? | narrow(HOST_ACCESS)? | parent.flags & HOST_POINTER)
 }
 
-/// Reads the property list of a new object. No property is supported, but a query must tell an
-/// empty list from a null one.
-pub(super) fn read_properties(
-    context: &Context,
-    list: InProperties<cl_mem_properties>,
-) -> Result<Vec<cl_mem_properties>> {
-    require_version(context, Version::V3_0)?;
-    let properties = list.read(CL_INVALID_PROPERTY)?;
-    if let Some((name, _)) = properties.pairs().next() {
-        bail!(CL_INVALID_PROPERTY, "property {name:#x} is not supported");
-    }
-    Ok(properties.0)
-}
-
 /// Checks that there is a `host_ptr` exactly when the flags need one.
 pub(super) fn check_host_pointer(flags: cl_mem_flags, host: *mut c_void) -> Result<()> {
     let expected = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
@@ -93,13 +78,19 @@ pub(super) fn check_host_pointer(flags: cl_mem_flags, host: *mut c_void) -> Resu
     Ok(())
 }
 
-pub(super) fn check_map_flags(flags: cl_map_flags) -> Result<()> {
-    let valid =
-        flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+pub(super) fn check_map_flags(device: &Device, flags: cl_map_flags) -> Result<()> {
+    let access = CL_MAP_READ | CL_MAP_WRITE;
     ensure!(
-        valid,
+        flags & !(access | CL_MAP_WRITE_INVALIDATE_REGION) == 0,
         CL_INVALID_VALUE,
         "{flags:#x} is no valid set of map flags"
+    );
+    ensure_or_tolerate!(
+        device,
+        MapFlags,
+        flags & access == 0 || flags & !access == 0,
+        CL_INVALID_VALUE,
+        "CL_MAP_WRITE_INVALIDATE_REGION is combined with another map flag"
     );
     Ok(())
 }

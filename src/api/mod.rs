@@ -13,6 +13,7 @@ mod enqueue;
 mod info;
 mod leaks;
 mod memory_flags;
+mod memory_request;
 mod object;
 mod queue_properties;
 mod shared_memory;
@@ -66,9 +67,11 @@ mod prelude {
         Address, Created, HostDestination, HostSource, In, InArray, InBytes, InProperties,
         InString, Out, OutArray, OutBytes, Pointer, Status, entry_points,
     };
+    pub(super) use crate::device::Leniency;
     pub(super) use crate::error::{Error, Result, bail, ensure};
     pub(super) use crate::handle::Identity;
     pub(super) use crate::runtime::{context::Context, event::Event, memory::Memory, queue::Queue};
+    pub(super) use crate::tolerate::{ensure_or_tolerate, tolerate};
     pub(super) use opencl_sys::*;
     pub(super) use std::ffi::{c_char, c_void};
     pub(super) use std::sync::Arc;

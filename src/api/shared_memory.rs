@@ -11,7 +11,14 @@ pub(super) fn copy(
     src: HostSource,
 ) -> Enqueued {
     let context = queue.context();
-    let work = transfer::copy(src.region(context)?, dst.region(context)?)?;
+    let (from, to) = (src.region(context)?, dst.region(context)?);
+    // The conformance suite demands an error of every overlap in SVM, even of a copy in place.
+    ensure!(
+        command_type != CL_COMMAND_SVM_MEMCPY || !from.overlaps(&to),
+        CL_MEM_COPY_OVERLAP,
+        "source and destination share bytes"
+    );
+    let work = transfer::copy(&queue, from, to)?;
     Ok(Submission::new(queue, command_type, work))
 }
 

@@ -2,13 +2,13 @@
 //!
 //! The host and kernels use the same bytes, so mapping and migration only check their arguments.
 
-use super::buffer::check_size;
 use super::context::require_version;
 use super::memory::migrate;
 use super::memory_flags::{KERNEL_ACCESS, check_map_flags};
+use super::memory_request::{MemoryRequest, SVM_FLAGS};
 use super::prelude::*;
 use super::shared_memory;
-use super::shim::{SvmFreeCallback, Void};
+use super::shim::{SvmFreeCallback, Void, report_error};
 use crate::device::{Device, Version};
 use crate::runtime::command::{Call, Nothing};
 use crate::runtime::memory::SharedKind;
@@ -22,6 +22,8 @@ entry_points!(
         align: cl_uint,
     ) -> Address {
         context.require("SVM", Device::supports_svm)?;
+        let request = MemoryRequest::of_flags(flags);
+        let flags = request.standard_flags(&context, SVM_FLAGS)?;
         let has = |capability| {
             context.any_device(|device| device.info.svm_capabilities & capability != 0)
         };
@@ -41,7 +43,7 @@ entry_points!(
             "flags {flags:#x} are not valid, or not supported by this device"
         );
         for device in context.devices() {
-            check_size(size, device.info.max_mem_alloc_size)?;
+            request.check_size(size, device.info.max_mem_alloc_size)?;
         }
         ensure!(
             align.count_ones() <= 1,
@@ -120,7 +122,7 @@ entry_points!(
         queue.require("SVM", Device::supports_svm)?;
         shared_memory::check_allocated(queue.context(), pointer.addr(), size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-        check_map_flags(flags)?;
+        check_map_flags(queue.device(), flags)?;
         Ok(Submission::new(queue, CL_COMMAND_SVM_MAP, Nothing).blocking(blocking))
     }
 
@@ -153,8 +155,7 @@ entry_points!(
 fn free_all(context: &Context, addresses: &[usize]) {
     for &address in addresses {
         if let Err(error) = shared_memory::free(context, address) {
-            log::warn!("clEnqueueSVMFree: {error}");
-            error.record_for("clEnqueueSVMFree");
+            report_error("clEnqueueSVMFree", &error);
         }
     }
 }

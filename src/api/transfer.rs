@@ -32,13 +32,22 @@ impl Direction {
 }
 
 /// Returns a copy between two regions, which must not overlap.
-pub(super) fn copy(from: Region, to: Region) -> Result<Transfer> {
+pub(super) fn copy(queue: &Queue, from: Region, to: Region) -> Result<Transfer> {
+    let overlaps = from.overlaps(&to);
+    let copy = Transfer::new(from, to);
     ensure!(
-        !from.overlaps(&to),
+        !overlaps || copy.is_in_place(),
         CL_MEM_COPY_OVERLAP,
         "source and destination share bytes"
     );
-    Ok(Transfer::new(from, to))
+    ensure_or_tolerate!(
+        queue.device(),
+        CopyInPlace,
+        !overlaps,
+        CL_MEM_COPY_OVERLAP,
+        "the source and destination of a copy are the same bytes"
+    );
+    Ok(copy)
 }
 
 /// Returns a fill of one row. `start` is where `to` begins, as an offset or as an address.

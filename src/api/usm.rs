@@ -1,7 +1,7 @@
 //! The calls of `cl_intel_unified_shared_memory` (USM).
 
-use super::buffer::check_size;
 use super::memory::migrate;
+use super::memory_request::MemoryRequest;
 use super::prelude::*;
 use super::shared_memory;
 use super::shim::check_host_span;
@@ -157,28 +157,30 @@ entry_points!(
         queue.require("USM", Device::supports_usm)?;
         check_host_span(queue.context(), pointer.addr(), size)?;
         // The extension reserves values for advice, but defines none apart from the default.
-        ensure!(
+        ensure_or_tolerate!(
+            queue.device(),
+            UsmRequest,
             advice == 0,
             CL_INVALID_VALUE,
-            "advice {advice:#x} is not supported"
+            "USM has no advice {advice:#x}"
         );
         Ok(Submission::new(queue, CL_COMMAND_MEMADVISE_INTEL, Nothing))
     }
 );
 
-/// Returns the value of `CL_MEM_ALLOC_FLAGS_INTEL`, which is the only property of an allocation.
-fn read_flags(
+/// Returns the value of `CL_MEM_ALLOC_FLAGS_INTEL`, and what the other properties ask for.
+fn read_properties(
+    context: &Context,
     list: UsmProperties,
     memory_type: cl_unified_shared_memory_type_intel,
-) -> Result<cl_mem_alloc_flags_intel> {
+) -> Result<(cl_mem_alloc_flags_intel, MemoryRequest)> {
     let mut flags = 0;
+    let mut request = MemoryRequest::default();
     for (name, value) in list.read(CL_INVALID_PROPERTY)?.pairs() {
-        ensure!(
-            name == CL_MEM_ALLOC_FLAGS_INTEL,
-            CL_INVALID_PROPERTY,
-            "property {name:#x} is not supported"
-        );
-        flags = value;
+        match name {
+            CL_MEM_ALLOC_FLAGS_INTEL => flags = value,
+            _ => request.add_property(context, name, value)?,
+        }
     }
     let valid = match flags & !CL_MEM_ALLOC_WRITE_COMBINED_INTEL {
         0 => true,
@@ -187,12 +189,14 @@ fn read_flags(
         }
         _ => false,
     };
-    ensure!(
+    ensure_or_tolerate!(
+        &context.devices()[0],
+        UsmRequest,
         valid,
         CL_INVALID_PROPERTY,
-        "flags {flags:#x} are not valid for this type of allocation"
+        "flags {flags:#x} are not valid for this type of USM"
     );
-    Ok(flags)
+    Ok((flags, request))
 }
 
 /// Allocates for `device` or, if there is none, for all devices of the context that have USM.
@@ -215,14 +219,31 @@ fn allocate(
         CL_INVALID_OPERATION,
         "this device has no USM"
     );
+    let align = align as usize;
     ensure!(
-        align.count_ones() <= 1 && align as usize <= ALIGN,
+        align.count_ones() <= 1,
         CL_INVALID_VALUE,
-        "alignment {align} is no power of two up to {ALIGN}"
+        "alignment {align} is no power of two"
     );
-    let flags = read_flags(list, memory_type)?;
+    ensure_or_tolerate!(
+        &devices[0],
+        UsmRequest,
+        align <= ALIGN,
+        CL_INVALID_VALUE,
+        "USM's alignment {align} is over the {ALIGN} of the largest type"
+    );
+    let (flags, request) = read_properties(context, list, memory_type)?;
+    ensure_or_tolerate!(
+        &devices[0],
+        UsmRequest,
+        size > 0,
+        CL_INVALID_BUFFER_SIZE,
+        "the size of a USM allocation is 0"
+    );
+    // Even an empty allocation needs an address of its own, by which calls can find it.
+    let size = size.max(1);
     for device in &devices {
-        check_size(size, device.info.max_mem_alloc_size)?;
+        request.check_size(size, device.info.max_mem_alloc_size)?;
     }
     let kind = SharedKind::Usm(Usm {
         memory_type,
@@ -231,7 +252,7 @@ fn allocate(
     });
     let start = context
         .shared_memory()
-        .allocate(&devices, kind, size, ALIGN);
+        .allocate(&devices, kind, size, align);
     Ok(start
         .map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?
         .cast())

@@ -150,7 +150,8 @@ impl LaunchSizes {
     }
 }
 
-fn required_size(kernel: &KernelBuild) -> Option<[usize; 3]> {
+/// Returns the kernel's `reqd_work_group_size`, if it has one.
+pub fn required_size(kernel: &KernelBuild) -> Option<[usize; 3]> {
     kernel
         .info()
         .required_group_size

@@ -207,7 +207,8 @@ fn an_image_from_a_buffer_shares_its_bytes() {
         };
         shape.create(&gpu, 0, RGBA8, null_mut())
     };
-    assert_eq!(from_buffer(2, 12), Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
+    assert_eq!(from_buffer(2, 10), Err(CL_INVALID_IMAGE_DESCRIPTOR));
+    assert!(from_buffer(2, 12).is_ok());
     assert_eq!(from_buffer(5, 16), Err(CL_INVALID_IMAGE_SIZE));
     let image = from_buffer(4, 16).unwrap();
     fill(gpu.queue, buffer.raw, [53, 1], 0, &[]).unwrap();

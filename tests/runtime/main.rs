@@ -9,6 +9,7 @@ mod events;
 mod failures;
 mod guest;
 mod images;
+mod leniency;
 mod misaligned;
 mod motion;
 mod random;

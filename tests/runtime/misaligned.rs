@@ -28,7 +28,7 @@ impl Misaligned {
 #[test]
 fn a_launch_reads_its_sizes_and_events() {
     let gpu = Gpu::new(SKL_NEO);
-    let source = "kernel void k(global uint4 *out) {
+    let source = "__attribute__((intel_reqd_sub_group_size(16))) kernel void k(global uint4 *out) {
         *out = (uint4)(get_global_offset(1), get_global_size(1), get_local_size(1), get_num_sub_groups());
     }";
     let kernel = gpu.kernel(source, "");

@@ -282,3 +282,28 @@ fn an_accelerator_is_described_and_counted() {
     assert_eq!(call!(release(gpu.context)), CL_INVALID_ACCELERATOR_INTEL);
     ok(call!(release(accelerator_handle)));
 }
+
+#[test]
+fn neo_refuses_a_buffer_that_is_too_short_for_the_region() {
+    let gpu = Gpu::new(SKL_NEO);
+    let kernel = program(&gpu).unwrap().kernel(NAME.to_str().unwrap());
+    let accelerator = accelerator(&gpu, [1, WHOLE, SAD, RADIUS_2]).unwrap();
+    let luma = frame(&gpu, |_, _| 0);
+    for (sizes, expected) in [
+        ([24, 96, 48], CL_SUCCESS),
+        ([23, 96, 48], CL_INVALID_BUFFER_SIZE),
+        ([24, 95, 48], CL_INVALID_BUFFER_SIZE),
+        ([24, 96, 47], CL_INVALID_BUFFER_SIZE),
+    ] {
+        let [predictions, motions, residuals] = sizes.map(|size| gpu.zeroed::<u8>(size));
+        let args: [&dyn Arg; 6] = [
+            &accelerator,
+            &luma,
+            &luma,
+            &predictions,
+            &motions,
+            &residuals,
+        ];
+        assert_eq!(kernel.try_run(&args, &SIZE, None), checked(expected));
+    }
+}

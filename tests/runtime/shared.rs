@@ -190,14 +190,14 @@ fn usm_is_allocated_described_filled_and_freed() {
         Err(CL_INVALID_DEVICE)
     );
     assert_eq!(
-        create!(allocate(gpu.context, gpu.device, null(), 8, 256)),
+        create!(allocate(gpu.context, gpu.device, null(), 8, 48)),
         Err(CL_INVALID_VALUE)
     );
     assert_eq!(
         create!(allocate(
             gpu.context,
             gpu.device,
-            [0x4195, 2, 0].as_ptr(),
+            [0x4194, 2, 0].as_ptr(),
             8,
             0
         )),

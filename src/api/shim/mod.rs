@@ -7,6 +7,7 @@
 //! errors, stops panics, and returns the result in the way that the C function does.
 
 mod callback;
+mod failure;
 mod host;
 mod input;
 mod output;
@@ -14,6 +15,7 @@ mod parameter;
 mod plain;
 
 pub use callback::{ContextCallback, EventCallback, ObjectCallback, SvmFreeCallback};
+pub use failure::report_error;
 pub use host::{HostBytes, HostDestination, HostSource, check_host_span, host_rect, host_span};
 pub use input::{In, InArray, InBytes, InProperties, InString};
 pub use output::{Out, OutArray, OutBytes};
@@ -54,8 +56,7 @@ pub fn guard(name: &str, body: impl FnOnce() -> Status) -> cl_int {
     match catch_panic(|| reserve::admit(name).and_then(|()| body())) {
         Ok(()) => CL_SUCCESS,
         Err(error) => {
-            log::warn!(target: LOG_TARGET, "{name}: {error}");
-            error.record_for(name);
+            report_error(name, &error);
             error.code
         }
     }

@@ -6,12 +6,13 @@ use super::rect::{Extent, Pitches, Rect};
 use super::region::Region;
 use super::shared::SharedKind;
 use super::storage::Storage;
-use crate::Result;
-use crate::device::Device;
+use crate::device::{Device, Leniency};
 use crate::error::{bail, ensure};
 use crate::handle::Identity;
 use crate::runtime::context::Context;
 use crate::runtime::destructors::Destructors;
+use crate::tolerate::tolerate;
+use crate::{Error, Result};
 use opencl_sys::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -56,12 +57,19 @@ pub struct MemoryDescription {
 /// Checks that `device` can use a sub-buffer that starts at `origin`.
 pub fn check_origin(device: &Device, origin: usize) -> Result<()> {
     let align = (device.info.mem_base_addr_align as usize / 8).max(1);
+    if origin.is_multiple_of(align) {
+        return Ok(());
+    }
     ensure!(
-        origin.is_multiple_of(align),
+        origin.is_multiple_of(4) && device.has_leniency(Leniency::SubBufferOrigin),
         CL_MISALIGNED_SUB_BUFFER_OFFSET,
         "origin {origin} is no multiple of this device's {align}"
     );
-    Ok(())
+    // The warning leaves out the origin, so that all such sub-buffers make one finding.
+    tolerate(device, Leniency::SubBufferOrigin, || {
+        let message = format!("a sub-buffer's origin is no multiple of this device's {align}");
+        Error::new(CL_MISALIGNED_SUB_BUFFER_OFFSET, message)
+    })
 }
 
 impl Memory {

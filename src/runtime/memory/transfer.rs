@@ -31,7 +31,7 @@ impl Transfer {
 
     /// Returns whether nothing needs to move. Programs often read a `CL_MEM_USE_HOST_PTR` buffer
     /// into the very pointer that it uses.
-    fn is_in_place(&self) -> bool {
+    pub fn is_in_place(&self) -> bool {
         self.from.row(0) == self.to.row(0)
             && self.from.addresses().pitches() == self.to.addresses().pitches()
     }

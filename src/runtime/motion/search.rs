@@ -11,6 +11,7 @@ use crate::runtime::kernel_args::Argument;
 use crate::runtime::launch_range::LaunchSizes;
 use crate::runtime::memory::{Image, Memory};
 use crate::runtime::queue::Queue;
+use crate::tolerate::ensure_or_tolerate;
 use opencl_sys::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -94,10 +95,28 @@ impl Search {
             "the region is empty"
         );
         let macroblocks = size.map(|pixels| pixels.div_ceil(MACROBLOCK));
+        let source = Frame::new(source, origin, size)?;
+        let reference = Frame::new(reference, origin, size)?;
+        let count = macroblocks[0] * macroblocks[1];
+        let sub_blocks = count * (MACROBLOCK / settings.side).pow(2);
+        for (name, buffer, needed) in [
+            ("predictions", &buffers.predictions, 4 * count),
+            ("motion vectors", &buffers.motion_vectors, 4 * sub_blocks),
+            ("residuals", &buffers.residuals, 2 * sub_blocks),
+        ] {
+            let size = buffer.as_ref().map_or(needed, |buffer| buffer.size());
+            ensure_or_tolerate!(
+                queue.device(),
+                ShortMotionBuffer,
+                size >= needed,
+                CL_INVALID_BUFFER_SIZE,
+                "the buffer of {name} has {size} bytes, and the region needs {needed}"
+            );
+        }
         Ok(Self {
             settings,
-            source: Frame::new(source, origin, size)?,
-            reference: Frame::new(reference, origin, size)?,
+            source,
+            reference,
             buffers,
             origin,
             macroblocks,

@@ -1,0 +1,81 @@
+//! The calls that a real driver accepts although the specification requires an error.
+//!
+//! Programs come to rely on these, so softgen accepts them too. Only calls that have a definite
+//! result on the real driver are here. One that gives wrong data or corrupts memory keeps its error.
+
+use super::{Device, Family};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leniency {
+    /// A by-value argument is given too many bytes or too few. Those that fit are copied.
+    ValueSize,
+    /// An argument of local memory has a size of 0, or comes with a value, which is ignored.
+    LocalArgument,
+    /// `clGetKernelArgInfo` answers for a program that was built without `-cl-kernel-arg-info`.
+    ArgumentInfo,
+    /// `clSetKernelExecInfo` takes Intel's hints for scheduling, and flags of any size.
+    ExecutionInfo,
+    /// The largest sub-group is reported for a local size that is empty.
+    EmptyLocalSize,
+    /// Memory takes Intel's flags and properties, and Intel's own functions create it.
+    IntelMemory,
+    /// USM may be empty, have any alignment that is a power of two, and any flags or advice.
+    UsmRequest,
+    /// A sub-buffer starts at any multiple of 4 bytes.
+    SubBufferOrigin,
+    /// The alignments of an image in a buffer count bytes, where the specification counts pixels.
+    ImageAlignment,
+    /// `clCreateImage3D` makes an image of one slice.
+    SingleSlice,
+    /// A read or write of an image that has no slices ignores its slice pitch.
+    UnusedSlicePitch,
+    /// `CL_MAP_WRITE_INVALIDATE_REGION` is combined with other flags.
+    MapFlags,
+    /// A map has no bytes, or no place for the pitches of an image.
+    MapArguments,
+    /// A copy has the very same bytes as source and destination.
+    CopyInPlace,
+    /// A copy within one buffer has different pitches on its two sides.
+    CopyPitches,
+    /// A command that moves or maps data has a wait list of no events that is not null.
+    EmptyWaitList,
+    /// A buffer of motion estimation is too short. The results that do not fit are lost.
+    ShortMotionBuffer,
+}
+
+use Leniency::*;
+
+/// These follow from Beignet's source.
+pub(super) const BEIGNET: &[Leniency] = &[ImageAlignment, MapFlags, ShortMotionBuffer];
+
+/// Each of these was tried on NEO 22.43.
+pub(super) const NEO_22_43: &[Leniency] = &[
+    ValueSize,
+    LocalArgument,
+    ArgumentInfo,
+    ExecutionInfo,
+    EmptyLocalSize,
+    IntelMemory,
+    UsmRequest,
+    SubBufferOrigin,
+    ImageAlignment,
+    SingleSlice,
+    UnusedSlicePitch,
+    MapFlags,
+    MapArguments,
+    CopyInPlace,
+    CopyPitches,
+    EmptyWaitList,
+];
+
+impl Device {
+    /// Returns whether the device's driver has `leniency`. A profile of another vendor's device only
+    /// borrows one of Intel's drivers, so it keeps to the specification.
+    pub fn has_leniency(&self, leniency: Leniency) -> bool {
+        let leniencies = match self.driver.family {
+            Family::Beignet => BEIGNET,
+            Family::Neo => NEO_22_43,
+        };
+        self.info.vendor_id == 0x8086 && leniencies.contains(&leniency)
+    }
+}
