@@ -1,8 +1,9 @@
 //! The checker of a context, with one method for each thing that it is told about.
 
 use super::facts::{CommandFacts, LaunchFacts};
+use super::host_stack::HostStack;
 use super::launch::LaunchChecker;
-use super::report::report;
+use super::report::{self, report, report_from};
 use softgen_abi::record::{Finding, FindingKind};
 use softgen_abi::settings;
 
@@ -20,7 +21,7 @@ impl Checker {
     #[inline]
     pub fn report_call(finding: impl FnOnce() -> Finding) {
         if Self::from_settings().is_some() {
-            report(&finding());
+            report_from(&finding(), &HostStack::capture(), |_| ());
         }
     }
 
@@ -39,7 +40,7 @@ impl Checker {
         LaunchChecker::new(launch)
     }
 
-    /// Reports leaks when the process exits. `unreleased` has the name of each type of object, with
+    /// Reports leaks and the counts of findings when the process exits. `unreleased` has the name of each type of object, with
     /// the number of them that the application has not released.
     pub fn process_exiting(&self, unreleased: &[(&str, usize)]) {
         let leaks: Vec<_> = unreleased
@@ -54,5 +55,6 @@ impl Checker {
             let message = format!("never released: {}", leaks.join(", "));
             report(&Finding::new(FindingKind::Leak, message));
         }
+        report::finish();
     }
 }

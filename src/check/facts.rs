@@ -1,6 +1,7 @@
 //! What the API and the runtime tell the checker. These types are plain data, so that checking
 //! does not depend on the runtime's objects.
 
+use super::host_launch::HostLaunch;
 use softgen_abi::check::ProbedAccess;
 use softgen_abi::frame::FIRST_ARG_SURFACE;
 use softgen_abi::record::FindingKind;
@@ -19,14 +20,17 @@ pub struct LaunchFacts {
     pub restrictions: Vec<Restrictions>,
     /// The sub-group size on the device, whether or not the kernel uses sub-groups.
     pub sub_group_size: u32,
-    /// The program whose lines the findings quote.
-    pub program: Option<Arc<dyn SourceText>>,
+    /// The host's launch that this one is, or descends from.
+    pub host: Arc<HostLaunch>,
 }
 
-/// Gives the checker a program's source without a copy being made for each launch.
-pub trait SourceText: Send + Sync {
-    /// Returns `None` for a program that was not created from source.
-    fn source_text(&self) -> Option<&[u8]>;
+/// What a command does with some bytes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    Read,
+    Write,
+    AtomicRead,
+    AtomicWrite,
 }
 
 /// The limits on what a kernel may do with the memory object of an argument.

@@ -6,14 +6,18 @@
 //!
 //! `docs/internals/checking.md` explains the design.
 
+mod arguments;
 mod build;
 mod checker;
 mod facts;
 mod hang;
+mod host_launch;
+mod host_stack;
 mod launch;
 mod report;
 
 pub use checker::Checker;
-pub use facts::{CommandFacts, LaunchFacts, Restrictions, SourceText};
+pub use facts::{CommandFacts, LaunchFacts, Restrictions};
 pub use hang::HangCheck;
+pub use host_launch::{HostLaunch, LaunchOrigin};
 pub use launch::LaunchChecker;

@@ -1,57 +1,115 @@
 //! Decides whether a finding is delivered. Every finding of the driver passes through here.
+//!
+//! Like findings form a *group*. Its first finding is delivered at once, and the others are counted.
 
-use crate::logging::records;
+use super::host_stack::HostStack;
+use crate::logging::{records, warn_user};
 use parking_lot::Mutex;
-use softgen_abi::record::{Finding, FindingKind, Location};
-use std::collections::BTreeSet;
+use softgen_abi::record::{Finding, Frame, GroupKey, Record};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// Two findings with the same key are the same fault.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
-    kind: FindingKind,
-    kernel: Option<String>,
-    location: Option<Location>,
-    object: Option<String>,
-    /// The message counts only for a finding with no location. At one location, messages differ
-    /// in details such as the offset.
-    message: Option<String>,
+struct Group {
+    first: Finding,
+    count: AtomicU64,
+    /// How much of the count has gone into the records.
+    recorded: AtomicU64,
 }
 
-impl Key {
-    fn of(finding: &Finding) -> Self {
-        Self {
-            kind: finding.kind,
-            kernel: finding.kernel.clone(),
-            location: finding.location.clone(),
-            object: finding.object.clone(),
-            message: finding.location.is_none().then(|| finding.message.clone()),
+/// Counts further findings of a group. It has no group if the finding was suppressed.
+#[derive(Clone)]
+pub struct Tally(Option<Arc<Group>>);
+
+/// A group, and the calls in the kernel and on the host by which one of its findings was reached.
+/// Suppressions can tell these apart.
+type Route = (GroupKey, Vec<Frame>, HostStack);
+
+struct Reported {
+    groups: BTreeMap<GroupKey, Arc<Group>>,
+    routes: BTreeMap<Route, Tally>,
+}
+
+static REPORTED: Mutex<Reported> = Mutex::new(Reported {
+    groups: BTreeMap::new(),
+    routes: BTreeMap::new(),
+});
+
+/// Reports a finding that has all its details.
+pub fn report(finding: &Finding) {
+    report_from(finding, &HostStack::default(), |_| ());
+}
+
+/// Reports a finding that the host's call at `stack` has caused. `add_details` is called only if
+/// the finding may be delivered, and what it adds has no say in the grouping.
+pub fn report_from(
+    finding: &Finding,
+    stack: &HostStack,
+    add_details: impl FnOnce(&mut Finding),
+) -> Tally {
+    let route = (finding.group_key(), finding.calls.clone(), stack.clone());
+    let known = REPORTED.lock().routes.get(&route).cloned();
+    if let Some(tally) = known {
+        tally.add(1);
+        return tally;
+    }
+    let mut finding = finding.clone();
+    finding.host_stack.extend(stack.frames());
+    add_details(&mut finding);
+
+    let mut reported = REPORTED.lock();
+    let group = reported.groups.entry(route.0.clone()).or_insert_with(|| {
+        records::emit_finding(&finding);
+        Arc::new(Group {
+            first: finding,
+            count: 0.into(),
+            recorded: 1.into(),
+        })
+    });
+    let tally = Tally(Some(group.clone()));
+    reported.routes.insert(route, tally.clone());
+    tally.add(1);
+    tally
+}
+
+impl Tally {
+    pub fn add(&self, more: u64) {
+        if let Some(group) = &self.0 {
+            let count = group.count.fetch_add(more, Relaxed) + more;
+            // A process that crashes has then recorded at least half of its count.
+            if count / 2 >= group.recorded.load(Relaxed) {
+                group.record_count();
+            }
         }
     }
 }
 
-/// Delivers a finding, unless this process has already reported the same fault in any context.
-pub fn report(finding: &Finding) {
-    static REPORTED: Mutex<BTreeSet<Key>> = Mutex::new(BTreeSet::new());
-    let is_new = REPORTED.lock().insert(Key::of(finding));
-    if is_new {
-        records::emit_finding(finding);
+impl Group {
+    fn record_count(&self) {
+        let count = self.count.load(Relaxed);
+        if let more @ 1.. = count.saturating_sub(self.recorded.fetch_max(count, Relaxed)) {
+            records::emit(|| {
+                Record::FindingRepeated(Finding {
+                    count: more,
+                    ..self.first.clone()
+                })
+            });
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn messages_tell_findings_apart_only_without_a_location() {
-        let key = |message: &str, line: Option<u32>| {
-            Key::of(&Finding {
-                location: line.map(|line| Location::new("a.cl", line, None)),
-                ..Finding::new(FindingKind::Race, message)
-            })
-        };
-        assert!(key("at byte 0", Some(1)) == key("at byte 4", Some(1)));
-        assert!(key("at byte 0", Some(1)) != key("at byte 0", Some(2)));
-        assert!(key("at byte 0", None) != key("at byte 4", None));
+/// Delivers the final count of each group, when the process exits.
+pub fn finish() {
+    for group in REPORTED.lock().groups.values() {
+        group.record_count();
+        // Whoever reads the records tells the user.
+        if let (count @ 2.., false) = (group.count.load(Relaxed), records::are_wanted()) {
+            let Finding { kind, message, .. } = &group.first;
+            match &group.first.location {
+                Some(at) => warn_user(format_args!("note: found {count} times: {kind} at {at}")),
+                None => warn_user(format_args!("note: found {count} times: {message}")),
+            }
+        }
     }
 }

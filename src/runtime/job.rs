@@ -3,16 +3,17 @@
 
 use super::context::Context;
 use super::kernel::KernelBuild;
-use super::program::Program;
 use super::snapshot::Snapshot;
 use crate::Result;
-use crate::check::{LaunchChecker, LaunchFacts, SourceText};
+use crate::check::{HostLaunch, LaunchChecker, LaunchFacts};
 use crate::exec::{self, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit};
 use std::sync::Arc;
 
 /// A job whose code has been requested, together with its observer in checking mode.
 pub struct PreparedJob {
     pub job: Job,
+    /// In checking mode, the host's launch that this one is, or descends from.
+    pub host: Option<Arc<HostLaunch>>,
     checker: Option<Box<LaunchChecker>>,
 }
 
@@ -24,13 +25,16 @@ impl PreparedJob {
         snapshot: Snapshot,
     ) -> Self {
         let device = &build.device;
-        let checker = context.checker().map(|checker| {
-            Box::new(checker.launch_prepared(LaunchFacts {
-                restrictions: snapshot.restrictions,
-                sub_group_size: build.sub_group_size() as u32,
-                program: snapshot.program.map(|program| program as _),
-            }))
-        });
+        let checker = context
+            .checker()
+            .zip(snapshot.host.clone())
+            .map(|(checker, host)| {
+                Box::new(checker.launch_prepared(LaunchFacts {
+                    restrictions: snapshot.restrictions,
+                    sub_group_size: build.sub_group_size() as u32,
+                    host,
+                }))
+            });
         let group_items = range.local.iter().product::<u64>() as usize;
         let (sub_group_size, max_sub_group_size) = build.sub_groups_to_run(group_items);
         let specialisation = Specialisation {
@@ -64,7 +68,11 @@ impl PreparedJob {
                 || (device.flushes_denormals() && device.info.double_fp_config == 0),
             printf_limit: device.info.printf_buffer_size,
         };
-        Self { job, checker }
+        Self {
+            job,
+            host: snapshot.host,
+            checker,
+        }
     }
 
     /// Runs every work-group of the job.
@@ -81,11 +89,5 @@ impl PreparedJob {
         // SAFETY: `new` chose the variant for this range and these arguments, and the caller vouches
         // for the rest.
         Ok(unsafe { exec::run(&self.job, observer, time_limit) }?)
-    }
-}
-
-impl SourceText for Program {
-    fn source_text(&self) -> Option<&[u8]> {
-        self.source()
     }
 }

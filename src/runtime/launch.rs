@@ -1,5 +1,6 @@
 //! The command that runs a kernel.
 
+use super::checked_launch::host_launch;
 use super::command::Work;
 use super::device_enqueue::LaunchTree;
 use super::job::PreparedJob;
@@ -32,6 +33,7 @@ impl Launch {
         };
         build.check_resources(snapshot.local_memory)?;
         let context = kernel.context();
+        snapshot.host = (context.checker()).map(|_| host_launch(kernel, build, range, &snapshot));
         let owners = std::mem::take(&mut snapshot.owners);
         let mut prepared = PreparedJob::new(context, build, range, snapshot);
         let tree = LaunchTree::new(context, build);

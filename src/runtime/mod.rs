@@ -1,6 +1,7 @@
 //! The objects behind the handles: contexts, memory, programs, kernels, queues and events.
 
 pub mod blocking_free;
+mod checked_launch;
 pub mod command;
 pub mod context;
 pub mod destructors;

@@ -4,9 +4,8 @@ use super::context::Context;
 use super::kernel::{Kernel, KernelBuild};
 use super::kernel_args::{Argument, name_argument};
 use super::memory::{Image, Memory, check_origin};
-use super::program::Program;
 use super::queue::Queue;
-use crate::check::Restrictions;
+use crate::check::{HostLaunch, Restrictions};
 use crate::device::Device;
 use crate::error::{bail, ensure};
 use crate::exec::Binding;
@@ -33,8 +32,8 @@ pub struct Snapshot {
     pub interior_pointers: bool,
     /// The bytes of local memory that the kernel's variables and arguments take.
     pub local_memory: u64,
-    /// In checking mode, the program whose lines the findings quote.
-    pub program: Option<Arc<Program>>,
+    /// In checking mode, the host's launch that this one is, or descends from.
+    pub host: Option<Arc<HostLaunch>>,
     /// In checking mode, the restrictions on each argument up to the last memory object.
     pub restrictions: Vec<Restrictions>,
 }
@@ -60,7 +59,6 @@ impl Snapshot {
             args: vec![0; info.args_size as usize],
             bindings: Vec::with_capacity(values.len()),
             local_memory: build.local_memory(&values),
-            program: queue.context().checker().map(|_| kernel.program().clone()),
             ..Self::default()
         };
         for (index, (arg, value)) in info.args.iter().zip(values.iter()).enumerate() {

@@ -15,7 +15,8 @@ fn a_variant_and_a_finding_are_each_recorded_once() {
         }
     });
     let Some(mut records) = records else { return };
-    records.retain(|record| *record != Record::CompilerStarted);
+    records
+        .retain(|record| !matches!(record, Record::CompilerStarted | Record::FindingRepeated(_)));
     let [
         Record::KernelLoaded {
             kernel,

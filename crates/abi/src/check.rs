@@ -28,6 +28,13 @@ pub struct ProbeSite {
     pub file: String,
     /// The line number, or 0 if it is not known.
     pub line: u32,
+    /// The text of the line, if the program holds it.
+    pub source: Option<String>,
+    /// The function whose source holds the line.
+    pub function: Option<String>,
+    /// If that function was inlined, the index of a site that stands for its call. That site has
+    /// the event [`ProbeEvent::Call`], and no probe.
+    pub caller: Option<u32>,
 }
 
 /// What the work-items that make a probe are about to do.
@@ -45,6 +52,10 @@ pub enum ProbeEvent {
     SubGroupBarrier,
     /// They call a function that all work-items of a sub-group must call together.
     SubGroupFunction,
+    /// They call one of the program's functions.
+    Call,
+    /// They have come back from their latest call.
+    Return,
 }
 
 /// Describes the access that each lane makes.

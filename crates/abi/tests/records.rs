@@ -45,3 +45,17 @@ fn a_finding_has_its_details_in_text_and_in_json() {
 fn an_incomplete_check_is_no_fault() {
     assert!(!Finding::new(FindingKind::Incomplete, "").is_fault());
 }
+
+#[test]
+fn messages_tell_findings_apart_only_without_a_location() {
+    let key = |message: &str, line: Option<u32>| {
+        let finding = Finding {
+            location: line.map(|line| Location::new("a.cl", line, None)),
+            ..Finding::new(FindingKind::Race, message)
+        };
+        finding.group_key()
+    };
+    assert_eq!(key("at byte 0", Some(1)), key("at byte 4", Some(1)));
+    assert_ne!(key("at byte 0", Some(1)), key("at byte 0", Some(2)));
+    assert_ne!(key("at byte 0", None), key("at byte 4", None));
+}

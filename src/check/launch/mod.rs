@@ -4,6 +4,7 @@
 //! accesses in which it finds races. When a thread finishes, its history is merged with those of
 //! the threads that finished before it.
 
+mod calls;
 mod history;
 mod order;
 mod probe;
@@ -11,6 +12,7 @@ mod reporter;
 mod shadow;
 mod targets;
 mod thread;
+mod touched;
 
 use super::facts::LaunchFacts;
 use crate::exec::{Job, Observer, ThreadObserver};

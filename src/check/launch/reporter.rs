@@ -1,13 +1,14 @@
 //! Turns a fault in a launch into a finding, with its source line, work-item and object.
 
+use super::calls::{CallStacks, chain};
 use super::order::{AccessStamp, RaceScope};
 use super::probe::LaneProbe;
 use super::targets::ReachedAllocations;
 use crate::check::facts::LaunchFacts;
-use crate::check::report::report;
+use crate::check::report::Tally;
 use crate::exec::Job;
-use softgen_abi::check::{MAIN_FILE, ProbeEvent, ProbeSite, ProbedAccess};
-use softgen_abi::record::{Finding, FindingKind, Location};
+use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess};
+use softgen_abi::record::{Finding, FindingKind};
 
 /// Makes the findings of one thread.
 pub struct Reporter<'a> {
@@ -15,13 +16,34 @@ pub struct Reporter<'a> {
     facts: &'a LaunchFacts,
     reached: &'a ReachedAllocations,
     sites: &'a [ProbeSite],
-    /// For each site, a bit for each kind of finding that it has had. This keeps a fault that is
-    /// repeated a million times from being put into words as often.
-    reported: Vec<u64>,
+    /// For each site, the kinds of finding that it has had. This keeps a fault that is repeated a
+    /// million times from being put into words as often.
+    reported: Vec<Vec<Repeats>>,
+    pub calls: CallStacks,
+    /// The shared allocations that the launch is known to be allowed to reach, by their surfaces.
+    declared: Vec<bool>,
     /// The global id of the current work-group's first work-item.
     origin: [u64; 3],
     /// The size of the current work-group.
     size: [u64; 3],
+}
+
+/// How often a site has had a finding again, after the same calls.
+#[derive(Clone)]
+struct Repeats {
+    kind: FindingKind,
+    /// The innermost of those calls. With more of them, a recursion would have no end of chains.
+    calls: Vec<u32>,
+    tally: Tally,
+    count: u64,
+}
+
+impl Drop for Reporter<'_> {
+    fn drop(&mut self) {
+        for repeats in self.reported.iter().flatten() {
+            repeats.tally.add(repeats.count);
+        }
+    }
 }
 
 impl<'a> Reporter<'a> {
@@ -32,7 +54,9 @@ impl<'a> Reporter<'a> {
             facts,
             reached,
             sites,
-            reported: vec![0; sites.len()],
+            reported: vec![Vec::new(); sites.len()],
+            calls: CallStacks::default(),
+            declared: Vec::new(),
             origin: [0; 3],
             size: [0; 3],
         }
@@ -40,6 +64,7 @@ impl<'a> Reporter<'a> {
 
     /// Sets the work-group that the next faults are in, and returns its number of work-items.
     pub fn enter_group(&mut self, mut number: u64) -> usize {
+        self.calls.clear();
         let range = &self.job.range;
         for (dim, count) in range.groups().into_iter().enumerate() {
             let start = number % count * range.local[dim];
@@ -68,39 +93,66 @@ impl<'a> Reporter<'a> {
         kind: FindingKind,
         message: impl FnOnce(&str, &str) -> String,
     ) {
-        if self.has_reported(lane.site, kind) {
+        if self.count_repeat(lane, kind) {
             return;
         }
-        self.reported[lane.site] |= 1 << kind as u32;
         let site = &self.sites[lane.site];
-        let name = self.reached.describe(lane.surface);
-        let name = name.unwrap_or_else(|| self.job.describe_surface(lane.surface));
-        let message = message(&describe_access(site), &name);
-        report(&Finding {
+        let message = message(&describe_access(site), &self.describe_surface(lane.surface));
+        let calls = chain(self.sites, lane.site, self.calls.of(lane.item));
+        let tally = self.facts.host.origin.report(&Finding {
             kernel: Some(self.job.kernel.info.name.clone()),
-            location: Some(Location::new(&site.file, site.line, self.source_line(site))),
+            location: calls[0].location.clone(),
+            calls,
             work_item: Some(self.global_id(lane.item)),
             object: self.job.surface_name(lane.surface).map(String::from),
             ..Finding::new(kind, message)
         });
+        self.reported[lane.site].push(Repeats {
+            kind,
+            calls: self.calls.innermost(lane.item).to_vec(),
+            tally,
+            count: 0,
+        });
     }
 
-    fn has_reported(&self, site: usize, kind: FindingKind) -> bool {
-        self.reported[site] >> kind as u32 & 1 == 1
+    /// Returns whether the fault has been reported already, and if so counts it.
+    pub fn count_repeat(&mut self, lane: LaneProbe, kind: FindingKind) -> bool {
+        let calls = self.calls.innermost(lane.item);
+        let mut all = self.reported[lane.site].iter_mut();
+        let repeats = all.find(|repeats| repeats.kind == kind && repeats.calls == calls);
+        repeats.map(|repeats| repeats.count += 1).is_some()
     }
 
-    /// Returns the text of a site's line, from the program or from the header that it names.
-    fn source_line(&self, site: &ProbeSite) -> Option<String> {
-        match &*site.file {
-            MAIN_FILE => line_of(self.facts.program.as_ref()?.source_text()?, site.line),
-            header => line_of(&std::fs::read(header).ok()?, site.line),
+    /// Returns the words for a surface in a message.
+    pub fn describe_surface(&self, surface: u32) -> String {
+        let reached = self.reached.describe(surface);
+        reached.unwrap_or_else(|| self.job.describe_surface(surface))
+    }
+
+    /// Checks an access through a stored pointer, which has led to the memory at `address`.
+    pub fn check_declared(&mut self, lane: LaneProbe, address: usize) {
+        let surface = lane.surface as usize;
+        if self.declared.get(surface) == Some(&true) {
+            return;
+        }
+        if (self.facts.host.is_declared)(address) {
+            let length = self.declared.len().max(surface + 1);
+            self.declared.resize(length, false);
+            self.declared[surface] = true;
+        } else {
+            self.report(lane, FindingKind::UndeclaredMemory, |access, name| {
+                format!(
+                    "{access} in {name}, which is neither an argument nor declared with \
+                     clSetKernelExecInfo, so a GPU need not make it resident"
+                )
+            });
         }
     }
 
     /// Reports that the access of `lane` races with an `earlier` one.
     #[cold]
     pub fn race(&mut self, lane: LaneProbe, earlier: AccessStamp, scope: RaceScope) {
-        if self.has_reported(lane.site, FindingKind::Race) {
+        if self.count_repeat(lane, FindingKind::Race) {
             return;
         }
         let who = match (scope, earlier.item()) {
@@ -136,12 +188,4 @@ fn describe_access(site: &ProbeSite) -> String {
         _ => "read",
     };
     format!("{}-byte {kind}", access.size)
-}
-
-/// Returns line `number` of `text`, counted from 1.
-fn line_of(text: &[u8], number: u32) -> Option<String> {
-    let line = text
-        .split(|&byte| byte == b'\n')
-        .nth(number.checked_sub(1)? as usize)?;
-    Some(String::from_utf8_lossy(line).into())
 }

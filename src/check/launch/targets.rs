@@ -81,7 +81,12 @@ impl<'a> Targets<'a> {
         self.extent(surface).size
     }
 
-    fn extent(&self, surface: u32) -> Extent {
+    /// Returns whether only a stored pointer leads to `surface`.
+    pub fn is_indirect(&self, surface: u32) -> bool {
+        self.is_reached(surface) || self.pointees.contains(&surface)
+    }
+
+    pub fn extent(&self, surface: u32) -> Extent {
         let extent = self.extents.get(surface as usize);
         extent.copied().unwrap_or(Extent::EMPTY)
     }

@@ -6,6 +6,7 @@ use super::order::{AccessOrder, RaceScope};
 use super::probe::{AccessSummary, BatchProbe, LaneProbe};
 use super::reporter::Reporter;
 use super::targets::Targets;
+use super::touched::Touched;
 use crate::check::facts::{LaunchFacts, Restrictions};
 use crate::check::report::report;
 use crate::exec::{Job, Resolver, ThreadObserver, thread_count};
@@ -25,6 +26,8 @@ pub struct ThreadChecker<'a> {
     reporter: Reporter<'a>,
     targets: Targets<'a>,
     history: History,
+    /// This is set if the launch is to be compared with other commands.
+    touched: Option<Touched>,
     /// The merged history of the launch's threads that have finished.
     merged: &'a Mutex<Option<History>>,
     /// The kernel has flat pointers or pointees.
@@ -42,6 +45,8 @@ impl ThreadObserver for ThreadChecker<'_> {
     fn watches_reads(&self, surface: u32) -> bool {
         let restrictions = self.facts.restrictions_of(surface);
         self.history.position(surface).is_some()
+            || self.touched.is_some()
+            || self.targets.is_indirect(surface)
             || restrictions.is_some_and(Restrictions::may_forbid_reads)
     }
 
@@ -66,7 +71,14 @@ impl ThreadObserver for ThreadChecker<'_> {
         let first = batch.lane(mask.trailing_zeros() as usize);
         let count = mask.count_ones() as usize;
         match self.sites[site].event {
-            ProbeEvent::Access(access) => self.check_batch(resolver, batch, mask, first, access),
+            ProbeEvent::Access(access) => {
+                self.check_batch(resolver, batch, mask, first, access);
+                if self.has_stored_pointers || self.touched.is_some() {
+                    batch
+                        .active(mask)
+                        .for_each(|lane| self.note_use(lane, access));
+                }
+            }
             ProbeEvent::PrivateOverrun { size, .. } => self.report_out_of_bounds(first, |_| {
                 let offset = first.detail as i32;
                 format!("at byte {offset} of a private variable of {size} bytes")
@@ -80,6 +92,12 @@ impl ThreadObserver for ThreadChecker<'_> {
                 self.history.order.pass_sub_group_barrier(first.item);
             }
             ProbeEvent::SubGroupFunction => self.check_whole_sub_group(first, count),
+            ProbeEvent::Call => batch
+                .active(mask)
+                .for_each(|lane| self.reporter.calls.enter(lane.item, site)),
+            ProbeEvent::Return => batch
+                .active(mask)
+                .for_each(|lane| self.reporter.calls.leave(lane.item)),
         }
     }
 
@@ -91,12 +109,18 @@ impl ThreadObserver for ThreadChecker<'_> {
     fn finish(self: Box<Self>) {
         let Self {
             job,
+            facts,
+            touched,
             sites,
             mut reporter,
             mut history,
             merged,
             ..
         } = *self;
+        if let Some((touched, touches)) = touched.zip(facts.host.touches.as_ref()) {
+            let runs = touched.runs(job, |surface| reporter.describe_surface(surface));
+            touches.lock().extend(runs);
+        }
         if history.budget == 0 {
             let kernel = &job.kernel.info.name;
             let message =
@@ -139,6 +163,7 @@ impl<'a> ThreadChecker<'a> {
             targets: Targets::new(job, facts, surfaces, reached),
             has_stored_pointers: compiled.has_flat_pointers || !compiled.pointees.is_empty(),
             history: History::new(job, facts, surfaces, order, SHADOW_BUDGET / thread_count()),
+            touched: facts.host.touches.as_ref().map(|_| Touched::default()),
             merged,
             items: 0,
             waiting: None,
@@ -209,6 +234,22 @@ impl<'a> ThreadChecker<'a> {
             });
         }
         self.record(lane.surface, access, [lane].into_iter());
+    }
+
+    /// Does for a valid access what concerns more than this launch.
+    fn note_use(&mut self, lane: LaneProbe, access: ProbedAccess) {
+        let extent = self.targets.extent(lane.surface);
+        if extent.at_offset(lane.offset, access.size.into()).is_none() {
+            return;
+        }
+        if self.targets.is_indirect(lane.surface) {
+            self.reporter.check_declared(lane, extent.host.addr());
+        }
+        if let Some(touched) = &mut self.touched {
+            let start = extent.host.addr() + lane.offset as usize;
+            let bytes = start..start + access.size as usize;
+            touched.note(lane.surface, bytes, access, lane.site);
+        }
     }
 
     /// Returns where the history of a surface is kept, if it has one.

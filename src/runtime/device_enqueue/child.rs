@@ -84,10 +84,11 @@ impl Child {
         self.literal.len()
     }
 
-    /// Runs the launch. `enqueuer` serves the launches that it asks for in turn.
+    /// Runs the launch, which descends from `root`. `enqueuer` serves the launches that it asks for in turn.
     pub fn run(
         self,
         context: &Context,
+        root: &PreparedJob,
         enqueuer: Arc<dyn Enqueuer>,
         inherited: &Arc<InheritedMemory>,
         time_limit: Option<&mut TimeLimit>,
@@ -108,7 +109,8 @@ impl Child {
         };
         let locals = self.local_sizes.iter().map(|&size| Binding::Local { size });
         let bindings = std::iter::once(literal).chain(locals).collect();
-        let snapshot = Snapshot::of_pointers(self.block.info(), bindings);
+        let mut snapshot = Snapshot::of_pointers(self.block.info(), bindings);
+        snapshot.host = root.host.clone();
         let mut prepared = PreparedJob::new(context, &self.block, range, snapshot);
         prepared.job.shared = Some(inherited.clone());
         prepared.job.enqueuer = Some(enqueuer);

@@ -111,6 +111,7 @@ impl LaunchTree {
             let result = child.map_or(Ok(()), |child| {
                 child.run(
                     &self.context,
+                    root,
                     self.clone(),
                     &inherited,
                     time_limit.as_deref_mut(),

@@ -124,6 +124,18 @@ pub struct Location {
     pub source: Option<String>,
 }
 
+/// Two findings with the same key are the same fault.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupKey {
+    kind: FindingKind,
+    kernel: Option<String>,
+    location: Option<Location>,
+    object: Option<String>,
+    /// The message counts only for a finding with no location. At one location, messages differ
+    /// in details such as the offset.
+    message: Option<String>,
+}
+
 impl Location {
     /// Makes a location, with `source` trimmed and cut to a length that suits a message.
     pub fn new(file: &str, line: u32, source: Option<String>) -> Self {
@@ -163,6 +175,16 @@ impl Finding {
         }
     }
 
+    pub fn group_key(&self) -> GroupKey {
+        GroupKey {
+            kind: self.kind,
+            kernel: self.kernel.clone(),
+            location: self.location.clone(),
+            object: self.object.clone(),
+            message: self.location.is_none().then(|| self.message.clone()),
+        }
+    }
+
     pub fn is_fault(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -191,6 +213,17 @@ impl fmt::Display for Finding {
         }
         if let Some(location) = &self.location {
             write!(f, "\n  {location}")?;
+        }
+        if let [
+            Frame {
+                function: Some(function),
+                ..
+            },
+            _,
+            ..,
+        ] = &self.calls[..]
+        {
+            write!(f, "\n  in function `{function}`")?;
         }
         for caller in self.calls.iter().skip(1) {
             write!(f, "\n  called from {caller}")?;

@@ -8,8 +8,8 @@
 mod finding;
 mod origin;
 
-pub use finding::{Finding, FindingKind, Location, Severity};
-pub use origin::{Argument, Frame, Launch, Origin};
+pub use finding::{Finding, FindingKind, GroupKey, Location, Severity};
+pub use origin::{Argument, Frame, Launch, Origin, SYMBOLS_SUBCOMMAND};
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -52,6 +52,8 @@ pub enum Record {
     CodeGenerationFailed { kernel: String, message: String },
     /// Checking mode or the hang check found something.
     Finding(Finding),
+    /// A finding was made `count` more times.
+    FindingRepeated(Finding),
 }
 
 /// An OpenCL error and its cause.

@@ -4,6 +4,10 @@ use super::finding::Location;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// The subcommand of `softgen` that gives names and lines to frames of the host. Its argument is a
+/// list of frames in JSON, and it prints a list of frames for each of them.
+pub const SYMBOLS_SUBCOMMAND: &str = "__symbols";
+
 /// One function in a chain of calls, in a kernel or on the host.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame {

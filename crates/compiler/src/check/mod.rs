@@ -10,19 +10,23 @@
 
 mod access;
 mod calls;
+mod chain;
 mod poll;
 mod probe;
+mod sites;
+mod source_lines;
 
 use crate::Result;
 use crate::llvm::{Module, Value};
 use probe::Prober;
+use sites::Sites;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::Variant;
 
 pub struct Instrumenter {
     adds_probes: bool,
     adds_polls: bool,
-    sites: Vec<ProbeSite>,
+    sites: Sites,
 }
 
 impl Instrumenter {
@@ -30,7 +34,7 @@ impl Instrumenter {
         Self {
             adds_probes: variant.checked,
             adds_polls: variant.interruptible,
-            sites: Vec::new(),
+            sites: Sites::default(),
         }
     }
 
@@ -53,12 +57,14 @@ impl Instrumenter {
     pub fn after_inlining(mut self, module: &mut Module) -> Vec<ProbeSite> {
         if self.adds_probes {
             module.edit(|editor| {
+                chain::renew_sites(editor, &mut self.sites);
                 let functions = editor.module().functions();
                 for instruction in functions.flat_map(Value::instructions).collect::<Vec<_>>() {
                     access::probe(Prober::before(editor, instruction, &mut self.sites));
                 }
+                chain::probe_calls(editor, &mut self.sites);
             });
         }
-        self.sites
+        self.sites.take()
     }
 }

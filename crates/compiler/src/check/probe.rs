@@ -1,9 +1,10 @@
 //! Inserts a probe and records its site. `softgen_abi::check` says what the driver receives.
 
+use super::sites::Sites;
 use crate::builtin::Primitive;
 use crate::llvm::{Attribute, Builder, Editor, Value};
 use crate::space;
-use softgen_abi::check::{ProbeEvent, ProbeSite};
+use softgen_abi::check::ProbeEvent;
 
 /// Inserts the probes of one instruction, just before it.
 pub struct Prober<'e, 'm> {
@@ -11,7 +12,7 @@ pub struct Prober<'e, 'm> {
     pub instruction: Value<'m>,
     /// Adds the code that computes a probe's operands.
     pub builder: Builder<'e, 'm>,
-    sites: &'e mut Vec<ProbeSite>,
+    sites: &'e mut Sites,
 }
 
 /// The values that each work-item passes to a probe.
@@ -26,11 +27,7 @@ pub struct ProbeOperands<'m> {
 }
 
 impl<'e, 'm> Prober<'e, 'm> {
-    pub fn before(
-        editor: &'e Editor<'m>,
-        instruction: Value<'m>,
-        sites: &'e mut Vec<ProbeSite>,
-    ) -> Self {
+    pub fn before(editor: &'e Editor<'m>, instruction: Value<'m>, sites: &'e mut Sites) -> Self {
         Self {
             editor,
             instruction,
@@ -41,10 +38,8 @@ impl<'e, 'm> Prober<'e, 'm> {
 
     pub fn insert(&mut self, event: ProbeEvent, operands: ProbeOperands<'m>) {
         let editor = self.editor;
-        let site = editor.int(32, self.sites.len() as u64);
-        let location = self.instruction.location();
-        let (file, line) = location.map_or_else(Default::default, |at| (at.file, at.line));
-        self.sites.push(ProbeSite { event, file, line });
+        let site = self.sites.add(event, self.instruction.debug_location());
+        let site = editor.int(32, site.into());
 
         let pointer = match operands.pointer {
             Some(pointer) => self.builder.to_address_space(pointer, space::GENERIC),

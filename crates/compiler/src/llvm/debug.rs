@@ -2,12 +2,13 @@
 //!
 //! The context owns the metadata nodes behind these views, and keeps them until it is destroyed.
 
-use super::ffi::borrow_str;
+use super::ffi::{borrow_bytes, borrow_str};
 use super::module::Module;
 use super::view::Value;
 use crate::location::Location;
 use llvm_sys::debuginfo::*;
 use llvm_sys::{core::*, prelude::*};
+use softgen_abi::check::MAIN_FILE;
 use std::marker::PhantomData;
 
 // The C API has no getters for these fields, so they are read as operands of the node.
@@ -15,6 +16,8 @@ use std::marker::PhantomData;
 const PARENT_SCOPE_OPERAND: u32 = 1;
 /// The operand of a subprogram that holds its name in the source.
 const NAME_OPERAND: u32 = 2;
+/// The operand of a subprogram that holds its compilation unit.
+const UNIT_OPERAND: u32 = 5;
 
 /// An instruction's position in the source, with the chain of calls through which it was inlined.
 ///
@@ -79,13 +82,31 @@ impl<'m> Node<'m> {
         node.optional_operand(index)
     }
 
+    /// Returns the node of the file that holds a scope.
+    fn file_node(self) -> Option<Self> {
+        let is_unit = matches!(self.kind(), LLVMMetadataKind::LLVMDICompileUnitMetadataKind);
+        if !self.is_subprogram() && !self.is_lexical_block() && !is_unit {
+            return None;
+        }
+        // SAFETY: Subprograms, lexical blocks and compilation units are scopes.
+        self.sibling(unsafe { LLVMDIScopeGetFile(self.raw) })
+    }
+
+    /// Returns the text of the file that holds a scope, if it is embedded.
+    fn source(self) -> Option<&'m [u8]> {
+        let file = self.file_node()?;
+        let mut length = 0;
+        // SAFETY: The node is a file, and the context keeps its text.
+        let text = unsafe {
+            let text = LLVMDIFileGetSource(file.raw, &mut length);
+            borrow_bytes(text, length as usize)
+        };
+        (!text.is_empty()).then_some(text)
+    }
+
     /// Returns the name of the file that holds a scope, or "" if that is not known.
     fn file(self) -> &'m str {
-        if !self.is_subprogram() && !self.is_lexical_block() {
-            return "";
-        }
-        // SAFETY: Subprograms and lexical blocks are scopes.
-        let Some(file) = self.sibling(unsafe { LLVMDIScopeGetFile(self.raw) }) else {
+        let Some(file) = self.file_node() else {
             return "";
         };
         let mut length = 0;
@@ -112,6 +133,17 @@ impl<'m> DebugLocation<'m> {
 
     pub fn file(self) -> &'m str {
         self.scope().map_or("", Node::file)
+    }
+
+    /// Returns the text that clang compiled as [`Self::file`], if it has embedded that.
+    pub fn source(self) -> Option<&'m [u8]> {
+        // Clang leaves out the text of a file that it first meets through a macro. The unit always
+        // has that of the main file.
+        let of_unit = || {
+            let unit = Node::of(self.function()?.0.operand(UNIT_OPERAND)?)?;
+            unit.source().filter(|_| self.file() == MAIN_FILE)
+        };
+        self.scope()?.source().or_else(of_unit)
     }
 
     /// Returns the function whose source holds this position.

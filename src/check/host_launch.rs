@@ -1,0 +1,94 @@
+//! What the checker keeps of a launch by the host. The kernels that it enqueues share it.
+
+use super::arguments;
+use super::facts::Use;
+use super::host_stack::HostStack;
+use super::report::{Tally, report_from};
+use crate::exec::{Binding, KernelState, NdRange};
+use parking_lot::Mutex;
+use softgen_abi::record::{Finding, Frame, Launch};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub struct HostLaunch {
+    pub origin: Arc<LaunchOrigin>,
+    /// Tells whether the kernel may follow a pointer into the shared allocation at an address.
+    pub is_declared: Box<dyn Fn(usize) -> bool + Send + Sync>,
+    /// The bytes that the launch has touched, if it is to be compared with other commands.
+    pub touches: Option<Mutex<Vec<Touch>>>,
+}
+
+/// A run of bytes that a kernel has used in one way.
+pub struct Touch {
+    /// The host's addresses of the bytes.
+    pub bytes: Range<usize>,
+    pub usage: Use,
+    pub place: Arc<Place>,
+}
+
+/// Where a kernel has touched an object.
+pub struct Place {
+    pub kernel: String,
+    pub calls: Vec<Frame>,
+    /// The name of the argument or variable.
+    pub object: Option<String>,
+    /// The words for the object in a message.
+    pub words: String,
+}
+
+/// Which launch this is. It is put into words only for a finding.
+pub struct LaunchOrigin {
+    number: u64,
+    kernel: Arc<KernelState>,
+    range: NdRange,
+    args: Vec<u8>,
+    bindings: Vec<arguments::Bound>,
+    pub(super) stack: HostStack,
+}
+
+impl LaunchOrigin {
+    /// Notes the launch that this thread is enqueuing.
+    pub fn new(
+        kernel: Arc<KernelState>,
+        range: NdRange,
+        args: &[u8],
+        bindings: &[Binding],
+    ) -> Arc<Self> {
+        static LAUNCHES: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self {
+            number: LAUNCHES.fetch_add(1, Relaxed) + 1,
+            kernel,
+            range,
+            args: args.to_vec(),
+            bindings: bindings.iter().map(arguments::Bound::from).collect(),
+            stack: HostStack::capture(),
+        })
+    }
+
+    /// Reports a finding in this launch.
+    pub(super) fn report(&self, finding: &Finding) -> Tally {
+        report_from(finding, &self.stack, |finding| {
+            finding.launch = Some(self.describe())
+        })
+    }
+
+    pub(super) fn kernel_name(&self) -> &str {
+        &self.kernel.info.name
+    }
+
+    pub(super) fn describe(&self) -> Launch {
+        let sizes = |sizes: [u64; 3]| sizes[..self.range.dims as usize].to_vec();
+        let args = self.kernel.info.args.iter().zip(&self.bindings);
+        Launch {
+            number: self.number,
+            global_size: sizes(self.range.global),
+            local_size: sizes(self.range.local),
+            global_offset: sizes(self.range.offset),
+            arguments: args
+                .map(|(arg, bound)| arguments::describe(arg, &self.args, bound))
+                .collect(),
+        }
+    }
+}
