@@ -3,12 +3,14 @@
 PREFIX ?= /usr/local
 DESTDIR ?=
 DIST ?= dist
+# The Debian package must name an address. Whoever publishes it sets a real one.
+MAINTAINER ?= The softgen authors <softgen@example.org>
 ROOT = $(DESTDIR)$(PREFIX)
 # The manual keeps its layout when it is installed, and takes along the files that it links to.
 MANUAL := README.md $(wildcard LICENSE-* docs/*.md docs/*/*.md bench/*.md bench/sets/*/*.md) \
 	tests/suites/excuses.toml
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist dist-check
 
 # Under sudo, cargo is usually not on the PATH. The last build is then installed as it is.
 install: $(if $(shell command -v $(CARGO)),build)
@@ -31,5 +33,18 @@ uninstall:
 dist: build
 	@scripts/need-packages python3
 	rm -rf $(TARGET)/stage
-	$(MAKE) -o build install DESTDIR=$(TARGET)/stage PREFIX=/usr
-	packaging/package.py $(TARGET)/stage $(DIST)
+	umask 022 && $(MAKE) -o build install DESTDIR=$(TARGET)/stage PREFIX=/usr
+	umask 022 && packaging/package.py $(TARGET)/stage $(DIST) '$(MAINTAINER)'
+
+AUDITWHEEL := $(TARGET)/auditwheel/bin/auditwheel
+
+$(AUDITWHEEL):
+	@scripts/need-packages python3-venv
+	python3 -m venv $(TARGET)/auditwheel
+	$(TARGET)/auditwheel/bin/pip install --quiet auditwheel
+
+# Has Debian's and Python's own tools judge the packages that `make dist` has written.
+dist-check: $(AUDITWHEEL)
+	@scripts/need-packages lintian
+	lintian --fail-on error $(DIST)/softgen_*.deb
+	$(AUDITWHEEL) show $(DIST)/softgen-*.whl

@@ -3,6 +3,8 @@
 
 import argparse
 import base64
+import email.utils
+import gzip
 import hashlib
 import json
 import platform
@@ -11,13 +13,21 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 import zipfile
 from pathlib import Path
 from typing import Any
 
 SUMMARY = "OpenCL driver that presents an Intel GPU and runs its kernels on the CPU"
 BINARIES = ["bin/softgen", "lib/libsoftgen.so"]
-LICENCES = Path("share/doc/softgen/licenses")
+DOCUMENTS = Path("share/doc/softgen")
+LICENCES = DOCUMENTS / "licenses"
+
+LINTIAN_OVERRIDES = """\
+# The package holds the same executable as the tarball and the wheel, which need only glibc and
+# libgcc. LLVM and the libraries that it needs are therefore linked statically.
+softgen: embedded-library zlib [usr/bin/softgen]
+"""
 
 # This maps each statically linked system library to the Debian package that holds its licence.
 STATIC_LIBRARIES = {
@@ -85,22 +95,56 @@ def files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
-def write_deb(stage: Path, version: str, dist: Path) -> Path:
+def write_compressed(path: Path, content: bytes) -> None:
+    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(content, mtime=0))
+
+
+def follow_debian_policy(prefix: Path, version: str, maintainer: str) -> None:
+    """Add the files that Debian requires to a staged installation, and adapt those that differ."""
+    for page in files(prefix / "share/man"):
+        write_compressed(page, page.read_bytes())
+        page.unlink()
+    (prefix / "share/zsh/site-functions").rename(prefix / "share/zsh/vendor-completions")
+    documents = prefix / DOCUMENTS
+    changelog = (
+        f"softgen ({version}) unstable; urgency=medium\n\n  * Release {version}.\n\n"
+        f" -- {maintainer}  {email.utils.formatdate(localtime=True)}\n"
+    )
+    write_compressed(documents / "changelog", changelog.encode())
+    (documents / "copyright").write_text(
+        "softgen may be used under the MIT licence below, or under the Apache License 2.0, which is\n"
+        "in /usr/share/common-licenses/Apache-2.0. The terms of the libraries that it is linked\n"
+        f"with are in /usr/{LICENCES}.\n\n" + (documents / "LICENSE-MIT").read_text()
+    )
+    overrides = prefix / "share/lintian/overrides"
+    overrides.mkdir(parents=True)
+    (overrides / "softgen").write_text(LINTIAN_OVERRIDES)
+
+
+def write_deb(stage: Path, version: str, maintainer: str, dist: Path) -> Path:
+    """Write the Debian package. This changes the staged installation."""
+    follow_debian_policy(stage / "usr", version, maintainer)
     architecture = output("dpkg", "--print-architecture").strip()
     major, minor = glibc_needed(stage / "usr")
     fields = {
         "Package": "softgen",
         "Version": version,
         "Architecture": architecture,
-        "Maintainer": "The softgen authors",
+        "Maintainer": maintainer,
         "Section": "devel",
         "Priority": "optional",
         "Installed-Size": sum(path.stat().st_size for path in files(stage)) // 1024,
         "Depends": f"libc6 (>= {major}.{minor}), libgcc-s1, ocl-icd-libopencl1 | libopencl1",
         "Description": f"{SUMMARY}\n Programs see it under `softgen run` or after `softgen register`.",
     }
+    checksums = "".join(
+        f"{hashlib.md5(file.read_bytes()).hexdigest()}  {file.relative_to(stage)}\n"
+        for file in files(stage)
+    )
     control = stage / "DEBIAN"
     control.mkdir(mode=0o755)
+    (control / "md5sums").write_text(checksums)
+    (control / "triggers").write_text("activate-noawait ldconfig\n")
     (control / "control").write_text("".join(f"{key}: {text}\n" for key, text in fields.items()))
     path = dist / f"softgen_{version}_{architecture}.deb"
     output("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", stage, path)
@@ -157,6 +201,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stage", type=Path, help="DESTDIR of `make install PREFIX=/usr`")
     parser.add_argument("dist", type=Path, help="where to write the packages")
+    parser.add_argument("maintainer", help="the Debian package's maintainer, as NAME <ADDRESS>")
     arguments = parser.parse_args()
     stage = arguments.stage
     dist = arguments.dist
@@ -165,7 +210,9 @@ def main() -> None:
     dist.mkdir(parents=True, exist_ok=True)
 
     add_licences(prefix)
-    print(write_deb(stage, version, dist))
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(stage, Path(scratch) / "stage")
+        print(write_deb(copy, version, arguments.maintainer, dist))
     # A tarball or a wheel can be installed anywhere, so it cannot carry an .icd file, which holds
     # the driver's absolute path.
     shutil.rmtree(prefix / "share/softgen")
