@@ -8,9 +8,7 @@ use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::{Footprint, ProgramInfo};
 use softgen_abi::settings;
-use softgen_abi::wire::{self, BuildOutput, Bytes, Call, Input, Product, Remark, Reply, Request};
-use std::env;
-use std::os::unix::ffi::OsStrExt;
+use softgen_abi::wire::{self, BuildOutput, Bytes, Input, Product, Remark, Reply, Request};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -123,10 +121,7 @@ impl Compiler {
             Request::Footprint { name, .. } => format!("the footprint of {name}"),
         };
         let start = Instant::now();
-        let folder = env::current_dir().unwrap_or_default();
-        let folder = Bytes::new(folder.as_os_str().as_bytes());
-        let (connection, bytes) =
-            process::exchange(&self.executable, &wire::frame(&Call { folder, request }))?;
+        let (connection, bytes) = process::exchange(&self.executable, &wire::frame(&request))?;
         let reply =
             wire::decode::<Reply<T>>(&bytes).ok_or("the compiler's answer makes no sense")?;
         log::debug!("compiled {subject} in {:.1?}", start.elapsed());

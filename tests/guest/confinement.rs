@@ -5,7 +5,7 @@ use crate::{NO_CACHE, evaluate};
 use std::io::Read;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::ptr;
+use std::{env, fs, ptr};
 
 /// Makes a system call fail in this thread and all that it starts, if the low half of its third
 /// argument has all of `bits`.
@@ -94,5 +94,24 @@ fn kernels_build_with_the_standard_streams_closed() {
         assert_eq!(evaluate(&gpu, "", r#"printf("lost\n") * 0 + 3"#), 3);
         // SAFETY: the call takes no pointer.
         assert!((0..3).all(|stream| unsafe { libc::fcntl(stream, libc::F_GETFD) } < 0));
+    });
+}
+
+#[test]
+fn headers_are_found_in_a_folder_whose_path_is_too_long() {
+    in_child(&[NO_CACHE], || {
+        env::set_current_dir(fresh_folder("guest-deep")).unwrap();
+        let gpu = Gpu::new(BDW);
+        let name = "d".repeat(250);
+        for value in 0..2 {
+            for _ in 0..20 {
+                fs::create_dir(&name).unwrap();
+                env::set_current_dir(&name).unwrap();
+            }
+            fs::write("own.h", format!("#define OWN {value}\n")).unwrap();
+            assert_eq!(evaluate(&gpu, "#include \"own.h\"", "OWN"), value);
+        }
+        // Not every tool that cleans `target/` can remove so deep a folder.
+        env::set_current_dir(fresh_folder("guest-deep")).unwrap();
     });
 }

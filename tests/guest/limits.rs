@@ -1,7 +1,7 @@
 //! Hosts under `ulimit`.
 
 use crate::common::*;
-use crate::evaluate;
+use crate::{NO_CACHE, evaluate};
 use std::ptr::{null, null_mut};
 
 const MEMORY_LIMITS: [(libc::__rlimit_resource_t, &str); 2] =
@@ -68,6 +68,14 @@ fn a_call_fails_when_memory_runs_out_and_the_host_recovers() {
             }
         });
     }
+}
+
+#[test]
+fn the_compiler_fits_into_a_small_address_space() {
+    in_child(&[NO_CACHE, ("MALLOC_ARENA_MAX", "1")], || {
+        set_limit(libc::RLIMIT_AS, 320 << 20);
+        assert_eq!(evaluate(&Gpu::new(BDW), "", "4"), 4);
+    });
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The conversation between the driver and a compiler process.
 //!
 //! The driver starts `softgen SUBCOMMAND FINGERPRINT` with a socket as its standard input. It sends
-//! a [`Call`] and gets a [`Reply`], any number of times. Each message follows its 32-bit length.
+//! a [`Request`] and gets a [`Reply`], any number of times. Each message follows its 32-bit length.
+//! A request comes with a [descriptor](crate::descriptor) of the folder that relative paths start from.
 
 use crate::file::FileDependency;
 pub use crate::file::MAX_SOURCE_SIZE;
@@ -42,14 +43,6 @@ const fn fnv1a(mut texts: &[&str]) -> u64 {
         texts = others;
     }
     hash
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Call<'a> {
-    /// The folder that relative paths start from.
-    #[serde(borrow)]
-    pub folder: &'a Bytes,
-    pub request: Request<'a>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

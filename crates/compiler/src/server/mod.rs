@@ -4,15 +4,16 @@ mod process;
 
 use crate::frontend;
 use serde::Serialize;
-use softgen_abi::wire::{self, Call, FINGERPRINT, Reply, Request};
-use std::ffi::OsStr;
+use softgen_abi::descriptor::Receiver;
+use softgen_abi::wire::{self, FINGERPRINT, Reply, Request};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 use std::{env, thread};
 
-/// Clang and the passes recurse once for each level of nesting in the source.
+/// Clang and the passes recurse once for each level of nesting in the source. Under a low limit on
+/// memory, the stack gets only an eighth of it.
 const STACK_SIZE: usize = 256 << 20;
 /// An idle compiler gives its memory back. The driver starts another when it needs one.
 const IDLE_LIMIT: Duration = Duration::from_secs(30);
@@ -26,10 +27,11 @@ pub fn run() -> ! {
         process::exit(2);
     };
     process::detach();
+    process::enter_folder(None);
     process::limit_resources();
     process::report_crashes();
     let worker = thread::Builder::new()
-        .stack_size(STACK_SIZE)
+        .stack_size(STACK_SIZE.min(process::memory_limit() as usize / 8))
         .spawn(move || {
             // Reading fails when the driver has gone or been silent too long; either ends the
             // service.
@@ -48,28 +50,28 @@ pub fn run() -> ! {
 fn serve(
     mut socket: &UnixStream,
     idle_limit: Duration,
-    answer: impl Fn(&[u8]) -> Vec<u8>,
+    answer: impl Fn(&[u8], Option<OwnedFd>) -> Vec<u8>,
 ) -> io::Result<()> {
     loop {
-        socket.write_all(&answer(&wire::receive(socket)?))?;
+        let mut receiver = Receiver::new(socket);
+        let message = wire::receive(&mut receiver)?;
+        socket.write_all(&answer(&message, receiver.descriptor))?;
         // The first request has no limit: a host may be stopped before it has sent it, and the
         // driver replaces only a compiler that has served before.
         socket.set_read_timeout(Some(idle_limit))?;
     }
 }
 
-fn answer(message: &[u8]) -> Vec<u8> {
+fn answer(message: &[u8], folder: Option<OwnedFd>) -> Vec<u8> {
     let same_build = env::args().nth(2) == Some(FINGERPRINT.to_string());
-    let Some(Call { folder, request }) = wire::decode(message).filter(|_| same_build) else {
+    let Some(request) = wire::decode(message).filter(|_| same_build) else {
         process::fail("the softgen executable and the driver come from different builds");
     };
     match request {
         Request::Program { input, executable } => {
-            // Between builds the current folder is the root. So if the host's folder has been
-            // removed, a relative path cannot find a file in the folder of an earlier build.
-            let _ = env::set_current_dir(OsStr::from_bytes(folder));
+            process::enter_folder(folder);
             let output = frontend::build(&input, executable);
-            let _ = env::set_current_dir("/");
+            process::enter_folder(None);
             reply(Ok(output))
         }
         Request::Kernel {
@@ -97,7 +99,7 @@ mod tests {
     fn only_a_compiler_that_has_served_ends_when_idle() {
         let (mut driver, socket) = UnixStream::pair().unwrap();
         let limit = Duration::from_millis(10);
-        let server = thread::spawn(move || serve(&socket, limit, |_| wire::frame(&7_u8)));
+        let server = thread::spawn(move || serve(&socket, limit, |_, _| wire::frame(&7_u8)));
         thread::sleep(20 * limit);
         driver.write_all(&wire::frame(&())).unwrap();
         assert_eq!(wire::receive(&driver).unwrap(), [7]);
