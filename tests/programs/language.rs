@@ -44,7 +44,19 @@ fn errors_name_their_line_column_and_cause() {
         ),
         (
             "kernel void k(global float *p) { *p = __builtin_tanf(*p); }",
-            "<source>:1:39: error: the `__builtin_` function behind 'llvm.tan",
+            "<source>:1:39: error: the `__builtin_` function or pragma behind 'llvm.tan",
+        ),
+        (
+            "kernel void k(global int *p) { __asm__ goto(\"\" :::: l); l: *p = 1; }",
+            "inline assembly",
+        ),
+        (
+            "kernel void k(global uint *p) { l: *p = (uint)&&l; }",
+            "address of a label",
+        ),
+        (
+            "kernel void k(global long long *p) { __sync_fetch_and_add(p, 1); }",
+            "limited to 64 bits",
         ),
         ("#include \"/dev/zero\"", "not found"),
     ];

@@ -1284,3 +1284,8 @@ kernel void k(global int *p) { p[0] = CLK_UNORM_INT_101010_2; }
 kernel void k(global float *p) { printf("%f\n", p[0]); }
 //= tgl | -Werror -w | builds | builds
 //= skl | -Werror | builds | builds
+
+// ctz in a function that nothing calls.
+int unused(int x) { return ctz(x); }
+kernel void k(global int *p) { p[0] = 1; }
+//= tgl | | builds | builds

@@ -263,10 +263,40 @@ fn clangs_own_builtins_run_if_they_build() {
             "({ *out = 7; *(global int *)(size_t)__builtin_assume_aligned(out, 4); })",
             7,
         ),
+        (
+            "({ *out = 7; *(global int *)__builtin_assume_aligned(out, 4, 0); })",
+            7,
+        ),
+        (
+            "__builtin_reduce_max((float4)(*out, 7, -1, 3)) + __builtin_reduce_min((half2)(*out, -2))",
+            5,
+        ),
+        (
+            "(__builtin_object_size(out, 0) == ~0ul) + __builtin_object_size(out, 2)",
+            1,
+        ),
+        (
+            "({ if (*out) __builtin_debugtrap(); __builtin_flt_rounds(); })",
+            1,
+        ),
+        (
+            "({ long long x = *out - 3000000000; (int)(x * x * x / (x * x * 1000 + 1)); })",
+            -2_999_999,
+        ),
+        (
+            "({ unsigned long long x = *out + 3000000001; (int)(x * x * x % (x * x - 1) - x); })",
+            0,
+        ),
+        (
+            "({ long long x = *out + 0x1p70f; (int)((float)(x * 3) / 0x1p70f); })",
+            3,
+        ),
     ];
     for (expression, expected) in cases {
         assert_eq!(evaluate(&gpu, "", expression, ""), expected, "{expression}");
     }
+    let generic = "({ int *p = __builtin_assume_aligned(out, 4); *p + 7; })";
+    assert_eq!(evaluate(&gpu, "", generic, "-cl-std=CL2.0 -Werror"), 7);
     // Each work-item inverts the word once.
     let word = gpu.buffer(&[5_i32]);
     let source = "kernel void k(global int *p) { __sync_fetch_and_nand(p, -1); }";

@@ -38,6 +38,19 @@ libcalls! {
     "fmin" => |x: f64, y: f64| -> f64 { x.min(y) }
     "fmaxf" => |x: f32, y: f32| -> f32 { x.max(y) }
     "fmax" => |x: f64, y: f64| -> f64 { x.max(y) }
+    // `long long` has 128 bits.
+    "__divti3" => |a: i128, b: i128| -> i128 { a.checked_div(b).unwrap_or(a) }
+    "__udivti3" => |a: u128, b: u128| -> u128 { a.checked_div(b).unwrap_or(a) }
+    "__modti3" => |a: i128, b: i128| -> i128 { a.checked_rem(b).unwrap_or(0) }
+    "__umodti3" => |a: u128, b: u128| -> u128 { a.checked_rem(b).unwrap_or(0) }
+    "__floattisf" => |x: i128| -> f32 { x as f32 }
+    "__floattidf" => |x: i128| -> f64 { x as f64 }
+    "__floatuntisf" => |x: u128| -> f32 { x as f32 }
+    "__floatuntidf" => |x: u128| -> f64 { x as f64 }
+    "__fixsfti" => |x: f32| -> i128 { x as i128 }
+    "__fixdfti" => |x: f64| -> i128 { x as i128 }
+    "__fixunssfti" => |x: f32| -> u128 { x as u128 }
+    "__fixunsdfti" => |x: f64| -> u128 { x as u128 }
     "__extendhfsf2" => |x: f32| -> f32 { from_register(x).to_f32_const() }
     "__extendhfdf2" => |x: f32| -> f64 { from_register(x).to_f64_const() }
     "__truncsfhf2" => |x: f32| -> f32 { to_register(f16::from_f32_const(x)) }

@@ -220,7 +220,7 @@ impl<'m> Importer<'_, 'm> {
 
 /// A `double` is first rounded to the odd one of its two nearest floats, so that the second
 /// rounding cannot mistake it for a tie.
-fn round_to_half(b: &mut Builder, mut value: Value) -> Value {
+pub fn round_to_half(b: &mut Builder, mut value: Value) -> Value {
     if b.ty(value) == Ty::F64 {
         let nearest = b.cast(Cast::FpTrunc, value, Ty::F32);
         let back = b.cast(Cast::FpExt, nearest, Ty::F64);

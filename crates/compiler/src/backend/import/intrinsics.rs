@@ -3,11 +3,12 @@
 //! Assumes: nothing that an intrinsic promises. `assume` is dropped, and so is the operand that
 //! lets `abs`, `ctlz` and `cttz` give poison.
 
+use super::arithmetic::round_to_half;
 use super::values::is_half;
 use super::*;
 
 /// These intrinsics only describe the program to the optimiser, and do nothing.
-const HINTS: [&str; 9] = [
+const HINTS: [&str; 11] = [
     "lifetime.",
     "dbg.",
     "assume",
@@ -17,6 +18,8 @@ const HINTS: [&str; 9] = [
     "donothing",
     "sideeffect",
     "trap",
+    "debugtrap",
+    "clear_cache",
 ];
 
 impl<'m> Importer<'_, 'm> {
@@ -45,6 +48,15 @@ impl<'m> Importer<'_, 'm> {
                 self.parts(args[0])
             }
             "is.constant" => Ok(vec![self.f.boolean(false)]),
+            "allow.runtime.check" => Ok(vec![self.f.boolean(true)]),
+            // This is C's number for rounding to nearest.
+            "get.rounding" => Ok(vec![self.f.constant(I32, 1)]),
+            // The size is not known, so the answer is the bound that the second operand asks for.
+            "objectsize" => {
+                let ty = self.types(call.ty())?[0];
+                let bound = if args[1].is_zero() { u64::MAX } else { 0 };
+                Ok(vec![self.f.constant(ty, bound)])
+            }
             "abs" | "ctlz" | "cttz" => self.apply(
                 call,
                 Op::Math(Math::from_name(name).ok_or_else(|| unsupported(call))?),
@@ -86,15 +98,32 @@ impl<'m> Importer<'_, 'm> {
             }
             _ if name.ends_with(".with.overflow") => self.with_overflow(call, name),
             _ if name.starts_with("vector.reduce.") => {
-                let op = Bin::from_name(&name["vector.reduce.".len()..])
-                    .filter(|op| op.commutes())
-                    .ok_or_else(|| unsupported(call))?;
-                Ok(self
-                    .parts(args[0])?
+                let op = match &name["vector.reduce.".len()..] {
+                    "fmin" => Bin::FMin,
+                    "fmax" => Bin::FMax,
+                    other => Bin::from_name(other)
+                        .filter(|op| op.commutes())
+                        .ok_or_else(|| unsupported(call))?,
+                };
+                let mut parts = self.parts(args[0])?;
+                let mut b = self.b();
+                let is_half = is_half(call.ty());
+                if is_half {
+                    parts
+                        .iter_mut()
+                        .for_each(|part| *part = b.cast(Cast::FromHalf, *part, Ty::F32));
+                }
+                let result = parts
                     .into_iter()
-                    .reduce(|a, b| self.b().bin(op, a, b))
-                    .into_iter()
-                    .collect())
+                    .reduce(|left, right| b.bin(op, left, right));
+                let narrow = |wide| {
+                    if is_half {
+                        round_to_half(&mut b, wide)
+                    } else {
+                        wide
+                    }
+                };
+                Ok(Vec::from_iter(result.map(narrow)))
             }
             _ => {
                 let op = Bin::from_name(name)

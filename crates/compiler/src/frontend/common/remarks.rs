@@ -2,10 +2,12 @@
 //!
 //! Each is a node of five strings: its kind, its message, and its line's file, number and text.
 
-use crate::llvm::Module;
+use super::references::{reachable, references};
+use crate::llvm::{Module, Value};
 use crate::location::Location;
 use softgen_abi::program::SourceLine;
 use softgen_abi::wire::{Remark, RemarkKind};
+use std::collections::HashSet;
 
 const LIST: &str = "softgen.remarks";
 
@@ -64,4 +66,17 @@ pub fn read(module: &Module) -> Vec<Remark> {
         })
     });
     remarks.collect()
+}
+
+/// Returns the functions that a kernel can reach. A module with no kernel is there to be linked, so
+/// any of its functions may be needed.
+pub fn needed_functions(module: &Module) -> HashSet<Value<'_>> {
+    let kernels: Vec<_> = module
+        .defined_functions()
+        .filter(|f| f.is_kernel())
+        .collect();
+    if kernels.is_empty() {
+        return module.functions().collect();
+    }
+    reachable(kernels, references).into_iter().collect()
 }

@@ -10,9 +10,12 @@ use softgen_abi::wire::RemarkKind;
 use std::collections::HashSet;
 
 /// The beginnings of the names of LLVM's intrinsics that stand for C's library or a CPU's stack.
-/// Only clang's `__builtin_` functions lead to them, and the library stands in for only a few.
+/// Only clang's `__builtin_` functions and pragmas lead to them, and the library stands in for only a few.
 const UNSUPPORTED_INTRINSICS: &str = "acos asin atan cos sin tan exp. exp2 exp10 log pow ldexp \
-    frexp lrint llrint lround llround frameaddress returnaddress readcyclecounter stacksave va_";
+    frexp lrint llrint lround llround frameaddress returnaddress readcyclecounter readsteadycounter \
+    stacksave va_ experimental.constrained.";
+
+const INLINE_ASSEMBLY: &str = "inline assembly is not supported";
 
 /// Drops the functions that no kernel needs, and reports every fault in what is left.
 ///
@@ -29,6 +32,7 @@ pub fn make_executable(module: &mut Module) -> Result<Option<Diagnostic>> {
     } else {
         faults.extend(first_calls);
     }
+    faults.extend(unsupported_constructs(module));
     for name in undefined_variables {
         let message = format!("variable '{name}' is not defined");
         faults.push(Diagnostic::new(None, message));
@@ -86,10 +90,35 @@ fn check_calls(module: &Module) -> (Vec<Diagnostic>, Vec<(String, Diagnostic)>) 
     (faults, undefined)
 }
 
+/// Returns a diagnostic for each use of an extension of clang's that the back end cannot translate.
+fn unsupported_constructs(module: &Module) -> Vec<Diagnostic> {
+    let mut faults = Vec::new();
+    for function in module.defined_functions() {
+        let is_label = |user: Value| user.kind() == ValueKind::LLVMBlockAddressValueKind;
+        if function.users().any(is_label) {
+            let message = format!("'{}' takes the address of a label", name_of(function));
+            faults.push(Diagnostic::new(None, message));
+        }
+        for instruction in function.instructions() {
+            let message = match instruction.opcode() {
+                Some(Opcode::LLVMCallBr) => INLINE_ASSEMBLY,
+                Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg)
+                    if instruction.operand(1).ty().bits() > Some(64) =>
+                {
+                    "an atomic operation is limited to 64 bits"
+                }
+                _ => continue,
+            };
+            faults.push(Diagnostic::new(instruction.location(), message));
+        }
+    }
+    faults
+}
+
 fn valid_callee(call: Value) -> Result<Value> {
     let target = call.operand(call.operand_count() - 1);
     if target.kind() == ValueKind::LLVMInlineAsmValueKind {
-        return Err("inline assembly is not supported".into());
+        return Err(INLINE_ASSEMBLY.into());
     }
     let callee = call
         .callee()
@@ -100,7 +129,10 @@ fn valid_callee(call: Value) -> Result<Value> {
     }
     if is_unsupported_intrinsic(callee) {
         let symbol = callee.name();
-        return Err(format!("the `__builtin_` function behind '{symbol}' is not supported").into());
+        return Err(format!(
+            "the `__builtin_` function or pragma behind '{symbol}' is not supported"
+        )
+        .into());
     }
     Ok(callee)
 }

@@ -7,6 +7,7 @@ use crate::frontend::common::remarks;
 use crate::llvm::{Module, Opcode, Type, TypeKind, Value};
 use softgen_abi::wire::RemarkKind::{NonStandard, Refused};
 use softgen_abi::wire::{ExtraBuiltins, Remark, RemarkKind, Source};
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 /// Returns a remark about the first instruction of each such kind. `enabled_half` says whether the
@@ -19,10 +20,16 @@ pub fn remarks(module: &Module, source: &Source, enabled_half: bool) -> Vec<Rema
         has_empty_array: HashMap::new(),
     };
     let mut found: Vec<Remark> = Vec::new();
+    let needed = LazyCell::new(|| remarks::needed_functions(module));
     for instruction in module.functions().flat_map(Value::instructions) {
         let Some((kind, message)) = inspector.judge(instruction) else {
             continue;
         };
+        // Programs often include functions that they do not use. The real compiler still reads them.
+        let function = instruction.block().expect("it is in a function").function();
+        if kind != Refused && !needed.contains(&function) {
+            continue;
+        }
         let remark = || remarks::new(kind, message.clone(), instruction.location());
         match found.iter_mut().find(|known| known.message == message) {
             // The instructions that set a function up have no line.

@@ -20,6 +20,15 @@ const SRGB_ORDERS: &str = "#ifndef CLK_sRGBA
 #endif
 ";
 
+/// For a pointer with an address space, clang 19 makes invalid code of this built-in. It is only a
+/// hint. Without generic pointers, no one type of result could serve every argument.
+const ASSUME_ALIGNED: &str = "#ifdef __opencl_c_generic_address_space
+#define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))
+#else
+#define __builtin_assume_aligned(pointer, ...) ((pointer) + 0)
+#endif
+";
+
 /// The arguments that clang gets for every program.
 const FLAGS: &[&str] = &[
     "-xcl",
@@ -112,6 +121,7 @@ fn prelude(source: &Source, attempt: Attempt, headers: &[Header]) -> String {
         }
     }
     text += BASE_HEADER;
+    text += ASSUME_ALIGNED;
     text.extend(headers.iter().map(|header| header.text()));
     let block_writes = ExtraBuiltins::UnqualifiedBlockWrites;
     if headers.contains(&Header::Intel) && attempt.extras(source).contains(&block_writes) {
