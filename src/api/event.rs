@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::shim::EventCallback;
 use crate::device::{Device, Version};
-use crate::runtime::event::{now, scheduler};
+use crate::runtime::event::now;
 
 impl Object for Event {
     const NAME: &'static str = "event";
@@ -78,9 +78,8 @@ entry_points!(
             CL_EVENT_CONTEXT => Info::of::<Handle>(event.context().handle()),
             CL_EVENT_COMMAND_TYPE => Info::of::<cl_command_type>(event.command_type),
             CL_EVENT_COMMAND_EXECUTION_STATUS => {
-                // A program may poll in place of waiting, even in a destructor at exit.
                 if !event.has_ended() {
-                    scheduler().flush();
+                    event.note_poll();
                 }
                 Info::of::<cl_int>(event.reveal_status())
             }

@@ -60,8 +60,9 @@ entry_points!(
         };
         let pipe = Memory::zeroed(context, description)?;
         // The header begins with the number of packets that the pipe can hold.
-        let capacity = u64::from(packets).to_ne_bytes();
-        Fill::new(pipe.region(pipe.span(0, capacity.len())?), &capacity).run()?;
+        let mut header = u64::from(packets).to_ne_bytes().to_vec();
+        header.resize(PIPE_HEADER_SIZE, 0);
+        Fill::new(pipe.region(pipe.span(0, header.len())?), &header).run()?;
         Ok(pipe)
     }
 

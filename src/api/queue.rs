@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::queue_properties::{options_from_flags, options_from_list};
 use crate::device::{Device, Version};
-use crate::runtime::event::scheduler;
+use crate::runtime::queue::Deferral;
 
 impl Object for Queue {
     const NAME: &'static str = "command queue";
@@ -78,6 +78,9 @@ entry_points!(
     }
 
     fn clReleaseCommandQueue(queue: Arc<Queue>) -> Status {
+        if let Some(deferral) = Deferral::get() {
+            deferral.flush(&queue);
+        }
         queue.release()
     }
 
@@ -128,7 +131,7 @@ entry_points!(
 
     fn clFlush(queue: Arc<Queue>) -> Status {
         queue.check_on_host()?;
-        scheduler().flush();
+        queue.flush();
         Ok(())
     }
 

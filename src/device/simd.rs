@@ -45,9 +45,8 @@ pub const GEN8_TO_GEN12: SimdFigures = SimdFigures {
 };
 
 impl SimdFigures {
-    /// Returns the widths that the compiler tries for a kernel that requires none, from the widest
-    /// down. Whether one of them is kept depends on the details of the generated code.
-    pub fn possible_widths(&self, footprint: &Footprint) -> Vec<u32> {
+    /// Returns the widest code that the compiler tries for a kernel, whatever its registers.
+    fn widest(&self, footprint: &Footprint) -> u32 {
         let size = footprint.group_size.filter(|_| self.fits_small_groups);
         let items = size.and_then(|size| size.into_iter().try_fold(1, u32::checked_mul));
         let limits = [
@@ -58,17 +57,23 @@ impl SimdFigures {
             (footprint.makes_calls || footprint.is_unoptimised).then_some(self.when_plain),
             items.and_then(u32::checked_next_power_of_two),
         ];
-        let widest = limits.into_iter().flatten().min().unwrap_or(u32::MAX);
-        let all = self.widths.iter().map(|&(width, _)| width);
-        all.filter(|&width| width <= widest.max(self.narrowest()))
-            .collect()
+        limits.into_iter().flatten().min().unwrap_or(u32::MAX)
     }
 
-    /// Returns the width that the compiler most likely gives a kernel that requires none, on a
-    /// device that has `scratch_limit` bytes of scratch memory for a hardware thread.
+    /// Returns the width that the compiler most likely gives a kernel that requires none.
+    /// `scratch_limit` is the device's scratch memory for a hardware thread, in bytes.
     pub fn width(&self, footprint: &Footprint, scratch_limit: u32) -> u32 {
         let is_unprofitable =
             footprint.has_divergent_loop || footprint.instructions > self.long_kernel;
+        let is_worthwhile = |&width: &u32| !is_unprofitable || width <= self.when_unprofitable;
+        let mut possible = self.possible_widths(footprint, scratch_limit).into_iter();
+        possible.find(is_worthwhile).unwrap_or(self.narrowest())
+    }
+
+    /// Returns the widths that the compiler could give a kernel that requires none, from the widest
+    /// down. A narrower one is always possible, since a small change may cost more registers.
+    pub fn possible_widths(&self, footprint: &Footprint, scratch_limit: u32) -> Vec<u32> {
+        let widest = self.widest(footprint);
         // A kernel that shuffles is usually written for sub-groups that are the rows of its
         // work-group, and gives wrong results otherwise. Its author has seen it get that width, so
         // the row decides wherever the estimate is within a third of a limit.
@@ -83,13 +88,13 @@ impl SimdFigures {
         };
         // Arrays that do not fit scratch memory at a width of 16 are kept elsewhere.
         let fits_scratch = |width: u32| footprint.array_bytes <= u64::from(scratch_limit / width);
-        let suits = |&width: &u32| {
-            footprint.live_bytes <= self.room(width) * thirds(width) / 3
-                && (fits_scratch(width) || !fits_scratch(16))
-                && (!is_unprofitable || width <= self.when_unprofitable)
+        let is_possible = |&width: &u32| {
+            let fits = footprint.live_bytes <= self.room(width) * thirds(width) / 3
+                && (fits_scratch(width) || !fits_scratch(16));
+            (fits && width <= widest) || width == self.narrowest()
         };
-        let mut possible = self.possible_widths(footprint).into_iter();
-        possible.find(suits).unwrap_or(self.narrowest())
+        let all = self.widths.iter().map(|&(width, _)| width);
+        all.filter(is_possible).collect()
     }
 
     /// Returns the bytes of scratch memory that a hardware thread takes, for the private arrays and
@@ -119,11 +124,14 @@ impl SimdFigures {
     }
 }
 
+/// The width of the narrowest code that Beignet's compiler makes.
+pub const NARROWEST_ASSUMED_WIDTH: u32 = 8;
+
 /// Returns the sub-group size of a kernel that requires none, where nothing is estimated.
 pub fn assumed_width(kernel: &KernelInfo) -> u32 {
     match kernel.required_group_size {
         // OpenCV's and CLBlast's gemm kernels assume that a row of such a group is one sub-group.
-        Some([8, _, _]) if kernel.uses_sub_groups => 8,
+        Some([8, _, _]) if kernel.uses_sub_groups => NARROWEST_ASSUMED_WIDTH,
         _ => 16,
     }
 }

@@ -15,6 +15,11 @@ pub trait Work: Send {
     /// enqueue call may run it itself.
     fn is_quick(&self) -> bool;
 
+    /// Returns whether the work may wait, while it runs, for the application or for another command.
+    fn may_block(&self) -> bool {
+        false
+    }
+
     /// Returns whether `object` is among the command's operands or its kernel's arguments.
     fn was_given(&self, _object: &AnyObject) -> bool {
         false
@@ -51,5 +56,9 @@ impl<F: Fn() + Send> Work for Call<F> {
 
     fn is_quick(&self) -> bool {
         false
+    }
+
+    fn may_block(&self) -> bool {
+        true
     }
 }

@@ -6,7 +6,7 @@
 use super::command::Work;
 use super::context::Context;
 use super::memory::SharedAllocation;
-use super::queue::{Cause, Queue};
+use super::queue::{Cause, Deferral, Queue};
 use super::scheduler::{PendingCallback, Scheduler, Task};
 use crate::error::{bail, catch_panic, ensure};
 use crate::exec::{PerProcess, fork_count};
@@ -173,6 +173,15 @@ impl Event {
         status
     }
 
+    /// Notes that the application has found the command unfinished. It may be polling in place of
+    /// waiting, even in a destructor at exit.
+    pub fn note_poll(&self) {
+        scheduler().flush();
+        if let Some(deferral) = Deferral::get() {
+            deferral.poll(self);
+        }
+    }
+
     /// Returns why the command has failed, unless the application asked for that.
     pub(super) fn cause(&self) -> Option<&Cause> {
         self.cause.get()
@@ -263,8 +272,10 @@ impl Event {
             let mut state = self.state.lock();
             if self.status() > status {
                 state.callbacks.push((status, callback));
-                if self.queue().is_some() {
+                if let Some(queue) = self.queue() {
                     scheduler().expect_callback();
+                    drop(state);
+                    queue.flush();
                 }
                 return;
             }
@@ -300,7 +311,7 @@ impl Event {
         if !earlier.has_ended() {
             let mut state = earlier.state.lock();
             if !earlier.has_ended() {
-                self.state.lock().unmet_dependencies += 1;
+                self.add_dependency();
                 state.dependants.push((self.clone(), dependency));
                 return;
             }
@@ -323,8 +334,17 @@ impl Event {
         self.meet_dependency()
     }
 
+    /// Gives a command that is still being enqueued a dependency, which the caller must meet.
+    pub(super) fn add_dependency(&self) {
+        self.state.lock().unmet_dependencies += 1;
+    }
+
+    pub(super) fn has_one_dependency(&self) -> bool {
+        self.state.lock().unmet_dependencies == 1
+    }
+
     /// Counts one dependency as met. Returns whether that made the command ready to run.
-    fn meet_dependency(self: &Arc<Self>) -> bool {
+    pub(super) fn meet_dependency(self: &Arc<Self>) -> bool {
         if self.belongs_to_parent_process() {
             // The command is leaked, because dropping a chain of them would recurse once for each.
             std::mem::forget(self.clone());
@@ -448,6 +468,12 @@ impl Task for Event {
 
     fn has_ended(&self) -> bool {
         Event::has_ended(self)
+    }
+
+    fn require(&self) {
+        if let Some(deferral) = Deferral::get() {
+            deferral.require(self);
+        }
     }
 
     /// This holds for `target` itself, and for the commands before it in its queue.

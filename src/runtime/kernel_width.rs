@@ -5,17 +5,52 @@
 
 use super::kernel::KernelBuild;
 use super::kernel_args::Argument;
-use crate::device::simd::assumed_width;
+use crate::device::simd::{NARROWEST_ASSUMED_WIDTH, assumed_width};
 use softgen_abi::program::Footprint;
+use softgen_abi::settings::{Choices, Freedom};
 
 impl KernelBuild {
     pub fn sub_group_size(&self) -> usize {
-        let width = match (self.info().required_sub_group_size, self.device.simd) {
-            (Some(size), _) => size,
-            (None, Some(figures)) => figures.width(self.footprint(), self.device.scratch_size),
-            (None, None) => assumed_width(self.info()),
+        if let Some(size) = self.info().required_sub_group_size {
+            return size as usize;
+        }
+        let usual = match self.device.simd {
+            Some(figures) => figures.width(self.footprint(), self.device.scratch_size),
+            None => assumed_width(self.info()),
         };
-        width as usize
+        let choices = Freedom::SubGroups.choices();
+        choices.map_or(usual, |choices| self.vary_width(usual, choices)) as usize
+    }
+
+    /// Chooses one of the widths that the real compiler could give the kernel. The first seeds take
+    /// the unusual ones in turn, from the narrowest up. Later seeds choose for each kernel by itself.
+    fn vary_width(&self, usual: u32, choices: Choices) -> u32 {
+        let mut widths = match self.device.simd {
+            Some(figures) => figures.possible_widths(self.footprint(), self.device.scratch_size),
+            None => self.widths_without_estimate(usual),
+        };
+        widths.sort_by_key(|&width| (width == usual, width));
+        let index = match choices.seed() {
+            seed @ 1.. if seed < widths.len() as u64 => seed as usize - 1,
+            _ => choices.for_name(&self.info().name).index(0, widths.len()),
+        };
+        widths[index]
+    }
+
+    /// Beignet falls back to half the width when it runs out of registers. That shrinks the largest
+    /// work-group, so it is no choice for a kernel that could then not be launched at all.
+    fn widths_without_estimate(&self, usual: u32) -> Vec<u32> {
+        let narrow = || NARROWEST_ASSUMED_WIDTH as usize;
+        let largest = self.device.max_kernel_group_size(narrow, true) as u64;
+        let required = self.info().required_group_size.unwrap_or([1; 3]);
+        let items = required
+            .into_iter()
+            .map(u64::from)
+            .fold(1, u64::saturating_mul);
+        match usual > NARROWEST_ASSUMED_WIDTH && items <= largest {
+            true => vec![usual, NARROWEST_ASSUMED_WIDTH],
+            false => vec![usual],
+        }
     }
 
     /// Returns the size of the largest sub-group, as the driver reports it to the host and to the

@@ -36,6 +36,9 @@ pub trait Task: Send + Sync + Sized + 'static {
 
     fn has_ended(&self) -> bool;
 
+    /// Tells the task, which has not ended, that this thread is about to wait for it.
+    fn require(&self);
+
     /// Returns whether a thread that waits for `target` should run this task in the meantime.
     fn is_needed_for(&self, target: &Self) -> bool;
 
@@ -142,9 +145,9 @@ impl<T: Task> Scheduler<T> {
 
     /// Notes that a callback was registered on a command. The application may wait for it without
     /// any further call, even in a destructor at exit, so commands must go on until it is due.
+    /// The caller then flushes.
     pub(super) fn expect_callback(&self) {
         self.expected_callbacks.fetch_add(1, SeqCst);
-        self.flush();
     }
 
     pub(super) fn stop_expecting_callback(&self) {
@@ -201,6 +204,9 @@ impl<T: Task> Scheduler<T> {
     /// Returns when `target` has ended. The thread runs what it can towards that, then spins for a
     /// moment, and only then sleeps.
     pub(super) fn wait(&'static self, target: &T) {
+        if !target.has_ended() {
+            target.require();
+        }
         let mut has_spun = false;
         while !target.has_ended() {
             let mut state = self.lock();
@@ -306,7 +312,7 @@ impl<T: Task> Scheduler<T> {
     }
 
     /// Starts one of the scheduler's threads. Returns whether that was possible.
-    fn start_thread(name: &'static str, serve: impl FnOnce() + Send + 'static) -> bool {
+    pub(super) fn start_thread(name: &'static str, serve: impl FnOnce() + Send + 'static) -> bool {
         static AT_EXIT: Once = Once::new();
         // SAFETY: the library is never unloaded, so the function stays valid.
         AT_EXIT.call_once(|| _ = unsafe { libc::atexit(Self::pause_at_exit) });

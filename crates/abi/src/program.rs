@@ -50,6 +50,8 @@ pub struct KernelInfo {
     /// wait for another work-item through memory. Otherwise the driver may group the work-items as
     /// it likes.
     pub observes_groups: bool,
+    /// Whether a work-item may wait through memory, for another or for the host.
+    pub may_wait: bool,
     /// Whether the kernel calls a work-group barrier or a collective function of the work-group.
     pub uses_barriers: bool,
     /// Whether the kernel calls a function that works in terms of sub-groups.

@@ -3,7 +3,7 @@
 use crate::installation::Installation;
 use anyhow::Result;
 use softgen::device::Device;
-use softgen_abi::settings::{self, Assignment};
+use softgen_abi::settings::{self, Assignment, Variation};
 use std::env;
 use std::ffi::OsString;
 use std::process::Command;
@@ -23,6 +23,10 @@ pub struct DriverOptions {
     /// End a kernel that runs longer than this, with a failed event
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     hang_after: Option<Duration>,
+    /// Use the freedoms that drivers have, as the seed chooses; `matrix` adds the seeds from 1 to this
+    /// one [names: memory, commands, order, sub-groups, accuracy]
+    #[arg(long, value_name = "SEED[:NAMES]")]
+    pub vary: Option<Variation>,
 }
 
 impl DriverOptions {
@@ -32,9 +36,20 @@ impl DriverOptions {
             self.check.then(|| settings::CHECK.assign(true)),
             self.hang_after
                 .map(|time| settings::HANG_AFTER.assign(time)),
+            self.vary.map(|variation| settings::VARY.assign(variation)),
         ]
         .into_iter()
         .flatten()
+    }
+
+    /// Returns the options that make `run` give the same verdict, other than `--vary`.
+    pub fn arguments(&self) -> Vec<String> {
+        let limit = self.hang_after.map(|time| time.as_secs_f64());
+        let options = [
+            self.check.then(|| "--check".into()),
+            limit.map(|seconds| format!("--hang-after={seconds}")),
+        ];
+        options.into_iter().flatten().collect()
     }
 }
 
@@ -47,6 +62,7 @@ pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// The variables that make a program run on the chosen devices.
+#[derive(Clone)]
 pub struct Environment(Vec<Assignment>);
 
 impl Environment {

@@ -1,11 +1,12 @@
 //! Gets the host memory that backs memory objects and shared allocations.
 
 use super::low;
+use crate::exec::Junk;
 use crate::{Error, Result};
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use std::alloc::Layout;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// The alignment of every allocation, which is the size of the largest type, `long16`.
 pub const ALIGN: usize = 128;
@@ -115,6 +116,18 @@ impl Backing {
                 allocator: Allocator::Mmap { base, size },
             }
         })
+    }
+
+    /// Fills the first `size` bytes of a new allocation with junk, if `--vary` asks for that.
+    ///
+    /// # Safety
+    /// The backing must be the driver's own, and have that many bytes.
+    pub unsafe fn fill_with_junk(&self, size: usize) {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        if let Some(junk) = Junk::get() {
+            // SAFETY: the caller vouches for the bytes.
+            unsafe { junk.fill(self.start, size, COUNT.fetch_add(1, Relaxed)) };
+        }
     }
 
     pub fn start(&self) -> *mut u8 {

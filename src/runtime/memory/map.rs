@@ -26,8 +26,9 @@ impl Memory {
             address: pointer.addr(),
             writable: flags != CL_MAP_READ,
         })?;
+        self.open_view(&host);
         if flags == CL_MAP_WRITE_INVALIDATE_REGION {
-            return Ok((pointer, Box::new(Nothing)));
+            return Ok((pointer, self.then_spoil(Box::new(Nothing), rect, false)?));
         }
         Ok((pointer, Box::new(Transfer::new(self.region(rect), host))))
     }
@@ -35,12 +36,10 @@ impl Memory {
     /// Removes the newest mapping at `address`. Returns the command that writes its bytes back.
     pub fn unmap(self: &Arc<Self>, address: usize) -> Result<Box<dyn Work>> {
         let Mapping { rect, writable, .. } = self.mappings.remove(address)?;
-        if !writable {
-            return Ok(Box::new(Nothing));
-        }
-        Ok(Box::new(Transfer::new(
-            self.host_region(rect)?,
-            self.region(rect),
-        )))
+        let work: Box<dyn Work> = match writable {
+            true => Box::new(Transfer::new(self.host_region(rect)?, self.region(rect))),
+            false => Box::new(Nothing),
+        };
+        self.then_spoil(work, rect, true)
     }
 }

@@ -1,6 +1,7 @@
 //! The parts of a memory object that the host has mapped.
 
 use super::rect::Rect;
+use super::spoil::Views;
 use crate::Result;
 use crate::error::{bail, ensure};
 use opencl_sys::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
@@ -21,7 +22,11 @@ pub struct Mapping {
 /// The mappings of one object. A mapping counts from the call that enqueues its map to the call that
 /// enqueues its unmap. A program may keep thousands, so no operation goes through them all.
 #[derive(Default)]
-pub struct Mappings(Mutex<Index>);
+pub struct Mappings {
+    index: Mutex<Index>,
+    /// Only an object without a parent uses these, for itself and for its descendants.
+    pub views: Views,
+}
 
 #[derive(Default)]
 struct Index {
@@ -65,7 +70,7 @@ impl Index {
 impl Mappings {
     /// Adds a mapping, unless it would make the same bytes writable a second time.
     pub fn add(&self, new: Mapping) -> Result<()> {
-        let mut index = self.0.lock();
+        let mut index = self.index.lock();
         let bounds = new.rect.bounds();
         let conflicts = |old: &Mapping| old.rect.overlaps(&new.rect);
         ensure!(
@@ -83,7 +88,7 @@ impl Mappings {
 
     /// Removes the newest mapping at `address`.
     pub fn remove(&self, address: usize) -> Result<Mapping> {
-        let mut index = self.0.lock();
+        let mut index = self.index.lock();
         let mut candidates = index.by_address.range((address, 0)..=(address, u64::MAX));
         let Some((&(_, serial), &mapping)) = candidates.next_back() else {
             bail!(
@@ -98,11 +103,11 @@ impl Mappings {
     }
 
     pub fn count(&self) -> usize {
-        self.0.lock().by_address.len()
+        self.index.lock().by_address.len()
     }
 
     /// Returns every mapping that overlaps the offsets `bytes`, and perhaps some of their neighbours.
     pub fn near(&self, bytes: Range<usize>) -> Vec<Mapping> {
-        self.0.lock().near(bytes, false).copied().collect()
+        self.index.lock().near(bytes, false).copied().collect()
     }
 }

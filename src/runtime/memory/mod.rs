@@ -12,6 +12,7 @@ mod rect;
 mod region;
 mod reservation;
 mod shared;
+mod spoil;
 mod storage;
 mod transfer;
 

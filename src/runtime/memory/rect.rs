@@ -12,7 +12,7 @@ pub type Pitches = [usize; 2];
 
 /// A three-dimensional rectangle of bytes, as offsets from some base. Its rows do not overlap, and
 /// none of its offsets overflows. A plain range of bytes is a rectangle of one row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Rect {
     start: usize,
     /// The offset just past the last byte.

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::device::{self, Device};
 use crate::error::bail;
+use crate::runtime::queue::Deferral;
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -30,6 +31,9 @@ impl Reservation {
             return Ok(None);
         }
         let size = size as u64;
+        if let Some(deferral) = Deferral::get() {
+            deferral.note_allocation(size, devices[0].info.global_mem_size);
+        }
         for device in devices {
             let used = &USED[device.index];
             let fits = |total: &u64| *total <= device.info.global_mem_size;

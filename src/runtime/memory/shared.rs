@@ -84,6 +84,8 @@ impl SharedAllocations {
         } else {
             Backing::zeroed(padded, align)
         }?;
+        // SAFETY: the backing is new, and has more than `size` bytes.
+        unsafe { backing.fill_with_junk(size) };
         let start = backing.start();
         let allocation = SharedAllocation {
             kind,

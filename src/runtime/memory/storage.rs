@@ -2,12 +2,14 @@
 //!
 //! An integrated GPU works in host memory, so the host sees the bytes that kernels use, and
 //! `CL_MEM_USE_HOST_PTR` uses the application's very pointer. On a discrete GPU the host sees a
-//! *mirror*: a copy with the same layout, which only map and unmap bring up to date.
+//! *mirror*: a copy with the same layout, which only map and unmap bring up to date. Under the
+//! freedom `memory` of `--vary`, every GPU has mirrors, and new memory holds junk.
 
 use super::backing::{ALIGN, Backing};
 use super::reservation::Reservation;
 use super::shared::SharedAllocation;
 use crate::Result;
+use crate::exec::Junk;
 use crate::runtime::context::Context;
 use opencl_sys::{CL_MAP_FAILURE, CL_MEM_FORCE_HOST_MEMORY_INTEL, cl_mem_flags};
 use std::sync::{Arc, OnceLock};
@@ -24,7 +26,7 @@ pub struct Storage {
 }
 
 impl Storage {
-    /// Allocates `size` zeroed bytes, or adopts those at `host`.
+    /// Allocates `size` bytes, or adopts those at `host`.
     ///
     /// # Safety
     /// `host` must be valid for reading and writing `size` bytes until the storage is dropped.
@@ -40,8 +42,8 @@ impl Storage {
             Some(_) => None,
             None => Reservation::new(context.devices(), size, on_host)?,
         };
-        let mirrored =
-            context.any_device(|device| device.is_discrete()) && !on_host && shared.is_none();
+        let has_copies = Junk::get().is_some() || context.any_device(|device| device.is_discrete());
+        let mirrored = has_copies && !on_host && shared.is_none();
         let (device, mirror) = match host.map(Backing::borrowed) {
             Some(host) if mirrored => {
                 let device = Backing::zeroed(size, ALIGN)?;
@@ -50,7 +52,7 @@ impl Storage {
                 (device, Some(host.into()))
             }
             Some(host) => (host, None),
-            None => (Backing::zeroed(size, ALIGN)?, mirrored.then(OnceLock::new)),
+            None => (allocate(size)?, mirrored.then(OnceLock::new)),
         };
         Ok(Self {
             device,
@@ -74,8 +76,7 @@ impl Storage {
         if let Some(backing) = mirror.get() {
             return Ok(backing.start());
         }
-        let backing = Backing::zeroed(self.size, ALIGN);
-        let backing = backing.map_err(|error| error.with_code(CL_MAP_FAILURE))?;
+        let backing = allocate(self.size).map_err(|error| error.with_code(CL_MAP_FAILURE))?;
         Ok(mirror.get_or_init(|| backing).start())
     }
 
@@ -86,4 +87,11 @@ impl Storage {
     pub fn shared_allocation(&self) -> Option<&SharedAllocation> {
         self.shared.as_deref()
     }
+}
+
+fn allocate(size: usize) -> Result<Backing> {
+    let backing = Backing::zeroed(size, ALIGN)?;
+    // SAFETY: the backing is new, and has `size` bytes.
+    unsafe { backing.fill_with_junk(size) };
+    Ok(backing)
 }

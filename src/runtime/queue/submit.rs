@@ -1,5 +1,6 @@
 //! Puts commands into a queue, and waits for a queue to become empty.
 
+use super::deferral::Deferral;
 use super::failure::earlier_failure;
 use super::object::Queue;
 use crate::Result;
@@ -33,6 +34,7 @@ impl Queue {
             blocking,
         } = command;
         let run_here = blocking || work.is_quick();
+        let deferral = Deferral::get().map(|deferral| (deferral, work.may_block()));
         // A marker or barrier without a wait list waits for everything, even out of order.
         let after_all = !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
             || (matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
@@ -45,6 +47,9 @@ impl Queue {
         order.append(&event, after_all);
         if self.context().shared_memory().was_used() {
             order.beside_shared_memory.push(&event);
+        }
+        if let Some((deferral, may_block)) = deferral {
+            deferral.hold(&event, may_block);
         }
         drop(order);
 
@@ -65,8 +70,18 @@ impl Queue {
         if let Some(publish) = publish {
             self.block_on(&event)?;
             publish(&event);
+        } else if let Some((deferral, _)) = deferral {
+            deferral.finish_enqueuing(&event);
         }
         Ok(())
+    }
+
+    /// Makes sure that the commands which were enqueued so far will run.
+    pub fn flush(&self) {
+        scheduler().flush();
+        if let Some(deferral) = Deferral::get() {
+            deferral.flush(self);
+        }
     }
 
     /// Waits for a blocking command, and returns the result of its enqueue call.

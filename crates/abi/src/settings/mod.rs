@@ -6,8 +6,10 @@
 
 mod setting;
 mod syntax;
+mod variation;
 
 pub use setting::{AnySetting, Assignment, Declaration, Fallback, Role, Setting};
+pub use variation::{Choices, Freedom, Variation};
 
 use Fallback::{Parsed, Unset};
 use std::path::PathBuf;
@@ -71,6 +73,9 @@ settings! {
 
     /// A file in which to write the findings as SARIF 2.1.0.
     SARIF: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
+
+    /// Uses the freedoms that the specification and the real drivers have, as this seed chooses.
+    VARY: Option<Variation> = (VARIATION, Unset("none"), CodeGeneration);
 
     /// How long a launch may run before it is ended with a failed event.
     HANG_AFTER: Option<Duration> = (SECONDS, Unset("no limit"), Variant);

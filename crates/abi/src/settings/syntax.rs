@@ -1,5 +1,6 @@
 //! How the values of settings are parsed from a variable's text, and written back as text.
 
+use super::Variation;
 use crate::frame::MAX_LANES;
 use std::ffi::{OsStr, OsString};
 use std::path::{self, PathBuf};
@@ -86,6 +87,11 @@ pub const LANE_COUNT: Syntax<Option<u32>> = Syntax {
     },
 };
 
+pub const VARIATION: Syntax<Option<Variation>> = Syntax {
+    expected: "a seed, and optionally a colon and some of memory, commands, order, sub-groups and accuracy",
+    parse: |text| text.to_str()?.parse().ok().map(Some),
+};
+
 fn trimmed(text: &OsStr) -> String {
     text.to_string_lossy().trim().into()
 }
@@ -127,6 +133,12 @@ impl Value for Vec<String> {
 impl<T: Value> Value for Option<T> {
     fn to_text(&self) -> OsString {
         self.as_ref().map(T::to_text).unwrap_or_default()
+    }
+}
+
+impl Value for Option<Variation> {
+    fn to_text(&self) -> OsString {
+        self.map(|it| it.to_string().into()).unwrap_or_default()
     }
 }
 

@@ -1,11 +1,12 @@
 //! One case of a matrix: runs the command on one device and finds out how it went.
 
+use super::blame::Blame;
 use super::processes::Processes;
 use crate::environment::Environment;
 use crate::records::{Evidence, Inbox, describe_failed_command};
 use crate::signals::Interruption;
 use anyhow::{Context, Result};
-use softgen_abi::settings;
+use softgen_abi::settings::{self, Variation};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -17,8 +18,12 @@ use std::time::{Duration, Instant};
 /// How many bytes at the end of a command's output go into JSON and XML.
 const MAX_OUTPUT: u64 = 64 << 10;
 
+#[derive(Clone)]
 pub struct Case {
     pub spec: String,
+    /// The spec with the whole path of any profile.
+    pub full_spec: String,
+    pub variation: Option<Variation>,
     /// The name that the device reports.
     pub name: String,
     pub pci_id: Option<String>,
@@ -34,6 +39,7 @@ pub struct CaseResult<'a> {
     pub evidence: Evidence,
     /// The end of what the command printed.
     pub output: String,
+    pub blame: Option<Blame>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +54,33 @@ pub enum End {
 }
 
 impl Case {
+    /// Returns this case with another variation, or with none whatever the user's variables say.
+    pub fn varied(&self, variation: Option<Variation>) -> Self {
+        // A case that has a variation already keeps its seed.
+        let suffix = match (self.variation, variation) {
+            (_, None) => String::new(),
+            (None, Some(new)) => format!("vary-{}.", new.seed),
+            (Some(_), Some(new)) => new.freedoms().map(|it| format!("{}.", it.name())).collect(),
+        };
+        Self {
+            variation,
+            log: self.log.with_extension(suffix + "log"),
+            environment: self
+                .environment
+                .clone()
+                .with(settings::VARY.assign(variation)),
+            ..self.clone()
+        }
+    }
+
+    /// Returns what tells this case from the others: its spec, and its variation if it has one.
+    pub fn label(&self) -> String {
+        match self.variation {
+            Some(variation) => format!("{} --vary {variation}", self.spec),
+            None => self.spec.clone(),
+        }
+    }
+
     /// Returns the result that stands until the command has run.
     pub fn not_run(&self) -> CaseResult<'_> {
         CaseResult {
@@ -56,6 +89,7 @@ impl Case {
             time: Duration::ZERO,
             evidence: Evidence::default(),
             output: String::new(),
+            blame: None,
         }
     }
 
@@ -99,6 +133,7 @@ impl Case {
             evidence: Evidence::collect(inbox)?,
             // A command that cleans its folder may have removed the logs, and still gets a verdict.
             output: tail(&self.log).unwrap_or_default(),
+            blame: None,
         };
         for path in [&driver_log, &check_log] {
             if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {

@@ -1,4 +1,4 @@
-//! The results of a matrix as JUnit XML, with a test case for each device.
+//! The results of a matrix as JUnit XML, with a test case for each device and seed.
 
 use super::case::CaseResult;
 use anyhow::Result;
@@ -21,7 +21,7 @@ pub fn document(results: &[CaseResult]) -> Result<String> {
 }
 
 fn test_case(result: &CaseResult) -> TestCase {
-    let name = format!("{} {}", result.case.spec, result.case.name);
+    let name = format!("{} {}", result.case.label(), result.case.name);
     let mut case = TestCase::new(xml_text(&name), status(result));
     case.set_classname("softgen")
         .set_time(result.time)
@@ -33,10 +33,17 @@ fn status(result: &CaseResult) -> TestCaseStatus {
     if result.passed() {
         return TestCaseStatus::success();
     }
-    let message = match result.cause() {
+    let mut message = match result.cause() {
         Some(cause) => format!("{}: {cause}", result.verdict()),
         None => result.verdict(),
     };
+    if let Some(blame) = &result.blame {
+        message += &format!(
+            "; {}; to repeat it, run: {}",
+            blame.summary(),
+            blame.command
+        );
+    }
     // An unfinished case is not marked as skipped, because CI systems count that as a success.
     let mut status = TestCaseStatus::non_success(match result.is_finished() {
         true => NonSuccessKind::Failure,

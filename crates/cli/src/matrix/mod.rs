@@ -1,5 +1,6 @@
 //! `softgen matrix`, which runs one command on many devices and compares the results.
 
+mod blame;
 mod case;
 mod junit;
 mod output;
@@ -10,6 +11,7 @@ use crate::run::parse_devices;
 use crate::signals::Interruption;
 use crate::{exit_status, list};
 use anyhow::{Context, Result, bail};
+use blame::Blame;
 use case::{Case, CaseResult};
 use processes::Processes;
 use softgen::device::Device;
@@ -23,6 +25,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, thread};
+
+/// The most seeds that `--vary` may add on each device.
+const MAX_SEEDS: u64 = 1000;
 
 #[derive(clap::Args)]
 pub struct Matrix {
@@ -69,7 +74,14 @@ impl Matrix {
         fs::create_dir_all(&self.logs)
             .with_context(|| format!("cannot create {}", self.logs.display()))?;
         let interruption = Interruption::watch().context("cannot handle signals")?;
-        let results = self.run_all(&cases, &interruption)?;
+        let update_junit = |results: &[CaseResult]| self.update_junit(results);
+        let mut results = self.run_all(&cases, &interruption, update_junit)?;
+        for index in blame::suspects(&results) {
+            let failed = &cases[index];
+            let reruns = blame::reruns(failed);
+            let reruns = self.run_all(&reruns, &interruption, |_| Ok(()))?;
+            results[index].blame = Some(Blame::new(failed, &reruns, |case| self.command_for(case)));
+        }
 
         self.write_junit(&results)?;
         match self.json {
@@ -82,7 +94,8 @@ impl Matrix {
         }))
     }
 
-    /// Returns the cases of this shard. A spec that names several devices is one case.
+    /// Returns the cases of this shard. A spec that names several devices is one case, and its seeds
+    /// follow it.
     fn cases(&self) -> Result<Vec<Case>> {
         let sets: Vec<Vec<Device>> = match self.device.is_empty() {
             true => list::distinct()
@@ -108,6 +121,12 @@ impl Matrix {
             };
             cases.push(Case {
                 spec,
+                full_spec: devices
+                    .iter()
+                    .map(|device| &*device.spec)
+                    .collect::<Vec<_>>()
+                    .join("+"),
+                variation: None,
                 name: devices
                     .iter()
                     .map(|device| &*device.info.name)
@@ -119,20 +138,54 @@ impl Matrix {
             });
         }
         let (part, parts) = self.shard;
-        Ok(cases.into_iter().skip(part - 1).step_by(parts).collect())
+        let cases = cases.into_iter().skip(part - 1).step_by(parts);
+        let Some(last) = self.options.vary else {
+            return Ok(cases.collect());
+        };
+        if last.seed > MAX_SEEDS {
+            bail!("--vary {} asks for more than {MAX_SEEDS} seeds", last.seed);
+        }
+        let with_seeds = |case: Case| {
+            let seeds = (1..=last.seed).map(move |seed| Some(last.with_seed(seed)));
+            [None]
+                .into_iter()
+                .chain(seeds)
+                .map(move |it| case.varied(it))
+        };
+        Ok(cases.flat_map(with_seeds).collect())
+    }
+
+    /// Returns the shell command that runs `case` by itself.
+    fn command_for(&self, case: &Case) -> String {
+        let mut words = ["softgen", "run", "--device", &case.full_spec]
+            .map(String::from)
+            .to_vec();
+        words.extend(self.options.arguments());
+        if let Some(variation) = case.variation {
+            words.extend(["--vary".into(), variation.to_string()]);
+        }
+        words.push("--".into());
+        words.extend(
+            self.command
+                .iter()
+                .map(|word| word.to_string_lossy().into()),
+        );
+        shlex::try_join(words.iter().map(String::as_str)).expect("no argument holds a NUL")
     }
 
     /// Runs the cases on up to `--jobs` threads, and returns a result for each, in order.
+    /// `update` is given the results so far, at the start and after each case.
     fn run_all<'a>(
         &self,
         cases: &'a [Case],
         interruption: &Interruption,
+        update: impl Fn(&[CaseResult]) -> Result<()> + Sync,
     ) -> Result<Vec<CaseResult<'a>>> {
         let next = AtomicUsize::new(0);
         let processes = Processes::new();
         let results: Vec<_> = cases.iter().map(Case::not_run).collect();
         // The user should learn before a long run that the file cannot be written.
-        self.update_junit(&results)?;
+        update(&results)?;
         let results = Mutex::new(results);
         let work = || {
             while interruption.signal().is_none() {
@@ -145,7 +198,7 @@ impl Matrix {
                 results[index] = result;
                 if interruption.signal().is_none() {
                     // If the file stays unwritable, that is reported at the end.
-                    let _ = self.update_junit(&results);
+                    let _ = update(&results);
                     print_progress(&results, index);
                 }
             }
@@ -187,7 +240,7 @@ fn print_progress(results: &[CaseResult], index: usize) {
         "[{}/{}] {}: {} ({:.1} s)\n",
         results.iter().filter(|result| result.is_finished()).count(),
         results.len(),
-        result.case.spec,
+        result.case.label(),
         result.verdict(),
         result.time.as_secs_f64()
     );

@@ -13,13 +13,23 @@ pub fn print_table(results: &[CaseResult], logs: &Path) {
     let mut rows = vec![["DEVICE", "RESULT", "TIME", "FIRST ERROR"].map(String::from)];
     rows.extend(results.iter().map(|result| {
         [
-            result.case.spec.clone(),
+            result.case.label(),
             result.verdict(),
             format!("{:.1} s", result.time.as_secs_f64()),
             result.cause().unwrap_or_default(),
         ]
     }));
     table::print(&rows);
+    for result in results {
+        if let Some(blame) = &result.blame {
+            say!(
+                "\n{}: {}. To repeat it, run:",
+                result.case.label(),
+                blame.summary()
+            );
+            say!("    {}", blame.command);
+        }
+    }
     say!(
         "\n{} of {} passed; the logs are in {}",
         results.len() - failures(results),
@@ -30,8 +40,13 @@ pub fn print_table(results: &[CaseResult], logs: &Path) {
 
 pub fn json(results: &[CaseResult]) -> Value {
     let entries = results.iter().map(|result| {
+        let blame = result.blame.as_ref();
+        let freedoms = blame.iter().flat_map(|blame| &blame.freedoms);
         json!({
             "device": result.case.spec,
+            "vary": result.case.variation.map(|variation| variation.to_string()),
+            "freedoms": Value::from_iter(freedoms.map(|freedom| freedom.name())),
+            "repeat": blame.map(|blame| &blame.command),
             "pci_id": result.case.pci_id,
             "name": result.case.name,
             "passed": result.passed(),

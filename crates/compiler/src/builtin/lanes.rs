@@ -25,36 +25,32 @@ pub enum Exchange {
 }
 
 #[rustfmt::skip]
-const ROWS: &[(&str, Agreement, Exchange)] = &[
+const ROWS: &[(&str, (Agreement, Exchange))] = &[
     ("get_{global,local}_{,linear_}id get_sub_group_local_id get_sub_group_{eq,ge,gt,le,lt}_mask
       sub_group_{elect,inverse_ballot} sub_group_ballot_{in,ex}clusive_scan
       {,intel_}sub_group_scan_{in,ex}clusive_{add,min,max}
       sub_group_non_uniform_scan_{in,ex}clusive_{add,mul,min,max}
-      sub_group_non_uniform_scan_{in,ex}clusive_{,logical_}{and,or,xor}", Agreement::Never, Exchange::None),
+      sub_group_non_uniform_scan_{in,ex}clusive_{,logical_}{and,or,xor}", (Agreement::Never, Exchange::None)),
     ("{sub,work}_group_{all,any} {sub,intel_sub,work}_group_reduce_{add,min,max} work_group_broadcast
       sub_group_ballot sub_group_non_uniform_{all,any} sub_group_non_uniform_reduce_{add,mul,min,max}
-      sub_group_non_uniform_reduce_{,logical_}{and,or,xor}", Agreement::Always, Exchange::None),
+      sub_group_non_uniform_reduce_{,logical_}{and,or,xor}", (Agreement::Always, Exchange::None)),
     ("{,intel_}sub_group_broadcast sub_group_broadcast_first sub_group_non_uniform_{broadcast,all_equal}",
-        Agreement::Always, Exchange::Shuffle),
+        (Agreement::Always, Exchange::Shuffle)),
     ("{,intel_}sub_group_shuffle{,_xor,_up,_down}
       intel_sub_group_block_{read,write}{,_ul}{,2,4,8}
       intel_sub_group_{,media_}block_{read,write}_ui{,2,4,8}
-      intel_sub_group_{,media_}block_{read,write}_{uc,us}{,2,4,8,16}", Agreement::Never, Exchange::Shuffle),
-    ("work_group_scan_{in,ex}clusive_{add,min,max}", Agreement::Never, Exchange::WorkGroupScan),
-    ("async_work_group_{,strided_}copy", Agreement::Always, Exchange::SharedLoop),
+      intel_sub_group_{,media_}block_{read,write}_{uc,us}{,2,4,8,16}", (Agreement::Never, Exchange::Shuffle)),
+    ("work_group_scan_{in,ex}clusive_{add,min,max}", (Agreement::Never, Exchange::WorkGroupScan)),
+    ("async_work_group_{,strided_}copy", (Agreement::Always, Exchange::SharedLoop)),
 ];
 
-static BY_NAME: LazyLock<FxHashMap<String, (Agreement, Exchange)>> = LazyLock::new(|| {
-    let rows = ROWS.iter().flat_map(|&(patterns, agreement, exchange)| {
-        pattern::expand(patterns).map(move |name| (name, (agreement, exchange)))
-    });
-    rows.collect()
-});
+static BY_NAME: LazyLock<FxHashMap<String, &(Agreement, Exchange)>> =
+    LazyLock::new(|| pattern::index(ROWS));
 
 impl Builtin {
     pub fn agreement(self) -> Agreement {
         match (BY_NAME.get(self.name), self.properties.body) {
-            (Some(&(agreement, _)), _) => agreement,
+            (Some(&&(agreement, _)), _) => agreement,
             (None, Body::Atomic(_)) => Agreement::Never,
             (None, _) => Agreement::IfArgumentsAgree,
         }

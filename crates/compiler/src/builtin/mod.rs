@@ -6,6 +6,7 @@
 //! calls built-ins until `library::link` has given them their bodies, and primitives after that.
 
 mod lanes;
+mod latitude;
 mod operand;
 mod pattern;
 mod primitive;
@@ -16,6 +17,7 @@ mod table;
 mod tests;
 
 pub use lanes::{Agreement, Exchange};
+pub use latitude::{ErrorBound, Latitude};
 pub use operand::{IdQuery, ImageField, LaneOperation};
 pub use primitive::Primitive;
 pub use properties::{
@@ -29,12 +31,8 @@ use std::fmt;
 use std::sync::LazyLock;
 
 /// The properties of every built-in, by its name.
-static BY_NAME: LazyLock<FxHashMap<String, &Properties>> = LazyLock::new(|| {
-    let rows = table::ROWS.iter().flat_map(|(patterns, properties)| {
-        pattern::expand(patterns).map(move |name| (name, properties))
-    });
-    rows.collect()
-});
+static BY_NAME: LazyLock<FxHashMap<String, &Properties>> =
+    LazyLock::new(|| pattern::index(table::ROWS));
 
 /// Identifies a built-in function, whatever its overload.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,6 +3,14 @@
 //! Braces list alternatives, as in a shell: `vload{2,4}` stands for `vload2` and `vload4`. An
 //! alternative may be empty. Braces do not nest.
 
+use rustc_hash::FxHashMap;
+
+/// Returns each name that the patterns of `rows` stand for, with what its row says.
+pub fn index<'r, T>(rows: &'r [(&str, T)]) -> FxHashMap<String, &'r T> {
+    let names = |(patterns, row): &'r (&str, T)| expand(patterns).map(move |name| (name, row));
+    rows.iter().flat_map(names).collect()
+}
+
 /// Returns the names that `patterns`, which white space separates, stand for.
 pub fn expand(patterns: &str) -> impl Iterator<Item = String> {
     let mut names = Vec::new();

@@ -152,6 +152,27 @@ impl<'m> Type<'m> {
         unsafe { Value::from_raw(LLVMConstInt(self.raw(), value, 0)) }
     }
 
+    /// Returns the constant whose every byte is `byte`, if this is a number or a vector of numbers.
+    pub fn filled_with(self, byte: u8) -> Option<Value<'m>> {
+        let vector = self
+            .elements()
+            .filter(|_| self.kind() == TypeKind::LLVMVectorTypeKind);
+        if let Some((element, count)) = vector {
+            let mut elements = vec![element.filled_with(byte)?.raw(); count as usize];
+            // SAFETY: The array holds `count` constants of one type, and the context keeps the result.
+            return Some(unsafe {
+                Value::from_raw(LLVMConstVector(elements.as_mut_ptr(), count as u32))
+            });
+        }
+        let bits = self.bits().filter(|&bits| bits <= 64)?;
+        let value = u64::from_ne_bytes([byte; 8]) >> (64 - bits);
+        // SAFETY: The integer has as many bits as this type, and the context keeps both constants.
+        Some(unsafe {
+            let integer = LLVMConstInt(LLVMIntTypeInContext(self.context(), bits), value, 0);
+            Value::from_raw(LLVMConstBitCast(integer, self.raw()))
+        })
+    }
+
     /// Returns the null pointer of this pointer type.
     pub fn null(self) -> Value<'m> {
         assert_eq!(self.kind(), TypeKind::LLVMPointerTypeKind);

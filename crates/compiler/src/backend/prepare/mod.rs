@@ -8,7 +8,9 @@
 //! Instructions keep their source locations. The library has no line tables, so its code takes the
 //! location of the call that it replaces.
 
+mod inexact;
 mod inlining;
+mod junk;
 mod large_objects;
 mod prelude;
 mod specialise;
@@ -24,6 +26,7 @@ use inlining::ProgramFunctions;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::{Target, Variant};
 use softgen_abi::program::KernelInfo;
+use softgen_abi::settings::Freedom;
 
 /// The passes that optimise the code of one work-item. Those that duplicate control flow or widen
 /// integers are left out: in SIMD lanes both sides of a branch may run, and a wider index takes two
@@ -61,6 +64,12 @@ pub fn prepare(
     let mut instrumenter = Instrumenter::new(variant);
     instrumenter.before_linking(module)?;
     let program_functions = ProgramFunctions::new(module, variant.checked);
+    if let Some(choices) = Freedom::Memory.choices() {
+        module.edit(|editor| junk::fill_variables(editor, choices));
+    }
+    if let Some(choices) = Freedom::Accuracy.choices() {
+        inexact::apply(module, choices)?;
+    }
     library::link(module)?;
     prelude::link(module, kernel, variant, target)?;
     keep_only(module, KERNEL)?;

@@ -62,7 +62,8 @@ fn describe_kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
     }
     // Work-items of different groups would stop each other if they were put into one batch.
     let functions: Vec<_> = used.into_iter().filter(|used| used.is_function()).collect();
-    info.observes_groups = info.observes_groups || may_wait(&functions);
+    info.may_wait = may_wait(&functions);
+    info.observes_groups |= info.may_wait;
     Ok(info)
 }
 
