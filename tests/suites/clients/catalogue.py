@@ -6,6 +6,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 OPENCL_1_2 = ("0x0412", "0x1616")
+NEO = ("0x1912@neo", "0x9a49")
 #: darktable falls back to the CPU module by module, so a late kernel of each module is named.
 DARKTABLE_KERNELS = (
     "ppg_demosaic_redblue",
@@ -48,8 +49,37 @@ class Client:
     failure_text: str | None = None
 
 
-def script(name: str, *args: str) -> list[str]:
-    return [sys.executable, str(HERE / f"check_{name}.py"), *args]
+def script(name: str, *args: str, python: str = sys.executable) -> list[str]:
+    return [python, str(HERE / f"check_{name}.py"), *args]
+
+
+def sycl_clients(folder: Path) -> list[Client]:
+    """Return the clients that reach the driver through a SYCL runtime, as SPIR-V."""
+    python = str(folder / "venv/bin/python")
+    pytest = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "sampling", "--pyargs"]
+    return [
+        Client(
+            "sycl-features",
+            [str(folder / "features")],
+            NEO,
+            (".*Buffers.*", ".*Images.*"),
+            sub_group_kernels=(".*SubGroups.*",),
+        ),
+        Client(
+            "sycl-applications",
+            [str(folder / "applications")],
+            NEO,
+            (".*Clusters.*", ".*Heat.*", ".*Options.*", ".*Solver.*", ".*radix_sort.*"),
+        ),
+        Client("dpnp", script("dpnp", python=python), NEO, (".*dpnp.*", ".*gemm.*")),
+        # The test that is left out needs Cython and a SYCL compiler.
+        Client(
+            "dpctl-suite",
+            [*pytest, "dpctl", "--at-least=1547", "-k", "not test_cython_api"],
+            ("0x1912@neo",),
+        ),
+        Client("dpnp-suite", [*pytest, "dpnp", "--every=12", "--at-least=5000"], ("0x1912@neo",)),
+    ]
 
 
 def clients(work: Path) -> list[Client]:
@@ -65,7 +95,6 @@ def clients(work: Path) -> list[Client]:
         "-p",
         "pyopencl_excuses",
     ]
-    neo = ("0x1912@neo", "0x9a49")
     both_families = ("0x1616", "0x1912@neo")
     convolution = ("convolution_gpu.*",)
     return [
@@ -135,7 +164,7 @@ def clients(work: Path) -> list[Client]:
             sub_group_kernels=("IDLF.*|U_GEMM_LIKE.*",),
         ),
         Client(
-            "openvino", script("openvino", "small"), (*neo, "0x4905"), sub_group_kernels=convolution
+            "openvino", script("openvino", "small"), (*NEO, "0x4905"), sub_group_kernels=convolution
         ),
         Client(
             "openvino-resnet",
@@ -206,4 +235,5 @@ def clients(work: Path) -> list[Client]:
         ),
         Client("xtrack", script("xtrack"), ("0x1912@neo",), ("track_line",)),
         Client("bempp", script("bempp"), both_families, ("kernel_function",)),
+        *sycl_clients(work / "sycl"),
     ]
