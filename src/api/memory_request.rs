@@ -10,6 +10,9 @@ use crate::device::{Device, Version};
 const CL_MEM_FLAGS_INTEL: cl_mem_properties = 0x10001;
 const CL_MEM_DEVICE_ID_INTEL: cl_mem_properties = 0x10011;
 
+/// A kernel reaches an allocation through a 32-bit offset.
+const MAX_ALLOCATION: u64 = (4 << 30) - (8 << 10);
+
 const LOCALLY_UNCACHED: cl_mem_flags = 1 << 18;
 const FORCE_LINEAR_STORAGE: cl_mem_flags = 1 << 19;
 /// The hints that ask for compression and against it.
@@ -136,6 +139,11 @@ impl MemoryRequest {
             size as u64 <= limit || is_unrestricted,
             CL_INVALID_BUFFER_SIZE,
             "size {size} is over this device's {limit}"
+        );
+        ensure!(
+            size as u64 <= MAX_ALLOCATION.max(limit),
+            CL_INVALID_BUFFER_SIZE,
+            "size {size} is over the {MAX_ALLOCATION} that softgen's kernels can address"
         );
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::description::{ChipEntry, Description, Overrides};
 use super::language::rules::LanguageRules;
+use super::leniency::Leniency;
 use softgen_abi::wire::ExtraBuiltins;
 use std::fmt;
 
@@ -42,8 +43,8 @@ pub struct Rules {
     pub extra_builtins: &'static [ExtraBuiltins],
     /// What else the driver's compiler builds and refuses.
     pub language: &'static LanguageRules,
-    /// `clSetKernelArg` refuses an image whose flags forbid the argument's access.
-    pub checks_image_access: bool,
+    /// The calls that the driver accepts against the specification.
+    pub leniencies: &'static [Leniency],
     /// `enqueue_kernel` fails unless the host has created the queue that it is given.
     pub needs_device_queue: bool,
     /// The most work-items in a work-group whose size the driver chooses, if it has a limit of its

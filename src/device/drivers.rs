@@ -6,7 +6,7 @@
 use super::driver::{Driver, Family, Rules};
 use super::language::rules as language;
 use super::quote::quote;
-use super::{beignet, neo};
+use super::{beignet, leniency, neo};
 use softgen_abi::wire::ExtraBuiltins::*;
 
 /// Every driver. A spec that names none gets the first of these that accepts the chip, so a new
@@ -30,7 +30,7 @@ const BEIGNET_1_3: Driver<beignet::Release> = Driver {
             UnqualifiedBlockWrites,
         ],
         language: &language::BEIGNET,
-        checks_image_access: false,
+        leniencies: leniency::BEIGNET,
         needs_device_queue: false,
         max_chosen_group_size: Some(256),
         max_chosen_group_extent: Some(64),
@@ -80,7 +80,7 @@ pub(super) const NEO_22_43: Driver<neo::Release> = Driver {
         allows_recursion: true,
         extra_builtins: &[EarlyCtz],
         language: &language::NEO_22_43,
-        checks_image_access: true,
+        leniencies: leniency::NEO_22_43,
         needs_device_queue: true,
         max_chosen_group_size: None,
         max_chosen_group_extent: None,

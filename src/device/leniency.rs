@@ -3,7 +3,7 @@
 //! Programs come to rely on these, so softgen accepts them too. Only calls that have a definite
 //! result on the real driver are here. One that gives wrong data or corrupts memory keeps its error.
 
-use super::{Device, Family};
+use super::Device;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leniency {
@@ -11,6 +11,10 @@ pub enum Leniency {
     ValueSize,
     /// An argument of local memory has a size of 0, or comes with a value, which is ignored.
     LocalArgument,
+    /// A `read_only` or `write_only` argument is given an image whose flags forbid that access.
+    OneWayImage,
+    /// A `read_write` argument is given an image whose flags forbid reading or writing.
+    ReadWriteImage,
     /// `clGetKernelArgInfo` answers for a program that was built without `-cl-kernel-arg-info`.
     ArgumentInfo,
     /// `clSetKernelExecInfo` takes Intel's hints for scheduling, and flags of any size.
@@ -46,12 +50,19 @@ pub enum Leniency {
 use Leniency::*;
 
 /// These follow from Beignet's source.
-pub(super) const BEIGNET: &[Leniency] = &[ImageAlignment, MapFlags, ShortMotionBuffer];
+pub(super) const BEIGNET: &[Leniency] = &[
+    OneWayImage,
+    ReadWriteImage,
+    ImageAlignment,
+    MapFlags,
+    ShortMotionBuffer,
+];
 
 /// Each of these was tried on NEO 22.43.
 pub(super) const NEO_22_43: &[Leniency] = &[
     ValueSize,
     LocalArgument,
+    ReadWriteImage,
     ArgumentInfo,
     ExecutionInfo,
     EmptyLocalSize,
@@ -72,10 +83,6 @@ impl Device {
     /// Returns whether the device's driver has `leniency`. A profile of another vendor's device only
     /// borrows one of Intel's drivers, so it keeps to the specification.
     pub fn has_leniency(&self, leniency: Leniency) -> bool {
-        let leniencies = match self.driver.family {
-            Family::Beignet => BEIGNET,
-            Family::Neo => NEO_22_43,
-        };
-        self.info.vendor_id == 0x8086 && leniencies.contains(&leniency)
+        self.info.vendor_id == 0x8086 && self.driver.rules.leniencies.contains(&leniency)
     }
 }

@@ -2,12 +2,12 @@
 
 use super::memory::{Memory, MemoryKind};
 use super::queue::Queue;
-use crate::check::Checker;
+use crate::device::Leniency;
 use crate::error::{bail, ensure};
+use crate::tolerate::tolerate;
 use crate::{Error, Result};
 use opencl_sys::*;
 use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo};
-use softgen_abi::record::{Finding, FindingKind};
 use std::sync::{Arc, Weak};
 
 /// The value of one argument. Objects are held weakly, because the specification forbids a kernel
@@ -49,18 +49,15 @@ impl Argument {
                     ),
                 };
                 if memory.flags & forbidden != 0 {
-                    let mut devices = memory.context().devices().iter();
-                    ensure!(
-                        !devices.any(|device| device.driver.rules.checks_image_access),
-                        CL_INVALID_ARG_VALUE,
-                        "it is given an image that is {flag}"
-                    );
-                    Checker::report_call(|| {
-                        let message = format!(
-                            "an image that is {flag} is given to an argument whose access qualifier does not allow that"
-                        );
-                        Finding::new(FindingKind::NonStandard, message)
-                    });
+                    let leniency = match access {
+                        ImageAccess::ReadWrite => Leniency::ReadWriteImage,
+                        _ => Leniency::OneWayImage,
+                    };
+                    tolerate(&memory.context().devices()[0], leniency, || {
+                        let message =
+                            format!("the access qualifier rules out an image that is {flag}");
+                        Error::new(CL_INVALID_ARG_VALUE, message)
+                    })?;
                 }
             }
             (_, MemoryKind::Buffer) => bail!(CL_INVALID_MEM_OBJECT, "it is given a buffer"),

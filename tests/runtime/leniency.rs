@@ -18,7 +18,7 @@ const SOURCE: &str = "kernel void k(global ulong *out, uint2 n, local int *l) {
 }";
 
 /// Each case with a part of its warning, and with the result under Beignet.
-const CASES: [(Case, &str, cl_int); 17] = [
+const CASES: [(Case, &str, cl_int); 18] = [
     (
         long_value,
         "argument 1 (`uint2 n`) of kernel `k`: arg_size is 16, not 8",
@@ -32,6 +32,7 @@ const CASES: [(Case, &str, cl_int); 17] = [
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
     ),
     (arbitration_policy, "0x10025", CL_INVALID_VALUE),
+    (read_only_image_for_both, "access qualifier", CL_SUCCESS),
     (compression_hint, "0x200000", CL_INVALID_VALUE),
     (intel_property, "CL_MEM_FLAGS_INTEL", CL_INVALID_OPERATION),
     (
@@ -104,6 +105,15 @@ fn arbitration_policy(gpu: &Gpu) -> Result<(), cl_int> {
         4,
         round_robin.as_ptr().cast()
     )))
+}
+
+fn read_only_image_for_both(gpu: &Gpu) -> Result<(), cl_int> {
+    let kernel = gpu.kernel("kernel void k(read_write image2d_t i) {}", "-cl-std=CL2.0");
+    let shape = Shape::new(CL_MEM_OBJECT_IMAGE2D, [1; 3]);
+    let image = shape.create(gpu, CL_MEM_READ_ONLY, RGBA8, null_mut())?;
+    let result = kernel.try_set(0, &image);
+    release(image);
+    result
 }
 
 fn compression_hint(gpu: &Gpu) -> Result<(), cl_int> {
@@ -339,6 +349,7 @@ fn intels_flag_lifts_the_limit_on_a_buffer_but_not_that_on_global_memory() {
                 65 << 20,
                 CL_MEM_OBJECT_ALLOCATION_FAILURE,
             ),
+            ([flags, UNRESTRICTED_SIZE], 1 << 32, CL_INVALID_BUFFER_SIZE),
             ([FLAGS_INTEL, CL_MEM_READ_ONLY], 4, CL_INVALID_PROPERTY),
             ([flags, 3 << 21], 4, CL_INVALID_VALUE),
         ] {
