@@ -1,6 +1,7 @@
 //! The checker of a context, with one method for each thing that it is told about.
 
 use super::facts::{CommandFacts, LaunchFacts};
+use super::files;
 use super::host_stack::HostStack;
 use super::launch::LaunchChecker;
 use super::report::{self, report, report_from};
@@ -14,6 +15,11 @@ impl Checker {
     /// Returns a checker if checking mode is on. Nothing else in the driver reads that setting.
     pub fn from_settings() -> Option<Self> {
         settings::CHECK.get().then_some(Self(()))
+    }
+
+    /// Notes that the process does use OpenCL, and has not merely loaded the driver.
+    pub fn context_created(&self) {
+        files::open();
     }
 
     /// Reports a finding about the call of the API that this thread is in. Without checking mode,

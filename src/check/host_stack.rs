@@ -18,8 +18,8 @@ const MAX_SHOWN: usize = 12;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(
-        visit: extern "C" fn(*mut c_void, &mut Vec<usize>) -> c_int,
-        addresses: &mut Vec<usize>,
+        visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int,
+        data: *mut c_void,
     ) -> c_int;
     fn _Unwind_GetIP(context: *mut c_void) -> usize;
 }
@@ -30,16 +30,18 @@ pub struct HostStack(Box<[usize]>);
 
 impl HostStack {
     pub fn capture() -> Self {
-        extern "C" fn visit(context: *mut c_void, addresses: &mut Vec<usize>) -> c_int {
-            // SAFETY: the unwinder passes a context that is valid during this call.
-            let return_address = unsafe { _Unwind_GetIP(context) };
+        extern "C" fn visit(context: *mut c_void, data: *mut c_void) -> c_int {
+            // SAFETY: the unwinder passes a context that is valid during this call, and the vector
+            // that it was given below.
+            let (return_address, addresses) =
+                unsafe { (_Unwind_GetIP(context), &mut *data.cast::<Vec<usize>>()) };
             addresses.extend(return_address.checked_sub(1));
             // Any result but 0 ends the walk.
             (addresses.len() == MAX_CAPTURED).into()
         }
-        let mut addresses = Vec::with_capacity(MAX_CAPTURED);
+        let mut addresses = Vec::<usize>::with_capacity(MAX_CAPTURED);
         // SAFETY: the unwinder only hands the vector to `visit`, which has room and cannot panic.
-        unsafe { _Unwind_Backtrace(visit, &mut addresses) };
+        unsafe { _Unwind_Backtrace(visit, (&raw mut addresses).cast()) };
         Self(addresses.into())
     }
 

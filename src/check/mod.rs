@@ -10,14 +10,18 @@ mod arguments;
 mod build;
 mod checker;
 mod facts;
+mod files;
 mod hang;
 mod host_launch;
 mod host_stack;
 mod launch;
 mod report;
+pub mod sarif;
+mod suppressions;
 
 pub use checker::Checker;
 pub use facts::{CommandFacts, LaunchFacts, Restrictions};
 pub use hang::HangCheck;
 pub use host_launch::{HostLaunch, LaunchOrigin};
 pub use launch::LaunchChecker;
+pub use suppressions::{Suppression, Suppressions};

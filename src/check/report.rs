@@ -2,6 +2,7 @@
 //!
 //! Like findings form a *group*. Its first finding is delivered at once, and the others are counted.
 
+use super::files;
 use super::host_stack::HostStack;
 use crate::logging::{records, warn_user};
 use parking_lot::Mutex;
@@ -58,7 +59,13 @@ pub fn report_from(
     finding.host_stack.extend(stack.frames());
     add_details(&mut finding);
 
+    if files::is_suppressed(&finding) {
+        REPORTED.lock().routes.insert(route, Tally(None));
+        return Tally(None);
+    }
+
     let mut reported = REPORTED.lock();
+    let groups_before = reported.groups.len();
     let group = reported.groups.entry(route.0.clone()).or_insert_with(|| {
         records::emit_finding(&finding);
         Arc::new(Group {
@@ -70,7 +77,24 @@ pub fn report_from(
     let tally = Tally(Some(group.clone()));
     reported.routes.insert(route, tally.clone());
     tally.add(1);
+    // The files are kept up to date for a process that crashes, as far as that stays cheap.
+    let groups = reported.groups.len();
+    if groups > groups_before && (groups < 64 || groups.is_power_of_two()) {
+        reported.write_files();
+    }
     tally
+}
+
+impl Reported {
+    fn write_files(&self) {
+        if files::are_written() && !self.groups.is_empty() {
+            let with_count = |group: &Arc<Group>| Finding {
+                count: group.count.load(Relaxed),
+                ..group.first.clone()
+            };
+            files::add(&Vec::from_iter(self.groups.values().map(with_count)));
+        }
+    }
 }
 
 impl Tally {
@@ -101,15 +125,25 @@ impl Group {
 
 /// Delivers the final count of each group, when the process exits.
 pub fn finish() {
-    for group in REPORTED.lock().groups.values() {
-        group.record_count();
-        // Whoever reads the records tells the user.
-        if let (count @ 2.., false) = (group.count.load(Relaxed), records::are_wanted()) {
-            let Finding { kind, message, .. } = &group.first;
-            match &group.first.location {
-                Some(at) => warn_user(format_args!("note: found {count} times: {kind} at {at}")),
-                None => warn_user(format_args!("note: found {count} times: {message}")),
+    let reported = REPORTED.lock();
+    reported.write_files();
+    reported
+        .groups
+        .values()
+        .for_each(|group| group.record_count());
+    // Whoever reads the records tells the user the rest, for all processes together.
+    if records::are_wanted() {
+        return;
+    }
+    for group in reported.groups.values() {
+        let Finding { kind, message, .. } = &group.first;
+        match (group.count.load(Relaxed), &group.first.location) {
+            (..2, _) => {}
+            (count, Some(at)) => {
+                warn_user(format_args!("note: found {count} times: {kind} at {at}"))
             }
+            (count, None) => warn_user(format_args!("note: found {count} times: {message}")),
         }
     }
+    files::note_unused();
 }

@@ -51,7 +51,7 @@ impl Context {
             shared: Arc::default(),
             notify,
             hint_levels,
-            checker: Checker::from_settings(),
+            checker: Checker::from_settings().inspect(Checker::context_created),
             hang_check: HangCheck::from_settings(),
         })
     }

@@ -45,6 +45,14 @@ pub fn read(path: &Path) -> Option<FileEntry> {
     })
 }
 
+/// Returns line `number` of a file, counted from 1.
+pub fn line(path: &Path, number: u32) -> Option<String> {
+    let text = read(path)?.text?;
+    let mut lines = text.split(|&byte| byte == b'\n');
+    let line = lines.nth(number.checked_sub(1)? as usize)?;
+    Some(String::from_utf8_lossy(line).into())
+}
+
 /// A path and what [`read`] found there. A missing file matters too, since a new file at that path
 /// would hide the one that the build used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

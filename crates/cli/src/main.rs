@@ -17,6 +17,7 @@ mod register;
 mod report;
 mod run;
 mod signals;
+mod symbols;
 mod table;
 
 use anyhow::{Context, Result};
@@ -65,6 +66,9 @@ enum Softgen {
     /// List the compiler's optional passes, for `make bench-passes`
     #[command(name = "__passes", hide = true)]
     Passes,
+    /// Name the frames of a host's stack, for the driver
+    #[command(name = softgen_abi::record::SYMBOLS_SUBCOMMAND, hide = true)]
+    Symbols { frames: String },
 }
 
 const SPEC_HELP: &str = "\
@@ -104,6 +108,7 @@ impl Softgen {
                     say!("{name}");
                 }
             }
+            Self::Symbols { frames } => symbols::print(&frames)?,
             Self::Man { folder } => {
                 std::fs::create_dir_all(&folder)
                     .and_then(|()| clap_mangen::generate_to(Self::command(), &folder))

@@ -125,7 +125,7 @@ pub struct Location {
 }
 
 /// Two findings with the same key are the same fault.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct GroupKey {
     kind: FindingKind,
     kernel: Option<String>,

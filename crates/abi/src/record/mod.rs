@@ -54,6 +54,8 @@ pub enum Record {
     Finding(Finding),
     /// A finding was made `count` more times.
     FindingRepeated(Finding),
+    /// A suppression has exempted a finding. `index` counts those of its file from 0.
+    SuppressionUsed { index: usize },
 }
 
 /// An OpenCL error and its cause.

@@ -6,11 +6,16 @@ pub use inbox::Inbox;
 
 use anyhow::Result;
 use opencl_sys::CL_DEVICE_NOT_FOUND;
-use softgen_abi::record::{Failure, Finding, Record};
+use softgen_abi::record::{Failure, Finding, GroupKey, Record};
+use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Evidence {
+    /// The first finding of each group, with the count of all processes.
     pub findings: Vec<Finding>,
+    groups: HashMap<GroupKey, usize>,
+    /// The indices of the suppressions that have matched.
+    pub used_suppressions: HashSet<usize>,
     /// The enqueued commands that failed, other than at the program's wish.
     pub failed_commands: Vec<Failure>,
     /// The first failure of a command, or of a call that is no query.
@@ -35,7 +40,15 @@ impl Evidence {
 
     fn add(&mut self, record: Record) {
         match record {
-            Record::Finding(finding) => self.findings.push(finding),
+            Record::Finding(finding) | Record::FindingRepeated(finding) => {
+                let group = self.groups.entry(finding.group_key());
+                let index = *group.or_insert(self.findings.len());
+                match self.findings.get_mut(index) {
+                    Some(first) => first.count += finding.count,
+                    None => self.findings.push(finding),
+                }
+            }
+            Record::SuppressionUsed { index } => _ = self.used_suppressions.insert(index),
             Record::ApiError { call, failure } => {
                 let description = format!("{call}: {failure}");
                 if call.starts_with("clGet") || failure.code == CL_DEVICE_NOT_FOUND {
