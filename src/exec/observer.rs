@@ -4,6 +4,7 @@
 
 use super::job::Job;
 use super::resolver::Resolver;
+use softgen_abi::check::log::ProbeLog;
 use softgen_abi::frame::{Staging, Surface};
 
 /// Observes one job.
@@ -21,15 +22,14 @@ pub trait Observer: Sync {
 
 /// Observes the work-groups that one thread runs, one after another.
 pub trait ThreadObserver {
-    /// Returns whether every read of a surface must make a probe. If not, the kernel omits the
-    /// probe of a plain read that is aligned and in bounds.
-    fn watches_reads(&self, surface: u32) -> bool;
+    /// Returns the log for `Frame::log`. It must stay valid for as long as the observer lives.
+    fn log(&self) -> *mut ProbeLog;
 
     /// Announces the next work-group. Groups are numbered with x fastest.
     fn start_group(&mut self, number: u64);
 
-    /// Receives the probe with the index `site` from the lanes in `mask`, which is not 0. Their
-    /// operands are in `staging`, which the observer may change.
+    /// Receives a probe that the kernel has not logged, from the lanes in `mask`, which is not 0.
+    /// Their operands are in `staging`, which the observer may change.
     fn probe(&mut self, resolver: &mut Resolver, staging: &mut Staging, site: usize, mask: u64);
 
     /// Announces the end of a work-group, unless the time limit has cut it short.

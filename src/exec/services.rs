@@ -6,7 +6,6 @@ use super::observer::ThreadObserver;
 use super::printf::{self, Output};
 use super::private::PrivateMemory;
 use super::resolver::Resolver;
-use softgen_abi::check::PROBE;
 use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging, TransferKind};
 use softgen_abi::service::Service;
 
@@ -36,6 +35,19 @@ pub unsafe fn unpack<'a>(frame: *mut Frame) -> (&'a mut Services<'a, 'a>, &'a mu
     unsafe { (&mut *(*frame).driver.cast(), &mut *(*frame).staging) }
 }
 
+/// Implements [`Frame::probe`].
+///
+/// # Safety
+///
+/// Only a running kernel may call this, with its own frame.
+pub unsafe extern "C" fn probe(frame: *mut Frame, mask: u64, site: u32) {
+    // SAFETY: the kernel passes its own frame, and waits.
+    let (services, staging) = unsafe { unpack(frame) };
+    if let Some(observer) = &mut services.observer {
+        observer.probe(&mut services.resolver, staging, site as usize, mask);
+    }
+}
+
 /// Implements [`Frame::host_call`].
 ///
 /// # Safety
@@ -47,12 +59,6 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
     // SAFETY: the kernel passes six operands.
     let [first, second, third, ..] = unsafe { args.read_unaligned() };
     let job = services.job;
-    if service == PROBE {
-        if let Some(observer) = &mut services.observer {
-            observer.probe(&mut services.resolver, staging, first as usize, second);
-        }
-        return 0;
-    }
     let private = PrivateMemory::new(staging.private, 0, job.compiled().lanes);
     // SAFETY: before it calls a service, the kernel stores the address of the work-item's first
     // private word in the staging area.

@@ -11,7 +11,7 @@ use super::services::{self, Services};
 use super::surfaces::{self, SurfaceTable};
 use super::time_limit::Watchdog;
 use super::{enter, transfer};
-use softgen_abi::frame::{Extent, FLAT_CACHES, Frame, STACK_SIZE, Staging, Surface};
+use softgen_abi::frame::{Extent, FLAT_CACHES, Frame, STACK_SIZE, Staging};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -71,8 +71,6 @@ pub struct Worker<'a> {
     fault: &'a AtomicU32,
     watchdog: Option<&'a Watchdog>,
     observer: Option<Box<dyn ThreadObserver + 'a>>,
-    /// The array that `Frame::unwatched` points to. It is empty unless the variant makes probes.
-    unwatched: Vec<u64>,
     /// This is `None` only while the worker is dropped.
     workspace: Option<Box<Workspace>>,
     args: *mut u8,
@@ -112,10 +110,6 @@ impl<'a> Worker<'a> {
             .bind(job, pointees, args, local, watchdog.map(Watchdog::flag));
         let surfaces = workspace.table.surfaces();
         let observer = observer.map(|observer| observer.start_thread(job, surfaces));
-        let unwatched = match job.variant.key.checked {
-            true => unwatched_sizes(observer.as_deref(), surfaces),
-            false => Vec::new(),
-        };
         Ok(Self {
             job,
             group_count: job.range.groups(),
@@ -123,7 +117,6 @@ impl<'a> Worker<'a> {
             fault,
             watchdog,
             observer,
-            unwatched,
             workspace: Some(workspace),
             args,
             scratch,
@@ -162,6 +155,7 @@ impl<'a> Worker<'a> {
             return;
         };
         let surfaces = workspace.table.surfaces();
+        let log = (self.observer.as_deref()).map_or(std::ptr::null_mut(), ThreadObserver::log);
         let mut services = Services {
             job,
             // SAFETY: each surface covers a binding, which the caller of `new` vouches for, or else
@@ -184,7 +178,8 @@ impl<'a> Worker<'a> {
             transfer: transfer::transfer,
             host_call: services::host_call,
             driver: (&raw mut services).cast(),
-            unwatched: self.unwatched.as_ptr(),
+            probe: services::probe,
+            log,
             fault: 0,
             found: [MaybeUninit::uninit(); FLAT_CACHES],
         };
@@ -205,15 +200,6 @@ impl<'a> Worker<'a> {
             self.fault.store(frame.fault, Ordering::Relaxed);
         }
     }
-}
-
-/// Returns, for each surface, how many of its bytes the kernel may read without a probe.
-fn unwatched_sizes(observer: Option<&dyn ThreadObserver>, surfaces: &[Surface]) -> Vec<u64> {
-    let is_watched = |index| observer.is_some_and(|observer| observer.watches_reads(index));
-    (0..)
-        .zip(surfaces)
-        .map(|(index, surface)| if is_watched(index) { 0 } else { surface.size })
-        .collect()
 }
 
 impl Drop for Worker<'_> {

@@ -9,6 +9,7 @@ mod checking_pointers;
 mod guest;
 mod limits;
 mod pointers;
+mod races;
 mod records;
 mod surfaces;
 mod width;

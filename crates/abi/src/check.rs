@@ -1,15 +1,22 @@
 //! The probes with which a kernel that is compiled for checking mode tells the driver what it does.
 //!
-//! Before each event of interest the kernel makes a probe: the host call [`PROBE`], once for its
-//! whole batch of work-items. Lane `l` has its pointer in `Staging::surfaces[l]` and
-//! `Staging::offsets[l]`. `Staging::data` starts with each lane's local linear id, as a `u32`. Some
-//! events have one more `u32` for each lane, which is called the *detail*.
+//! At each event of interest the kernel makes a probe, once for its whole batch of work-items. Each
+//! lane has a pointer and, for some events, one more `u32`, which is called the *detail*.
+//!
+//! The kernel writes most probes in a [`log`]. For the others it calls `Frame::probe`. Lane `l` then
+//! has its pointer in `Staging::surfaces[l]` and `Staging::offsets[l]`, and `Staging::data` starts
+//! with the local linear id of lane 0, as a `u32`.
+
+pub mod log;
+pub mod ordering;
 
 use serde::{Deserialize, Serialize};
 
-/// The service number of a probe. Its operands are an index into `CompiledKernel::probe_sites`, and the
-/// mask of the active lanes.
-pub const PROBE: u32 = 1 << 16;
+/// The number of bits in the hash of a written value.
+pub const HASH_BITS: u32 = 11;
+
+/// The detail of a [`ProbeEvent::CopyWait`] that names no event in particular.
+pub const ALL_COPIES: u32 = 0;
 
 /// The offset in `Staging::data` of the lanes' details.
 pub const DETAILS: usize = 4 * crate::frame::MAX_LANES;
@@ -47,9 +54,21 @@ pub enum ProbeEvent {
     /// They use a coordinate, which is the detail, that must lie inside the image of the pointer.
     Coordinate(Axis),
     /// They wait at a barrier or a work-group function, which the whole work-group must reach.
+    /// The detail is an [`ordering::Ordering`], as it is for the next three events.
     Barrier,
     /// They wait at a barrier of their sub-group.
     SubGroupBarrier,
+    /// They pass a fence.
+    Fence,
+    /// They have made an atomic operation through the pointer, whose access has had its own probe.
+    Atomic(ProbedAtomic),
+    /// They start their share of an asynchronous copy to the pointer. The detail is its event.
+    CopyStart,
+    /// They have made their share of that copy, from the pointer. The detail is a hash of its count and
+    /// its stride.
+    CopyIssued,
+    /// At their next barrier, they wait for the copies whose event is the detail.
+    CopyWait,
     /// They call a function that all work-items of a sub-group must call together.
     SubGroupFunction,
     /// They call one of the program's functions.
@@ -58,8 +77,30 @@ pub enum ProbeEvent {
     Return,
 }
 
-/// Describes the access that each lane makes.
+impl ProbeEvent {
+    /// Tells whether the driver need neither test the pointer nor look it up, so that the kernel may
+    /// always log the event.
+    pub fn is_only_logged(&self) -> bool {
+        use ProbeEvent::*;
+        matches!(
+            self,
+            Barrier | SubGroupBarrier | Fence | CopyStart | CopyIssued | CopyWait | Call | Return
+        )
+    }
+}
+
+/// Describes what an atomic operation can do to order other accesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProbedAtomic {
+    /// The work-item uses the value that it has read.
+    pub observes: bool,
+    pub writes: bool,
+    /// The object is certain to be in local memory.
+    pub is_local: bool,
+}
+
+/// Describes the access that each lane makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProbedAccess {
     /// The size of the access, in bytes.
     pub size: u32,
@@ -70,6 +111,9 @@ pub struct ProbedAccess {
     pub reads: bool,
     pub writes: bool,
     pub atomic: bool,
+    /// The access is plain, but stands for an atomic one, as the first read of a compare-and-exchange
+    /// loop does.
+    pub is_meant_as_atomic: bool,
 }
 
 /// A dimension of an image.

@@ -6,6 +6,7 @@
 //! itself when it has found that the lanes are inside their surface, and otherwise hands the access
 //! to [`Frame::transfer`].
 
+use crate::check::log::ProbeLog;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::mem::offset_of;
@@ -69,14 +70,15 @@ pub struct Frame {
         offset: u64,
         mask: u64,
     ),
-    /// Performs one of the driver's services for one work-item, or takes one batch's probe.
+    /// Performs one of the driver's services for one work-item.
     pub host_call:
         unsafe extern "C" fn(frame: *mut Frame, service: u32, args: *const [u64; 6]) -> u64,
     /// The driver's own state, which generated code never reads.
     pub driver: *mut c_void,
-    /// For a checked variant, one offset for each surface. An aligned, non-atomic read of the bytes
-    /// below that offset cannot lead to a finding, so the kernel makes no probe for it.
-    pub unwatched: *const u64,
+    /// Takes a probe of checking mode from the lanes in `mask`, whose operands are in the staging area.
+    pub probe: unsafe extern "C" fn(frame: *mut Frame, mask: u64, site: u32),
+    /// The log of a checked variant's other probes. Any other variant has none.
+    pub log: *mut ProbeLog,
     /// This is 0 at the start. A kernel that fails its launch stores a [`Fault`] here, and returns
     /// without finishing its work-groups.
     pub fault: u32,

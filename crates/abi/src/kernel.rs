@@ -3,6 +3,7 @@
 use crate::check::ProbeSite;
 use crate::program::DataSegment;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// The facts about a launch that machine code is specialised on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -106,6 +107,8 @@ pub struct CompiledKernel {
     pub suspends: bool,
     /// What the probes of a checked variant stand for.
     pub probe_sites: Vec<ProbeSite>,
+    /// The surfaces that a checked variant may write, or `None` if that could be any.
+    pub written_surfaces: Option<BTreeSet<u32>>,
     /// What the kernel tests under `SOFTGEN_CHECK_PROOFS`: who has proved what, and where.
     pub claims: Vec<String>,
 }

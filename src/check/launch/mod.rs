@@ -1,23 +1,33 @@
 //! Checks one launch, by observing the probes that its kernel makes.
 //!
-//! Each thread has a [`ThreadChecker`]. It tests every access by itself, and keeps a [`History`] of
-//! accesses in which it finds races. When a thread finishes, its history is merged with those of
-//! the threads that finished before it.
+//! Each thread has a [`ThreadChecker`]. It tests the accesses that the kernel could not clear by
+//! itself, and replays the kernel's log of the others to find races. `docs/internals/races.md`
+//! explains how.
 
+mod arrivals;
+mod atomics;
 mod calls;
+mod copies;
 mod history;
+mod intervals;
+mod log;
 mod order;
+mod patterns;
 mod probe;
+mod race_report;
+mod recorder;
+mod replay;
 mod reporter;
 mod shadow;
+mod stamp;
 mod targets;
 mod thread;
 mod touched;
 
 use super::facts::LaunchFacts;
 use crate::exec::{Job, Observer, ThreadObserver};
-use history::History;
-use parking_lot::Mutex;
+use shadow::Shadows;
+use softgen_abi::check::ProbeEvent;
 use softgen_abi::frame::Surface;
 use targets::ReachedAllocations;
 use thread::ThreadChecker;
@@ -30,8 +40,7 @@ const MIN_PARALLEL_ITEMS: u64 = 1 << 14;
 pub struct LaunchChecker {
     facts: LaunchFacts,
     reached: ReachedAllocations,
-    /// The merged history of the threads that have finished.
-    merged: Mutex<Option<History>>,
+    shadows: Shadows,
 }
 
 impl LaunchChecker {
@@ -39,14 +48,18 @@ impl LaunchChecker {
         Self {
             facts,
             reached: ReachedAllocations::default(),
-            merged: Mutex::default(),
+            shadows: Shadows::default(),
         }
     }
 }
 
 impl Observer for LaunchChecker {
     fn needs_one_thread(&self, job: &Job) -> bool {
-        job.range.items() < MIN_PARALLEL_ITEMS
+        // The order that atomics give to work-groups is followed with one clock.
+        let orders_groups = job.compiled().probe_sites.iter().any(
+            |site| matches!(site.event, ProbeEvent::Atomic(it) if it.observes && !it.is_local),
+        );
+        job.range.items() < MIN_PARALLEL_ITEMS || orders_groups
     }
 
     fn start_thread<'a>(

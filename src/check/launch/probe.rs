@@ -16,89 +16,86 @@ pub struct LaneProbe {
     pub detail: u32,
 }
 
+/// Returns the lanes whose bit is set in `mask`, in order.
+#[inline]
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
 /// A probe, as a whole batch of work-items has made it.
 #[derive(Clone, Copy)]
 pub struct BatchProbe<'a> {
     pub staging: &'a Staging,
     pub site: usize,
-    /// The highest local linear id in the work-group.
-    pub last_item: usize,
 }
 
 impl BatchProbe<'_> {
+    fn word(self, index: usize) -> u32 {
+        u32::from_le_bytes(self.staging.data.as_chunks().0[index])
+    }
+
+    /// Returns the local linear id of lane 0.
+    pub fn first_item(self) -> usize {
+        self.word(0) as usize
+    }
+
     #[inline]
     pub fn lane(self, index: usize) -> LaneProbe {
         let index = index % MAX_LANES;
-        let (words, _) = self.staging.data.as_chunks();
         LaneProbe {
             site: self.site,
-            item: (u32::from_le_bytes(words[index]) as usize).min(self.last_item),
+            item: self.first_item() + index,
             surface: self.staging.surfaces[index],
             offset: self.staging.offsets[index],
-            detail: u32::from_le_bytes(words[DETAILS / 4 + index]),
+            detail: self.word(DETAILS / 4 + index),
         }
     }
 
     /// Returns the lanes whose bit is set in `mask`, in order.
-    pub fn active(self, mut mask: u64) -> impl Iterator<Item = LaneProbe> {
-        std::iter::from_fn(move || {
-            let lane = (mask != 0).then(|| self.lane(mask.trailing_zeros() as usize));
-            mask &= mask.wrapping_sub(1);
-            lane
-        })
+    pub fn active(self, mask: u64) -> impl Iterator<Item = LaneProbe> {
+        lanes_of(mask).map(move |lane| self.lane(lane))
     }
-}
 
-/// The facts that hold for all the active lanes of an access.
-pub struct AccessSummary {
-    /// Every lane is aligned, and lies inside the same surface as the first lane.
-    pub is_valid: bool,
-    /// Every lane has the same offset.
-    pub is_one_address: bool,
-}
+    /// Returns those lanes of `mask` that have the surface of its lowest.
+    #[inline]
+    pub fn in_first_surface(self, mask: u64) -> u64 {
+        let span = mask.trailing_zeros() as usize..=mask.ilog2() as usize;
+        let surfaces = &self.staging.surfaces[span];
+        let first = surfaces[0];
+        if surfaces.iter().fold(0, |odd, other| odd | other ^ first) == 0 {
+            return mask;
+        }
+        let same = lanes_of(mask).filter(|&lane| self.staging.surfaces[lane] == first);
+        same.fold(0, |same, lane| same | 1 << lane)
+    }
 
-impl AccessSummary {
-    /// Summarises the lanes in `mask`, of which `first` is the lowest. `size` is that of its surface.
+    /// Tells whether all lanes in `mask` are aligned, and lie inside one surface of `size` bytes.
     ///
     /// The loop makes no comparison, so that it is vectorised with the baseline instructions that
     /// the driver is compiled for. It combines words whose set bits reveal a fault instead.
     #[inline]
-    pub fn of(
-        staging: &Staging,
-        mask: u64,
-        first: LaneProbe,
-        access: ProbedAccess,
-        size: u64,
-    ) -> Self {
+    pub fn is_valid(self, mask: u64, access: ProbedAccess, size: u64) -> bool {
         let last = size.wrapping_sub(access.size.into());
         // The sign bit is set by an offset that is negative, or is above the last valid one.
         let mut signs = last;
-        // These collect the bits in which any lane differs from the first.
-        let mut differences = 0;
-        let mut surfaces = 0;
-        let mut add = |offset: u64, surface: u32| {
+        let mut low_bits = 0;
+        let mut add = |offset: u64| {
             signs |= last.wrapping_sub(offset) | offset;
-            differences |= offset ^ first.offset;
-            surfaces |= surface ^ first.surface;
+            low_bits |= offset.wrapping_sub(access.skew.into());
         };
-        let first_lane = mask.trailing_zeros() as usize;
-        let count = mask.count_ones() as usize;
-        let lanes = staging.offsets.iter().zip(&staging.surfaces);
-        if (mask >> first_lane).trailing_ones() as usize == count {
-            lanes
-                .skip(first_lane)
-                .take(count)
-                .for_each(|(&offset, &surface)| add(offset, surface));
-        } else {
-            let active = lanes.enumerate().filter(|(lane, _)| mask >> lane & 1 == 1);
-            active.for_each(|(_, (&offset, &surface))| add(offset, surface));
+        let first = mask.trailing_zeros() as usize;
+        let count = (mask >> first).trailing_ones() as usize;
+        let offsets = &self.staging.offsets;
+        match mask >> first >> (count - 1) {
+            1 => (offsets[first..first + count].iter()).for_each(|&offset| add(offset)),
+            _ => lanes_of(mask).for_each(|lane| add(offsets[lane])),
         }
-        let low_bits = differences | first.offset.wrapping_sub(access.skew.into());
-        Self {
-            is_valid: signs >> 63 == 0
-                && surfaces == 0
-                && low_bits & u64::from(access.align.saturating_sub(1)) == 0,
-            is_one_address: differences == 0,
-        }
+        signs >> 63 == 0
+            && low_bits & u64::from(access.align.saturating_sub(1)) == 0
+            && self.in_first_surface(mask) == mask
     }
 }

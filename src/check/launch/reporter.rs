@@ -1,13 +1,14 @@
 //! Turns a fault in a launch into a finding, with its source line, work-item and object.
 
 use super::calls::{CallStacks, chain};
-use super::order::{AccessStamp, RaceScope};
 use super::probe::LaneProbe;
 use super::targets::ReachedAllocations;
 use crate::check::facts::LaunchFacts;
 use crate::check::report::Tally;
 use crate::exec::Job;
 use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess};
+use softgen_abi::frame::FIRST_ARG_SURFACE;
+use softgen_abi::program::ArgKind;
 use softgen_abi::record::{Finding, FindingKind};
 
 /// Makes the findings of one thread.
@@ -22,10 +23,8 @@ pub struct Reporter<'a> {
     pub calls: CallStacks,
     /// The shared allocations that the launch is known to be allowed to reach, by their surfaces.
     declared: Vec<bool>,
-    /// The global id of the current work-group's first work-item.
-    origin: [u64; 3],
-    /// The size of the current work-group.
-    size: [u64; 3],
+    /// The number of the current work-group.
+    group: u64,
 }
 
 /// How often a site has had a finding again, after the same calls.
@@ -57,31 +56,49 @@ impl<'a> Reporter<'a> {
             reported: vec![Vec::new(); sites.len()],
             calls: CallStacks::default(),
             declared: Vec::new(),
-            origin: [0; 3],
-            size: [0; 3],
+            group: 0,
         }
     }
 
     /// Sets the work-group that the next faults are in, and returns its number of work-items.
-    pub fn enter_group(&mut self, mut number: u64) -> usize {
+    pub fn enter_group(&mut self, number: u64) -> usize {
         self.calls.clear();
-        let range = &self.job.range;
-        for (dim, count) in range.groups().into_iter().enumerate() {
-            let start = number % count * range.local[dim];
-            self.origin[dim] = range.offset[dim] + start;
-            self.size[dim] = range.local[dim].min(range.global[dim] - start);
-            number /= count;
-        }
-        self.size.iter().product::<u64>() as usize
+        self.group = number;
+        let (_, size) = self.place_of(number);
+        size.iter().product::<u64>() as usize
     }
 
-    fn global_id(&self, item: usize) -> Vec<u64> {
-        let [x, y, _] = self.size;
+    /// Returns the global id of a work-group's first work-item, and the work-group's size.
+    fn place_of(&self, mut group: u64) -> ([u64; 3], [u64; 3]) {
+        let range = &self.job.range;
+        let (mut origin, mut size) = ([0; 3], [0; 3]);
+        for (dim, count) in range.groups().into_iter().enumerate() {
+            let start = group % count * range.local[dim];
+            origin[dim] = range.offset[dim] + start;
+            size[dim] = range.local[dim].min(range.global[dim] - start);
+            group /= count;
+        }
+        (origin, size)
+    }
+
+    /// Returns the global id of the work-item that has the local linear id `item` in `group`.
+    pub fn global_id_in(&self, group: u64, item: usize) -> Vec<u64> {
+        let (origin, [x, y, _]) = self.place_of(group);
         let item = item as u64;
         let local = [item % x, item / x % y, item / x / y];
         (0..self.job.range.dims as usize)
-            .map(|dim| self.origin[dim] + local[dim])
+            .map(|dim| origin[dim] + local[dim])
             .collect()
+    }
+
+    pub fn sites(&self) -> &'a [ProbeSite] {
+        self.sites
+    }
+
+    pub fn is_image(&self, surface: u32) -> bool {
+        let args = &self.job.kernel.info.args;
+        let arg = args.get(surface.wrapping_sub(FIRST_ARG_SURFACE) as usize);
+        arg.is_some_and(|arg| matches!(arg.kind, ArgKind::Image(..)))
     }
 
     /// Reports a fault of one work-item. `message` is given the words for the access, such as
@@ -103,7 +120,7 @@ impl<'a> Reporter<'a> {
             kernel: Some(self.job.kernel.info.name.clone()),
             location: calls[0].location.clone(),
             calls,
-            work_item: Some(self.global_id(lane.item)),
+            work_item: Some(self.global_id_in(self.group, lane.item)),
             object: self.job.surface_name(lane.surface).map(String::from),
             ..Finding::new(kind, message)
         });
@@ -148,36 +165,10 @@ impl<'a> Reporter<'a> {
             });
         }
     }
-
-    /// Reports that the access of `lane` races with an `earlier` one.
-    #[cold]
-    pub fn race(&mut self, lane: LaneProbe, earlier: AccessStamp, scope: RaceScope) {
-        if self.count_repeat(lane, FindingKind::Race) {
-            return;
-        }
-        let who = match (scope, earlier.item()) {
-            (RaceScope::BetweenGroups, _) => "another work-group".into(),
-            (_, item) if item == lane.item => "another work-item".into(),
-            (_, item) => format!("work-item {:?}", self.global_id(item)),
-        };
-        let remark = match (scope, &self.sites[lane.site].event) {
-            (RaceScope::BetweenGroups, _) => "",
-            (RaceScope::WithinSubGroup, ProbeEvent::Access(ProbedAccess { writes: false, .. })) => {
-                "; only a sub-group that runs in lock step hides this"
-            }
-            _ => "; no barrier lies between them",
-        };
-        let other @ ProbeSite { file, line, .. } = &self.sites[usize::from(earlier.site)];
-        self.report(lane, FindingKind::Race, |own, name| {
-            let offset = lane.offset;
-            let other = describe_access(other);
-            format!("{own} at byte {offset} of {name} races with the {other} by {who} at {file}:{line}{remark}")
-        });
-    }
 }
 
 /// Returns the words for the access that a site makes, or an empty string if it makes none.
-fn describe_access(site: &ProbeSite) -> String {
+pub fn describe_access(site: &ProbeSite) -> String {
     let (ProbeEvent::Access(access) | ProbeEvent::PrivateOverrun { access, .. }) = site.event
     else {
         return String::new();

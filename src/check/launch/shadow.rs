@@ -1,122 +1,159 @@
-//! Shadow memory, which remembers the latest write and the latest reads of each byte.
+//! Shadow memory, which holds the stamps of the accesses that a later one could race with.
 //!
 //! Neighbouring bytes share a cell until an access tells them apart, so an array of `float4` has
-//! one cell for each element.
+//! one cell for each element. A cell starts with room for one stamp, which is enough for memory that
+//! each work-item has to itself. A page gets a further *layer* of stamps when one of its cells needs it.
+//!
+//! The threads of a launch share the shadow of global memory, so its size does not depend on their
+//! number. Each page has a lock.
 
-use super::order::AccessStamp;
+use super::stamp::Stamp;
+use parking_lot::{Mutex, MutexGuard};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+/// The most bytes of stamps for one launch. Races in further memory go unseen.
+const BUDGET: usize = 4 << 30;
 
 /// The base-2 logarithm of the bytes that a page of cells covers.
-const PAGE_BITS: u32 = 12;
+pub const PAGE_BITS: u32 = 12;
 /// The base-2 logarithm of the most bytes that share a cell.
-const MAX_CELL_BITS: u32 = 6;
+const MAX_CELL_BITS: u32 = 7;
+/// Pages are listed in blocks of this many, so that a short launch on a large buffer stays short.
+const BLOCK_PAGES: usize = 256;
 
-/// The history of some neighbouring bytes that have always been accessed together.
-#[derive(Clone, Copy, Default)]
-pub struct ShadowCell {
-    pub write: AccessStamp,
-    /// A hash of the value that was written.
-    pub value: u32,
-    pub read: AccessStamp,
+/// The shadows of one launch's global memory, and what they may still allocate.
+#[derive(Default)]
+pub struct Shadows {
+    by_host_range: Mutex<HashMap<Range<usize>, Arc<Shadow>>>,
+    spent: AtomicUsize,
 }
 
-#[derive(Clone, Default)]
-struct Page {
-    /// A cell stands for `1 << cell_bits` bytes.
-    cell_bits: u32,
-    /// The list is empty until the page is first accessed.
-    cells: Vec<ShadowCell>,
+impl Shadows {
+    pub fn of(&self, host: Range<usize>) -> Arc<Shadow> {
+        let size = host.len();
+        let mut shadows = self.by_host_range.lock();
+        let shadow = shadows.entry(host);
+        shadow
+            .or_insert_with(|| Arc::new(Shadow::new(size)))
+            .clone()
+    }
+
+    /// Tells whether the budget has run out, so that some accesses were not recorded.
+    pub fn are_incomplete(&self) -> bool {
+        self.spent.load(Ordering::Relaxed) > BUDGET
+    }
+
+    /// Tells whether `count` more stamps may be allocated.
+    fn spend(&self, count: usize) -> bool {
+        let bytes = count * size_of::<Stamp>();
+        !self.are_incomplete() && self.spent.fetch_add(bytes, Ordering::Relaxed) + bytes <= BUDGET
+    }
 }
 
 /// The cells of one contiguous range of memory.
-#[derive(Default)]
-pub struct Shadow(Vec<Page>);
+pub struct Shadow {
+    pages: usize,
+    blocks: Box<[OnceLock<Block>]>,
+}
+
+type Block = Box<[Mutex<Page>]>;
 
 impl Shadow {
     pub fn new(size: usize) -> Self {
-        Self(vec![Page::default(); size.div_ceil(1 << PAGE_BITS)])
-    }
-
-    /// Returns the cell that covers exactly the `size` bytes at `offset`, if there is one.
-    #[inline]
-    pub fn whole_cell(&mut self, offset: usize, size: usize) -> Option<&mut ShadowCell> {
-        let page = self.0.get_mut(offset >> PAGE_BITS)?;
-        let is_whole = size == 1 << page.cell_bits && offset & (size - 1) == 0;
-        let index = (offset % (1 << PAGE_BITS)) >> page.cell_bits;
-        page.cells.get_mut(index).filter(|_| is_whole)
-    }
-
-    /// Calls `visit` for the cells of `size` bytes at `offset`. New cells are paid for from
-    /// `budget`, in bytes. Once that is 0, none are made and the rest of the bytes are skipped.
-    #[inline]
-    pub fn visit(
-        &mut self,
-        mut offset: usize,
-        size: usize,
-        budget: &mut usize,
-        mut visit: impl FnMut(&mut ShadowCell),
-    ) {
-        if let Some(cell) = self.whole_cell(offset, size) {
-            return visit(cell);
-        }
-        let end = offset + size;
-        let cell_bits = (offset | size | 1 << MAX_CELL_BITS).trailing_zeros();
-        while offset < end {
-            let number = offset >> PAGE_BITS;
-            let page = &mut self.0[number];
-            if page.cells.is_empty() || page.cell_bits > cell_bits {
-                if *budget == 0 {
-                    return;
-                }
-                *budget = budget.saturating_sub(page.refine(cell_bits));
-            }
-            let start = number << PAGE_BITS;
-            let stop = end.min((number + 1) << PAGE_BITS);
-            let cells = (offset - start) >> page.cell_bits..(stop - start) >> page.cell_bits;
-            page.cells[cells].iter_mut().for_each(&mut visit);
-            offset = stop;
+        let pages = size.div_ceil(1 << PAGE_BITS);
+        let blocks = (0..pages.div_ceil(BLOCK_PAGES)).map(|_| OnceLock::new());
+        Self {
+            pages,
+            blocks: blocks.collect(),
         }
     }
 
-    /// Takes over the pages that only `other` has. For a page that both have, calls `join` with the
-    /// offset of each cell, that cell, and the cell of `other`.
-    pub fn merge(
-        &mut self,
-        other: Self,
-        mut join: impl FnMut(usize, &mut ShadowCell, &ShadowCell),
-    ) {
-        for (number, (ours, theirs)) in self.0.iter_mut().zip(other.0).enumerate() {
-            if ours.cells.is_empty() {
-                *ours = theirs;
-            } else if !theirs.cells.is_empty() {
-                if theirs.cell_bits < ours.cell_bits {
-                    ours.refine(theirs.cell_bits);
-                }
-                for (index, cell) in ours.cells.iter_mut().enumerate() {
-                    let offset = index << ours.cell_bits;
-                    join(
-                        number << PAGE_BITS | offset,
-                        cell,
-                        &theirs.cells[offset >> theirs.cell_bits],
-                    );
-                }
-            }
+    /// Locks the page with this number, if there is one.
+    #[inline]
+    pub fn page(&self, number: usize) -> Option<MutexGuard<'_, Page>> {
+        let new = || (0..self.pages.min(BLOCK_PAGES)).map(|_| Mutex::default());
+        let block = (self.blocks.get(number / BLOCK_PAGES)?).get_or_init(|| new().collect());
+        Some(block.get(number % BLOCK_PAGES)?.lock())
+    }
+
+    /// Forgets all accesses, and keeps the memory.
+    pub fn clear(&self) {
+        for page in self.blocks.iter().filter_map(OnceLock::get).flatten() {
+            page.lock().stamps.fill(Stamp::EMPTY);
         }
     }
 }
 
+/// Returns the base-2 logarithm of the largest cells that `size` bytes at `offset` fill exactly.
+#[inline]
+pub fn cell_bits_for(offset: usize, size: usize) -> u32 {
+    (offset | size | 1 << MAX_CELL_BITS).trailing_zeros()
+}
+
+#[derive(Default)]
+pub struct Page {
+    /// A cell stands for `1 << cell_bits` bytes.
+    pub cell_bits: u32,
+    /// The first stamp of each cell, then the second, and so on. There is none until the page is used.
+    pub stamps: Vec<Stamp>,
+}
+
 impl Page {
-    /// Splits the cells into smaller ones, and returns the number of bytes that this allocates.
+    /// Returns the number of cells.
+    #[inline]
+    pub fn cells(&self) -> usize {
+        1 << (PAGE_BITS - self.cell_bits)
+    }
+
+    #[inline]
+    pub fn has_one_layer(&self) -> bool {
+        self.stamps.len() == self.cells()
+    }
+
+    /// Returns the index of the cell that holds the byte at `offset` in the shadow.
+    #[inline]
+    pub fn cell_at(&self, offset: usize) -> usize {
+        (offset % (1 << PAGE_BITS)) >> self.cell_bits
+    }
+
+    /// Makes sure that no cell is larger than `1 << cell_bits` bytes, unless the budget forbids it.
+    #[inline]
+    pub fn prepare(&mut self, cell_bits: u32, budget: &Shadows) -> bool {
+        !self.stamps.is_empty() && self.cell_bits <= cell_bits || self.refine(cell_bits, budget)
+    }
+
     #[cold]
-    fn refine(&mut self, cell_bits: u32) -> usize {
-        let before = self.cells.len();
-        let count = 1 << (PAGE_BITS - cell_bits);
-        self.cells = match before {
-            0 => vec![ShadowCell::default(); count],
+    fn refine(&mut self, cell_bits: u32, budget: &Shadows) -> bool {
+        let before = self.stamps.len();
+        let count = match before {
+            0 => 1 << (PAGE_BITS - cell_bits),
+            _ => before << (self.cell_bits - cell_bits),
+        };
+        if !budget.spend(count - before) {
+            return false;
+        }
+        self.stamps = match before {
+            0 => vec![Stamp::EMPTY; count],
             _ => (0..count)
-                .map(|index| self.cells[index >> (self.cell_bits - cell_bits)])
+                .map(|index| self.stamps[index >> (self.cell_bits - cell_bits)])
                 .collect(),
         };
         self.cell_bits = cell_bits;
-        (count - before) * size_of::<ShadowCell>()
+        true
+    }
+
+    /// Gives each cell room for one more stamp, unless the budget forbids it.
+    #[cold]
+    pub fn add_layer(&mut self, budget: &Shadows) -> bool {
+        let cells = self.cells();
+        let is_allowed = budget.spend(cells);
+        if is_allowed {
+            self.stamps.reserve_exact(cells);
+            self.stamps.resize(self.stamps.len() + cells, Stamp::EMPTY);
+        }
+        is_allowed
     }
 }

@@ -105,6 +105,7 @@ pub fn compile(
         batch_scratch: emitted.batch_scratch,
         suspends: !program.kernel().suspensions.is_empty(),
         probe_sites,
+        written_surfaces: emitted.written_surfaces,
         claims: program.claims,
     })
 }

@@ -34,6 +34,12 @@ pub enum Barrier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     None,
+    /// The function is a barrier of the work-group. Its first argument has the fence flags.
+    Barrier,
+    /// The function is a fence, with those flags, and does not wait.
+    Fence,
+    /// The function waits for asynchronous copies.
+    CopyWait,
     /// All work-items of a sub-group must reach the call together, and it orders their accesses.
     SubGroupBarrier,
     /// All work-items of a sub-group must reach the call together.
@@ -118,6 +124,17 @@ pub enum AtomicOperation {
     Clear,
     /// Stores 1, and returns whether the old value was other than 0.
     TestAndSet,
+}
+
+impl AtomicOperation {
+    /// Returns how many arguments follow the object, not counting memory orders and the scope.
+    pub fn operand_count(self) -> usize {
+        match self {
+            Self::CompareExchange | Self::CompareExchangeC11 => 2,
+            Self::Update(_) | Self::Store => 1,
+            Self::UpdateByOne(_) | Self::Load | Self::Clear | Self::TestAndSet => 0,
+        }
+    }
 }
 
 /// How an atomic update combines the old value with its operand.

@@ -57,6 +57,9 @@ const SCALARS: [(&str, &str, Scalar); 11] = [
     ("double", "d", Scalar::new(Class::Float, 64)),
 ];
 
+/// The mangled form of `_Atomic`.
+const ATOMIC_QUALIFIER: &str = "U7_Atomic";
+
 /// What follows `ocl_image` in the mangled name of each image type, as SPIR 1.2 spells it. Clang's
 /// names have further underscores and end with the access qualifier, as in `ocl_image2d_array_ro`.
 const IMAGES: [(&str, ImageKind); 8] = [
@@ -134,6 +137,11 @@ pub fn source_name(symbol: &str) -> &str {
     let of_static = || Parser::new(symbol.strip_prefix("_ZL")?).name();
     let of_external = || Some(split_name(symbol)?.0);
     of_static().or_else(of_external).unwrap_or(symbol)
+}
+
+/// Tells whether a parameter of the function points to an atomic type, such as `atomic_int`.
+pub fn takes_atomic_object(symbol: &str) -> bool {
+    split_name(symbol).is_some_and(|(_, params)| params.contains(ATOMIC_QUALIFIER))
 }
 
 /// Splits the vector width off the end of a name such as `vload4`. It is 1 if the name has none.
@@ -234,7 +242,7 @@ impl<'s> Parser<'s> {
             Type::Number(self.scalar()?, elements)
         } else if self.eat("P") {
             self.pointer()?
-        } else if self.eat("U7_Atomic") {
+        } else if self.eat(ATOMIC_QUALIFIER) {
             self.ty()?
         } else {
             let name = self.name()?;

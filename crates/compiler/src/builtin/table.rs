@@ -30,6 +30,8 @@ const SUB_GROUP: Properties = Properties {
     ..WORK_GROUP
 };
 
+const BARRIER: Properties = WORK_GROUP.barrier(Barrier::Explicit).role(Role::Barrier);
+
 const SUB_GROUP_COLLECTIVE: Properties = SUB_GROUP.role(Role::SubGroupCollective);
 
 #[rustfmt::skip]
@@ -39,10 +41,11 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("get_global_linear_id", WORK_ITEM.extra(EarlyGroupFunctions)),
     ("get_local_{id,size} get_group_id get_num_groups", WORK_GROUP),
     ("get_local_linear_id get_enqueued_local_size", WORK_GROUP.extra(EarlyGroupFunctions)),
-    ("{,read_,write_}mem_fence atomic_work_item_fence", WORK_ITEM),
-    ("barrier", WORK_GROUP.barrier(Barrier::Explicit)),
-    ("work_group_barrier", WORK_GROUP.barrier(Barrier::Explicit).extra(EarlyGroupFunctions)),
-    ("intel_work_group_barrier_{arrive,wait}", WORK_GROUP.barrier(Barrier::Explicit).in_header()),
+    ("{,read_,write_}mem_fence atomic_work_item_fence", WORK_ITEM.role(Role::Fence)),
+    ("barrier", BARRIER),
+    ("work_group_barrier", BARRIER.extra(EarlyGroupFunctions)),
+    ("intel_work_group_barrier_arrive", BARRIER.role(Role::Fence).in_header()),
+    ("intel_work_group_barrier_wait", BARRIER.in_header()),
 
     // Math functions.
     ("{,a}{cos,sin,tan}{,h,pi} atan2{,pi} sincos exp{,2,10,m1} log{,2,10,1p,b} pow{,n,r} rootn
@@ -80,7 +83,7 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Asynchronous copies.
     ("async_work_group_copy", WORK_GROUP.body(Body::AsyncCopy { strided: false })),
     ("async_work_group_strided_copy", WORK_GROUP.body(Body::AsyncCopy { strided: true })),
-    ("wait_group_events", WORK_GROUP.barrier(Barrier::Explicit)),
+    ("wait_group_events", BARRIER.role(Role::CopyWait)),
     ("prefetch", generated(Body::Prefetch)),
 
     // Atomic functions.

@@ -1,24 +1,36 @@
-//! Probes memory accesses and work-group barriers, once the built-ins have been inlined.
+//! Probes memory accesses, once the built-ins have been inlined.
 //!
 //! Clang reads or writes a whole vector even where the source names only some components. Probing
 //! the whole vector would report a race between work-items that use different components, so these
 //! patterns are recognised and only the named components are probed.
 
+use super::idioms::Idiom;
 use super::probe::{ProbeOperands, Prober};
 use crate::builtin::Primitive;
 use crate::llvm::{AtomicOp, BinaryOp, IntPredicate, Layout, Opcode, Type, TypeKind, Value};
-use softgen_abi::check::{ProbeEvent, ProbedAccess};
+use softgen_abi::check::ordering::Ordering;
+use softgen_abi::check::{HASH_BITS, ProbeEvent, ProbedAccess};
 
 /// The multiplier of the hash of a stored value, which is the prime of 32-bit FNV.
 const HASH_MULTIPLIER: u64 = 0x0100_0193;
+/// The multiplier that mixes the whole hash into its highest bits, which is 2^32 over the golden ratio.
+const HASH_SPREADER: u64 = 0x9e37_79b1;
 
-pub fn probe(mut prober: Prober) {
-    match prober.instruction.opcode() {
-        Some(Opcode::LLVMLoad) => prober.load(),
-        Some(Opcode::LLVMStore) => prober.store(),
+/// Probes an instruction, which has an `idiom` if it is a plain access that is meant as an atomic one.
+pub fn probe(mut prober: Prober, idiom: Option<Idiom>) {
+    let instruction = prober.instruction;
+    match instruction.opcode() {
+        Some(Opcode::LLVMLoad) => prober.load(idiom.is_some()),
+        Some(Opcode::LLVMStore) => prober.store(idiom.is_some()),
         Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => prober.atomic_update(),
         Some(Opcode::LLVMCall) => prober.call(),
         _ => {}
+    }
+    let strongest = prober.editor.int(32, Ordering::STRONGEST.0.into());
+    match idiom {
+        Some(Idiom::Poll) => prober.insert_atomic(instruction.operand(0), true, false, strongest),
+        Some(Idiom::Signal) => prober.insert_atomic(instruction.operand(1), false, true, strongest),
+        Some(Idiom::Peek) | None => {}
     }
 }
 
@@ -32,18 +44,17 @@ impl<'m> Prober<'_, 'm> {
         ProbedAccess {
             size: self.layout().store_size(ty) as u32,
             align: self.instruction.alignment() as u32,
-            skew: 0,
-            reads: false,
-            writes: false,
             atomic: self.instruction.is_atomic(),
+            ..ProbedAccess::default()
         }
     }
 
-    fn load(&mut self) {
+    fn load(&mut self, is_meant_as_atomic: bool) {
         let load = self.instruction;
         let pointer = load.operand(0);
         let access = ProbedAccess {
             reads: true,
+            is_meant_as_atomic,
             ..self.access_of(load.ty())
         };
         let mut users = load.users();
@@ -62,11 +73,12 @@ impl<'m> Prober<'_, 'm> {
         }
     }
 
-    fn store(&mut self) {
+    fn store(&mut self, is_meant_as_atomic: bool) {
         let stored = self.instruction.operand(0);
         let pointer = self.instruction.operand(1);
         let access = ProbedAccess {
             writes: true,
+            is_meant_as_atomic,
             ..self.access_of(stored.ty())
         };
         let Some(assigned) = assigned_components(self.instruction) else {
@@ -96,18 +108,15 @@ impl<'m> Prober<'_, 'm> {
 
     fn call(&mut self) {
         let call = self.instruction;
-        if Primitive::called_by(call) == Some(Primitive::Barrier) {
-            self.insert(ProbeEvent::Barrier, ProbeOperands::default());
-        } else if (call.is_memory_copy() || call.is_memory_fill())
+        if (call.is_memory_copy() || call.is_memory_fill())
             && let Some(size @ 1..) = call.operand(2).as_u64()
         {
             let access = |writes: bool| ProbedAccess {
                 size: size as u32,
                 align: 1,
-                skew: 0,
                 reads: !writes,
                 writes,
-                atomic: false,
+                ..ProbedAccess::default()
             };
             if call.is_memory_copy() {
                 self.access(call.operand(1), access(false), None);
@@ -211,7 +220,7 @@ impl<'m> Prober<'_, 'm> {
         offset
     }
 
-    /// Computes a 32-bit hash of a stored value, by which the driver tells whether two work-items
+    /// Computes a hash of a stored value, by which the driver tells whether two work-items
     /// store the same. A pointer or an aggregate has none.
     fn hash(&self, value: Value<'m>) -> Option<Value<'m>> {
         let builder = &self.builder;
@@ -228,7 +237,9 @@ impl<'m> Prober<'_, 'm> {
                 hash = builder.binary(BinaryOp::Add, scaled, builder.to_int(word, 32));
             }
         }
-        Some(hash)
+        let hash = builder.binary(BinaryOp::Mul, hash, self.editor.int(32, HASH_SPREADER));
+        let unused_bits = self.editor.int(32, (32 - HASH_BITS).into());
+        Some(builder.binary(BinaryOp::LShr, hash, unused_bits))
     }
 }
 

@@ -4,7 +4,7 @@
 use super::probe::{ProbeOperands, Prober};
 use crate::builtin::{Builtin, Role, Signature};
 use crate::library::CAST_PREFIX;
-use crate::llvm::Value;
+use crate::llvm::{Type, Value};
 use crate::space;
 use softgen_abi::check::ProbeEvent;
 
@@ -14,8 +14,8 @@ pub fn probe(mut prober: Prober) {
     };
     let no_operands = ProbeOperands::default();
     match builtin.properties().role {
-        Role::None => {}
-        Role::SubGroupBarrier => prober.insert(ProbeEvent::SubGroupBarrier, no_operands),
+        // `ordering.rs` probes the calls that order accesses.
+        Role::None | Role::Barrier | Role::Fence | Role::CopyWait | Role::SubGroupBarrier => {}
         Role::SubGroupCollective => prober.insert(ProbeEvent::SubGroupFunction, no_operands),
         Role::PixelAccess => probe_coordinates(prober),
     }
@@ -29,7 +29,8 @@ fn probe_coordinates(mut prober: Prober) {
     if axes.is_empty() {
         return;
     }
-    let pointer = Some(image_pointer(&prober, call.operand(0)));
+    let pointer = prober.editor.pointer_type(space::GENERIC);
+    let pointer = Some(cast_handle(&prober, call.operand(0), pointer));
     for (&axis, coordinate) in axes.iter().zip(prober.builder.elements(call.operand(1))) {
         let operands = ProbeOperands {
             pointer,
@@ -40,10 +41,10 @@ fn probe_coordinates(mut prober: Prober) {
     }
 }
 
-/// Returns the start of an image's surface, through a cast function that the library will define.
-fn image_pointer<'m>(prober: &Prober<'_, 'm>, image: Value<'m>) -> Value<'m> {
-    let type_name = format!("{:?}", image.ty()).replace(|c: char| !c.is_alphanumeric(), "");
-    let symbol = format!("{CAST_PREFIX}{type_name}.probe");
-    let pointer = prober.editor.pointer_type(space::GENERIC);
-    prober.builder.call_named(&symbol, pointer, &[image])
+/// Converts a value to or from an opaque type, through a cast function that the library will define.
+/// An image becomes the start of its surface.
+pub fn cast_handle<'m>(prober: &Prober<'_, 'm>, value: Value<'m>, to: Type<'m>) -> Value<'m> {
+    let name = |ty: Type| format!("{ty:?}").replace(|c: char| !c.is_alphanumeric(), "");
+    let symbol = format!("{CAST_PREFIX}{}.{}.probe", name(value.ty()), name(to));
+    prober.builder.call_named(&symbol, to, &[value])
 }

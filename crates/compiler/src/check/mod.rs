@@ -11,6 +11,8 @@
 mod access;
 mod calls;
 mod chain;
+mod idioms;
+mod ordering;
 mod poll;
 mod probe;
 mod sites;
@@ -45,8 +47,13 @@ impl Instrumenter {
         }
         if self.adds_probes {
             module.edit(|editor| {
-                for call in editor.module().functions().flat_map(Value::instructions) {
+                let may_acquire = ordering::may_acquire(editor.module());
+                let functions = editor.module().functions();
+                let instructions: Vec<_> = functions.flat_map(Value::instructions).collect();
+                for (number, call) in (0..).zip(instructions) {
                     calls::probe(Prober::before(editor, call, &mut self.sites));
+                    let prober = Prober::before(editor, call, &mut self.sites);
+                    ordering::probe(prober, number, may_acquire);
                 }
             });
         }
@@ -59,8 +66,11 @@ impl Instrumenter {
             module.edit(|editor| {
                 chain::renew_sites(editor, &mut self.sites);
                 let functions = editor.module().functions();
-                for instruction in functions.flat_map(Value::instructions).collect::<Vec<_>>() {
-                    access::probe(Prober::before(editor, instruction, &mut self.sites));
+                let instructions: Vec<_> = functions.flat_map(Value::instructions).collect();
+                let idioms = idioms::find(&instructions);
+                for &instruction in &instructions {
+                    let prober = Prober::before(editor, instruction, &mut self.sites);
+                    access::probe(prober, idioms.get(&instruction).copied());
                 }
                 chain::probe_calls(editor, &mut self.sites);
             });

@@ -179,6 +179,11 @@ impl<'m> Value<'m> {
         self.is(LLVMIsALoadInst) && unsafe { LLVMGetVolatile(self.raw()) } != 0
     }
 
+    pub fn is_volatile_store(self) -> bool {
+        // SAFETY: The call is reached only for a store.
+        self.is(LLVMIsAStoreInst) && unsafe { LLVMGetVolatile(self.raw()) } != 0
+    }
+
     /// Tells whether a fence, load or store is sequentially consistent.
     pub fn is_sequentially_consistent(self) -> bool {
         self.ordering() == Some(Ordering::LLVMAtomicOrderingSequentiallyConsistent)

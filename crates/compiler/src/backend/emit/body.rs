@@ -2,6 +2,7 @@
 
 use super::environment::{BatchMemory, Environment};
 use super::lines::Lines;
+use super::probes::{self, Probes};
 use super::simd::masks;
 use super::{arithmetic, calls, host_calls, ladder, private, sub_groups};
 use crate::assembly::{
@@ -9,7 +10,6 @@ use crate::assembly::{
 };
 use crate::backend::ir::{Block, Edge, Exit, Id, Inst, Op, Value};
 use rustc_hash::FxHashMap;
-use softgen_abi::check::ProbeSite;
 use softgen_abi::frame::Fault;
 
 /// A longer LLVM block is cut, because instruction selection and register allocation take time that
@@ -20,7 +20,7 @@ const LONGEST_BLOCK: u32 = 400;
 pub struct Body<'a> {
     pub env: Environment<'a>,
     pub lines: Lines<'a>,
-    probes: &'a [ProbeSite],
+    probes: &'a Probes<'a>,
     planner: ladder::Planner<'a>,
     labels: FxHashMap<Block, Label>,
     /// The elements that each load has read, for [`Op::Element`] to pick from.
@@ -34,7 +34,7 @@ impl<'a> Body<'a> {
     pub fn new(
         w: &mut Writer,
         env: Environment<'a>,
-        probes: &'a [ProbeSite],
+        probes: &'a Probes<'a>,
         lines: Lines<'a>,
     ) -> Self {
         let blocks = env.kernel.cfg.order.iter();
@@ -190,7 +190,7 @@ impl<'a> Body<'a> {
             Op::Scan(op) => sub_groups::scan(w, env, op, value),
             Op::HostCall => host_calls::call_service(w, env, memory(), value),
             Op::Probe => {
-                host_calls::probe(w, env, memory(), self.probes, value);
+                probes::probe(w, env, memory(), self.probes, value);
                 return None;
             }
             Op::Input(index, _) => calls::input(w, env, index),

@@ -42,11 +42,13 @@ mod ladder;
 mod launch;
 mod lines;
 mod private;
+mod probes;
 mod processor;
 mod rounds;
 mod schedule;
 mod simd;
 mod sub_groups;
+mod trampoline;
 mod values;
 
 pub use ladder::access_plans;
@@ -57,15 +59,19 @@ use crate::assembly::{Assembly, Param, Signature, Type, Writer};
 use body::Body;
 use environment::Environment;
 use lines::Lines;
+use probes::Probes;
 use processor::function_attributes;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::{ENTRY_SYMBOL, Target};
+use std::collections::BTreeSet;
 
 pub struct Emitted {
     /// The text of the LLVM module.
     pub assembly: String,
     /// The bytes of scratch memory that one batch needs.
     pub batch_scratch: u64,
+    /// The surfaces that the probes say are written, or `None` if that could be any.
+    pub written_surfaces: Option<BTreeSet<u32>>,
 }
 
 /// Writes the module for `program`. Its probes, if it has any, are numbered as in `probes`.
@@ -76,6 +82,7 @@ pub fn emit(
     target: &Target,
 ) -> Emitted {
     let mut assembly = Assembly::default();
+    let probes = Probes::new(program, probes);
     let mut define =
         |number: usize, signature: Signature, write: &mut dyn FnMut(&mut Writer, &mut Body)| {
             let mut w = Writer::new(signature);
@@ -85,7 +92,7 @@ pub fn emit(
                 &program.functions[number].code.f.source,
             );
             let env = Environment::new(&mut w, program, number, surfaces, target);
-            let mut body = Body::new(&mut w, env, probes, lines);
+            let mut body = Body::new(&mut w, env, &probes, lines);
             write(&mut w, &mut body);
             assembly.define(w);
         };
@@ -111,8 +118,10 @@ pub fn emit(
         w.ret_void();
     });
     ladder::define_helpers(&mut assembly, program.kernel().lanes, target);
+    probes::define_helpers(&mut assembly, target);
     Emitted {
         assembly: assembly.to_string(),
         batch_scratch,
+        written_surfaces: probes.written,
     }
 }

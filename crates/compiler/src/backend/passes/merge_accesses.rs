@@ -93,6 +93,8 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
                 Op::SlotLoad(slot) | Op::SlotStore(slot) => {
                     private_epoch += usize::from(slot == PrivateSlot::Surface)
                 }
+                // The driver does not look at memory when it takes a probe.
+                Op::Probe => {}
                 _ => epoch += usize::from(op.has_effect()),
             }
             continue;

@@ -20,17 +20,8 @@ pub fn generator(operation: AtomicOperation, overload: &Signature) -> Option<Gen
         Class::Float => !needs_integer,
         _ => scalar.bits >= 32,
     };
-    let is_valid = elements == 1 && takes_type && overload.params.len() > operand_count(operation);
+    let is_valid = elements == 1 && takes_type && overload.params.len() > operation.operand_count();
     is_valid.then(|| Box::new(move |w: &mut Writer| generate(w, operation, scalar)) as Generator)
-}
-
-/// Returns how many arguments follow the object, not counting memory orders and the scope.
-fn operand_count(operation: AtomicOperation) -> usize {
-    match operation {
-        CompareExchange | CompareExchangeC11 => 2,
-        Update(_) | Store => 1,
-        UpdateByOne(_) | Load | Clear | TestAndSet => 0,
-    }
 }
 
 fn opcode(update: AtomicUpdate, class: Class) -> AtomicOp {

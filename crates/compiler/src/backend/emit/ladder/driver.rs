@@ -1,19 +1,14 @@
 //! The last rung of every ladder: `Frame::transfer`, which accesses the elements one at a time.
 //!
 //! The driver handles elements outside the surface, and flat pointers that must be looked up. What
-//! differs between lanes is passed in the staging area.
-//!
-//! An ordinary call would force LLVM to keep values out of the registers that a callee may change,
-//! also on the fast rungs. So the call goes through a trampoline that preserves every register.
+//! differs between lanes is passed in the staging area, and the call goes through a trampoline.
 
 use super::addresses::LaneAddresses;
-use crate::assembly::{
-    Attribute, CastOp, Convention, Intrinsic, Operand, Param, Signature, Type, Writer,
-};
-use crate::backend::emit::processor::{Processor, function_attributes};
+use crate::assembly::{CastOp, Operand, Signature, Type, Writer};
+use crate::backend::emit::processor::Processor;
 use crate::backend::emit::simd::masks;
-use softgen_abi::frame::{Addressing, Frame, Staging, Transfer, TransferKind};
-use softgen_abi::kernel::Target;
+use crate::backend::emit::trampoline;
+use softgen_abi::frame::{Addressing, Staging, Transfer, TransferKind};
 use std::mem::offset_of;
 
 pub const TRAMPOLINE: &str = "transfer";
@@ -72,47 +67,10 @@ pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressi
 }
 
 /// Describes the trampoline, which has the parameters of `Frame::transfer`.
-///
-/// Each must fill its register. The trampoline does not preserve those of its parameters, and for a
-/// narrower one LLVM's caller would go on believing that the whole register is preserved.
 pub fn signature(processor: Processor) -> Signature {
-    let params = [
-        Param::named("frame", Type::POINTER),
-        Param::named("transfer", Type::I64),
-        Param::named("surface", Type::I64),
-        Param::named("offset", Type::I64),
-        Param::named("mask", Type::I64),
-    ];
-    let signature = Signature::new(TRAMPOLINE, Type::VOID, params).internal();
-    if processor.is_x86 {
-        signature.with_attributes([Attribute::NoCallerSavedRegisters])
-    } else {
-        signature.with_convention(Convention::PreserveAll)
-    }
-}
-
-/// Writes the trampoline.
-pub fn trampoline(target: &Target) -> Writer {
-    let processor = Processor::new(target);
-    let mut signature = signature(processor)
-        .with_attributes(function_attributes(target))
-        .with_attributes([Attribute::NoInline]);
-    if processor.is_x86 {
-        // LLVM would otherwise clear the upper halves of the registers that it has just restored.
-        let features = target.features.iter().map(|name| format!("+{name},"));
-        let features = features.collect::<String>() + "-vzeroupper";
-        signature = signature.with_attributes([Attribute::TargetFeatures(features)]);
-    }
-    let mut w = Writer::new(signature);
-    let mut args = w.params();
-    args[2] = w.cast(CastOp::Trunc, args[2], Type::I32);
-    let field = w.offset_by(args[0], offset_of!(Frame, transfer) as u64);
-    let driver = w.load(Type::POINTER, field);
-    if processor.has_avx {
-        // The driver is SSE code, which is slow while the upper halves of registers are in use.
-        w.typed_intrinsic(Intrinsic::X86ZeroUpper, Type::VOID, &[]);
-    }
-    w.call_pointer(driver, Type::VOID, &args);
-    w.ret_void();
-    w
+    trampoline::signature(
+        TRAMPOLINE,
+        &["transfer", "surface", "offset", "mask"],
+        processor,
+    )
 }
