@@ -15,6 +15,5 @@ mod guest;
 pub mod handle;
 mod logging;
 mod runtime;
-mod tolerate;
 
 pub use error::{Error, Result};

@@ -5,13 +5,10 @@
 
 use super::context::require_version;
 use super::prelude::*;
-use crate::device::{Device, Version};
+use crate::device::{Device, MAX_ALLOCATION, Version};
 
 const CL_MEM_FLAGS_INTEL: cl_mem_properties = 0x10001;
 const CL_MEM_DEVICE_ID_INTEL: cl_mem_properties = 0x10011;
-
-/// A kernel reaches an allocation through a 32-bit offset.
-const MAX_ALLOCATION: u64 = (4 << 30) - (8 << 10);
 
 const LOCALLY_UNCACHED: cl_mem_flags = 1 << 18;
 const FORCE_LINEAR_STORAGE: cl_mem_flags = 1 << 19;

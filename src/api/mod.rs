@@ -70,8 +70,8 @@ mod prelude {
     pub(super) use crate::device::Leniency;
     pub(super) use crate::error::{Error, Result, bail, ensure};
     pub(super) use crate::handle::Identity;
+    pub(super) use crate::runtime::tolerate::{ensure_or_tolerate, tolerate};
     pub(super) use crate::runtime::{context::Context, event::Event, memory::Memory, queue::Queue};
-    pub(super) use crate::tolerate::{ensure_or_tolerate, tolerate};
     pub(super) use opencl_sys::*;
     pub(super) use std::ffi::{c_char, c_void};
     pub(super) use std::sync::Arc;

@@ -144,7 +144,7 @@ const CAPABILITIES: &[(cl_device_info, u64)] = &[
 
 const MAX_GROUP_SIZE: u64 = 8192;
 /// A kernel reaches an allocation through a 32-bit offset.
-const MAX_ALLOCATION: u64 = 4 * GIB - 8 * KIB;
+pub const MAX_ALLOCATION: u64 = 4 * GIB - 8 * KIB;
 const MAX_IMAGE_EXTENT: u64 = 1 << 20;
 
 /// The greatest value that softgen supports for each of these limits.

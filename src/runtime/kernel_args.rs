@@ -4,7 +4,7 @@ use super::memory::{Memory, MemoryKind};
 use super::queue::Queue;
 use crate::device::Leniency;
 use crate::error::{bail, ensure};
-use crate::tolerate::tolerate;
+use crate::runtime::tolerate::tolerate;
 use crate::{Error, Result};
 use opencl_sys::*;
 use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, ImageKind, KernelInfo};

@@ -20,4 +20,5 @@ pub mod queue;
 pub mod sampler;
 pub mod scheduler;
 mod snapshot;
+pub mod tolerate;
 mod weak_list;

@@ -11,7 +11,7 @@ use crate::error::{bail, ensure};
 use crate::handle::Identity;
 use crate::runtime::context::Context;
 use crate::runtime::destructors::Destructors;
-use crate::tolerate::tolerate;
+use crate::runtime::tolerate::tolerate;
 use crate::{Error, Result};
 use opencl_sys::*;
 use std::ops::Range;

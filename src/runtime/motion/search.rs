@@ -11,7 +11,7 @@ use crate::runtime::kernel_args::Argument;
 use crate::runtime::launch_range::LaunchSizes;
 use crate::runtime::memory::{Image, Memory};
 use crate::runtime::queue::Queue;
-use crate::tolerate::ensure_or_tolerate;
+use crate::runtime::tolerate::ensure_or_tolerate;
 use opencl_sys::*;
 use std::ops::Range;
 use std::sync::Arc;

@@ -25,7 +25,7 @@ pub fn tolerate(device: &Device, leniency: Leniency, error: impl FnOnce() -> Err
 macro_rules! ensure_or_tolerate {
     ($device:expr, $leniency:ident, $condition:expr, $code:expr, $($message:tt)+) => {
         if !$condition {
-            $crate::tolerate::tolerate($device, $crate::device::Leniency::$leniency, || {
+            $crate::runtime::tolerate::tolerate($device, $crate::device::Leniency::$leniency, || {
                 $crate::Error::new($code, format!($($message)+))
             })?;
         }
