@@ -1,6 +1,6 @@
 # `make clients` installs real OpenCL programs and checks them on emulated devices.
 # ARGS selects some of them, as in `make clients ARGS='--device 0x9a49 openvino'`, and
-# `ARGS='--jobs 2'` runs two at a time. mk/suites.mk describes PROOFS.
+# `ARGS='--jobs 2'` runs two at a time. mk/suites.mk describes PROOFS and RUN_FLAGS.
 
 CLIENTS := $(TARGET)/clients
 CLIENTS_PYTHON := $(CLIENTS)/venv/bin/python
@@ -45,7 +45,7 @@ client-programs: client-packages $(PYOPENCL_TESTS) $(HASHCAT)
 
 clients: build client-programs
 	$(WITH_PROOFS) $(CLIENTS_PYTHON) tests/suites/clients/run.py \
-		--softgen $(SOFTGEN) --work $(CLIENTS) $(ARGS)
+		--softgen $(SOFTGEN) --work $(CLIENTS) --run-flags='$(RUN_FLAGS)' $(ARGS)
 
 # Eight processes share one small cache for ten minutes, while some of them are killed at random.
 soak: build $(CLIENTS)/installed

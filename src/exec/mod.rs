@@ -12,6 +12,7 @@ mod code;
 mod enqueuer;
 mod enter;
 mod error;
+mod group_order;
 pub mod host;
 mod inherited;
 mod job;

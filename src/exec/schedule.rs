@@ -1,6 +1,7 @@
 //! Runs a job, and decides how many threads take part.
 
 use super::error::{Error, Result};
+use super::group_order::GroupOrder;
 use super::job::{Job, QUICK};
 use super::observer::Observer;
 use super::pointees::Pointees;
@@ -35,7 +36,8 @@ pub unsafe fn run(
     let output = Output::new(job.printf_limit);
     let fault = AtomicU32::new(0);
     let pointees = Pointees::find(job);
-    let one_thread = observer.is_some_and(|observer| observer.needs_one_thread(job));
+    let one_thread = observer.is_some_and(|observer| observer.needs_one_thread(job))
+        || GroupOrder::needs_one_thread(job);
     let run_groups = |watchdog: Option<&_>| {
         // SAFETY: the caller's promise holds until this function returns, and no worker outlives it.
         let new_worker =

@@ -63,6 +63,7 @@ pub struct KernelState {
 pub struct Specialisation {
     pub sub_group_size: Option<u32>,
     pub max_sub_group_size: Option<u32>,
+    pub lanes: Option<u32>,
     pub independent_sub_groups: bool,
     pub interior_pointers: bool,
     pub constants: Vec<(u32, ArgConstant)>,
@@ -100,6 +101,7 @@ impl KernelState {
             max_sub_group_size: specialisation.max_sub_group_size,
             lanes: settings::LANES
                 .get()
+                .or(specialisation.lanes)
                 .filter(|_| specialisation.sub_group_size.is_none()),
             small_ids: range.has_small_ids(),
             interior_pointers: specialisation.interior_pointers,

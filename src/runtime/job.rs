@@ -40,6 +40,7 @@ impl PreparedJob {
         let specialisation = Specialisation {
             sub_group_size,
             max_sub_group_size,
+            lanes: build.lanes_to_run(),
             independent_sub_groups: device.info.sub_group_independent_forward_progress,
             interior_pointers: snapshot.interior_pointers,
             constants: snapshot.constants,

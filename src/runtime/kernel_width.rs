@@ -53,6 +53,13 @@ impl KernelBuild {
         }
     }
 
+    /// Returns the number of work-items that are to run in lock step, if the compiler is not to choose
+    /// it. Under `--vary` it is the GPU's, so that no more of them hide a missing barrier than there.
+    pub(super) fn lanes_to_run(&self) -> Option<u32> {
+        let choices = Freedom::Order.choices().or(Freedom::SubGroups.choices());
+        choices.map(|_| self.sub_group_size() as u32)
+    }
+
     /// Returns the size of the largest sub-group, as the driver reports it to the host and to the
     /// kernel, for work-groups of `items` work-items.
     pub fn max_sub_group_size(&self, items: usize) -> usize {

@@ -70,6 +70,12 @@ impl Work for Launch {
         }
     }
 
+    fn may_block(&self) -> bool {
+        let may_enqueue = self.tree.as_deref().is_some_and(LaunchTree::has_blocks);
+        let may_wait = |prepared: &PreparedJob| prepared.job.kernel.info.may_wait;
+        may_enqueue || self.prepared.as_ref().is_some_and(may_wait)
+    }
+
     fn is_quick(&self) -> bool {
         let may_enqueue = self.tree.as_deref().is_some_and(LaunchTree::has_blocks);
         let is_quick = |prepared: &PreparedJob| prepared.job.is_quick();

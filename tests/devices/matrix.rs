@@ -172,3 +172,55 @@ fn the_table_names_the_error_in_a_failed_build() {
         "{table}"
     );
 }
+
+#[test]
+fn a_failed_seed_is_traced_to_its_freedom() {
+    let folder = fresh_folder("matrix-vary");
+    // One device fails anyway. On the other, `order` breaks seed 2, and only all freedoms seed 3.
+    let script =
+        "case $SOFTGEN_DEVICE/$SOFTGEN_VARY in 0x0166*/* | */2 | */2:order | */3) exit 1; esac";
+    let options = "-d gen12 -d gen7 --vary 3 --hang-after 5 -j 2 --json --junit out.xml";
+    let (status, printed) = outcome(matrix(&folder, options, script).env("SOFTGEN_VARY", "2"));
+    assert_eq!(status, Some(1), "{printed:?}");
+    let report = json(&printed.stdout);
+    let results = report["results"].as_array().unwrap();
+    let summary =
+        |it: &serde_json::Value| format!("{} {} {}", it["vary"], it["passed"], it["freedoms"]);
+    let summaries: Vec<_> = results.iter().map(summary).collect();
+    let expected = [
+        "null true []",
+        r#""1" true []"#,
+        r#""2" false ["order"]"#,
+        r#""3" false []"#,
+        "null false []",
+    ];
+    assert_eq!(summaries[..5], expected);
+    assert!(results.len() == 8 && results[5]["repeat"].is_null());
+    assert!(
+        results[3]["repeat"]
+            .as_str()
+            .unwrap()
+            .contains(" --vary 3 -- ")
+    );
+
+    let repeat = results[2]["repeat"].as_str().unwrap();
+    assert!(repeat.contains("--hang-after=5") && repeat.contains(" --vary 2:order -- "));
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("softgen() {{ \"$0\" \"$@\"; }}; {repeat}")]);
+    shell.arg(softgen()).env("SOFTGEN_DRIVER", driver());
+    assert_eq!(outcome(&mut shell).0, Some(1));
+
+    let xml = fs::read_to_string(folder.join("out.xml")).unwrap();
+    assert!(xml.contains("the freedom `order` breaks the program; to repeat it, run: softgen run"));
+    assert!(
+        folder
+            .join("softgen-logs/0x9a49@neo.vary-2.order.log")
+            .exists()
+    );
+    for (options, cause) in [
+        ("--vary 1:time", "is no freedom"),
+        ("--vary 1001", "1000 seeds"),
+    ] {
+        assert!(refusal(&mut matrix(&folder, options, "true")).contains(cause));
+    }
+}

@@ -186,3 +186,8 @@ fn neo_counts_private_arrays_as_spill_and_rounds_local_variables_up() {
         assert_eq!(sizes, [private, spill, 64], "{length}");
     }
 }
+
+#[test]
+fn a_kernel_that_is_not_optimised_is_narrow() {
+    assert_widths(&[(String::new(), String::new(), 8)], "-cl-opt-disable");
+}

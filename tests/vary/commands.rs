@@ -151,6 +151,43 @@ fn polling_and_waiting_for_a_callback_make_progress() {
 }
 
 #[test]
+fn a_kernel_and_the_host_may_talk_through_shared_memory() {
+    assert_correct(|| {
+        let gpu = Gpu::new(SKL_NEO);
+        let source = "kernel void k(global atomic_int *flag) {
+            atomic_store_explicit(flag, 1, memory_order_seq_cst, memory_scope_all_svm_devices);
+            while (atomic_load_explicit(flag, memory_order_seq_cst, memory_scope_all_svm_devices) != 2) {}
+        }";
+        let kernel = gpu.kernel(source, "-cl-std=CL2.0");
+        type Allocate = extern "C" fn(cl_context, *const u64, usize, u32, *mut i32) -> *mut i32;
+        // SAFETY: the function has that type. Its result has room for the flag, and is never freed.
+        let flag = unsafe {
+            let name = c"clHostMemAllocINTEL".as_ptr();
+            let found =
+                clGetExtensionFunctionAddressForPlatform(gpu.info(CL_DEVICE_PLATFORM), name);
+            let allocate = std::mem::transmute::<*mut c_void, Allocate>(found);
+            let flag = AtomicI32::from_ptr(allocate(gpu.context, null(), 4, 0, null_mut()));
+            flag.store(0, SeqCst);
+            ok(clSetKernelArgSVMPointer(
+                kernel.raw,
+                0,
+                flag.as_ptr().cast(),
+            ));
+            ok(clEnqueueTask(gpu.queue, kernel.raw, 0, null(), null_mut()));
+            flag
+        };
+        flush(gpu.queue);
+        // The thread that waits here must not start the kernel, which waits for that thread.
+        wait(read(new_queue(&gpu, 0), &gpu.buffer(&[0]), &[]).1);
+        while flag.load(SeqCst) != 1 {
+            yield_now();
+        }
+        flag.store(2, SeqCst);
+        gpu.finish();
+    });
+}
+
+#[test]
 fn threads_and_user_events_keep_the_order_of_long_chains() {
     assert_correct(|| {
         let gpu = Gpu::new(TGL);

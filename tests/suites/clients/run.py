@@ -7,6 +7,7 @@ reads from the driver's records which kernels were launched.
 import argparse
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -53,9 +54,14 @@ class Result:
 
 
 def run(
-    client: Client, device: str, softgen: Path, work: Path, variables: dict[str, str]
+    client: Client,
+    device: str,
+    softgen: Path,
+    work: Path,
+    variables: dict[str, str],
+    flags: str = "",
 ) -> Result:
-    """Run a client on one device, with further variables in its environment."""
+    """Run a client on one device, with further variables and options of `softgen run`."""
     log = work / "logs" / f"{client.name}-{device}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     record_file = log.with_name(f"{log.stem}.jsonl")
@@ -79,7 +85,7 @@ def run(
         "XDG_CACHE_HOME": str(work / "cache"),
         "PYTHONPYCACHEPREFIX": str(work / "bytecode"),
     }
-    command = [str(softgen), "run", "--device", device, "--", *client.command]
+    command = [str(softgen), "run", "--device", device, *shlex.split(flags), "--", *client.command]
     start = time.monotonic()
     problem: str | None
     with log.open("wb") as file:
@@ -101,9 +107,9 @@ def run(
     return Result(problem, time.monotonic() - start, log, record_file)
 
 
-def run_and_report(client: Client, device: str, softgen: Path, work: Path) -> bool:
+def run_and_report(client: Client, device: str, softgen: Path, work: Path, flags: str) -> bool:
     """Run a client on one device, print a line about it, and return whether it passed."""
-    result = run(client, device, softgen, work, {})
+    result = run(client, device, softgen, work, {}, flags)
     kernels = len(records.read_records(result.record_file, "kernel-loaded"))
     verdict = f"FAILED: {result.problem}; see {result.log}" if result.problem else "ok"
     print(
@@ -121,6 +127,7 @@ def main() -> int:
     )
     parser.add_argument("--device", action="append", help="use this in place of each client's own")
     parser.add_argument("--jobs", type=int, default=1, help="how many clients run at once")
+    parser.add_argument("--run-flags", default="", help="further options of `softgen run`")
     parser.add_argument("names", nargs="*", help="clients to run; by default all")
     args = parser.parse_args()
     work = args.work.resolve()
@@ -129,7 +136,9 @@ def main() -> int:
         parser.error(f"no client {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     with ThreadPoolExecutor(args.jobs) as pool:
         runs = [
-            pool.submit(run_and_report, known[name], device, args.softgen.resolve(), work)
+            pool.submit(
+                run_and_report, known[name], device, args.softgen.resolve(), work, args.run_flags
+            )
             for name in args.names or known
             for device in args.device or known[name].devices
         ]
