@@ -52,6 +52,7 @@ extension_functions! {
     clCreateFromEGLImageKHR: clCreateFromEGLImageKHR_t,
     // Intel's function has the signature of the core one, and `opencl-sys` does not declare it.
     clCreateImageWithPropertiesINTEL: clCreateImageWithProperties_t,
+    clCreateProgramWithILKHR: clCreateProgramWithILKHR_t,
     clDeviceMemAllocINTEL: clDeviceMemAllocINTEL_t,
     clEnqueueMemAdviseINTEL: clEnqueueMemAdviseINTEL_t,
     clEnqueueMemFillINTEL: clEnqueueMemFillINTEL_t,

@@ -8,6 +8,8 @@ use crate::runtime::motion;
 use crate::runtime::program::{Program, ProgramOrigin};
 use std::ffi::CStr;
 
+const IL: &str = "an intermediate language";
+
 impl Object for Program {
     const NAME: &'static str = "program";
     const INVALID: cl_int = CL_INVALID_PROGRAM;
@@ -130,26 +132,32 @@ entry_points!(
     }
 
     fn clCreateProgramWithIL(
-        _context: Arc<Context>,
-        #[len(length)] _il: InBytes,
+        context: Arc<Context>,
+        #[len(length)] il: InBytes,
         length: usize,
     ) -> Created<Program> {
-        bail!(
-            CL_INVALID_OPERATION,
-            "no device of the context takes an intermediate language"
-        )
+        program_with_il(context, il)
+    }
+
+    fn clCreateProgramWithILKHR(
+        context: Arc<Context>,
+        #[len(length)] il: InBytes,
+        length: usize,
+    ) -> Created<Program> {
+        program_with_il(context, il)
     }
 
     fn clSetProgramSpecializationConstant(
-        _program: Arc<Program>,
-        _id: cl_uint,
+        program: Arc<Program>,
+        id: cl_uint,
         size: usize,
-        #[len(size)] _value: InBytes,
+        #[len(size)] value: InBytes,
     ) -> Status {
-        bail!(
-            CL_INVALID_OPERATION,
-            "no device of the program takes an intermediate language"
-        )
+        program.context().require(IL, Device::takes_spirv)?;
+        let Some(value) = value.get() else {
+            bail!(CL_INVALID_VALUE, "spec_value is null")
+        };
+        program.specialise(id, &value)
     }
 
     fn clSetProgramReleaseCallback(
@@ -172,6 +180,19 @@ entry_points!(
         program.release()
     }
 );
+
+fn program_with_il(context: Arc<Context>, il: InBytes) -> Created<Program> {
+    context.require(IL, Device::takes_spirv)?;
+    let Some(bytes) = il.get() else {
+        bail!(CL_INVALID_VALUE, "il is null")
+    };
+    let devices = context.devices().to_vec();
+    // The specification has `CL_INVALID_VALUE` for what is no module, and NEO this code.
+    let module = Binary::load_spirv(&bytes, &devices[0])
+        .map_err(|cause| Error::new(CL_INVALID_BINARY, format!("il: {cause}")))?;
+    let origin = ProgramOrigin::Il(Arc::new(module));
+    Ok(Program::new(context, devices, origin))
+}
 
 /// Resolves the handles of devices that must belong to `context`.
 fn context_devices(context: &Context, handles: &[Handle]) -> Result<Vec<Arc<Device>>> {

@@ -62,7 +62,11 @@ fn program_info(program: &Program, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_SOURCE => {
             Info::list::<u8>(&[program.source().unwrap_or_default(), &[0]].concat())
         }
-        CL_PROGRAM_IL if since(Version::V2_1) => Info::list::<u8>(&[]),
+        CL_PROGRAM_IL
+            if since(Version::V2_1) || program.context().any_device(Device::takes_spirv) =>
+        {
+            Info::list::<u8>(program.il().unwrap_or_default())
+        }
         CL_PROGRAM_BINARY_SIZES => {
             let sizes: Vec<_> = program
                 .builds()
@@ -130,6 +134,6 @@ fn binary_type(build: &DeviceBuild) -> cl_program_binary_type {
         Some(BinaryKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
         Some(BinaryKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
         Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-        Some(BinaryKind::Spir) => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
+        Some(BinaryKind::Spir | BinaryKind::Spirv) => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
     }
 }

@@ -9,6 +9,7 @@ use object::elf::{FileHeader64, FileType, SectionType};
 use object::read::elf::{FileHeader as _, SectionHeader as _};
 use object::write::elf::{FileHeader, SectionHeader, Writer};
 use object::{Endianness, LittleEndian};
+use softgen_abi::spirv;
 use softgen_abi::wire::MAX_MESSAGE_SIZE;
 
 const FORMAT_VERSION: u32 = 1;
@@ -31,6 +32,15 @@ pub enum BinaryKind {
     Executable = 3,
     /// Bare bitcode that the application supplied, as `cl_khr_spir` allows.
     Spir = 4,
+    /// A SPIR-V module that the application supplied.
+    Spirv = 5,
+}
+
+impl BinaryKind {
+    /// Whether such a binary is the application's own, and has yet to be compiled.
+    pub fn is_intermediate(self) -> bool {
+        matches!(self, Self::Spir | Self::Spirv)
+    }
 }
 
 /// The properties that two devices must share for one to run the other's binaries.
@@ -77,6 +87,7 @@ pub struct Binary {
     pub kind: BinaryKind,
     pub flags: ProgramFlags,
     device_class: DeviceClass,
+    /// A SPIR-V module has its own bytes here.
     pub bitcode: Vec<u8>,
 }
 
@@ -108,8 +119,21 @@ impl Binary {
                 bytes.to_vec(),
             ));
         }
-        let section = program_section(bytes).ok_or("it is no program binary of softgen's")?;
-        Self::parse(section, device)
+        if spirv::has_magic(bytes) && device.takes_spirv() {
+            return Self::load_spirv(bytes, device);
+        }
+        match (find_section(bytes, PROGRAM_SECTION.0), is_for_gen(bytes)) {
+            (Some(section), _) => Self::parse(section, device),
+            (None, true) => Err("it holds Gen machine code, which softgen cannot run".into()),
+            (None, false) => Err("it is no program binary of softgen's".into()),
+        }
+    }
+
+    /// Wraps a SPIR-V module. Its instructions are not checked here but in the compiler process.
+    pub fn load_spirv(bytes: &[u8], device: &Device) -> Result<Self, String> {
+        spirv::check_outline(bytes)?;
+        let flags = ProgramFlags::default();
+        Ok(Self::new(device, BinaryKind::Spirv, flags, bytes.to_vec()))
     }
 
     fn parse(section: &[u8], device: &Device) -> Result<Self, String> {
@@ -149,7 +173,7 @@ impl Binary {
 
     /// Returns the file that `CL_PROGRAM_BINARIES` gives to the application.
     pub fn to_bytes(&self) -> Vec<u8> {
-        if self.kind == BinaryKind::Spir {
+        if self.kind.is_intermediate() {
             return self.bitcode.clone();
         }
         let flags =
@@ -192,10 +216,16 @@ fn take_words<const N: usize>(bytes: &[u8]) -> Option<([u32; N], &[u8])> {
     ))
 }
 
-fn program_section(file: &[u8]) -> Option<&[u8]> {
+/// Whether `file` is in one of the two formats that Intel's compiler writes.
+fn is_for_gen(file: &[u8]) -> bool {
+    let names = [INTEL_SECTION.0, b".ze_info"];
+    names.iter().any(|name| find_section(file, name).is_some())
+}
+
+fn find_section<'f>(file: &'f [u8], name: &[u8]) -> Option<&'f [u8]> {
     let header = FileHeader64::<LittleEndian>::parse(file).ok()?;
     let sections = header.sections(LittleEndian, file).ok()?;
-    let (_, section) = sections.section_by_name(LittleEndian, PROGRAM_SECTION.0)?;
+    let (_, section) = sections.section_by_name(LittleEndian, name)?;
     section.data(LittleEndian, file).ok()
 }
 

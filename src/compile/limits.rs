@@ -8,7 +8,12 @@ use softgen_abi::wire::{Remark, RemarkKind};
 /// Checks `program`. The error is a line for the build log.
 pub fn check(device: &Device, program: &ProgramInfo) -> Result<(), String> {
     let bits = program.pointer_bits;
-    if bits != device.info.address_bits && bits != device.pointer_bits(device.newest_language()) {
+    let widths = [
+        device.info.address_bits,
+        device.pointer_bits(device.newest_language()),
+    ];
+    // NEO builds SPIR and SPIR-V with 32-bit pointers too.
+    if !(widths.contains(&bits) || bits == 32 && device.takes_spirv()) {
         return Err(format!(
             "the binary has {bits}-bit pointers, which this device lacks"
         ));

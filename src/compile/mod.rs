@@ -8,6 +8,7 @@ mod limits;
 mod locate;
 mod options;
 mod process;
+mod spirv;
 
 pub use binary::{Binary, BinaryKind};
 pub use executable::Executable;
@@ -15,6 +16,7 @@ pub use limits::remarks_on_limits;
 pub use locate::compiler_path;
 pub use options::{BuildOptions, ProgramFlags, Stage};
 pub use process::unload;
+pub use spirv::Specialisation;
 
 use crate::Error;
 use crate::device::Device;
@@ -95,6 +97,17 @@ pub fn link(
     options: &BuildOptions,
     kind: BinaryKind,
 ) -> BuildResult {
+    if let [module] = inputs
+        && module.kind == BinaryKind::Spirv
+    {
+        return spirv::build(device, module, options, kind);
+    }
+    // NEO also links SPIR-V modules that have not been compiled.
+    let compile = |input: &Arc<Binary>| match input.kind {
+        BinaryKind::Spirv => Ok(spirv::build(device, input, options, BinaryKind::Object)?.binary),
+        _ => Ok(input.clone()),
+    };
+    let inputs: Vec<_> = inputs.iter().map(compile).collect::<Result<_, String>>()?;
     // The floating-point mode is that of the whole launch, so all the code must permit flushing.
     let flags = ProgramFlags {
         denorms_are_zero: options.flags.denorms_are_zero

@@ -50,6 +50,10 @@ pub struct Device {
 }
 
 impl Device {
+    pub fn takes_spirv(&self) -> bool {
+        !self.info.il_version.is_empty() || self.has_extension("cl_khr_il_program")
+    }
+
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|known| known == name)
     }

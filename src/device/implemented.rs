@@ -24,6 +24,7 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_icd",
+    "cl_khr_il_program",
     "cl_khr_image2d_from_buffer",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
@@ -32,6 +33,7 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "cl_khr_pci_bus_info",
     "cl_khr_priority_hints",
     "cl_khr_spir",
+    "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
     "cl_khr_subgroup_extended_types",
@@ -50,6 +52,8 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "cl_intel_mem_force_host_memory",
     "cl_intel_motion_estimation",
     "cl_intel_required_subgroup_size",
+    "cl_intel_spirv_media_block_io",
+    "cl_intel_spirv_subgroups",
     "cl_intel_split_work_group_barrier",
     "cl_intel_subgroup_local_block_io",
     "cl_intel_subgroups",
@@ -81,7 +85,14 @@ pub(super) const BUILT_IN_KERNELS: &[&str] = &["block_motion_estimate_intel"];
 
 /// The intermediate languages that `clCreateProgramWithIL` takes, as `CL_DEVICE_IL_VERSION` names
 /// them.
-const INTERMEDIATE_LANGUAGES: &[&str] = &[];
+const INTERMEDIATE_LANGUAGES: &[&str] = &[
+    "SPIR-V_1.0",
+    "SPIR-V_1.1",
+    "SPIR-V_1.2",
+    "SPIR-V_1.3",
+    "SPIR-V_1.4",
+    "SPIR-V_1.5",
+];
 
 const SUB_GROUP_SIZES: &[usize] = &[8, 16, 32];
 

@@ -8,14 +8,6 @@ use std::fs;
 /// The extensions, built-in kernels, queries and channel orders that the real drivers have and
 /// softgen does not. The driver's own list is of what it does have, so each list checks the other.
 const NOT_REPORTED: &[&str] = &[
-    // SPIR-V
-    "cl_khr_il_program",
-    "cl_khr_spirv_no_integer_wrap_decoration",
-    "cl_intel_spirv_device_side_avc_motion_estimation",
-    "cl_intel_spirv_media_block_io",
-    "cl_intel_spirv_subgroups",
-    "CL_DEVICE_IL_VERSION",
-    "CL_DEVICE_ILS_WITH_VERSION",
     // Mipmaps
     "cl_khr_mipmap_image",
     "cl_khr_mipmap_image_writes",
@@ -34,6 +26,7 @@ const NOT_REPORTED: &[&str] = &[
     "cl_intel_sharing_format_query",
     // AVC and advanced motion estimation
     "cl_intel_device_side_avc_motion_estimation",
+    "cl_intel_spirv_device_side_avc_motion_estimation",
     "cl_intel_advanced_motion_estimation",
     "block_advanced_motion_estimate_check_intel",
     "block_advanced_motion_estimate_bidirectional_check_intel",

@@ -111,7 +111,7 @@ fn a_profile_reports_only_the_capabilities_that_work() {
             "CL_DEVICE_SVM_CAPABILITIES": 15,
             "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES": 1,
             "CL_DEVICE_SUB_GROUP_SIZES_INTEL": [8, 16, 32, 64],
-            "CL_DEVICE_IL_VERSION": "SPIR-V_1.5",
+            "CL_DEVICE_IL_VERSION": "SPIR-V_1.2 SPIR-V_2.0",
         },
     });
     fs::write(&path, profile.to_string()).unwrap();

@@ -122,7 +122,7 @@ fn spir(bits: u32) -> Vec<u8> {
 fn spir_of_the_device_s_width_runs() {
     const INTERMEDIATE: cl_uint = 0x40e1;
     let options = "-x spir -spir-std=1.2";
-    for (spec, bits, other) in [(IVB, 32, 64), (SKL_NEO, 64, 32)] {
+    for (spec, bits) in [(IVB, 32), (SKL_NEO, 64), (SKL_NEO, 32)] {
         let gpu = Gpu::new(spec);
         let program = load(&gpu, &spir(bits)).unwrap();
         assert_eq!(
@@ -138,8 +138,8 @@ fn spir_of_the_device_s_width_runs() {
             kernel.try_run(&[], &[2], Some(&[1])),
             Err(CL_INVALID_WORK_GROUP_SIZE)
         );
-
-        let unfit = load(&gpu, &spir(other)).unwrap();
-        assert_refused(&unfit, options, CL_BUILD_PROGRAM_FAILURE, "-bit pointers");
     }
+    let gpu = Gpu::new(IVB);
+    let unfit = load(&gpu, &spir(64)).unwrap();
+    assert_refused(&unfit, options, CL_BUILD_PROGRAM_FAILURE, "-bit pointers");
 }

@@ -82,6 +82,7 @@ SUITES = [
     Suite("SVM", "SVM/test_svm"),
     *plain("c11_atomics", "generic_address_space", "non_uniform_work_group", "workgroups"),
     *plain("subgroups", "pipes", "device_execution", "device_timer", "spir"),
+    Suite("spirv_new", "spirv_new/test_spirv_new", ("--spirv-binaries-path", "spirv_bin")),
 ]
 
 

@@ -15,5 +15,6 @@ pub mod record;
 pub mod rlimit;
 pub mod service;
 pub mod settings;
+pub mod spirv;
 pub mod stderr;
 pub mod wire;

@@ -1,5 +1,6 @@
 //! Describes a linked program and its kernels, as the front end reports them to the driver.
 
+use crate::spirv::OmittedKernel;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,7 @@ pub struct ProgramInfo {
     pub global_sizes: Vec<u64>,
     /// If a kernel can reach recursion, the line of the build log for a driver that refuses it.
     pub recursion: Option<String>,
+    pub omitted_kernels: Vec<OmittedKernel>,
 }
 
 impl ProgramInfo {

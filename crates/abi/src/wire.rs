@@ -29,6 +29,7 @@ pub const FINGERPRINT: u64 = fnv1a(&[
     include_str!("kernel.rs"),
     include_str!("program.rs"),
     include_str!("service.rs"),
+    include_str!("spirv.rs"),
     include_str!("wire.rs"),
 ]);
 
@@ -68,6 +69,7 @@ pub enum Request<'a> {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Input<'a> {
     Source(#[serde(borrow)] Source<'a>),
+    Spirv(#[serde(borrow)] Spirv<'a>),
     /// Compiled objects and libraries, to be linked.
     Objects(Vec<&'a Bytes>),
     /// The bitcode of an earlier build, to be checked and left as it is.
@@ -84,6 +86,16 @@ pub struct Source<'a> {
     pub real_compiler: RealCompiler<'a>,
     /// The options that clang takes: macros, include paths, warnings and the math options.
     pub options: Vec<String>,
+}
+
+/// A SPIR-V module, and what it leaves to the device and the options.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Spirv<'a> {
+    #[serde(borrow)]
+    pub bytes: &'a Bytes,
+    /// The global size of a launch must be a multiple of its local size.
+    pub uniform_groups: bool,
+    pub has_fp64: bool,
 }
 
 /// The OpenCL C that a device and `-cl-std` call for.

@@ -75,13 +75,13 @@ impl Program {
         self.perform(BUILD, devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
-                Some(binary) => compile::from_binary(device, binary, options),
+                Some(binary) => compile::from_binary(device, &self.specialised(binary), options),
                 None => compile::from_source(device, source, &[], options, BinaryKind::Executable),
             }
         })
     }
 
-    /// Makes a compiled object for each of `devices`, from the program's source or SPIR.
+    /// Makes a compiled object for each of `devices`, from the program's source, SPIR or SPIR-V.
     pub fn compile(
         &self,
         devices: &[Arc<Device>],
@@ -89,10 +89,8 @@ impl Program {
         headers: &[Header],
     ) -> Result<()> {
         let is_compilable = match &self.origin {
-            ProgramOrigin::Source(_) => true,
-            ProgramOrigin::Binaries(all) => {
-                all.iter().all(|binary| binary.kind == BinaryKind::Spir)
-            }
+            ProgramOrigin::Source(_) | ProgramOrigin::Il(_) => true,
+            ProgramOrigin::Binaries(all) => all.iter().all(|binary| binary.kind.is_intermediate()),
             ProgramOrigin::Link | ProgramOrigin::BuiltIn => false,
         };
         ensure!(
@@ -104,9 +102,9 @@ impl Program {
         self.perform(COMPILE, devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
-                Some(spir) => compile::link(
+                Some(module) => compile::link(
                     device,
-                    std::slice::from_ref(spir),
+                    &[self.specialised(module)],
                     options,
                     BinaryKind::Object,
                 ),
@@ -204,10 +202,10 @@ impl Program {
 /// demands that either every input has one or none has.
 fn linkable_binaries(inputs: &[Arc<Program>], device: &Device) -> Result<Vec<Arc<Binary>>> {
     let mut binaries = Vec::new();
-    for build in inputs
-        .iter()
-        .filter_map(|input| input.build_for(device).ok())
-    {
+    for input in inputs {
+        let Ok(build) = input.build_for(device) else {
+            continue;
+        };
         ensure!(
             build.status != CL_BUILD_IN_PROGRESS,
             CL_INVALID_OPERATION,
@@ -216,7 +214,8 @@ fn linkable_binaries(inputs: &[Arc<Program>], device: &Device) -> Result<Vec<Arc
         binaries.extend(
             build
                 .binary
-                .filter(|binary| binary.kind != BinaryKind::Executable),
+                .filter(|binary| binary.kind != BinaryKind::Executable)
+                .map(|binary| input.specialised(&binary)),
         );
     }
     ensure!(

@@ -2,7 +2,7 @@
 
 use super::device_build::{BuiltProgram, DeviceBuild};
 use crate::Result;
-use crate::compile::Binary;
+use crate::compile::{Binary, BinaryKind, Specialisation};
 use crate::device::Device;
 use crate::error::{bail, ensure};
 use crate::handle::Identity;
@@ -24,6 +24,8 @@ pub enum ProgramOrigin {
     Source(Vec<u8>),
     /// There is one binary for each of the program's devices.
     Binaries(Vec<Arc<Binary>>),
+    /// A SPIR-V module, for all of the devices.
+    Il(Arc<Binary>),
     Link,
     BuiltIn,
 }
@@ -33,6 +35,8 @@ struct State {
     builds: Vec<DeviceBuild>,
     /// Each [`Attachment`] holds a strong reference, so this is alive while there are kernels.
     attachments: Weak<()>,
+    /// This is `None` until the application first sets a specialisation constant.
+    specialisation: Option<Specialisation>,
 }
 
 /// A kernel's reference to its program. The program cannot be built again while one exists.
@@ -52,6 +56,7 @@ impl Program {
         let state = Mutex::new(State {
             builds: builds.collect(),
             attachments: Weak::new(),
+            specialisation: None,
         });
         Arc::new(Self {
             identity: Identity::default(),
@@ -78,6 +83,49 @@ impl Program {
         match &self.origin {
             ProgramOrigin::Source(text) => Some(text),
             _ => None,
+        }
+    }
+
+    /// Returns the module that `clCreateProgramWithIL` was given.
+    pub fn il(&self) -> Option<&[u8]> {
+        match &self.origin {
+            ProgramOrigin::Il(module) => Some(&module.bitcode),
+            _ => None,
+        }
+    }
+
+    /// Gives a specialisation constant its value for all later builds.
+    pub fn specialise(&self, spec_id: u32, value: &[u8]) -> Result<()> {
+        let ProgramOrigin::Il(module) = &self.origin else {
+            bail!(CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
+        };
+        let mut state = self.state.lock();
+        let constants = state
+            .specialisation
+            .get_or_insert_with(|| Specialisation::of(module));
+        let Some(size) = constants.size(spec_id) else {
+            bail!(
+                CL_INVALID_SPEC_ID,
+                "the module has no specialisation constant {spec_id}"
+            );
+        };
+        ensure!(
+            value.len() == size,
+            CL_INVALID_VALUE,
+            "specialisation constant {spec_id} has {size} bytes, not {}",
+            value.len()
+        );
+        constants.set(spec_id, value);
+        Ok(())
+    }
+
+    /// Returns one of the program's binaries with the values of its specialisation constants.
+    pub(super) fn specialised(&self, binary: &Arc<Binary>) -> Arc<Binary> {
+        match &self.state.lock().specialisation {
+            Some(constants) if binary.kind == BinaryKind::Spirv => {
+                Arc::new(constants.apply(binary))
+            }
+            _ => binary.clone(),
         }
     }
 
@@ -165,6 +213,7 @@ impl ProgramOrigin {
     pub(super) fn binary(&self, position: usize) -> Option<&Arc<Binary>> {
         match self {
             Self::Binaries(binaries) => Some(&binaries[position]),
+            Self::Il(module) => Some(module),
             _ => None,
         }
     }

@@ -125,7 +125,7 @@ impl Display for LineTable {
 }
 
 /// Prints any text as one of LLVM's string literals. Names of files and functions are the user's.
-struct Quoted<'a>(&'a str);
+pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

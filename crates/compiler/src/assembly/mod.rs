@@ -29,7 +29,7 @@ mod types;
 mod writer;
 
 pub use control::Likelihood;
-pub use metadata::{LineTable, Metadata};
+pub use metadata::{LineTable, Metadata, Quoted};
 pub use module::Assembly;
 pub use opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Flag, Intrinsic, Predicate};
 pub use operand::Operand;

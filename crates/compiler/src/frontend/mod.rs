@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! OpenCL C         -> opencl_c -+
-//!                               +-> common: link, validate, describe -> bitcode and ProgramInfo
+//! SPIR-V           -> spirv    -+-> common: link, validate, describe -> bitcode and ProgramInfo
 //! binaries, SPIR   -> bitcode  -+
 //! ```
 //!
@@ -12,9 +12,10 @@
 //!   spaces of [`crate::space`].
 //! - A kernel has the calling convention `spir_kernel`. Its `kernel_arg_*` metadata describes its
 //!   arguments, and metadata such as `reqd_work_group_size` its attributes.
-//! - A built-in is a function that is only declared, under the symbol that clang gives it. A
+//! - A built-in is a function that is only declared, under a symbol such as clang gives it. A
 //!   function that may reach a barrier is `convergent`.
 //! - No function's address is taken. An enqueued block is a kernel that is passed by its name.
+//! - A function that cannot run only calls one whose name gives the reason (`common/unsupported.rs`).
 //! - Line tables are optional, and so is the list of remarks that `common/remarks.rs` keeps.
 //!
 //! `common/` and the back end rely on this form alone, and never ask where a module came from.
@@ -22,6 +23,7 @@
 mod bitcode;
 mod common;
 mod opencl_c;
+mod spirv;
 mod testing;
 
 pub use common::{SHARED_PREFIX, data_segment, describe, expected_group_size, shared_variables};
@@ -48,24 +50,33 @@ pub fn build(input: &Input, executable: bool) -> BuildOutput {
             };
             Ok(module)
         }
+        Input::Spirv(module) => spirv::read(&context, module),
         Input::Objects(objects) => {
             common::link(objects.iter().map(|object| bitcode::read(&context, object)))
         }
         Input::Finished(bitcode) => bitcode::read(&context, bitcode),
     };
-    match module.and_then(|module| make_product(module, input, executable)) {
+    match module.and_then(|module| make_product(module, input, executable, &mut output.log)) {
         Ok(product) => output.product = Some(product),
         Err(error) => output.log += &error.to_log(),
     }
     output
 }
 
-fn make_product(mut module: Module, input: &Input, executable: bool) -> Result<Product> {
+fn make_product(
+    mut module: Module,
+    input: &Input,
+    executable: bool,
+    log: &mut String,
+) -> Result<Product> {
     let mut info = None;
     if executable {
+        let omitted_kernels = common::omit_unsupported_kernels(&mut module)?;
+        log.extend(omitted_kernels.iter().map(|it| format!("warning: {it}\n")));
         let recursion = common::make_executable(&mut module)?.map(|cycle| cycle.to_string());
         info = Some(ProgramInfo {
             recursion,
+            omitted_kernels,
             ..describe(&module)?
         });
     }

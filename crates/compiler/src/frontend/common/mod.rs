@@ -8,10 +8,12 @@ mod enqueued_blocks;
 mod link;
 mod references;
 pub mod remarks;
+mod unsupported;
 mod validate;
 mod waiting;
 
 pub use data::{SHARED_PREFIX, data_segment, shared_variables};
 pub use describe::{describe, expected_group_size};
 pub use link::link;
+pub use unsupported::{UNSUPPORTED_PREFIX, omit_unsupported_kernels};
 pub use validate::make_executable;
