@@ -1,7 +1,9 @@
 //! One thread's part in a job: its stack, its local and private memory, and its frame.
 
 use super::error::{Error, Result};
+use super::group_order::GroupOrder;
 use super::job::Job;
+use super::junk::Junk;
 use super::observer::{Observer, ThreadObserver};
 use super::pages::Pages;
 use super::pointees::Pointees;
@@ -75,6 +77,8 @@ pub struct Worker<'a> {
     workspace: Option<Box<Workspace>>,
     args: *mut u8,
     scratch: *mut u8,
+    /// The start of the bytes that [`surfaces::local_memory_size`] counts.
+    local: *mut u8,
 }
 
 impl<'a> Worker<'a> {
@@ -120,10 +124,12 @@ impl<'a> Worker<'a> {
             workspace: Some(workspace),
             args,
             scratch,
+            local,
         })
     }
 
     /// Runs the work-groups with these numbers, unless the launch fails or the watchdog fires first.
+    /// Under a [`GroupOrder`], the numbers are those of their turns.
     pub fn run(&mut self, groups: Range<u64>) {
         let count = self.group_count.iter().product();
         assert!(groups.start < groups.end && groups.end <= count);
@@ -132,10 +138,20 @@ impl<'a> Worker<'a> {
         } = *self;
         let may_go_on =
             || fault.load(Ordering::Relaxed) == 0 && !watchdog.is_some_and(Watchdog::has_fired);
-        if self.observer.is_none() && watchdog.is_none() && may_go_on() {
+        let order = GroupOrder::of(self.job);
+        let junk = Junk::get();
+        let is_plain =
+            self.observer.is_none() && watchdog.is_none() && order.is_none() && junk.is_none();
+        if is_plain && may_go_on() {
             return self.enter(groups);
         }
-        for group in groups.take_while(|_| may_go_on()) {
+        for turn in groups.take_while(|_| may_go_on()) {
+            let group = order.map_or(turn, |order| order.group_at(turn));
+            if let Some(junk) = junk {
+                let size = surfaces::local_memory_size(self.job) as usize;
+                // SAFETY: the arena has that many bytes of local memory, which no group is using.
+                unsafe { junk.fill(self.local, size, group) };
+            }
             if let Some(observer) = &mut self.observer {
                 observer.start_group(group);
             }

@@ -7,6 +7,7 @@ mod common;
 mod accuracy;
 mod commands;
 mod memory;
+mod order;
 mod sub_groups;
 
 use common::*;

@@ -80,6 +80,21 @@ fn junk_has_nans_and_no_zeros_and_follows_the_seed() {
 }
 
 #[test]
+fn local_memory_is_not_zero() {
+    assert_exposed("1:memory", |mended| {
+        let source = "kernel void k(global int *out) {
+            local int count;
+            if (MENDED && get_local_id(0) == 0) count = 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            atomic_inc(&count);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[get_global_id(0)] = count;
+        }";
+        run_on(TGL, source, mended, &[0; 32], 32) == [32; 32]
+    });
+}
+
+#[test]
 fn a_private_variable_is_not_what_suits_the_program() {
     assert_exposed("1:memory", |mended| {
         let source = "kernel void k(global float *p) {

@@ -34,6 +34,7 @@
 
 mod alternatives;
 mod arithmetic;
+mod batch_order;
 mod body;
 mod calls;
 mod environment;

@@ -18,6 +18,7 @@
 //!
 //! A called function has no such loops. It gives one batch one turn.
 
+use super::batch_order::BatchOrder;
 use super::body::Body;
 use super::calls::{self, ABORTED, BatchState, Parameters};
 use super::environment::{BatchMemory, Environment};
@@ -40,6 +41,14 @@ struct Schedule {
     batch_scratch: u64,
 }
 
+/// The batches of one group.
+#[derive(Clone, Copy)]
+struct Batches {
+    /// The group's local size.
+    sizes: [Operand; 3],
+    order: BatchOrder,
+}
+
 /// Runs the groups `first..end`, and returns the bytes of scratch memory that one batch needs.
 /// `frame_sizes` has an entry for each function of the program, and the kernel's is ignored.
 pub fn run_groups(
@@ -58,12 +67,16 @@ pub fn run_groups(
     schedule.define_id(w, body, Id::Group, ids);
     schedule.define_id(w, body, Id::LocalSize, sizes);
     body.write_group_part(w);
+    let batches = Batches {
+        sizes,
+        order: BatchOrder::of_group(w, &body.env, ids),
+    };
     let scratch = body.env.launch.pointer(w, offset_of!(Frame, scratch));
     match &schedule.rounds {
-        None => for_each_batch(w, body, &schedule, sizes, |w, body| {
+        None => for_each_batch(w, body, &schedule, batches, |w, body| {
             schedule.run_batch(w, body, scratch)
         }),
-        Some(rounds) => run_in_rounds(w, body, &schedule, sizes, scratch, rounds),
+        Some(rounds) => run_in_rounds(w, body, &schedule, batches, scratch, rounds),
     }
     group_ids.advance(w, ids);
     w.end_loop(groups, 1, end);
@@ -263,14 +276,14 @@ fn run_in_rounds(
     w: &mut Writer,
     body: &mut Body,
     schedule: &Schedule,
-    sizes: [Operand; 3],
+    batches: Batches,
     group_scratch: Operand,
     rounds: &Rounds,
 ) {
     let next_scratch = w.variable(Type::POINTER);
     rounds.repeat(w, |w| {
         w.store(group_scratch, next_scratch);
-        for_each_batch(w, body, schedule, sizes, |w, body| {
+        for_each_batch(w, body, schedule, batches, |w, body| {
             let scratch = w.load(Type::POINTER, next_scratch);
             let next = w.offset_by(scratch, schedule.batch_scratch);
             w.store(next, next_scratch);
@@ -279,16 +292,17 @@ fn run_in_rounds(
     });
 }
 
-/// Writes the loops over the cursors of a group whose local size is `extents`.
+/// Writes the loops over the cursors of a group.
 fn for_each_batch(
     w: &mut Writer,
     body: &mut Body,
     schedule: &Schedule,
-    mut extents: [Operand; 3],
+    batches: Batches,
     run: impl FnOnce(&mut Writer, &mut Body),
 ) {
     let kernel = body.env.kernel;
     let grouping = kernel.grouping;
+    let mut extents = batches.sizes;
     let [zero, one] = [0, 1].map(|bits| Type::I32.constant(bits));
     if grouping.linear {
         let multiply = |total, size| w.binary(Mul, size, total);
@@ -303,7 +317,7 @@ fn for_each_batch(
         let step = if dim == innermost { kernel.lanes } else { 1 };
         if grouping.extent(dim).is_none_or(|extent| extent > step) {
             let open = w.begin_loop(zero);
-            cursors[dim] = open.index;
+            cursors[dim] = batches.order.cursor(w, open.index, step, extents[dim]);
             open_loops.push((open, step, extents[dim]));
         }
     }
