@@ -58,6 +58,11 @@ pub(super) fn encode(value: QueryValue) -> Info {
         QueryValue::Size(number) => Info::of::<usize>(number),
         QueryValue::Text(text) => Info::text(text),
         QueryValue::Sizes(sizes) => Info::list::<usize>(&sizes),
+        QueryValue::Uints(numbers) => Info::list::<cl_uint>(&numbers),
+        QueryValue::Names(names) => {
+            let addresses = names.iter().map(|name| name.as_ptr() as usize);
+            Info::list::<usize>(&addresses.collect::<Vec<_>>())
+        }
         QueryValue::Bytes(bytes) => Info::list::<u8>(&bytes),
         QueryValue::PciAddress(address) => Info::list::<cl_uint>(&address),
         QueryValue::Versioned(entries) => {

@@ -5,6 +5,7 @@ use super::description::{ChipEntry, Overrides};
 use super::drivers;
 use super::generation::Generation;
 use super::gpu::Device;
+use super::query::Query;
 use super::quote::quote;
 use super::registry::{self, Chip};
 use super::units::{GIB, MIB};
@@ -19,8 +20,8 @@ const SANDY_BRIDGE: [u16; 10] = [
     0x0100, 0x0102, 0x0104, 0x0106, 0x0108, 0x010a, 0x0112, 0x0116, 0x0122, 0x0126,
 ];
 
-/// Returns the built-in device that `spec` names, with everything that its real driver reports.
-pub fn real_device(spec: &str) -> Result<Device, String> {
+/// Returns the chip and the overrides that `spec` names, and the spec in its full form.
+fn parse(spec: &str) -> Result<(Chip, Overrides, String), String> {
     let spec = spec.to_ascii_lowercase();
     let mut fields = spec.split(',').map(str::trim);
     let head = fields.next().unwrap_or_default();
@@ -34,12 +35,28 @@ pub fn real_device(spec: &str) -> Result<Device, String> {
         set_override(&mut overrides, field)?;
         full_spec = format!("{full_spec},{field}");
     }
+    Ok((chip, overrides, full_spec))
+}
+
+/// Returns the queries whose values are only assumed for the built-in device that `spec` names.
+pub fn assumed_queries(spec: &str) -> Result<Vec<Query>, String> {
+    let (chip, overrides, _) = parse(spec)?;
+    let ids = chip.driver.release.assumed_queries(&chip.entry, overrides);
+    Ok(ids.into_iter().filter_map(Query::by_id).collect())
+}
+
+/// Returns the built-in device that `spec` names, with everything that its real driver reports.
+pub fn real_device(spec: &str) -> Result<Device, String> {
+    let (chip, overrides, full_spec) = parse(spec)?;
     let mut device = chip.real_device(overrides);
     if device.info.address_bits == 32 && device.info.global_mem_size > 4 * GIB {
         return Err(format!(
             "{} has 32 address bits, so mem can be at most 4G",
             chip.spec()
         ));
+    }
+    if overrides.xmx == Some(true) && !device.has_matrix_units() {
+        return Err(format!("{} has no matrix units to turn on", chip.spec()));
     }
     device.spec = full_spec;
     Ok(device)
@@ -167,9 +184,13 @@ fn set_override(overrides: &mut Overrides, field: &str) -> Result<(), String> {
             let size = size.ok_or_else(|| bad("a size from 16M to 1024G"))?;
             overrides.memory.replace(size).is_some()
         }
+        "xmx" => match value {
+            "on" | "off" => overrides.xmx.replace(value == "on").is_some(),
+            _ => return Err(bad("on or off")),
+        },
         _ => {
             return Err(format!(
-                "unknown setting {}; the settings are eus, clock and mem",
+                "unknown setting {}; the settings are eus, clock, mem and xmx",
                 quote(key)
             ));
         }

@@ -21,8 +21,8 @@ pub struct ChipEntry {
     pub template_index: usize,
 }
 
-/// The values that a PCI ID does not fix, as a device spec sets them. The real drivers ask the
-/// operating system for these.
+/// The values that a device spec sets. Most are those that a PCI ID does not fix, for which the
+/// real drivers ask the operating system.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Overrides {
     /// The number of execution units (EUs), which are the compute units of an Intel GPU.
@@ -31,6 +31,8 @@ pub struct Overrides {
     pub clock: Option<u32>,
     /// The size of global memory, in bytes. The other sizes follow from it.
     pub memory: Option<u64>,
+    /// Whether the device reports its matrix units (XMX). It does so unless this is false.
+    pub xmx: Option<bool>,
 }
 
 /// The names and extensions of a driver's platform.

@@ -1,8 +1,11 @@
 //! What a driver consists of: a family, a release and its rules. `drivers.rs` lists the drivers.
 
 use super::description::{ChipEntry, Description, Overrides};
+use super::info::QueryValue;
 use super::language::rules::LanguageRules;
 use super::leniency::Leniency;
+use super::version::Version;
+use opencl_sys::cl_device_info;
 use softgen_abi::wire::ExtraBuiltins;
 use std::fmt;
 
@@ -66,6 +69,10 @@ pub struct Rules {
     pub extension_string_suffix: &'static str,
     /// The number of zeros in `CL_DEVICE_PARTITION_PROPERTIES` and `CL_DEVICE_PARTITION_TYPE`.
     pub partition_list_length: usize,
+    /// The version of `cl_intel_unified_shared_memory`.
+    pub usm_version: Version,
+    /// `CL_DEVICE_UUID_KHR` ends in the device's PCI address, instead of its position.
+    pub uuid_has_pci_address: bool,
 }
 
 /// One release of a driver: the chips that it accepts, and what it reports about each.
@@ -76,6 +83,11 @@ pub trait Release: Sync {
 
     /// Describes one of [`Self::chips`] in a computer that has `ram` bytes of memory.
     fn describe(&self, chip: &ChipEntry, overrides: Overrides, ram: u64) -> Description;
+
+    /// Returns the queries whose values in that description were chosen for want of evidence.
+    fn assumed_queries(&self, _: &ChipEntry, _: Overrides) -> Vec<cl_device_info> {
+        Vec::new()
+    }
 }
 
 /// A real driver that softgen imitates.
@@ -97,6 +109,21 @@ impl Driver {
     /// Returns whether `name` is the driver's name or one of its aliases.
     pub fn is_called(&self, name: &str) -> bool {
         self.name == name || self.aliases.contains(&name)
+    }
+
+    /// Returns the version with which the driver reports an extension.
+    pub fn extension_version(&self, name: &str) -> Version {
+        match name {
+            "cl_khr_integer_dot_product" => Version::V2_0,
+            "cl_intel_unified_shared_memory" => self.rules.usm_version,
+            _ => Version::V1_0,
+        }
+    }
+
+    /// Returns the list in which the driver reports `extensions` with their versions.
+    pub(super) fn versioned_extensions(&self, extensions: &[String]) -> QueryValue {
+        let entry = |name: &String| (name.clone(), self.extension_version(name).packed());
+        QueryValue::Versioned(extensions.iter().map(entry).collect())
     }
 
     /// Returns the string in which the driver reports `extensions`.

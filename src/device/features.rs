@@ -12,6 +12,9 @@ impl Device {
         let info = &self.info;
         let has = |name| self.has_extension(name);
         let atomics = |bit| info.atomic_memory_capabilities & bit != 0;
+        let float_atomics = has("cl_ext_float_atomics");
+        let half_atomics = float_atomics && has("cl_khr_fp16");
+        let double_atomics = float_atomics && has("cl_khr_fp64");
         #[rustfmt::skip]
         let features = [
             ("__opencl_c_int64", true),
@@ -28,7 +31,21 @@ impl Device {
             ("__opencl_c_subgroups", info.max_num_sub_groups != 0),
             ("__opencl_c_pipes", info.pipe_support),
             ("__opencl_c_device_enqueue", info.device_enqueue_capabilities != 0),
+            ("__opencl_c_ext_fp32_global_atomic_add", float_atomics),
+            ("__opencl_c_ext_fp32_local_atomic_add", float_atomics),
+            ("__opencl_c_ext_fp32_global_atomic_min_max", float_atomics),
+            ("__opencl_c_ext_fp32_local_atomic_min_max", float_atomics),
+            ("__opencl_c_ext_fp16_global_atomic_load_store", half_atomics),
+            ("__opencl_c_ext_fp16_local_atomic_load_store", half_atomics),
+            ("__opencl_c_ext_fp16_global_atomic_min_max", half_atomics),
+            ("__opencl_c_ext_fp16_local_atomic_min_max", half_atomics),
             ("__opencl_c_fp64", has("cl_khr_fp64")),
+            ("__opencl_c_ext_fp64_global_atomic_add", double_atomics),
+            ("__opencl_c_ext_fp64_local_atomic_add", double_atomics),
+            ("__opencl_c_ext_fp64_global_atomic_min_max", double_atomics),
+            ("__opencl_c_ext_fp64_local_atomic_min_max", double_atomics),
+            ("__opencl_c_integer_dot_product_input_4x8bit", has("cl_khr_integer_dot_product")),
+            ("__opencl_c_integer_dot_product_input_4x8bit_packed", has("cl_khr_integer_dot_product")),
         ];
         let advanced = has("cl_intel_advanced_motion_estimation");
         self.built_in_kernels = names_where(&[

@@ -55,10 +55,15 @@ generations! {
     Gen9:  9,      ["gen9"],            0x1912,       (9, 12);
     Gen11: 11,     ["gen11"],           0x8a52,       (11, 15);
     Gen12: 12,     ["gen12"],           0x9a49,       (12, 18);
+    XeHpg: 127,    ["xe-hpg"],          0x56a0,       (127, 0x0c07);
+    XeHpc: 128,    ["xe-hpc"],          0x0bda,       (128, 0x0c08);
+    Xe2:   20,     ["xe2"],             0xe20b,       (20, 0x0c09);
+    Xe3:   30,     ["xe3"],             0xb080,       (30, 0x1e00);
 }
 
 impl Generation {
-    /// Returns the number that users see. It is only a label: Gen7.5 has the number 75.
+    /// Returns the number that users see. It is only a label: Gen7.5 has the number 75, and Xe-HPG,
+    /// which Intel also numbers 12.7, has 127.
     pub const fn number(self) -> u32 {
         self.row().number
     }

@@ -5,6 +5,7 @@
 
 use super::version::Version;
 use opencl_sys::*;
+use std::ffi::CStr;
 
 /// The answer to a device or platform query, in the C type that the query has.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +16,10 @@ pub enum QueryValue {
     Size(usize),
     Text(String),
     Sizes(Vec<usize>),
+    Uints(Vec<u32>),
     Bytes(Vec<u8>),
+    /// A list of pointers to strings that last as long as the process.
+    Names(Vec<&'static CStr>),
     /// The PCI domain, bus, device and function.
     PciAddress([u32; 4]),
     /// A list of names, each with a `cl_version`.
@@ -79,7 +83,10 @@ pub(super) const QUEUE_FAMILIES: Requirement =
     Requirement::Extension(&["cl_intel_command_queue_families"]);
 const REQUIRED_SUB_GROUP_SIZE: Requirement =
     Requirement::Extension(&["cl_intel_required_subgroup_size"]);
-const SPIR: Requirement = Requirement::Extension(&["cl_khr_spir"]);
+/// NEO answers this query even in the releases that do not take SPIR.
+const SPIR: Requirement =
+    Requirement::Extension(&["cl_khr_spir", "cl_intel_device_attribute_query"]);
+const PLANAR_YUV: Requirement = Requirement::Extension(&["cl_intel_planar_yuv"]);
 pub(super) const UUID: Requirement = Requirement::Extension(&["cl_khr_device_uuid"]);
 /// NEO answers the USM queries even on Broxton, where it does not list the extension.
 const USM: Requirement = Requirement::Extension(&[
@@ -193,6 +200,8 @@ device_info! {
     image3d_max_width: usize = CL_DEVICE_IMAGE3D_MAX_WIDTH, ALWAYS;
     image3d_max_height: usize = CL_DEVICE_IMAGE3D_MAX_HEIGHT, ALWAYS;
     image3d_max_depth: usize = CL_DEVICE_IMAGE3D_MAX_DEPTH, ALWAYS;
+    planar_yuv_max_width: usize = CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL, PLANAR_YUV;
+    planar_yuv_max_height: usize = CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL, PLANAR_YUV;
     max_read_image_args: u32 = CL_DEVICE_MAX_READ_IMAGE_ARGS, ALWAYS;
     max_write_image_args: u32 = CL_DEVICE_MAX_WRITE_IMAGE_ARGS, ALWAYS;
     max_read_write_image_args: u32 = CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_2_0;

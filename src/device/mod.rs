@@ -24,6 +24,7 @@ mod implemented;
 mod info;
 mod language;
 mod leniency;
+mod matrix_units;
 mod neo;
 mod platform;
 pub mod profile;
@@ -32,6 +33,7 @@ mod quote;
 pub mod registry;
 pub mod simd;
 pub mod spec;
+mod spirv_queries;
 mod units;
 mod version;
 

@@ -91,6 +91,7 @@ impl Platform {
     pub fn answer(&self, query: cl_platform_info) -> Option<QueryValue> {
         let info = &self.info;
         let since = |version| self.version() >= version;
+        let has = |name| info.extensions.iter().any(|own| own == name);
         Some(match query {
             CL_PLATFORM_PROFILE => QueryValue::Text("FULL_PROFILE".into()),
             CL_PLATFORM_NAME => QueryValue::Text(info.name.clone()),
@@ -110,8 +111,9 @@ impl Platform {
                 QueryValue::Uint(self.version().packed())
             }
             CL_PLATFORM_EXTENSIONS_WITH_VERSION if since(Version::V3_0) => {
-                QueryValue::versioned(&info.extensions, Version::V1_0)
+                self.driver.versioned_extensions(&info.extensions)
             }
+            CL_PLATFORM_UNLOADABLE_KHR if has("cl_khr_icd_unloadable") => QueryValue::Bool(true),
             _ => return None,
         })
     }

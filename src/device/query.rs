@@ -7,8 +7,23 @@ use super::info::{
     ALWAYS, CL_3_0, DeviceInfo, FIELDS, InfoField, PCI_BUS_INFO, QUEUE_FAMILIES, QueryValue,
     Requirement, UUID,
 };
+use super::spirv_queries;
 use super::version::Version;
 use opencl_sys::*;
+
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+
+/// The bits of those three queries for each kind of operation, in global and in local memory.
+const FP_ATOMIC_LOAD_STORE: u64 = 0x1_0001;
+const FP_ATOMIC_ADD: u64 = 0x2_0002;
+const FP_ATOMIC_MIN_MAX: u64 = 0x4_0004;
+const ALL_FP_ATOMICS: u64 = FP_ATOMIC_LOAD_STORE | FP_ATOMIC_ADD | FP_ATOMIC_MIN_MAX;
+
+const FLOAT_ATOMICS: Requirement = Requirement::Extension(&["cl_ext_float_atomics"]);
+const DOT_PRODUCT: Requirement = Requirement::Extension(&["cl_khr_integer_dot_product"]);
+const SPIRV_QUERIES: Requirement = Requirement::Extension(&["cl_khr_spirv_queries"]);
 
 /// A parameter of `clGetDeviceInfo`.
 #[derive(Clone, Copy)]
@@ -109,7 +124,7 @@ computed! {
     CL_DEVICE_EXTENSIONS, ALWAYS => |d| QueryValue::Text(d.driver.extension_string(&d.extensions));
     CL_DEVICE_BUILT_IN_KERNELS, ALWAYS => built_in_kernels;
     CL_DEVICE_NUMERIC_VERSION, CL_3_0 => |d| QueryValue::Uint(d.version.packed());
-    CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_3_0 => |d| QueryValue::versioned(&d.extensions, Version::V1_0);
+    CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_3_0 => |d| d.driver.versioned_extensions(&d.extensions);
     CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_3_0 => |d| QueryValue::versioned(&d.built_in_kernels, Version::V1_0);
     CL_DEVICE_OPENCL_C_FEATURES, CL_3_0 => |d| QueryValue::versioned(&d.features, Version::V3_0);
     CL_DEVICE_OPENCL_C_ALL_VERSIONS, CL_3_0 => languages;
@@ -119,8 +134,38 @@ computed! {
     CL_DEVICE_LUID_VALID_KHR, UUID => |_| QueryValue::Bool(false);
     CL_DEVICE_LUID_KHR, UUID => |_| QueryValue::Bytes(vec![0; CL_LUID_SIZE_KHR]);
     CL_DEVICE_NODE_MASK_KHR, UUID => |_| QueryValue::Uint(0);
-    CL_DEVICE_PCI_BUS_INFO_KHR, PCI_BUS_INFO => |d| QueryValue::PciAddress([0, d.index as u32, 2, 0]);
+    CL_DEVICE_PCI_BUS_INFO_KHR, PCI_BUS_INFO => |d| QueryValue::PciAddress(pci_address(d));
     CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL, QUEUE_FAMILIES => |d| QueryValue::QueueFamilies(d.queue_families.clone());
+    CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, FLOAT_ATOMICS => |_| QueryValue::Ulong(ALL_FP_ATOMICS);
+    CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, FLOAT_ATOMICS => |d| bits_with(d, "cl_khr_fp64", ALL_FP_ATOMICS);
+    CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, FLOAT_ATOMICS => |d| bits_with(d, "cl_khr_fp16", ALL_FP_ATOMICS & !FP_ATOMIC_ADD);
+    CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR, DOT_PRODUCT => dot_product_inputs;
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR, DOT_PRODUCT => dot_product_acceleration;
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR, DOT_PRODUCT => dot_product_acceleration;
+    CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR, SPIRV_QUERIES => spirv_queries::instruction_sets;
+    CL_DEVICE_SPIRV_EXTENSIONS_KHR, SPIRV_QUERIES => spirv_queries::extensions;
+    CL_DEVICE_SPIRV_CAPABILITIES_KHR, SPIRV_QUERIES => spirv_queries::capabilities;
+}
+
+/// Returns `bits` if the device has `extension`, and none otherwise.
+fn bits_with(device: &Device, extension: &str, bits: u64) -> QueryValue {
+    QueryValue::Ulong(if device.has_extension(extension) {
+        bits
+    } else {
+        0
+    })
+}
+
+fn dot_product_inputs(_: &Device) -> QueryValue {
+    QueryValue::Ulong(
+        CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+            | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR,
+    )
+}
+
+/// Returns that each of the six kinds of dot product is accelerated.
+fn dot_product_acceleration(_: &Device) -> QueryValue {
+    QueryValue::Uints(vec![CL_TRUE; 6])
 }
 
 fn no_partitions(device: &Device) -> QueryValue {
@@ -146,7 +191,27 @@ fn intermediate_languages(device: &Device) -> QueryValue {
     QueryValue::Versioned(words.filter_map(entry).collect())
 }
 
+/// Returns the PCI domain, bus, device and function. Each device has a bus to itself.
+fn pci_address(device: &Device) -> [u32; 4] {
+    let index = device.index as u32;
+    [index >> 8, index & 0xff, 2, 0]
+}
+
 fn device_uuid(device: &Device) -> QueryValue {
+    if device.driver.rules.uuid_has_pci_address {
+        let info = &device.info;
+        let [domain, bus, slot, function] = pci_address(device);
+        let revision = info.ip_version & 0x3f;
+        let words = [
+            info.vendor_id,
+            info.id,
+            revision,
+            domain,
+            bus | slot << 8,
+            function,
+        ];
+        return uuid(words.map(|word| (word as u16).to_le_bytes()).as_flattened());
+    }
     let words = [device.info.vendor_id, device.info.id, device.index as u32];
     uuid(words.map(u32::to_le_bytes).as_flattened())
 }

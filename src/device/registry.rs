@@ -68,6 +68,9 @@ impl Chip {
             simd: description.simd,
             threads_per_subslice: description.threads_per_subslice,
         };
+        if overrides.xmx == Some(false) {
+            device.hide_matrix_units();
+        }
         device.derive_lists();
         device
     }

@@ -44,6 +44,24 @@ pub const GEN8_TO_GEN12: SimdFigures = SimdFigures {
     local_unit: 32,
 };
 
+/// The figures for Arc A, Meteor Lake and Arrow Lake. They were measured for Arc A with the same
+/// compiler.
+pub const XE_HPG: SimdFigures = SimdFigures {
+    with_work_group_scan: 32,
+    ..GEN8_TO_GEN12
+};
+
+/// The figures for the chips whose registers are twice as wide, and which have no width of 8. Only
+/// calls and a lack of registers make their code narrower than 32.
+pub const XE_HPC_AND_LATER: SimdFigures = SimdFigures {
+    widths: &[(32, 264), (16, 480)],
+    with_shuffles: 32,
+    when_unprofitable: 32,
+    when_plain: 16,
+    fits_small_groups: false,
+    ..XE_HPG
+};
+
 impl SimdFigures {
     /// Returns the widest code that the compiler tries for a kernel, whatever its registers.
     fn widest(&self, footprint: &Footprint) -> u32 {

@@ -8,7 +8,7 @@ use super::implemented;
 use super::profile::Profile;
 use std::path::Path;
 
-pub use super::chip_spec::real_device;
+pub use super::chip_spec::{assumed_queries, real_device};
 
 const MAX_DEVICES: usize = 512;
 const MAX_PLUSES_IN_PATH: usize = 8;

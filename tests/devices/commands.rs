@@ -95,7 +95,8 @@ fn list_filters_by_driver_generation_and_words() {
         listed.as_array().unwrap().len()
     };
     assert_eq!(count(&["--driver", "beignet"]), 154);
-    assert_eq!(count(&["--driver", "neo"]), 140);
+    assert_eq!(count(&["--driver", "neo"]), 140 + 141 + 3);
+    assert_eq!(count(&["--driver", "neo-26.31"]), 152);
     assert_eq!(count(&["--driver", "beignet-1.4", "--gen", "7.5"]), 60);
     assert_eq!(count(&["SKL-GT2", "desktop"]), 2);
 

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use opencl_sys::*;
 use serde::Serialize;
 use softgen::device::{Device, Generation, Overrides, Query, drivers, registry};
+use std::collections::BTreeSet;
 
 #[derive(clap::Args)]
 pub struct List {
@@ -44,7 +45,12 @@ impl List {
             all().collect()
         };
         let wanted = devices.into_iter().filter(|device| self.wants(device));
-        let rows: Vec<Row> = wanted.map(Row::from).collect();
+        let mut rows: Vec<Row> = wanted.map(Row::from).collect();
+        if self.driver.is_some() {
+            // Where several releases share the name, it selects the first that accepts a chip.
+            let mut seen = BTreeSet::new();
+            rows.retain(|row| seen.insert(row.pci_id.clone()));
+        }
         if self.json {
             say!("{}", serde_json::to_string_pretty(&rows)?);
             return Ok(());
@@ -106,11 +112,13 @@ fn parse_driver_name(name: &str) -> Result<String, String> {
     drivers::find(name).map(|_| name.to_owned())
 }
 
-/// Parses a generation's number, which may also be written like `gen75` or `7.5`.
+/// Parses a generation's number, which may also be written like `gen75` or `7.5`, or its name.
 fn parse_generation(text: &str) -> Result<Generation, String> {
     let number = text.trim_start_matches("gen").replace('.', "").parse().ok();
+    let mut all = Generation::ALL.iter().copied();
     number
         .and_then(Generation::from_number)
+        .or_else(|| all.find(|generation| generation.name().eq_ignore_ascii_case(text)))
         .ok_or_else(|| format!("expected {}", alternatives(Generation::ALL)))
 }
 
@@ -140,6 +148,12 @@ fn behaviour(device: &Device) -> String {
         CL_DEVICE_NAME,
         CL_DEVICE_ID_INTEL,
         CL_DEVICE_UUID_KHR,
+        CL_DEVICE_IP_VERSION_INTEL,
+        CL_DEVICE_GLOBAL_MEM_SIZE,
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+        CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE,
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
         CL_DEVICE_MAX_COMPUTE_UNITS,
         CL_DEVICE_MAX_CLOCK_FREQUENCY,
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE,

@@ -1,4 +1,5 @@
-//! The chips that NEO accepts, sorted into templates. NEO calls these hardware configurations.
+//! The chips up to Tiger Lake and DG1, sorted into templates. NEO calls these hardware
+//! configurations.
 //!
 //! A template is named after its numbers of slices, subslices and EUs, and has the full count of
 //! each.
@@ -19,10 +20,10 @@ pub struct Template {
 }
 
 /// The name of a chip that NEO has no product name for.
-const UNNAMED: &str = "Graphics";
+pub const UNNAMED: &str = "";
 
 #[rustfmt::skip]
-pub const TEMPLATES: &[Template] = &[
+pub const GEN8_TO_GEN11: &[Template] = &[
     Template {
         name: "bdw_1x2x6", architecture: &BDW, eus: 12, slices: 1, subslices: 2, cache_kib: 384,
         chips: &[
@@ -267,6 +268,10 @@ pub const TEMPLATES: &[Template] = &[
             (0x8a52, "Iris(R) Plus Graphics"),
         ],
     },
+];
+
+#[rustfmt::skip]
+pub const TGL_AND_DG1: &[Template] = &[
     Template {
         name: "tgl_1x2x16", architecture: &TGL, eus: 32, slices: 1, subslices: 2, cache_kib: 1920,
         chips: &[
@@ -292,6 +297,7 @@ pub const TEMPLATES: &[Template] = &[
             (0x4906, UNNAMED),
             (0x4907, "Server GPU SG-18M"),
             (0x4908, "Iris(R) Xe Graphics"),
+            (0x4909, "Iris(R) Xe MAX 100 Graphics"),
         ],
     },
 ];

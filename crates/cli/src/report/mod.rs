@@ -9,7 +9,7 @@ use crate::table;
 use anyhow::{Result, ensure};
 use opencl_sys::*;
 use softgen::device::profile::FormatSet;
-use softgen::device::{Device, Query, QueryValue, Version};
+use softgen::device::{Device, Query, QueryValue, Version, spec};
 use softgen_abi::settings;
 use std::collections::BTreeSet;
 
@@ -39,11 +39,24 @@ impl InfoCommand {
         }
         say!("{}\n", full_name(&device));
         table::print(&facts(&device));
+        let assumed = match device.is_imported() {
+            true => Vec::new(),
+            false => spec::assumed_queries(&device.spec).map_err(anyhow::Error::msg)?,
+        };
+        if !assumed.is_empty() {
+            say!(
+                "\nAssumed values, which neither the driver's source nor a report from this chip confirms"
+            );
+            for query in assumed {
+                say!("  {}", query.name);
+            }
+        }
         for (title, names, version) in lists(&device) {
             say!("\n{title}");
+            let version = |name| version.unwrap_or_else(|| device.driver.extension_version(name));
             let rows = names
                 .iter()
-                .map(|name| [format!("  {name}"), format!("{version}.0")]);
+                .map(|name| [format!("  {name}"), format!("{}.0", version(name))]);
             table::print(&rows.collect::<Vec<_>>());
         }
         say!("\nImage formats");
@@ -162,13 +175,17 @@ fn facts(device: &Device) -> Vec<[String; 2]> {
     facts
 }
 
-/// Returns the device's non-empty lists of names, each with its title and the version of its
-/// entries.
-fn lists(device: &Device) -> impl Iterator<Item = (&'static str, &Vec<String>, Version)> {
+/// Returns the device's non-empty lists of names, each with its title and, if its entries all have
+/// the same version, that version.
+fn lists(device: &Device) -> impl Iterator<Item = (&'static str, &Vec<String>, Option<Version>)> {
     let all = [
-        ("Extensions", &device.extensions, Version::V1_0),
-        ("OpenCL C features", &device.features, Version::V3_0),
-        ("Built-in kernels", &device.built_in_kernels, Version::V1_0),
+        ("Extensions", &device.extensions, None),
+        ("OpenCL C features", &device.features, Some(Version::V3_0)),
+        (
+            "Built-in kernels",
+            &device.built_in_kernels,
+            Some(Version::V1_0),
+        ),
     ];
     all.into_iter().filter(|(_, names, _)| !names.is_empty())
 }

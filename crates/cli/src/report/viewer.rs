@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 use serde_json::{Value as Json, json};
-use softgen::device::{Device, Platform, Query, QueryValue, Requirement, Version};
+use softgen::device::{Device, Driver, Platform, Query, QueryValue, Requirement, Version};
 
 const PLATFORM_QUERIES: [(&str, cl_platform_info); 6] = [
     ("CL_PLATFORM_PROFILE", CL_PLATFORM_PROFILE),
@@ -63,7 +63,7 @@ pub fn report(device: Device) -> Json {
             "appversion": "1.30",
         },
         "platform": {
-            "extensions": extensions(&platform.info.extensions, platform.version()),
+            "extensions": extensions(platform.driver, &platform.info.extensions, platform.version()),
             "info": Json::from_iter(platform_entries),
         },
         "device": {
@@ -74,7 +74,7 @@ pub fn report(device: Device) -> Json {
                 "driverversion": info.driver_version.trim(),
             },
             "opencl": { "versionmajor": device.version.major, "versionminor": device.version.minor },
-            "extensions": extensions(&device.extensions, device.version),
+            "extensions": extensions(device.driver, &device.extensions, device.version),
             "info": Json::from_iter(device_entries),
             "imageformats": Json::from_iter(formats),
         },
@@ -82,15 +82,14 @@ pub fn report(device: Device) -> Json {
 }
 
 /// Lists extensions with their versions, which only OpenCL 3.0 reports.
-fn extensions(names: &[String], opencl: Version) -> Json {
-    let version = if opencl >= Version::V3_0 {
-        Version::V1_0.packed()
-    } else {
-        0
+fn extensions(driver: &Driver, names: &[String], opencl: Version) -> Json {
+    let version = |name| match opencl >= Version::V3_0 {
+        true => driver.extension_version(name).packed(),
+        false => 0,
     };
     names
         .iter()
-        .map(|name| json!({ "name": name, "version": version }))
+        .map(|name| json!({ "name": name, "version": version(name) }))
         .collect()
 }
 
@@ -114,6 +113,8 @@ fn entry(name: &str, id: cl_uint, extension: &str, value: QueryValue) -> Json {
             0.into()
         }
         QueryValue::Sizes(sizes) => sizes.into(),
+        QueryValue::Uints(numbers) => numbers.into(),
+        QueryValue::Names(names) => names.iter().map(|name| name.to_string_lossy()).collect(),
         QueryValue::Bytes(bytes) => hexadecimal(&bytes).into(),
         QueryValue::Versioned(list) => list.len().into(),
         QueryValue::QueueFamilies(families) => families.len().into(),
