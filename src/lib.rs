@@ -17,3 +17,8 @@ mod logging;
 mod runtime;
 
 pub use error::{Error, Result};
+
+/// What the command line needs to write the findings of a run to files.
+pub mod findings {
+    pub use crate::check::{Suppression, Suppressions, sarif};
+}

@@ -58,7 +58,10 @@ entry_points!(
             CL_INVALID_VALUE,
             "there are no callbacks for status {status}"
         );
-        let call = move |event: &Arc<Event>, status| callback.call(event.handle(), status);
+        let call = move |event: &Arc<Event>, status| {
+            event.host_learns(status);
+            callback.call(event.handle(), status)
+        };
         event.add_callback(status, Box::new(call));
         Ok(())
     }
@@ -97,7 +100,10 @@ entry_points!(
             _ => return Err(Info::unknown(name)),
         };
         match event.time(status) {
-            Some(time) => Ok(Info::of::<cl_ulong>(time)),
+            Some(time) => {
+                event.host_learns(CL_COMPLETE);
+                Ok(Info::of::<cl_ulong>(time))
+            }
             None => bail!(
                 CL_PROFILING_INFO_NOT_AVAILABLE,
                 "it is no complete command of a queue that profiles"

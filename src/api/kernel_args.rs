@@ -48,8 +48,8 @@ entry_points!(
         })
     }
 
-    // A kernel can address every shared allocation of its context, so this only checks its
-    // arguments.
+    // A kernel can address every shared allocation of its context. Only checking mode reports those
+    // that this call has not declared.
     fn clSetKernelExecInfo(
         kernel: Arc<Kernel>,
         name: cl_kernel_exec_info,
@@ -60,7 +60,7 @@ entry_points!(
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
                 context.require("SVM", Device::supports_svm)?;
-                check_pointers(context, value)
+                declare_pointers(&kernel, name, value)
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 context.require("SVM", Device::supports_svm)?;
@@ -73,13 +73,15 @@ entry_points!(
             }
             CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
                 context.require("USM", Device::supports_usm)?;
-                check_pointers(context, value)
+                declare_pointers(&kernel, name, value)
             }
             CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
             | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
                 context.require("USM", Device::supports_usm)?;
-                read_usm_flag(context, value).map(drop)
+                let is_allowed = read_usm_flag(context, value)?;
+                kernel.declared.lock().set_indirect_access(name, is_allowed);
+                Ok(())
             }
             THREAD_ARBITRATION_POLICY_INTEL | KERNEL_TYPE_INTEL => check_hint(context, name, value),
             _ => bail!(
@@ -221,7 +223,8 @@ fn check_shared(context: &Context, address: usize, code: cl_int) -> Status {
 }
 
 /// Checks a list of pointers into SVM or USM.
-fn check_pointers(context: &Context, value: InBytes) -> Status {
+fn declare_pointers(kernel: &Kernel, name: cl_kernel_exec_info, value: InBytes) -> Status {
+    let context = kernel.context();
     let size = value.len();
     let pointers = value.as_array::<usize>().unwrap_or(InArray::NULL);
     let addresses = pointers.get().unwrap_or_default();
@@ -231,7 +234,14 @@ fn check_pointers(context: &Context, value: InBytes) -> Status {
         "param_value is no list of pointers of {size} bytes"
     );
     let check = |&address| check_shared(context, address, CL_INVALID_VALUE);
-    addresses.iter().try_for_each(check)
+    addresses.iter().try_for_each(check)?;
+    if context.checker().is_some() {
+        kernel
+            .declared
+            .lock()
+            .set_pointers(name, addresses.into_owned());
+    }
+    Ok(())
 }
 
 /// Reads a flag of `cl_intel_unified_shared_memory`, which some programs pass as a C++ `bool`.

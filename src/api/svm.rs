@@ -10,8 +10,8 @@ use super::prelude::*;
 use super::shared_memory;
 use super::shim::{SvmFreeCallback, Void, report_error};
 use crate::device::{Device, Version};
-use crate::runtime::command::{Call, Nothing};
-use crate::runtime::memory::SharedKind;
+use crate::runtime::command::Call;
+use crate::runtime::memory::{SharedKind, SharedMap};
 use std::ptr::with_exposed_provenance_mut;
 
 entry_points!(
@@ -123,13 +123,15 @@ entry_points!(
         shared_memory::check_allocated(queue.context(), pointer.addr(), size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(queue.device(), flags)?;
-        Ok(Submission::new(queue, CL_COMMAND_SVM_MAP, Nothing).blocking(blocking))
+        let work = map_command(&queue, pointer, Some((size, flags)));
+        Ok(Submission::new(queue, CL_COMMAND_SVM_MAP, work).blocking(blocking))
     }
 
     fn clEnqueueSVMUnmap(queue: Arc<Queue>, pointer: *mut c_void) -> Enqueued {
         queue.require("SVM", Device::supports_svm)?;
         shared_memory::check_allocated(queue.context(), pointer.addr(), 1)?;
-        Ok(Submission::new(queue, CL_COMMAND_SVM_UNMAP, Nothing))
+        let work = map_command(&queue, pointer, None);
+        Ok(Submission::new(queue, CL_COMMAND_SVM_UNMAP, work))
     }
 
     fn clEnqueueSVMMigrateMem(
@@ -149,6 +151,18 @@ entry_points!(
         migrate(queue, CL_COMMAND_SVM_MIGRATE_MEM, flags)
     }
 );
+
+fn map_command(
+    queue: &Queue,
+    pointer: *mut c_void,
+    request: Option<(usize, cl_map_flags)>,
+) -> SharedMap {
+    SharedMap {
+        allocation: queue.context().shared_memory().containing(pointer.addr()),
+        pointer: pointer.addr(),
+        request,
+    }
+}
 
 /// Frees the allocations of a `clEnqueueSVMFree`. That call has returned, so errors are only
 /// logged.

@@ -1,5 +1,6 @@
 //! The checker of a context, with one method for each thing that it is told about.
 
+use super::commands::Commands;
 use super::facts::{CommandFacts, LaunchFacts};
 use super::files;
 use super::host_stack::HostStack;
@@ -9,12 +10,20 @@ use softgen_abi::record::{Finding, FindingKind};
 use softgen_abi::settings;
 
 /// Checks what an application does with one context.
-pub struct Checker(());
+#[derive(Default)]
+pub struct Checker {
+    commands: Commands,
+}
 
 impl Checker {
     /// Returns a checker if checking mode is on. Nothing else in the driver reads that setting.
     pub fn from_settings() -> Option<Self> {
-        settings::CHECK.get().then_some(Self(()))
+        settings::CHECK.get().then(Self::default)
+    }
+
+    /// Returns the part that follows queues, events and the commands between them.
+    pub fn commands(&self) -> &Commands {
+        &self.commands
     }
 
     /// Notes that the process does use OpenCL, and has not merely loaded the driver.
@@ -26,7 +35,7 @@ impl Checker {
     /// `finding` is not called.
     #[inline]
     pub fn report_call(finding: impl FnOnce() -> Finding) {
-        if Self::from_settings().is_some() {
+        if *settings::CHECK.get() {
             report_from(&finding(), &HostStack::capture(), |_| ());
         }
     }

@@ -33,6 +33,16 @@ pub enum Use {
     AtomicWrite,
 }
 
+impl Use {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::AtomicWrite)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+    }
+}
+
 /// The limits on what a kernel may do with the memory object of an argument.
 #[derive(Default)]
 pub struct Restrictions {

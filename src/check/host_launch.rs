@@ -1,6 +1,7 @@
 //! What the checker keeps of a launch by the host. The kernels that it enqueues share it.
 
 use super::arguments;
+use super::commands::{Allocation, Borrowed, Rows};
 use super::facts::Use;
 use super::host_stack::HostStack;
 use super::report::{Tally, report_from};
@@ -16,8 +17,15 @@ pub struct HostLaunch {
     pub origin: Arc<LaunchOrigin>,
     /// Tells whether the kernel may follow a pointer into the shared allocation at an address.
     pub is_declared: Box<dyn Fn(usize) -> bool + Send + Sync>,
+    /// The host has declared some SVM or USM that the kernel may reach through stored pointers.
+    pub is_indirect: bool,
     /// The bytes that the launch has touched, if it is to be compared with other commands.
     pub touches: Option<Mutex<Vec<Touch>>>,
+    /// Finds the allocation that holds an address which the kernel has touched.
+    pub locate: Box<dyn Fn(usize) -> Option<Allocation> + Send + Sync>,
+    /// The bytes that each argument is bound to.
+    pub bound: Rows,
+    pub borrowed: Vec<Borrowed>,
 }
 
 /// A run of bytes that a kernel has used in one way.

@@ -9,6 +9,7 @@
 mod arguments;
 mod build;
 mod checker;
+mod commands;
 mod facts;
 mod files;
 mod hang;
@@ -20,6 +21,7 @@ pub mod sarif;
 mod suppressions;
 
 pub use checker::Checker;
+pub use commands::*;
 pub use facts::{CommandFacts, LaunchFacts, Restrictions};
 pub use hang::HangCheck;
 pub use host_launch::{HostLaunch, LaunchOrigin};

@@ -1,6 +1,7 @@
 //! The work that a command does, which is all that a queue needs to know of it.
 
 use crate::Result;
+use crate::check::Footprint;
 use crate::handle::AnyObject;
 
 /// The body of a command. It owns everything that it uses, so the application may release those
@@ -23,6 +24,11 @@ pub trait Work: Send {
     /// Returns whether `object` is among the command's operands or its kernel's arguments.
     fn was_given(&self, _object: &AnyObject) -> bool {
         false
+    }
+
+    /// Describes the memory that the command uses. Only checking mode asks.
+    fn footprint(&self) -> Footprint {
+        Footprint::default()
     }
 
     /// Returns whether the command uses bytes of a memory object in a way that a current mapping
@@ -52,6 +58,13 @@ impl<F: Fn() + Send> Work for Call<F> {
     fn run(&self) -> Result<()> {
         (self.0)();
         Ok(())
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint {
+            calls_host: true,
+            ..Footprint::default()
+        }
     }
 
     fn is_quick(&self) -> bool {

@@ -8,6 +8,7 @@ use super::context::Context;
 use super::memory::SharedAllocation;
 use super::queue::{Cause, Deferral, Queue};
 use super::scheduler::{PendingCallback, Scheduler, Task};
+use crate::check::{CommandWatch, Stamp};
 use crate::error::{bail, catch_panic, ensure};
 use crate::exec::{PerProcess, fork_count};
 use crate::handle::Identity;
@@ -33,6 +34,8 @@ pub struct Event {
     times: [AtomicU64; 4],
     /// Why the command has failed or must fail, unless the application asked for that.
     cause: OnceLock<Cause>,
+    /// In checking mode, the event's place in the order of commands.
+    stamp: OnceLock<Arc<Stamp>>,
     has_callbacks: AtomicBool,
     /// Whether a thread may be asleep until the event ends.
     has_sleeper: AtomicBool,
@@ -53,6 +56,8 @@ enum EventSource {
 #[derive(Default)]
 struct State {
     work: Option<Box<dyn Work>>,
+    /// This is set in checking mode, until the command runs.
+    watch: Option<Box<CommandWatch>>,
     /// The number of events that must still end before the command can run. It is one higher until
     /// the enqueue call has added them all or, for a user event, until the status is set.
     unmet_dependencies: usize,
@@ -94,6 +99,9 @@ impl Event {
     pub fn user(context: Arc<Context>) -> Arc<Self> {
         let source = EventSource::User(context);
         let event = Self::new(source, CL_COMMAND_USER, CL_SUBMITTED, None);
+        if let Some(checker) = event.context().checker() {
+            _ = event.stamp.set(checker.commands().user_event_created());
+        }
         event.context().user_events.lock().push(&event);
         event
     }
@@ -128,6 +136,7 @@ impl Event {
             status: status.into(),
             times: Default::default(),
             cause: OnceLock::new(),
+            stamp: OnceLock::new(),
             has_callbacks: false.into(),
             has_sleeper: false.into(),
             state: Mutex::new(State {
@@ -170,7 +179,27 @@ impl Event {
         if let (..0, Some(queue), Some(cause)) = (status, self.queue(), self.cause()) {
             queue.failures.note_known(cause);
         }
+        self.host_learns(status);
         status
+    }
+
+    /// Tells the checker that the application is about to learn that the event has reached `status`.
+    pub fn host_learns(&self, status: cl_int) {
+        if let Some((stamp, checker)) = self.stamp().zip(self.context().checker())
+            && status <= CL_RUNNING
+        {
+            checker.commands().host_learns(stamp, status <= CL_COMPLETE);
+        }
+    }
+
+    pub(super) fn stamp(&self) -> Option<&Stamp> {
+        self.stamp.get().map(Arc::as_ref)
+    }
+
+    /// Has the checker follow a command that is still being enqueued.
+    pub(super) fn set_watch(&self, watch: Box<CommandWatch>) {
+        _ = self.stamp.set(watch.stamp.clone());
+        self.state.lock().watch = Some(watch);
     }
 
     /// Notes that the application has found the command unfinished. It may be polling in place of
@@ -302,6 +331,9 @@ impl Event {
             CL_INVALID_OPERATION,
             "the event's status has been set already"
         );
+        if let Some((stamp, checker)) = self.stamp().zip(self.context().checker()) {
+            checker.commands().user_event_set(stamp);
+        }
         scheduler().post(self.end(status));
         Ok(())
     }
@@ -433,6 +465,7 @@ impl Task for Event {
     fn run(self: &Arc<Self>) -> Vec<Arc<Self>> {
         let mut state = self.state.lock();
         let work = state.work.take();
+        let watch = state.watch.take();
         let dependency_failed = state.dependency_failed;
         drop(state);
         let cancellation = self
@@ -454,7 +487,12 @@ impl Task for Event {
         let execute = move || {
             work.prepare();
             self.advance(&mut self.state.lock(), CL_RUNNING);
-            work.run()
+            match watch {
+                None => work.run(),
+                Some(mut watch) => watch
+                    .observe(|| work.run())
+                    .map_err(|cause| Error::new(CL_OUT_OF_RESOURCES, cause))?,
+            }
         };
         match catch_panic(execute) {
             Ok(()) => self.end(CL_COMPLETE),

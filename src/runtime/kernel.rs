@@ -1,5 +1,6 @@
 //! Kernel objects: a function of a built program, with the arguments that it has been given.
 
+use super::checked_launch::Declared;
 use super::context::Context;
 use super::kernel_args::Argument;
 use super::program::{Attachment, BuiltProgram, Program};
@@ -19,6 +20,8 @@ pub struct Kernel {
     /// There is one build for each device that the program is built for, and at least one.
     builds: Vec<KernelBuild>,
     args: Mutex<Vec<Argument>>,
+    /// Only checking mode holds the kernel to this.
+    pub declared: Mutex<Declared>,
 }
 
 /// A kernel as it is built for one device.
@@ -67,6 +70,7 @@ impl Kernel {
             attachment,
             builds,
             args: args.into(),
+            declared: Mutex::default(),
         }))
     }
 
@@ -91,6 +95,7 @@ impl Kernel {
             attachment: self.attachment.clone(),
             builds: self.builds.clone(),
             args: self.args().clone().into(),
+            declared: self.declared.lock().clone().into(),
         })
     }
 

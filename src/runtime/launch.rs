@@ -9,7 +9,7 @@ use super::launch_range::LaunchSizes;
 use super::queue::Queue;
 use super::snapshot::Snapshot;
 use crate::Result;
-use crate::check::HangCheck;
+use crate::check::{Footprint, HangCheck};
 use crate::handle::AnyObject;
 use std::sync::Arc;
 
@@ -80,6 +80,11 @@ impl Work for Launch {
         let may_enqueue = self.tree.as_deref().is_some_and(LaunchTree::has_blocks);
         let is_quick = |prepared: &PreparedJob| prepared.job.is_quick();
         !may_enqueue && self.prepared.as_ref().is_none_or(is_quick)
+    }
+
+    fn footprint(&self) -> Footprint {
+        let host = self.prepared.as_ref().and_then(|it| it.host.clone());
+        host.map(Footprint::of_launch).unwrap_or_default()
     }
 
     fn was_given(&self, object: &AnyObject) -> bool {

@@ -6,6 +6,7 @@ mod common;
 mod commands;
 mod extensions;
 mod fidelity;
+mod findings;
 mod import;
 mod limits;
 mod matrix;

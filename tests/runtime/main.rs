@@ -3,6 +3,7 @@
 mod buffers;
 mod callbacks;
 mod calls;
+mod checking;
 #[path = "../common/mod.rs"]
 mod common;
 mod events;

@@ -1,5 +1,6 @@
 //! The environment in which a program runs on emulated devices, and the options that shape it.
 
+use crate::findings::{FindingFiles, FindingOptions};
 use crate::installation::Installation;
 use anyhow::Result;
 use softgen::device::Device;
@@ -20,6 +21,8 @@ pub struct DriverOptions {
     /// Report faults that a GPU hides, and fail if there is one
     #[arg(long)]
     pub check: bool,
+    #[command(flatten)]
+    pub findings: FindingOptions,
     /// End a kernel that runs longer than this, with a failed event
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     hang_after: Option<Duration>,
@@ -30,26 +33,36 @@ pub struct DriverOptions {
 }
 
 impl DriverOptions {
+    /// Returns whether an option turns checking mode on.
+    pub fn checks(&self) -> bool {
+        self.check || self.findings.imply_checking()
+    }
+
     /// Returns the variables of the options that were given. The others keep the user's values.
     fn variables(&self) -> impl Iterator<Item = Assignment> {
         [
-            self.check.then(|| settings::CHECK.assign(true)),
+            self.checks().then(|| settings::CHECK.assign(true)),
             self.hang_after
                 .map(|time| settings::HANG_AFTER.assign(time)),
             self.vary.map(|variation| settings::VARY.assign(variation)),
         ]
         .into_iter()
         .flatten()
+        .chain(self.findings.variables())
     }
 
     /// Returns the options that make `run` give the same verdict, other than `--vary`.
     pub fn arguments(&self) -> Vec<String> {
         let limit = self.hang_after.map(|time| time.as_secs_f64());
         let options = [
-            self.check.then(|| "--check".into()),
+            self.checks().then(|| "--check".into()),
             limit.map(|seconds| format!("--hang-after={seconds}")),
         ];
-        options.into_iter().flatten().collect()
+        options
+            .into_iter()
+            .chain(self.findings.arguments())
+            .flatten()
+            .collect()
     }
 }
 
@@ -82,6 +95,11 @@ impl Environment {
     pub fn with(mut self, variable: Assignment) -> Self {
         self.0.push(variable);
         self
+    }
+
+    /// Keeps the driver from writing the files that the command line writes from its records.
+    pub fn leaving_files_alone(self) -> Self {
+        FindingFiles::variables().into_iter().fold(self, Self::with)
     }
 
     /// Sets the variables in this process.

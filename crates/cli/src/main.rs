@@ -7,6 +7,7 @@ mod cache;
 mod doctor;
 mod environment;
 mod exit_status;
+mod findings;
 mod glibc;
 mod import;
 mod installation;

@@ -49,6 +49,7 @@ impl Env {
             true => parse_devices(settings::DEVICE.get())?,
             false => parse_devices(&self.device.join("+"))?,
         };
+        self.options.findings.suppressions()?;
         Environment::new(&devices, &self.options)
     }
 
@@ -69,7 +70,7 @@ impl Run {
     pub fn execute(mut self) -> Result<ExitCode> {
         self.env.options.check |= self.report.is_some();
         let environment = self.env.environment()?;
-        if self.env.options.check {
+        if self.env.options.checks() {
             return self.run_checked(environment);
         }
         // Nothing is left to do afterwards, so the command takes the place of this process.
@@ -80,6 +81,8 @@ impl Run {
     fn run_checked(&self, environment: Environment) -> Result<ExitCode> {
         // The user should learn before a long run that the report cannot be written.
         self.write_report(&Evidence::default())?;
+        let files = self.env.options.findings.prepare_files()?;
+        let environment = environment.leaving_files_alone();
         let inbox = Inbox::open(private_temporary_folder().ok().as_deref())?;
         let mut command = environment.with(inbox.variable()).command(&self.command);
         let status = match signals::run_and_forward(&mut command) {
@@ -87,8 +90,10 @@ impl Run {
             Err(error) => return Ok(self.report_start_failure(&error)),
         };
         let evidence = Evidence::collect(inbox)?;
-        // The report is written first, since printing to a closed pipe ends this process.
-        let written = self.write_report(&evidence);
+        // The files are written first, since printing to a closed pipe ends this process.
+        let runs = [(None, &evidence)];
+        let written = self.write_report(&evidence).and(files.write(&runs));
+        files.note_unused(&runs);
         print_summary(&evidence);
         written?;
         Ok(ExitCode::from(match status.code() {

@@ -95,7 +95,7 @@ impl Rect {
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = Range<usize>> {
         let [bytes, rows, slices] = self.extent;
         let starts = (0..rows * slices).map(|index| self.row_start(index));
         starts.map(move |start| start..start + bytes)

@@ -60,6 +60,11 @@ impl Region {
         self.owner.as_deref()
     }
 
+    /// Returns the reference with which the region keeps its owner alive.
+    pub(super) fn keeper(&self) -> Option<&Arc<AnyObject>> {
+        self.owner.as_ref()
+    }
+
     /// Returns the rectangle with addresses in place of offsets.
     pub(super) fn addresses(&self) -> Rect {
         self.rect.at(self.base.addr())

@@ -9,6 +9,7 @@ use super::object::Memory;
 use super::rect::Rect;
 use super::region::Region;
 use crate::Result;
+use crate::check::Footprint;
 use crate::exec::Junk;
 use crate::runtime::command::Work;
 use opencl_sys::CL_MEM_USE_HOST_PTR;
@@ -84,6 +85,10 @@ impl Work for Spoiling {
 
     fn is_quick(&self) -> bool {
         self.work.is_quick()
+    }
+
+    fn footprint(&self) -> Footprint {
+        self.work.footprint()
     }
 }
 

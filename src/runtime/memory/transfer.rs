@@ -1,8 +1,10 @@
 //! The commands that copy and fill regions.
 
+use super::footprint;
 use super::object::Memory;
 use super::region::Region;
 use crate::Result;
+use crate::check::Footprint;
 use crate::exec::for_each_chunk;
 use crate::handle::AnyObject;
 use crate::runtime::command::Work;
@@ -51,6 +53,16 @@ impl Work for Transfer {
 
     fn is_quick(&self) -> bool {
         self.to.size() <= QUICK_SIZE || self.is_in_place()
+    }
+
+    fn footprint(&self) -> Footprint {
+        let both = [(&self.from, false), (&self.to, true)];
+        footprint::of_regions(match self.is_in_place() {
+            false => &both,
+            // Only the memory object takes part.
+            true if self.from.owner().is_some() => &both[..1],
+            true => &both[1..],
+        })
     }
 
     fn was_given(&self, object: &AnyObject) -> bool {
@@ -102,6 +114,10 @@ impl Work for Fill {
 
     fn is_quick(&self) -> bool {
         self.to.size() <= QUICK_SIZE
+    }
+
+    fn footprint(&self) -> Footprint {
+        footprint::of_regions(&[(&self.to, true)])
     }
 
     fn was_given(&self, object: &AnyObject) -> bool {

@@ -3,6 +3,7 @@
 //! A queue holds no commands. It only gives each command the dependencies that the queue's order
 //! implies, and the graph of events does the rest.
 
+mod call_name;
 mod deferral;
 mod failure;
 mod list;

@@ -3,6 +3,7 @@
 use super::failure::Failures;
 use super::order::Order;
 use crate::Result;
+use crate::check::QueueWatch;
 use crate::device::Device;
 use crate::error::ensure;
 use crate::handle::Identity;
@@ -18,6 +19,8 @@ pub struct Queue {
     device: Arc<Device>,
     pub(super) order: Mutex<Order>,
     pub(in crate::runtime) failures: Failures,
+    /// This is set in checking mode, unless it is a device queue.
+    pub(super) watch: Option<QueueWatch>,
 }
 
 #[derive(Default)]
@@ -41,7 +44,11 @@ impl Queue {
         device: Arc<Device>,
         options: QueueOptions,
     ) -> Result<Arc<Self>> {
+        let is_out_of_order = options.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0;
+        let checker = context.checker();
+        let checker = checker.filter(|_| options.flags & CL_QUEUE_ON_DEVICE == 0);
         context.queues.add(Self {
+            watch: checker.map(|checker| checker.commands().queue_created(is_out_of_order)),
             identity: Identity::default(),
             options,
             context: context.clone(),

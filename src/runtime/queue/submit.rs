@@ -1,9 +1,11 @@
 //! Puts commands into a queue, and waits for a queue to become empty.
 
+use super::call_name::call_name;
 use super::deferral::Deferral;
 use super::failure::earlier_failure;
 use super::object::Queue;
 use crate::Result;
+use crate::check::{Placement, QueueWatch};
 use crate::error::bail;
 use crate::runtime::command::Work;
 use crate::runtime::event::{Dependency, Event, scheduler};
@@ -39,8 +41,18 @@ impl Queue {
         let after_all = !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
             || (matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
                 && wait_list.is_empty());
+        let examine = |watch: &QueueWatch| watch.examine(call_name(command_type), work.footprint());
+        let examined = self.watch.as_ref().map(examine);
 
         let mut order = self.order.lock();
+        let watch = self.watch.as_ref().zip(examined).map(|(watch, examined)| {
+            let placement = Placement {
+                after_all,
+                is_barrier: command_type == CL_COMMAND_BARRIER,
+            };
+            let earlier = wait_list.iter().filter_map(|event| event.stamp());
+            watch.place(examined, placement, earlier)
+        });
         let position = order.next_position();
         self.failures.resume_for(position, command_type);
         let event = Event::command(self.clone(), position, command_type, work);
@@ -53,6 +65,12 @@ impl Queue {
         }
         drop(order);
 
+        if let Some(watch) = watch {
+            if !blocking {
+                watch.watch_source();
+            }
+            event.set_watch(watch);
+        }
         for earlier in wait_list {
             event.depend_on(earlier, Dependency::WaitList);
         }
@@ -106,10 +124,16 @@ impl Queue {
     /// Does what `clFinish` does: waits until every command that was enqueued so far has ended, and
     /// fails if a failure has stopped the queue.
     pub fn finish(&self) -> Result<()> {
-        let frontier = self.order.lock().frontier();
+        let order = self.order.lock();
+        let frontier = order.frontier();
+        let tell_checker = self.watch.as_ref().map(QueueWatch::finishing);
+        drop(order);
         // A thread that waits for a command also runs the earlier ones, so the newest goes first.
         for event in frontier.iter().rev() {
             scheduler().wait(event);
+        }
+        if let Some(tell_checker) = tell_checker {
+            tell_checker();
         }
         scheduler().wait_for_callbacks();
         self.failures.check()

@@ -71,6 +71,7 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 impl Matrix {
     pub fn execute(self) -> Result<ExitCode> {
         let cases = self.cases()?;
+        let files = self.options.findings.prepare_files()?;
         fs::create_dir_all(&self.logs)
             .with_context(|| format!("cannot create {}", self.logs.display()))?;
         let interruption = Interruption::watch().context("cannot handle signals")?;
@@ -84,6 +85,12 @@ impl Matrix {
         }
 
         self.write_junit(&results)?;
+        let runs = results
+            .iter()
+            .map(|result| (Some(&*result.case.spec), &result.evidence));
+        let runs: Vec<_> = runs.collect();
+        files.write(&runs)?;
+        files.note_unused(&runs);
         match self.json {
             true => say!("{:#}", output::json(&results)),
             false => output::print_table(&results, &self.logs),
@@ -134,7 +141,7 @@ impl Matrix {
                     .join(", "),
                 pci_id: pci_id(&devices[0]),
                 log: self.logs.join(log_name),
-                environment: Environment::new(&devices, &self.options)?,
+                environment: Environment::new(&devices, &self.options)?.leaving_files_alone(),
             });
         }
         let (part, parts) = self.shard;
