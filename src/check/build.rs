@@ -1,20 +1,17 @@
 //! Reports where the real driver disagrees with softgen or with the specification about a program.
 
 use super::checker::Checker;
-use crate::device::{Device, Family};
+use crate::device::Device;
 use softgen_abi::record::{Finding, FindingKind, Location};
 use softgen_abi::wire::{Remark, RemarkKind};
 
 impl Checker {
     /// Reports the remarks about a program that has been built, compiled or linked for `device`.
     pub fn program_built(&self, device: &Device, remarks: impl IntoIterator<Item = Remark>) {
-        let family = match device.driver.family {
-            Family::Beignet => "Beignet",
-            Family::Neo => "NEO",
-        };
-        let driver = format!("{family} {}", device.info.driver_version);
-        for remark in remarks {
-            Self::report_call(|| finding(&driver, remark));
+        let driver = device.driver.rules.language.name;
+        let applies = |remark: &Remark| remark.kind != RemarkKind::Refused || device.is_intels();
+        for remark in remarks.into_iter().filter(applies) {
+            Self::report_call(|| finding(driver, remark));
         }
     }
 }

@@ -80,9 +80,14 @@ pub(super) const NEO_22_43: &[Leniency] = &[
 ];
 
 impl Device {
-    /// Returns whether the device's driver has `leniency`. A profile of another vendor's device only
-    /// borrows one of Intel's drivers, so it keeps to the specification.
+    /// Returns whether the driver's habits are known to be the device's. A profile of another
+    /// vendor's device only borrows one of Intel's drivers, so it keeps to the specification.
+    pub fn is_intels(&self) -> bool {
+        self.info.vendor_id == 0x8086
+    }
+
+    /// Returns whether the device's driver has `leniency`.
     pub fn has_leniency(&self, leniency: Leniency) -> bool {
-        self.info.vendor_id == 0x8086 && self.driver.rules.leniencies.contains(&leniency)
+        self.is_intels() && self.driver.rules.leniencies.contains(&leniency)
     }
 }

@@ -134,7 +134,7 @@ fn beignet_has_verdicts_of_its_own() {
     records_of_child(&CHECKED, || {
         let gpu = Gpu::new(SKL);
         let (_, findings) = findings_of(|| gpu.build(LATE_DECLARATION, ""));
-        assert_refusal(&findings, "Beignet 1.3");
+        assert_refusal(&findings, "Beignet");
         let cases = [
             ("-cl-no-subgroup-ifp", "", "refused"),
             ("-U A -DB", "", "builds"),

@@ -6,6 +6,8 @@ use softgen_abi::wire::{RealCompiler, Refusals};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct LanguageRules {
+    /// The driver that these rules come from, as a finding names it.
+    pub name: &'static str,
     pub compiler: RealCompiler<'static>,
     pub options: OptionRules,
     /// A function needs no definition if optimisation removes every call of it.
@@ -67,6 +69,7 @@ const NEWER_THAN_CLANG_14: &str = "__typeof_unqual __typeof_unqual__ __builtin_F
 
 /// Beignet works with no clang as new as 14, and hands most options straight to it.
 pub const BEIGNET: LanguageRules = LanguageRules {
+    name: "Beignet",
     compiler: RealCompiler {
         header: include_str!("beignet.h"),
         header_names: "ocl.h",
@@ -96,6 +99,7 @@ pub const BEIGNET: LanguageRules = LanguageRules {
 
 /// NEO 22.43 with IGC 1.0.12504 and clang 14, as Debian 12 builds them.
 pub const NEO_22_43: LanguageRules = LanguageRules {
+    name: "NEO 22.43",
     compiler: RealCompiler {
         header: include_str!("neo-22.43.h"),
         header_names: "opencl-c.h opencl-c-base.h",
