@@ -191,3 +191,26 @@ fn neo_counts_private_arrays_as_spill_and_rounds_local_variables_up() {
 fn a_kernel_that_is_not_optimised_is_narrow() {
     assert_widths(&[(String::new(), String::new(), 8)], "-cl-opt-disable");
 }
+
+#[test]
+fn a_sub_group_shares_local_memory_without_a_barrier() {
+    let source = "kernel void k(global int *p) {
+        local int tile[16][17];
+        int id = get_local_id(2);
+        for (int j = 0; j < 4; j++) {
+            int4 row = vload4(4 * id + j, p);
+            for (int i = 0; i < 4; i++)
+                tile[4 * j + i][id] = row[i];
+        }
+        for (int j = 0; j < 4; j++)
+            vstore4(vload4(j, tile[id]), 4 * id + j, p);
+    }";
+    let transposed = Vec::from_iter((0..256).map(|at| at % 16 * 16 + at / 16));
+    for spec in [HSW, TGL] {
+        let gpu = Gpu::new(spec);
+        let matrix = gpu.buffer(&Vec::from_iter(0..256));
+        gpu.kernel(source, "")
+            .run(&[&matrix], &[1, 1, 16], Some(&[1, 1, 16]));
+        assert_eq!(matrix.read(), transposed, "{spec}");
+    }
+}

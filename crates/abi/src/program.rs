@@ -56,7 +56,8 @@ pub struct KernelInfo {
     pub may_wait: bool,
     /// Whether the kernel calls a work-group barrier or a collective function of the work-group.
     pub uses_barriers: bool,
-    /// Whether the kernel calls a function that works in terms of sub-groups.
+    /// Whether the kernel calls a function that works in terms of sub-groups, or may rely on their
+    /// lock step.
     pub uses_sub_groups: bool,
     /// Whether its results can depend on the size of its sub-groups. They cannot if those functions
     /// are all work-group functions.

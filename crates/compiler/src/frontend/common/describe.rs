@@ -8,7 +8,7 @@ use super::waiting::may_wait;
 use crate::builtin::{Barrier, Builtin};
 use crate::llvm::{Layout, Module, Opcode, TypeKind, Value};
 use crate::{Result, space};
-use softgen_abi::program::{ArgKind, KernelInfo, ProgramInfo, SourceLine, Space};
+use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, ProgramInfo, SourceLine, Space};
 
 /// Describes a program in the common form, to which no pass has been applied.
 pub fn describe(module: &Module) -> Result<ProgramInfo> {
@@ -59,6 +59,13 @@ fn describe_kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
     data::lay_out(layout, &constants)?;
     for &value in &used {
         account_for(layout, value, &mut info);
+    }
+    // With no barrier, work-items can share local memory only by running in lock step, as those of
+    // OpenVINO's transposes do. A kernel that names its sub-group size may count on that anywhere.
+    let is_local = |arg: &ArgInfo| arg.kind == ArgKind::Pointer(Space::Local);
+    let has_local_memory = info.local_size > 0 || info.args.iter().any(is_local);
+    if has_local_memory && (!info.uses_barriers || info.required_sub_group_size.is_some()) {
+        (info.uses_sub_groups, info.sees_sub_groups) = (true, true);
     }
     // Work-items of different groups would stop each other if they were put into one batch.
     let functions: Vec<_> = used.into_iter().filter(|used| used.is_function()).collect();
