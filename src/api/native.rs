@@ -2,6 +2,7 @@
 
 use super::buffer::check_buffer;
 use super::prelude::*;
+use crate::check::unwritten;
 use crate::guest::sanitizer::in_application;
 use crate::runtime::command::Call;
 
@@ -62,6 +63,8 @@ entry_points!(
 fn copy_with_addresses(arguments: &[u8], buffers: &[(usize, Arc<Memory>)]) -> Vec<u128> {
     let mut bytes = arguments.to_vec();
     for (offset, buffer) in buffers {
+        // The function may write any of the bytes.
+        unwritten::written(buffer.data().addr(), buffer.size());
         let address = buffer.data().expose_provenance().to_ne_bytes();
         bytes[*offset..][..address.len()].copy_from_slice(&address);
     }

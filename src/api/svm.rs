@@ -52,7 +52,9 @@ entry_points!(
         );
         let start = context.shared_memory().allocate(
             context.devices(),
-            SharedKind::Svm,
+            SharedKind::Svm {
+                is_fine_grained: fine_grained,
+            },
             size,
             align as usize,
         )?;

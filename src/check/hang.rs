@@ -1,7 +1,11 @@
 //! Reports a launch that runs for longer than `SOFTGEN_HANG_AFTER` allows.
 
+use super::host_launch::HostLaunch;
+use super::launch::chain;
 use super::report::report;
 use crate::exec::{self, TimeLimit};
+use softgen_abi::check::ProbeEvent;
+use softgen_abi::check::fault::KernelFault;
 use softgen_abi::record::{Finding, FindingKind};
 use softgen_abi::settings;
 use std::time::Duration;
@@ -19,14 +23,27 @@ impl HangCheck {
     }
 
     /// Returns the time limit that the host's launch of `kernel` shares with all that it enqueues.
-    pub fn time_limit(self, kernel: &str) -> TimeLimit<'_> {
+    /// In checking mode, `host` says which launch that is.
+    pub fn time_limit<'a>(self, kernel: &'a str, host: Option<&'a HostLaunch>) -> TimeLimit<'a> {
         let Self { limit } = self;
-        TimeLimit::new(limit, move || {
-            let message = format!("kernel `{kernel}` was stopped after {limit:?}");
-            report(&Finding {
+        TimeLimit::new(limit, move |sites, site| {
+            let place = match site.map(|site| &sites[site].event) {
+                Some(ProbeEvent::Fault(KernelFault::Hang { is_loop: true })) => ", in a loop",
+                Some(_) => ", in a chain of calls",
+                None => "",
+            };
+            let message = format!("kernel `{kernel}` was stopped after {limit:?}{place}");
+            let calls = site.map_or_else(Vec::new, |site| chain(sites, site, &[]));
+            let finding = Finding {
                 kernel: Some(kernel.into()),
+                location: calls.first().and_then(|frame| frame.location.clone()),
+                calls,
                 ..Finding::new(FindingKind::Hang, &message)
-            });
+            };
+            match host {
+                Some(host) => drop(host.origin.report(&finding)),
+                None => report(&finding),
+            }
             exec::Error(message)
         })
     }

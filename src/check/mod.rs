@@ -11,6 +11,7 @@ mod build;
 mod checker;
 mod commands;
 mod facts;
+mod faults;
 mod files;
 mod hang;
 mod host_launch;
@@ -19,6 +20,7 @@ mod launch;
 mod report;
 pub mod sarif;
 mod suppressions;
+pub mod unwritten;
 
 pub use checker::Checker;
 pub use commands::*;

@@ -4,6 +4,7 @@
 
 use super::job::Job;
 use super::resolver::Resolver;
+use super::shadows::Shadow;
 use softgen_abi::check::log::ProbeLog;
 use softgen_abi::frame::{Staging, Surface};
 
@@ -11,6 +12,10 @@ use softgen_abi::frame::{Staging, Surface};
 pub trait Observer: Sync {
     /// Returns whether all of the job's work-groups must run in order on the calling thread.
     fn needs_one_thread(&self, job: &Job) -> bool;
+
+    /// Returns the shadow of the allocation that holds a host address, if its bytes are followed. With
+    /// `takes_copies`, the kernel may copy undefined bytes into it.
+    fn shadow(&self, job: &Job, address: usize, takes_copies: bool) -> Option<Shadow>;
 
     /// Returns the observer for a thread that joins the job, given that thread's table of surfaces.
     fn start_thread<'a>(

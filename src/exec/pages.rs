@@ -131,6 +131,7 @@ impl Pages {
         self.start
     }
 
+    #[expect(clippy::len_without_is_empty, reason = "there is always a byte")]
     pub fn len(&self) -> usize {
         self.len
     }

@@ -49,7 +49,9 @@ pub unsafe fn run(
         distribute(job, &new_worker)
     };
     let result = match time_limit {
-        Some(time_limit) => time_limit.enforce(|watchdog| run_groups(Some(watchdog))),
+        Some(time_limit) => time_limit.enforce(&job.compiled().probe_sites, |watchdog| {
+            run_groups(Some(watchdog))
+        }),
         None => run_groups(None),
     };
     output.flush();

@@ -6,6 +6,7 @@ use super::observer::ThreadObserver;
 use super::printf::{self, Output};
 use super::private::PrivateMemory;
 use super::resolver::Resolver;
+use super::shadows::ShadowTable;
 use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging, TransferKind};
 use softgen_abi::service::Service;
 
@@ -21,6 +22,8 @@ pub struct Services<'a, 'o> {
     pub resolver: Resolver<'a>,
     pub output: &'a Output,
     pub observer: Option<&'a mut (dyn ThreadObserver + 'o)>,
+    /// This is set for a checked variant.
+    pub shadows: Option<&'a mut ShadowTable<'o>>,
     /// An atomic whose own element is out of bounds or misaligned works on these bytes instead.
     pub spare: u64,
 }

@@ -108,6 +108,7 @@ impl KernelState {
             independent_sub_groups: specialisation.independent_sub_groups,
             constants: specialisation.constants,
             checked: specialisation.checked,
+            finds_nan: specialisation.checked && *settings::FIND_NAN.get(),
             interruptible: specialisation.interruptible,
         };
         if let Some(variant) = find(&self.variants.read(), &key) {

@@ -23,6 +23,17 @@ pub unsafe extern "C" fn transfer(
     // SAFETY: the kernel passes its own frame, and waits.
     let (services, staging) = unsafe { unpack(frame) };
     let request = Transfer::from_bits(request);
+    if let Some(shadows) = &mut services.shadows
+        && shadows.transfer(
+            &mut services.resolver,
+            staging,
+            request,
+            (surface, offset),
+            mask,
+        )
+    {
+        return;
+    }
     // SAFETY: the kernel has stored the address of its private memory in the staging area.
     unsafe {
         match request.element_size {

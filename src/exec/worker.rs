@@ -10,6 +10,7 @@ use super::pointees::Pointees;
 use super::printf::Output;
 use super::resolver::Resolver;
 use super::services::{self, Services};
+use super::shadows::ShadowTable;
 use super::surfaces::{self, SurfaceTable};
 use super::time_limit::Watchdog;
 use super::{enter, transfer};
@@ -73,6 +74,8 @@ pub struct Worker<'a> {
     fault: &'a AtomicU32,
     watchdog: Option<&'a Watchdog>,
     observer: Option<Box<dyn ThreadObserver + 'a>>,
+    /// This is set for a checked variant, and then holds the table that the kernel sees.
+    shadows: Option<ShadowTable<'a>>,
     /// This is `None` only while the worker is dropped.
     workspace: Option<Box<Workspace>>,
     args: *mut u8,
@@ -113,6 +116,7 @@ impl<'a> Worker<'a> {
             .table
             .bind(job, pointees, args, local, watchdog.map(Watchdog::flag));
         let surfaces = workspace.table.surfaces();
+        let shadows = (job.variant.key.checked).then(|| ShadowTable::new(job, observer, surfaces));
         let observer = observer.map(|observer| observer.start_thread(job, surfaces));
         Ok(Self {
             job,
@@ -121,6 +125,7 @@ impl<'a> Worker<'a> {
             fault,
             watchdog,
             observer,
+            shadows,
             workspace: Some(workspace),
             args,
             scratch,
@@ -155,6 +160,9 @@ impl<'a> Worker<'a> {
             if let Some(observer) = &mut self.observer {
                 observer.start_group(group);
             }
+            if let Some(shadows) = &mut self.shadows {
+                shadows.start_group();
+            }
             self.enter(group..group + 1);
             if let Some(observer) = &mut self.observer
                 && may_go_on()
@@ -172,6 +180,11 @@ impl<'a> Worker<'a> {
         };
         let surfaces = workspace.table.surfaces();
         let log = (self.observer.as_deref()).map_or(std::ptr::null_mut(), ThreadObserver::log);
+        let table = self
+            .shadows
+            .as_ref()
+            .map_or(surfaces, ShadowTable::surfaces)
+            .as_ptr();
         let mut services = Services {
             job,
             // SAFETY: each surface covers a binding, which the caller of `new` vouches for, or else
@@ -179,6 +192,7 @@ impl<'a> Worker<'a> {
             resolver: unsafe { Resolver::new(job, surfaces) },
             output: self.output,
             observer: self.observer.as_deref_mut(),
+            shadows: self.shadows.as_mut(),
             spare: 0,
         };
         let mut frame = Frame {
@@ -188,7 +202,7 @@ impl<'a> Worker<'a> {
             local_size: job.range.local,
             group_count: self.group_count,
             args: self.args,
-            surfaces: surfaces.as_ptr(),
+            surfaces: table,
             scratch: self.scratch,
             staging: workspace.arena.start().cast(),
             transfer: transfer::transfer,

@@ -60,7 +60,8 @@ impl Work for Launch {
             return Ok(());
         };
         let name = &prepared.job.kernel.info.name;
-        let mut time_limit = self.hang_check.map(|check| check.time_limit(name));
+        let host = prepared.host.as_deref();
+        let mut time_limit = self.hang_check.map(|check| check.time_limit(name, host));
         // SAFETY: `new` took the snapshot from this kernel, and the owners keep its memory valid.
         unsafe {
             match &self.tree {

@@ -63,6 +63,7 @@ fn compile(
         independent_sub_groups: false,
         constants: Vec::new(),
         checked: false,
+        finds_nan: false,
         interruptible: false,
     };
     let features = features.iter().map(|&name| name.into()).collect();

@@ -60,12 +60,12 @@ const CASES: &[Case] = &[
     case(
         "unwritten",
         "tile",
-        "if (l < «63|64») tile[l] = 1;\n barrier(CLK_LOCAL_MEM_FENCE);\n v = tile[63 - l]; //!",
+        "if (l < «63|64») tile[l] = 1;\n barrier(CLK_LOCAL_MEM_FENCE);\n data[g] = tile[63 - l]; //!",
     ),
     case(
         "unwritten",
         "tile",
-        "local int4 *p = (local int4 *)tile;\n if (l == 0) { p->xy = 1; v = p->«z|y»; } //!",
+        "local int4 *p = (local int4 *)tile;\n if (l == 0) { p->xy = 1; data[g] = p->«z|y»; } //!",
     ),
     case(
         "race",
@@ -305,14 +305,17 @@ fn a_kernel_that_hangs_is_stopped_and_fails() {
         let source = "kernel void k(global int *n) {
             for (int i = 0; i != n[0]; i += 2) barrier(CLK_LOCAL_MEM_FENCE);
             for (int i = 0; i != n[1] * (get_local_id(0) == 33); i += 2) {}
+            for (int i = 0; i != n[3]; i += 2)
+                for (int j = 0; j < n[3]; j++) atomic_inc(n + 2);
             n[2] = 1;
         }";
         let kernel = gpu.kernel(source, "");
         let failed = Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         for (bounds, expected) in [
-            ([1, 0, 0], failed),
-            ([0, 1, 0], failed),
-            ([4, 4, 0], Ok(())),
+            ([1, 0, 0, 0], failed),
+            ([0, 1, 0, 0], failed),
+            ([0, 0, 0, 99], failed),
+            ([4, 4, 0, 4], Ok(())),
         ] {
             assert_eq!(
                 kernel.try_run(&[&gpu.buffer(&bounds)], &[256], Some(&[64])),
@@ -321,13 +324,11 @@ fn a_kernel_that_hangs_is_stopped_and_fails() {
         }
     });
     if let Some((found, _)) = found {
-        assert_eq!(
-            found
-                .iter()
-                .map(|finding| finding["kind"].as_str())
-                .collect::<Vec<_>>(),
-            [Some("hang")]
-        );
+        // Of nested loops, the one that does not end is named.
+        let seen: Vec<_> = (found.iter())
+            .map(|finding| (finding["kind"].as_str(), finding["line"].as_u64()))
+            .collect();
+        assert_eq!(seen, [2, 3, 4].map(|line| (Some("hang"), Some(line))));
     }
 }
 

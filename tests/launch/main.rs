@@ -6,6 +6,7 @@ mod common;
 mod arguments;
 mod checking;
 mod checking_pointers;
+mod checking_values;
 mod guest;
 mod limits;
 mod pointers;

@@ -15,3 +15,4 @@ mod misaligned;
 mod motion;
 mod random;
 mod shared;
+mod unwritten;

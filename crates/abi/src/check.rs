@@ -7,9 +7,12 @@
 //! has its pointer in `Staging::surfaces[l]` and `Staging::offsets[l]`, and `Staging::data` starts
 //! with the local linear id of lane 0, as a `u32`.
 
+pub mod fault;
 pub mod log;
 pub mod ordering;
+pub mod shadow;
 
+use fault::KernelFault;
 use serde::{Deserialize, Serialize};
 
 /// The number of bits in the hash of a written value.
@@ -71,6 +74,8 @@ pub enum ProbeEvent {
     CopyWait,
     /// They call a function that all work-items of a sub-group must call together.
     SubGroupFunction,
+    /// They have found a fault by themselves.
+    Fault(KernelFault),
     /// They call one of the program's functions.
     Call,
     /// They have come back from their latest call.

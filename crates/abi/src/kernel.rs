@@ -1,6 +1,7 @@
 //! A request for one kernel's machine code, and the answer.
 
 use crate::check::ProbeSite;
+use crate::check::shadow::ShadowUse;
 use crate::program::DataSegment;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -26,6 +27,8 @@ pub struct Variant {
     pub constants: Vec<(u32, ArgConstant)>,
     /// The code makes the probes of [`crate::check`].
     pub checked: bool,
+    /// A checked variant also reports the NaNs and infinities that it makes and stores.
+    pub finds_nan: bool,
     /// Every loop and every chain of calls looks at `frame::STOP_SURFACE`.
     pub interruptible: bool,
 }
@@ -107,6 +110,8 @@ pub struct CompiledKernel {
     pub suspends: bool,
     /// What the probes of a checked variant stand for.
     pub probe_sites: Vec<ProbeSite>,
+    /// How a checked variant uses its shadow surfaces.
+    pub shadows: ShadowUse,
     /// The surfaces that a checked variant may write, or `None` if that could be any.
     pub written_surfaces: Option<BTreeSet<u32>>,
     /// What the kernel tests under `SOFTGEN_CHECK_PROOFS`: who has proved what, and where.

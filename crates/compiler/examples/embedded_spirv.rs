@@ -65,6 +65,7 @@ fn compile(bitcode: &[u8], kernel: &KernelInfo) -> Result<(), String> {
         independent_sub_groups: true,
         constants: Vec::new(),
         checked: false,
+        finds_nan: false,
         interruptible: false,
     };
     let target = Target {

@@ -37,6 +37,7 @@ fn object(arch: Arch) -> Vec<u8> {
         independent_sub_groups: false,
         constants: Vec::new(),
         checked: false,
+        finds_nan: false,
         interruptible: false,
     };
     let target = Target {

@@ -24,8 +24,11 @@ mod targets;
 mod thread;
 mod touched;
 
+pub use calls::chain;
+
 use super::facts::LaunchFacts;
-use crate::exec::{Job, Observer, ThreadObserver};
+use super::unwritten::LaunchTags;
+use crate::exec::{Job, Observer, Shadow, ThreadObserver};
 use shadow::Shadows;
 use softgen_abi::check::ProbeEvent;
 use softgen_abi::frame::Surface;
@@ -40,6 +43,7 @@ const MIN_PARALLEL_ITEMS: u64 = 1 << 14;
 pub struct LaunchChecker {
     facts: LaunchFacts,
     reached: ReachedAllocations,
+    tags: LaunchTags,
     shadows: Shadows,
 }
 
@@ -48,18 +52,27 @@ impl LaunchChecker {
         Self {
             facts,
             reached: ReachedAllocations::default(),
+            tags: LaunchTags::default(),
             shadows: Shadows::default(),
         }
     }
 }
 
+/// Tells whether the kernel may learn through an atomic what other work-groups or the host have done.
+fn observes_global_atomics(job: &Job) -> bool {
+    let mut sites = job.compiled().probe_sites.iter();
+    sites.any(|site| matches!(site.event, ProbeEvent::Atomic(it) if it.observes && !it.is_local))
+}
+
 impl Observer for LaunchChecker {
     fn needs_one_thread(&self, job: &Job) -> bool {
         // The order that atomics give to work-groups is followed with one clock.
-        let orders_groups = job.compiled().probe_sites.iter().any(
-            |site| matches!(site.event, ProbeEvent::Atomic(it) if it.observes && !it.is_local),
-        );
-        job.range.items() < MIN_PARALLEL_ITEMS || orders_groups
+        job.range.items() < MIN_PARALLEL_ITEMS || observes_global_atomics(job)
+    }
+
+    fn shadow(&self, job: &Job, address: usize, takes_copies: bool) -> Option<Shadow> {
+        self.tags
+            .find(address, takes_copies, observes_global_atomics(job))
     }
 
     fn start_thread<'a>(

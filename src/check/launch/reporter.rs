@@ -4,8 +4,10 @@ use super::calls::{CallStacks, chain};
 use super::probe::LaneProbe;
 use super::targets::ReachedAllocations;
 use crate::check::facts::LaunchFacts;
+use crate::check::faults::{Description, FaultProbe};
 use crate::check::report::Tally;
-use crate::exec::Job;
+use crate::exec::{Job, Resolver};
+use softgen_abi::check::fault::KernelFault;
 use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess};
 use softgen_abi::frame::FIRST_ARG_SURFACE;
 use softgen_abi::program::ArgKind;
@@ -115,14 +117,37 @@ impl<'a> Reporter<'a> {
         }
         let site = &self.sites[lane.site];
         let message = message(&describe_access(site), &self.describe_surface(lane.surface));
-        let calls = chain(self.sites, lane.site, self.calls.of(lane.item));
+        let description = Description {
+            message,
+            object: self.job.surface_name(lane.surface).map(String::from),
+            site: None,
+        };
+        self.deliver(lane, kind, description);
+    }
+
+    /// Reports a fault that the kernel has found by itself.
+    pub fn fault(&mut self, resolver: &Resolver, lane: LaneProbe, fault: &KernelFault) {
+        let probe = FaultProbe {
+            fault,
+            surface: lane.surface,
+            offset: lane.offset,
+            detail: lane.detail,
+        };
+        if !self.count_repeat(lane, probe.kind()) {
+            self.deliver(lane, probe.kind(), probe.describe(self.job, resolver));
+        }
+    }
+
+    fn deliver(&mut self, lane: LaneProbe, kind: FindingKind, description: Description) {
+        let site = description.site.unwrap_or(lane.site);
+        let calls = chain(self.sites, site, self.calls.of(lane.item));
         let tally = self.facts.host.origin.report(&Finding {
             kernel: Some(self.job.kernel.info.name.clone()),
             location: calls[0].location.clone(),
             calls,
             work_item: Some(self.global_id_in(self.group, lane.item)),
-            object: self.job.surface_name(lane.surface).map(String::from),
-            ..Finding::new(kind, message)
+            object: description.object,
+            ..Finding::new(kind, description.message)
         });
         self.reported[lane.site].push(Repeats {
             kind,

@@ -67,6 +67,7 @@ impl ThreadObserver for ThreadChecker<'_> {
             ProbeEvent::Coordinate(axis) => batch
                 .active(mask)
                 .for_each(|lane| self.check_coordinate(resolver, lane, axis)),
+            ProbeEvent::Fault(ref fault) => self.reporter().fault(resolver, first, fault),
             ProbeEvent::Barrier => {
                 self.append(batch, mask);
                 if self.log.is_long() {

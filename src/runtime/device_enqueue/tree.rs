@@ -5,6 +5,7 @@ use super::graph::Graph;
 use super::operands::{read_request, read_words};
 use crate::Result;
 use crate::check::Checker;
+use crate::check::unwritten;
 use crate::error::{bail, ensure};
 use crate::exec::{CallerMemory, Enqueuer, InheritedMemory, TimeLimit};
 use crate::runtime::context::Context;
@@ -145,6 +146,7 @@ impl LaunchTree {
         graph.finish(status);
         for (address, times) in graph.due_times.drain(..) {
             inherited.write(address, times.as_flattened());
+            unwritten::written(address as usize, size_of_val(&times));
         }
         let (command, may_run) = graph.start()?;
         *free_bytes.entry(command.queue).or_default() += command.size();
@@ -237,6 +239,7 @@ impl LaunchTree {
                 // The caller may read the times of a complete command at once.
                 for (address, times) in graph.due_times.drain(..) {
                     memory.write(address, times.as_flattened());
+                    unwritten::written(address as usize, size_of_val(&times));
                 }
             }
             Service::IsValidEvent => return Ok(graph().is_event(first).into()),

@@ -46,6 +46,15 @@ impl Backing {
         backing.ok_or_else(|| out_of_memory(format!("the host has no {size} bytes left")))
     }
 
+    /// Allocates `size` zeroed bytes in pages that nothing else uses, so that checking mode can tell
+    /// whether the host has touched them.
+    pub fn untouched(size: usize, align: usize) -> Result<Self> {
+        let mut backing = Self::mmap(None, size.saturating_add(align))
+            .ok_or_else(|| out_of_memory(format!("the host has no {size} bytes left")))?;
+        backing.start = (backing.start).map_addr(|address| address.next_multiple_of(align.max(1)));
+        Ok(backing)
+    }
+
     /// Allocates `size` zeroed bytes at an address that a 32-bit kernel can hold.
     pub fn zeroed_below_4_gib(size: usize, align: usize) -> Result<Self> {
         let start = low::allocate(size, align.max(ALIGN))

@@ -10,7 +10,7 @@ use super::rect::Rect;
 use super::shared::SharedAllocation;
 use super::transfer::Transfer;
 use crate::Result;
-use crate::check::{Footprint, MapChange, MappingName, Operand};
+use crate::check::{Footprint, MapChange, MappingName, Operand, unwritten};
 use crate::runtime::command::Work;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, cl_map_flags};
 use std::sync::Arc;
@@ -68,6 +68,10 @@ struct ObjectMap {
 
 impl Work for ObjectMap {
     fn run(&self) -> Result<()> {
+        if self.mapping.writable && self.change == MapChange::Map {
+            let bytes = self.mapping.rect.bounds();
+            unwritten::mapped(self.memory.data().addr() + bytes.start, bytes.len());
+        }
         self.copy.as_ref().map_or(Ok(()), Transfer::run)
     }
 
@@ -102,6 +106,9 @@ pub struct SharedMap {
 
 impl Work for SharedMap {
     fn run(&self) -> Result<()> {
+        if let Some((size, _)) = self.request.filter(|&(_, flags)| flags != CL_MAP_READ) {
+            unwritten::mapped(self.pointer, size);
+        }
         Ok(())
     }
 

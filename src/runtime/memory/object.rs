@@ -6,6 +6,7 @@ use super::rect::{Extent, Pitches, Rect};
 use super::region::Region;
 use super::shared::SharedKind;
 use super::storage::Storage;
+use crate::check::unwritten;
 use crate::device::{Device, Leniency};
 use crate::error::{bail, ensure};
 use crate::handle::Identity;
@@ -77,6 +78,10 @@ impl Memory {
     pub fn zeroed(context: Arc<Context>, description: MemoryDescription) -> Result<Arc<Self>> {
         // SAFETY: no host pointer is given.
         let storage = unsafe { Storage::new(&context, description.size, description.flags, None) }?;
+        if !matches!(description.kind, MemoryKind::Buffer) {
+            // Pixels and packets count as written, so they need no tags.
+            unwritten::written(storage.device_start().addr(), description.size);
+        }
         Ok(Self::new(context, description, Arc::new(storage), 0, None))
     }
 
@@ -196,7 +201,7 @@ impl Memory {
 
     pub fn uses_svm(&self) -> bool {
         let allocation = self.storage.shared_allocation();
-        allocation.is_some_and(|allocation| matches!(allocation.kind, SharedKind::Svm))
+        allocation.is_some_and(|allocation| matches!(allocation.kind, SharedKind::Svm { .. }))
     }
 
     /// Returns whether the host sees a copy of the bytes that kernels use.

@@ -4,9 +4,14 @@ use super::backing::Backing;
 use super::freed::Freed;
 use super::reservation::Reservation;
 use crate::Result;
+use crate::check::Checker;
+use crate::check::unwritten::{Followed, HostWrites};
 use crate::device::Device;
 use crate::exec::{Allocation, SharedMemory};
-use opencl_sys::{CL_MEM_TYPE_HOST_INTEL, cl_bitfield, cl_unified_shared_memory_type_intel};
+use opencl_sys::{
+    CL_MEM_TYPE_DEVICE_INTEL, CL_MEM_TYPE_HOST_INTEL, cl_bitfield,
+    cl_unified_shared_memory_type_intel,
+};
 use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
@@ -19,8 +24,20 @@ const GAP: usize = 128;
 
 #[derive(Clone)]
 pub enum SharedKind {
-    Svm,
+    Svm { is_fine_grained: bool },
     Usm(Usm),
+}
+
+impl SharedKind {
+    fn host_writes(&self) -> HostWrites {
+        match self {
+            Self::Svm {
+                is_fine_grained: false,
+            } => HostWrites::Mapped,
+            Self::Usm(usm) if usm.memory_type == CL_MEM_TYPE_DEVICE_INTEL => HostWrites::Announced,
+            _ => HostWrites::Freely,
+        }
+    }
 }
 
 /// What `clGetMemAllocInfoINTEL` reports of a USM allocation.
@@ -35,6 +52,8 @@ pub struct Usm {
 pub struct SharedAllocation {
     pub kind: SharedKind,
     size: usize,
+    /// This must be dropped before the bytes are.
+    _followed: Option<Followed>,
     backing: Arc<Backing>,
     _reservation: Option<Reservation>,
 }
@@ -79,8 +98,11 @@ impl SharedAllocations {
             matches!(&kind, SharedKind::Usm(usm) if usm.memory_type == CL_MEM_TYPE_HOST_INTEL);
         let reservation = Reservation::new(devices, size, on_host)?;
         let padded = size.saturating_add(GAP);
+        let host_writes = Checker::from_settings().map(|_| kind.host_writes());
         let backing = if devices.iter().any(|device| device.always_32_bit()) {
             Backing::zeroed_below_4_gib(padded, align)
+        } else if host_writes.is_some_and(|host| host != HostWrites::Announced) {
+            Backing::untouched(padded, align)
         } else {
             Backing::zeroed(padded, align)
         }?;
@@ -90,6 +112,7 @@ impl SharedAllocations {
         let allocation = SharedAllocation {
             kind,
             size,
+            _followed: host_writes.map(|host| Followed::new(start, size, host)),
             backing: backing.into(),
             _reservation: reservation,
         };

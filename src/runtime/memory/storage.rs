@@ -9,12 +9,15 @@ use super::backing::{ALIGN, Backing};
 use super::reservation::Reservation;
 use super::shared::SharedAllocation;
 use crate::Result;
+use crate::check::unwritten::{Followed, HostWrites};
 use crate::exec::Junk;
 use crate::runtime::context::Context;
 use opencl_sys::{CL_MAP_FAILURE, CL_MEM_FORCE_HOST_MEMORY_INTEL, cl_mem_flags};
 use std::sync::{Arc, OnceLock};
 
 pub struct Storage {
+    /// This comes first, because it must be dropped before the bytes are.
+    _followed: Option<Followed>,
     device: Backing,
     /// The mirror, if the host sees a copy. It is allocated when it is first needed.
     mirror: Option<OnceLock<Backing>>,
@@ -54,7 +57,10 @@ impl Storage {
             Some(host) => (host, None),
             None => (allocate(size)?, mirrored.then(OnceLock::new)),
         };
+        let is_followed = host.is_none() && context.checker().is_some();
         Ok(Self {
+            _followed: is_followed
+                .then(|| Followed::new(device.start(), size, HostWrites::Announced)),
             device,
             mirror,
             size,

@@ -5,6 +5,7 @@ use super::object::Memory;
 use super::region::Region;
 use crate::Result;
 use crate::check::Footprint;
+use crate::check::unwritten;
 use crate::exec::for_each_chunk;
 use crate::handle::AnyObject;
 use crate::runtime::command::Work;
@@ -43,6 +44,11 @@ impl Work for Transfer {
     fn run(&self) -> Result<()> {
         let Self { from, to } = self;
         if !self.is_in_place() {
+            if unwritten::is_in_use() {
+                for_each_piece(to, false, |row, _, size| {
+                    unwritten::copied(from.row(row).addr(), to.row(row).addr(), size)
+                });
+            }
             for_each_piece(to, !from.overlaps(to), |row, offset, size| {
                 // SAFETY: both regions are valid and have the same extent, which holds the piece.
                 unsafe { std::ptr::copy(from.row(row).add(offset), to.row(row).add(offset), size) }
@@ -95,6 +101,11 @@ impl Fill {
 impl Work for Fill {
     fn run(&self) -> Result<()> {
         let Self { to, pattern } = self;
+        if unwritten::is_in_use() {
+            for_each_piece(to, false, |row, _, size| {
+                unwritten::written(to.row(row).addr(), size)
+            });
+        }
         // Copying a page of patterns at a time is much faster than copying each by itself.
         let tile = pattern.repeat(to.extent()[0].min(4096).div_ceil(pattern.len()).max(1));
         // A row can be cut into pieces only if each piece starts where the pattern does.

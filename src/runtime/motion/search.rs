@@ -3,6 +3,7 @@
 use super::matching::{Patch, best_match};
 use super::settings::SearchSettings;
 use crate::Result;
+use crate::check::unwritten;
 use crate::error::{bail, ensure};
 use crate::exec::for_each_chunk;
 use crate::runtime::command::Work;
@@ -186,6 +187,7 @@ fn store<T>(buffer: &Option<Arc<Memory>>, index: usize, value: T) {
     if let Some(address) = element::<T>(buffer, index) {
         // SAFETY: the address is inside the buffer, and each element is written by one thread.
         unsafe { address.write_unaligned(value) };
+        unwritten::written(address.addr(), size_of::<T>());
     }
 }
 

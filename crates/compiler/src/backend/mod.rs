@@ -98,6 +98,7 @@ pub fn compile(
         pointees: surfaces.pointees(),
         has_flat_pointers: surfaces.has_flat_pointers(),
         flat_caches: surfaces.flat_caches(),
+        shadows: surfaces.shadow_use(),
         variables: surfaces.variables,
         constants: placed.constants,
         lanes: program.kernel().lanes,

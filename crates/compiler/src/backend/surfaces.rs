@@ -1,14 +1,15 @@
 //! The numbers of a kernel's surfaces, and what is known about each.
 
 use super::ir::Ty;
-use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_CACHES};
+use softgen_abi::check::shadow::ShadowUse;
+use softgen_abi::frame::{FIRST_ARG_SURFACE, FLAT_CACHES, FLAT_SURFACE};
 use softgen_abi::kernel::{Placement, Variable};
 use softgen_abi::program::{ArgInfo, ArgKind, KernelInfo, Space};
 use softgen_abi::service::AddressSpace;
 use std::cell::{Cell, RefCell};
 
 /// A kernel has one surface for each argument, then one for each of its variables, and then one
-/// for each pointee.
+/// for each pointee. In a checked variant, the shadows of all these follow.
 pub struct Surfaces<'k> {
     /// The type of an offset.
     pub pointer: Ty,
@@ -19,6 +20,7 @@ pub struct Surfaces<'k> {
     has_flat_pointers: Cell<bool>,
     /// The number of accesses that emission has given a cache.
     flat_accesses: Cell<usize>,
+    shadows: RefCell<ShadowUse>,
 }
 
 impl<'k> Surfaces<'k> {
@@ -30,6 +32,7 @@ impl<'k> Surfaces<'k> {
             pointees: RefCell::default(),
             has_flat_pointers: Cell::new(false),
             flat_accesses: Cell::new(0),
+            shadows: RefCell::default(),
         }
     }
 
@@ -57,7 +60,44 @@ impl<'k> Surfaces<'k> {
     }
 
     pub fn is_pointee(&self, surface: u32) -> bool {
-        surface >= self.of_variable(self.variables.len())
+        (self.of_variable(self.variables.len())..self.first_shadow()).contains(&surface)
+    }
+
+    /// Returns the number of the first shadow. Import needs it before it has found all pointees, so
+    /// it leaves room for one at each byte of the arguments.
+    pub fn first_shadow(&self) -> u32 {
+        self.of_variable(self.variables.len()) + self.kernel.args_size
+    }
+
+    /// Returns the surface whose shadow `surface` is, and any other surface itself.
+    fn original(&self, surface: u32) -> u32 {
+        surface.checked_sub(self.first_shadow()).unwrap_or(surface)
+    }
+
+    /// Whether a surface can hold bytes that nothing has written.
+    pub fn may_have_shadow(&self, surface: u32) -> bool {
+        let is_memory = |arg: &ArgInfo| arg.kind != ArgKind::Value;
+        surface == FLAT_SURFACE
+            || self.is_local(surface)
+            || self.is_pointee(surface)
+            || self.arg(surface).is_some_and(is_memory)
+    }
+
+    /// Notes that the kernel may copy undefined bytes into `surface`, if that is known.
+    pub fn note_copy_into(&self, surface: Option<u32>) {
+        let mut shadows = self.shadows.borrow_mut();
+        match surface.filter(|&surface| surface != FLAT_SURFACE) {
+            Some(surface) if shadows.copies_into.contains(&surface) => {}
+            Some(surface) => shadows.copies_into.push(surface),
+            None => shadows.copies_anywhere = true,
+        }
+    }
+
+    pub fn shadow_use(&self) -> ShadowUse {
+        ShadowUse {
+            first: self.first_shadow(),
+            ..self.shadows.borrow().clone()
+        }
     }
 
     pub fn note_flat_pointer(&self) {
@@ -109,6 +149,7 @@ impl<'k> Surfaces<'k> {
 
     /// The size of a variable or of a by-value argument. Other sizes are known only at launch.
     pub fn constant_size(&self, surface: u32) -> Option<u64> {
+        let surface = self.original(surface);
         let by_value = self.arg(surface).filter(|arg| arg.kind == ArgKind::Value);
         by_value
             .map(|arg| arg.size.into())
@@ -117,12 +158,14 @@ impl<'k> Surfaces<'k> {
 
     /// Whether the surface is a pointee, or belongs to an argument that points to global memory.
     pub fn is_buffer(&self, surface: u32) -> bool {
+        let surface = self.original(surface);
         let is_global = |arg: &ArgInfo| arg.kind == ArgKind::Pointer(Space::Global);
         self.is_pointee(surface) || self.arg(surface).is_some_and(is_global)
     }
 
     /// Whether the surface is in local memory, which only the thread that runs the work-group can reach.
     pub fn is_local(&self, surface: u32) -> bool {
+        let surface = self.original(surface);
         self.arg(surface)
             .is_some_and(|arg| arg.kind == ArgKind::Pointer(Space::Local))
             || self

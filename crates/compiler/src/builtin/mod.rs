@@ -21,7 +21,8 @@ pub use latitude::{ErrorBound, Latitude};
 pub use operand::{IdQuery, ImageField, LaneOperation};
 pub use primitive::Primitive;
 pub use properties::{
-    AtomicOperation, AtomicUpdate, Barrier, Body, Declaration, Properties, Role, VectorLayout,
+    AtomicOperation, AtomicUpdate, Barrier, Body, Declaration, Operands, Properties, Role,
+    VectorLayout,
 };
 pub use signature::{Signature, source_name};
 

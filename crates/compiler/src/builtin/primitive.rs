@@ -66,6 +66,16 @@ primitives! {
     HostCall = "__sg_host_call",
     /// `void (i32 site, i1 active, ptr pointer, i32 detail)` is a probe of checking mode.
     Probe = "__sg_probe",
+    /// `T (ptr pointer, i32 align)` loads the tags of the bytes at the pointer.
+    LoadTags = "__sg_load_tags",
+    /// `void (ptr pointer, i32 align, T tags)` stores them.
+    StoreTags = "__sg_store_tags",
+    /// `void (ptr pointer, i32 align, iN length)` sets those of so many bytes to 0.
+    ClearTags = "__sg_clear_tags",
+    /// A marker of checking mode, whose kind follows the name. It is gone before optimisation.
+    Marker = "__sg_marker",
+    /// `i32 (i1 is_loop)` stands for the number of a poll's site until the poll has been inlined.
+    PollSite = "__sg_poll_site",
     /// `void ()` gives up the launch, for all work-items.
     Stop = "__sg_stop",
 }
@@ -94,7 +104,7 @@ impl Primitive {
         match self {
             Barrier | LaneBarrier | Shuffle | First | Ballot | Reduce | Scan => true,
             Id | ReadId | HasFma | Cast | ToSpace | ImageField | Surface | HostCall | Probe
-            | Stop => false,
+            | LoadTags | StoreTags | ClearTags | Marker | PollSite | Stop => false,
         }
     }
 }

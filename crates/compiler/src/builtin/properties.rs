@@ -13,6 +13,7 @@ pub struct Properties {
     pub uses_sub_groups: bool,
     pub barrier: Barrier,
     pub role: Role,
+    pub operands: Operands,
     pub declaration: Declaration,
     pub body: Body,
 }
@@ -47,6 +48,20 @@ pub enum Role {
     /// The function reads or writes a pixel. The image is its first argument.
     /// `Signature::unsampled_axes` says which coordinates must lie inside the image.
     PixelAccess,
+}
+
+/// What checking mode knows about the arguments of a built-in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operands {
+    /// The body does with them only what the program has asked for, so it is checked as if it were
+    /// the program's own code.
+    Followed,
+    /// The result depends on all of them, and the branches and tables of the body are no use of them.
+    Arithmetic,
+    /// They are followed, and the first two must fit in 24 bits.
+    Factors24,
+    /// They are followed. If the first is a pointer, it must be aligned for a block read or write.
+    Block { writes: bool },
 }
 
 /// Where a program gets the declaration of a built-in from.

@@ -5,7 +5,7 @@
 
 use super::properties::AtomicOperation::{self, *};
 use super::properties::AtomicUpdate::*;
-use super::properties::{Barrier, Body, Declaration, Properties, Role, VectorLayout};
+use super::properties::{Barrier, Body, Declaration, Operands, Properties, Role, VectorLayout};
 use softgen_abi::wire::ExtraBuiltins::{self, *};
 
 /// A function that concerns only the work-item that calls it.
@@ -14,9 +14,12 @@ const WORK_ITEM: Properties = Properties {
     uses_sub_groups: false,
     barrier: Barrier::None,
     role: Role::None,
+    operands: Operands::Followed,
     declaration: Declaration::Clang,
     body: Body::Compiled,
 };
+
+const ARITHMETIC: Properties = WORK_ITEM.operands(Operands::Arithmetic);
 
 /// A function that depends on the work-group, but does not wait for it.
 const WORK_GROUP: Properties = Properties {
@@ -52,21 +55,25 @@ pub static ROWS: &[(&str, Properties)] = &[
       {,r}sqrt cbrt hypot erf{,c} lgamma{,_r} tgamma ceil floor rint round trunc fract modf
       copysign fabs fdim fma mad fmax fmin maxmag minmag fmod remainder remquo
       frexp ilogb ldexp nan nextafter
-      {half,native}_{cos,sin,tan,divide,recip,exp,exp2,exp10,log,log2,log10,powr,sqrt,rsqrt}", WORK_ITEM),
+      {half,native}_{cos,sin,tan,divide,recip,exp,exp2,exp10,log,log2,log10,powr,sqrt,rsqrt}", ARITHMETIC),
     // Integer functions.
-    ("abs{,_diff} {add,sub,mad}_sat {,r}hadd {mul,mad}{_hi,24} clz popcount rotate upsample", WORK_ITEM),
+    ("abs{,_diff} {add,sub,mad}_sat {,r}hadd {mul,mad}_hi popcount", ARITHMETIC),
+    ("{mul,mad}24", WORK_ITEM.operands(Operands::Factors24)),
+    ("clz rotate upsample", WORK_ITEM),
     ("ctz", WORK_ITEM.extra(EarlyCtz)),
     // Common functions.
-    ("clamp max min mix sign step smoothstep degrees radians", WORK_ITEM),
+    ("clamp max min mix sign step smoothstep degrees radians", ARITHMETIC),
     // Geometric functions.
-    ("cross dot {,fast_}{distance,length,normalize}", WORK_ITEM),
+    ("dot {,fast_}{distance,length,normalize}", ARITHMETIC),
+    ("cross", WORK_ITEM),
     // Relational functions.
     ("is{equal,notequal,greater,greaterequal,less,lessequal,lessgreater,ordered,unordered}
-      is{finite,inf,nan,normal} signbit all any select bitselect", WORK_ITEM),
+      is{finite,inf,nan,normal} signbit", ARITHMETIC),
+    ("all any select bitselect", WORK_ITEM),
 
     // Conversions, and functions that move the elements of vectors.
     ("convert_{,u}{char,short,int,long}{,2,3,4,8,16}{,_sat}{,_rte,_rtz,_rtp,_rtn}
-      convert_{half,float,double}{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", generated(Body::Conversion)),
+      convert_{half,float,double}{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}", ARITHMETIC.body(Body::Conversion)),
     ("intel_convert_{bfloat16_as_ushort,as_bfloat16_float}
       intel_convert_{bfloat162_as_ushort2,as_bfloat162_float2,bfloat163_as_ushort3,as_bfloat163_float3}
       intel_convert_{bfloat164_as_ushort4,as_bfloat164_float4,bfloat168_as_ushort8,as_bfloat168_float8}
@@ -132,9 +139,12 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Sub-group functions of Intel's extensions.
     ("intel_sub_group_shuffle{,_xor,_up,_down}", SUB_GROUP.in_header()),
     ("intel_sub_group_broadcast intel_sub_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}
-      intel_sub_group_block_{read,write}{,_ul}{,2,4,8}
-      intel_sub_group_{,media_}block_{read,write}_ui{,2,4,8}
-      intel_sub_group_{,media_}block_{read,write}_{uc,us}{,2,4,8,16}", SUB_GROUP_COLLECTIVE.in_header()),
+      intel_sub_group_media_block_{read,write}_ui{,2,4,8}
+      intel_sub_group_media_block_{read,write}_{uc,us}{,2,4,8,16}", SUB_GROUP_COLLECTIVE.in_header()),
+    ("intel_sub_group_block_read{,_ui,_ul}{,2,4,8} intel_sub_group_block_read_{uc,us}{,2,4,8,16}",
+        SUB_GROUP_COLLECTIVE.in_header().operands(Operands::Block { writes: false })),
+    ("intel_sub_group_block_write{,_ui,_ul}{,2,4,8} intel_sub_group_block_write_{uc,us}{,2,4,8,16}",
+        SUB_GROUP_COLLECTIVE.in_header().operands(Operands::Block { writes: true })),
 
     // Address space qualifier functions.
     ("get_fence", WORK_ITEM),
@@ -180,6 +190,10 @@ impl Properties {
 
     const fn role(self, role: Role) -> Self {
         Self { role, ..self }
+    }
+
+    const fn operands(self, operands: Operands) -> Self {
+        Self { operands, ..self }
     }
 
     const fn body(self, body: Body) -> Self {

@@ -8,6 +8,7 @@ use super::idioms::Idiom;
 use super::probe::{ProbeOperands, Prober};
 use crate::builtin::Primitive;
 use crate::llvm::{AtomicOp, BinaryOp, IntPredicate, Layout, Opcode, Type, TypeKind, Value};
+use softgen_abi::check::fault::KernelFault;
 use softgen_abi::check::ordering::Ordering;
 use softgen_abi::check::{HASH_BITS, ProbeEvent, ProbedAccess};
 
@@ -169,7 +170,7 @@ impl<'m> Prober<'_, 'm> {
         function.byval_type(position as u32)
     }
 
-    /// Tests the bounds of a private variable in the kernel itself, and probes only an overrun.
+    /// Tests an access of a private variable in the kernel itself, and probes only a faulty one.
     /// Passing the pointer to the driver would keep the variable out of registers.
     fn private_access(&mut self, variable: Type<'m>, steps: &[Value<'m>], access: ProbedAccess) {
         let offset = self.total_offset(steps);
@@ -187,6 +188,19 @@ impl<'m> Prober<'_, 'm> {
                 pointer: None,
             };
             self.insert(ProbeEvent::PrivateOverrun { access, size }, operands);
+        }
+        let start = (self.builder).each_const(Opcode::LLVMSub, offset, access.skew.into());
+        let low_bits = access.align.saturating_sub(1).into();
+        let excess = self.builder.each_const(Opcode::LLVMAnd, start, low_bits);
+        if low_bits != 0 && !excess.is_zero() {
+            let operands = ProbeOperands {
+                condition: Some(self.builder.is_set(excess)),
+                detail: Some(self.builder.to_int(start, 32)),
+                pointer: None,
+            };
+            let ProbedAccess { size, align, .. } = access;
+            let fault = KernelFault::MisalignedPrivate { size, align };
+            self.insert(ProbeEvent::Fault(fault), operands);
         }
     }
 
@@ -246,7 +260,7 @@ impl<'m> Prober<'_, 'm> {
 /// Returns the indices of the components that change, if `store` ends clang's code for an
 /// assignment such as `p->xy = value`. That code loads the whole vector, replaces components and
 /// stores it all.
-fn assigned_components(store: Value) -> Option<Vec<u64>> {
+pub fn assigned_components(store: Value) -> Option<Vec<u64>> {
     let new = (store.opcode()? == Opcode::LLVMStore).then(|| store.operand(0))?;
     let assigned = match new.opcode()? {
         Opcode::LLVMInsertElement => vec![new.operand(2).as_u64()?],

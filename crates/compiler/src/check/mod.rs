@@ -6,17 +6,24 @@
 //!
 //! There are two steps. [`Instrumenter::before_linking`] runs while built-ins are still calls, and
 //! probes those that have rules of their own. [`Instrumenter::after_inlining`] probes each memory
-//! access. An access inside a built-in then has the line of the program's call.
+//! access. An access inside a built-in then has the line of the program's call. The second step also
+//! adds the code that follows undefined data and NaNs, from the markers that the first has left.
 
 mod access;
 mod calls;
 mod chain;
 mod idioms;
+mod markers;
+mod members;
+mod nan;
+mod operands;
 mod ordering;
 mod poll;
 mod probe;
 mod sites;
 mod source_lines;
+mod undefined;
+mod values;
 
 use crate::Result;
 use crate::llvm::{Module, Value};
@@ -28,6 +35,9 @@ use softgen_abi::kernel::Variant;
 pub struct Instrumenter {
     adds_probes: bool,
     adds_polls: bool,
+    finds_nan: bool,
+    /// The private variable for each number in a marker.
+    variables: Vec<markers::Variable>,
     sites: Sites,
 }
 
@@ -36,6 +46,8 @@ impl Instrumenter {
         Self {
             adds_probes: variant.checked,
             adds_polls: variant.interruptible,
+            finds_nan: variant.finds_nan,
+            variables: Vec::new(),
             sites: Sites::default(),
         }
     }
@@ -54,7 +66,10 @@ impl Instrumenter {
                     calls::probe(Prober::before(editor, call, &mut self.sites));
                     let prober = Prober::before(editor, call, &mut self.sites);
                     ordering::probe(prober, number, may_acquire);
+                    operands::probe(Prober::before(editor, call, &mut self.sites));
+                    members::probe(Prober::before(editor, call, &mut self.sites));
                 }
+                self.variables = markers::add(editor);
             });
         }
         Ok(())
@@ -65,6 +80,8 @@ impl Instrumenter {
         if self.adds_probes {
             module.edit(|editor| {
                 chain::renew_sites(editor, &mut self.sites);
+                let defined = editor.module().defined_functions();
+                let plans: Vec<_> = defined.map(|f| undefined::Plan::new(editor, f)).collect();
                 let functions = editor.module().functions();
                 let instructions: Vec<_> = functions.flat_map(Value::instructions).collect();
                 let idioms = idioms::find(&instructions);
@@ -72,9 +89,15 @@ impl Instrumenter {
                     let prober = Prober::before(editor, instruction, &mut self.sites);
                     access::probe(prober, idioms.get(&instruction).copied());
                 }
+                for plan in plans.iter().filter(|_| self.finds_nan) {
+                    nan::probe(editor, &plan.instructions, &mut self.sites);
+                }
+                undefined::follow(editor, plans, &self.variables, &mut self.sites);
+                markers::remove(editor);
                 chain::probe_calls(editor, &mut self.sites);
             });
         }
+        module.edit(|editor| poll::add_sites(editor, &mut self.sites));
         self.sites.take()
     }
 }

@@ -34,6 +34,15 @@ impl Attribute {
     }
 }
 
+/// All that a function which always returns may do to memory. *Hidden* memory is out of the module's
+/// reach. The numbers are those of LLVM's attribute `memory`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effects {
+    None = 0,
+    ReadsHidden = 0b0100,
+    Hidden = 0b1100,
+}
+
 /// Returns LLVM's number for one of its own attributes.
 fn kind_named(name: &str) -> u32 {
     // SAFETY: The pointer and length are those of `name`.
@@ -119,6 +128,23 @@ impl<'m> Value<'m> {
         unsafe {
             let attribute = LLVMCreateEnumAttribute(self.context(), attribute.kind(), 0);
             LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
+    /// Promises that a function returns, and has no other effects than these.
+    pub fn set_effects(self, effects: Effects) {
+        let function = self.expect(LLVMIsAFunction);
+        for (name, value) in [
+            ("memory", effects as u64),
+            ("nounwind", 0),
+            ("willreturn", 0),
+        ] {
+            // SAFETY: The value is a function. The attribute is of its context, and has a value
+            // only if it takes one.
+            unsafe {
+                let attribute = LLVMCreateEnumAttribute(self.context(), kind_named(name), value);
+                LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use llvm_sys::{
 };
 use std::ffi::c_char;
 
-const UNNAMED: *const c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const c_char = c"".as_ptr();
 
 /// An operation on two integers of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub enum BinaryOp {
 
 /// Adds instructions, one after the other, at one point of a function.
 pub struct Builder<'e, 'm> {
-    raw: LLVMBuilderRef,
+    pub(super) raw: LLVMBuilderRef,
     editor: &'e Editor<'m>,
 }
 

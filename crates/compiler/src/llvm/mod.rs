@@ -21,6 +21,7 @@ mod constant;
 mod context;
 mod debug;
 mod editor;
+mod elementwise;
 mod ffi;
 mod function;
 mod instruction;
@@ -34,7 +35,7 @@ mod types;
 mod value;
 mod view;
 
-pub use attribute::Attribute;
+pub use attribute::{Attribute, Effects};
 pub use builder::{BinaryOp, Builder};
 pub use context::Context;
 pub use debug::{DebugLocation, SourceFunction};

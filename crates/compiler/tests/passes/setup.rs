@@ -58,6 +58,7 @@ impl Setup {
                 independent_sub_groups: true,
                 constants: Vec::new(),
                 checked: false,
+                finds_nan: false,
                 interruptible: false,
             },
             target: target(&words("target", "avx2").concat())?,

@@ -69,6 +69,9 @@ impl<'m> Importer<'_, 'm> {
                 self.b().masked(Op::Probe, Ty::Void, &parts);
                 Ok(Vec::new())
             }
+            Primitive::LoadTags => self.load_tags(call),
+            Primitive::StoreTags => self.store_tags(call),
+            Primitive::ClearTags => self.clear_tags(call),
             Primitive::HostCall => {
                 let args = args.iter().map(|&arg| self.scalar(arg));
                 let args: Vec<Value> = args.collect::<Result<_>>()?;
@@ -81,6 +84,8 @@ impl<'m> Importer<'_, 'm> {
             Primitive::Cast
             | Primitive::ImageField
             | Primitive::Id
+            | Primitive::Marker
+            | Primitive::PollSite
             | Primitive::HasFma
             | Primitive::ToSpace
             | Primitive::Surface => Err(undefined()),

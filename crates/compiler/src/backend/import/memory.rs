@@ -12,16 +12,16 @@ const MOST_UNROLLED_ELEMENTS: u64 = 64;
 
 /// The parts of a pointer, with the alignment that the source promises for it.
 #[derive(Clone, Copy)]
-struct Pointer {
-    surface: Value,
-    offset: Value,
-    align: u64,
-    privacy: Privacy,
+pub struct Pointer {
+    pub surface: Value,
+    pub offset: Value,
+    pub align: u64,
+    pub privacy: Privacy,
 }
 
 /// Where the bytes of a copy or fill come from.
 #[derive(Clone, Copy)]
-enum Bytes {
+pub enum Bytes {
     Copied(Pointer),
     /// The source may overlap the destination.
     Moved(Pointer),
@@ -105,7 +105,7 @@ impl<'m> Importer<'_, 'm> {
         Ok(vec![surface, offset])
     }
 
-    fn aligned_pointer(&mut self, pointer: llvm::Value<'m>, align: u64) -> Result<Pointer> {
+    pub fn aligned_pointer(&mut self, pointer: llvm::Value<'m>, align: u64) -> Result<Pointer> {
         let parts = self.parts(pointer)?;
         Ok(Pointer {
             surface: parts[0],
@@ -146,7 +146,7 @@ impl<'m> Importer<'_, 'm> {
             .in_arguments(surface, self.f.as_const(target.offset)?, size)
     }
 
-    fn read(&mut self, target: Pointer, ty: Ty, count: usize) -> Vec<Value> {
+    pub fn read(&mut self, target: Pointer, ty: Ty, count: usize) -> Vec<Value> {
         // A kernel that writes to a by-value argument has a copy of it, so this one never changes.
         if let Some(first) = self.in_arguments(target, count as u64 * u64::from(ty.bytes())) {
             let field = |index: u32| self.b().op(Op::Arg(first + index * ty.bytes()), ty, &[]);
@@ -163,7 +163,7 @@ impl<'m> Importer<'_, 'm> {
         elements
     }
 
-    fn write(&mut self, mut target: Pointer, elements: &[Value]) {
+    pub fn write(&mut self, mut target: Pointer, elements: &[Value]) {
         for run in elements.chunks(LONGEST_RUN) {
             self.access(Op::Store, Ty::Void, target, run.len(), run);
             target = self.advance(
@@ -310,7 +310,7 @@ impl<'m> Importer<'_, 'm> {
         Ok(Vec::new())
     }
 
-    fn write_bytes(&mut self, to: Pointer, source: Bytes, length: Value) {
+    pub fn write_bytes(&mut self, to: Pointer, source: Bytes, length: Value) {
         let from = match source {
             Bytes::Copied(from) | Bytes::Moved(from) => Some(from),
             Bytes::Repeated(_) => None,

@@ -14,6 +14,7 @@ mod library;
 mod locations;
 mod memory;
 mod pointers;
+mod shadows;
 mod values;
 
 use super::ir::*;

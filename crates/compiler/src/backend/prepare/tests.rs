@@ -39,6 +39,7 @@ fn prepared(mut module: Module) -> Module {
         independent_sub_groups: false,
         constants: Vec::new(),
         checked: false,
+        finds_nan: false,
         interruptible: false,
     };
     let target = Target {
