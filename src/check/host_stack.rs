@@ -12,9 +12,7 @@ use std::io::BufReader;
 use std::process::{Command, Stdio};
 
 /// The most frames that are captured, with those of the driver and the ICD loader.
-const MAX_CAPTURED: usize = 48;
-/// The most of the application's frames that a finding shows.
-const MAX_SHOWN: usize = 12;
+const MAX_CAPTURED: usize = 64;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(
@@ -45,19 +43,16 @@ impl HostStack {
         Self(addresses.into())
     }
 
-    /// Returns the application's frames, up to `main`.
+    /// Returns the application's frames, up to `main` or the function of a thread.
     pub fn frames(&self) -> Vec<Frame> {
         static KNOWN: Mutex<BTreeMap<Frame, Vec<Frame>>> = Mutex::new(BTreeMap::new());
         let driver = locate(Self::capture as *const () as usize).and_then(|frame| frame.module);
         let is_ours = |frame: &Frame| {
             let name = frame.module.iter().flat_map(|path| path.rsplit('/')).next();
-            frame.module == driver || name.is_some_and(|name| name.starts_with("libOpenCL.so"))
+            frame.module == driver || name.is_some_and(|name| name.starts_with("libOpenCL"))
         };
         let located = self.0.iter().filter_map(|&address| locate(address));
-        let bare: Vec<_> = located
-            .filter(|frame| !is_ours(frame))
-            .take(MAX_SHOWN)
-            .collect();
+        let bare: Vec<_> = located.filter(|frame| !is_ours(frame)).collect();
 
         let is_new = |frame: &&Frame| !KNOWN.lock().contains_key(frame);
         let new: Vec<_> = bare.iter().filter(is_new).collect();
@@ -68,9 +63,14 @@ impl HostStack {
         let known = KNOWN.lock();
         let named = |frame: Frame| known.get(&frame).cloned().unwrap_or_else(|| vec![frame]);
         let mut frames: Vec<_> = bare.into_iter().flat_map(named).collect();
+        let starts_up = |frame: &Frame| {
+            let name = frame.function.as_deref().unwrap_or_default();
+            name.starts_with("__libc_start") || name == "start_thread"
+        };
         let is_main = |frame: &Frame| frame.function.as_deref() == Some("main");
         let end = frames.iter().position(is_main).map(|main| main + 1);
-        frames.truncate(end.unwrap_or(MAX_SHOWN).min(MAX_SHOWN));
+        let end = end.or_else(|| frames.iter().position(starts_up));
+        frames.truncate(end.unwrap_or(usize::MAX));
         frames
     }
 }

@@ -10,6 +10,7 @@ use super::queue::Queue;
 use super::snapshot::Snapshot;
 use crate::Result;
 use crate::check::{Footprint, HangCheck};
+use crate::exec::NdRange;
 use crate::handle::AnyObject;
 use std::sync::Arc;
 
@@ -33,7 +34,12 @@ impl Launch {
         };
         build.check_resources(snapshot.local_memory)?;
         let context = kernel.context();
-        snapshot.host = (context.checker()).map(|_| host_launch(kernel, build, range, &snapshot));
+        snapshot.host = context.checker().map(|_| {
+            // A finding gives the local size that the device would choose, not one that will do.
+            let local = sizes.local.or_else(|| sizes.suggest(build).ok());
+            let local = local.map_or(range.local, |local| local.map(|size| size as u64));
+            host_launch(kernel, build, NdRange { local, ..range }, &snapshot)
+        });
         let owners = std::mem::take(&mut snapshot.owners);
         let mut prepared = PreparedJob::new(context, build, range, snapshot);
         let tree = LaunchTree::new(context, build);

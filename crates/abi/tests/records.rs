@@ -1,7 +1,7 @@
 //! Pins the JSON of records, which the scripts of the test suites read.
 
 use serde_json::{Value, json};
-use softgen_abi::record::{Finding, FindingKind, Location, Record};
+use softgen_abi::record::{Finding, FindingKind, Frame, Location, Record};
 
 #[test]
 fn each_record_is_read_and_written_unchanged() {
@@ -58,4 +58,25 @@ fn messages_tell_findings_apart_only_without_a_location() {
     assert_eq!(key("at byte 0", Some(1)), key("at byte 4", Some(1)));
     assert_ne!(key("at byte 0", Some(1)), key("at byte 0", Some(2)));
     assert_ne!(key("at byte 0", None), key("at byte 4", None));
+}
+
+#[test]
+fn the_text_leaves_out_an_unknown_line_and_the_inside_of_a_library() {
+    let frame = |address| Frame {
+        module: Some("lib.so".into()),
+        address: Some(address),
+        ..Frame::default()
+    };
+    let finding = Finding {
+        location: Some(Location::new("", 0, None)),
+        host_stack: (1..=9).map(frame).collect(),
+        ..Finding::new(FindingKind::Race, "m")
+    };
+    let line = |address| format!("\n    an unnamed function in lib.so+{address:#x}");
+    let innermost = [1, 2, 3, 4].map(line).concat();
+    let stack = format!("{innermost}\n    (4 more frames){}", line(9));
+    assert_eq!(
+        finding.to_string(),
+        format!("error: m [race]\n  on the host:{stack}")
+    );
 }

@@ -267,7 +267,9 @@ impl Race {
             }
             let mut origin = other.command.origin();
             let place = other.place.as_ref();
-            if let Some(location) = place.and_then(|place| place.calls[0].location.as_ref()) {
+            if let Some(location) = place.and_then(|place| place.calls[0].location.as_ref())
+                && location.is_known()
+            {
                 origin.command += &format!(", at {location}");
             }
             finding.other = Some(origin);

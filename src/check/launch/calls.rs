@@ -56,12 +56,7 @@ pub fn chain(sites: &[ProbeSite], site: usize, stack: &[u32]) -> Vec<Frame> {
 
 fn frame(site: &ProbeSite) -> Frame {
     // A program binary need not hold its source, but the header that it names may still be there.
-    let from_file = || {
-        let text = file::read(site.file.as_ref())?.text?;
-        let mut lines = text.split(|&byte| byte == b'\n');
-        let line = lines.nth(site.line.checked_sub(1)? as usize)?;
-        Some(String::from_utf8_lossy(line).into())
-    };
+    let from_file = || file::line(site.file.as_ref(), site.line);
     let source = site.source.clone().or_else(from_file);
     Frame {
         function: site.function.clone(),

@@ -9,6 +9,8 @@ use std::fmt;
 
 /// The most characters of a source line that a finding shows.
 const MAX_SOURCE_CHARACTERS: usize = 200;
+/// Of a run of frames with no source, the text of a finding shows this many and the outermost.
+const INNERMOST_FOREIGN_FRAMES: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
@@ -137,6 +139,11 @@ pub struct GroupKey {
 }
 
 impl Location {
+    /// Returns false for code with no line tables, as SPIR-V often is.
+    pub fn is_known(&self) -> bool {
+        self.line != 0
+    }
+
     /// Makes a location, with `source` trimmed and cut to a length that suits a message.
     pub fn new(file: &str, line: u32, source: Option<String>) -> Self {
         Self {
@@ -211,7 +218,7 @@ impl fmt::Display for Finding {
         if let Some(id) = &self.work_item {
             write!(f, ", work-item {id:?}")?;
         }
-        if let Some(location) = &self.location {
+        if let Some(location) = self.location.as_ref().filter(|at| at.is_known()) {
             write!(f, "\n  {location}")?;
         }
         if let [
@@ -225,7 +232,7 @@ impl fmt::Display for Finding {
         {
             write!(f, "\n  in function `{function}`")?;
         }
-        for caller in self.calls.iter().skip(1) {
+        for caller in self.calls.iter().skip(1).filter(|it| it.function.is_some()) {
             write!(f, "\n  called from {caller}")?;
         }
         write_origin(f, "\n  ", self.launch.as_ref(), &self.host_stack)?;
@@ -256,9 +263,19 @@ fn write_origin(
     if !host_stack.is_empty() {
         write!(f, "{new_line}on the host:")?;
     }
-    host_stack
-        .iter()
-        .try_for_each(|frame| write!(f, "{new_line}  {frame}"))
+    // Frames whose source is not at hand are mostly the inside of libraries and interpreters.
+    let is_foreign = |frame: &Frame| frame.location.as_ref().is_none_or(|at| at.source.is_none());
+    for frames in host_stack.chunk_by(|a, b| is_foreign(a) && is_foreign(b)) {
+        let hidden = INNERMOST_FOREIGN_FRAMES..frames.len() - 1;
+        for (index, frame) in frames.iter().enumerate() {
+            if hidden.len() < 2 || !hidden.contains(&index) {
+                write!(f, "{new_line}  {frame}")?;
+            } else if index == hidden.start {
+                write!(f, "{new_line}  ({} more frames)", hidden.len())?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Display for Location {

@@ -60,7 +60,7 @@ impl fmt::Display for Frame {
             None => f.write_str("an unnamed function")?,
         }
         match (&self.location, &self.module, self.address) {
-            (Some(location), ..) => write!(f, " at {location}"),
+            (Some(location), ..) if location.is_known() => write!(f, " at {location}"),
             (None, Some(module), Some(address)) => write!(f, " in {module}+{address:#x}"),
             _ => Ok(()),
         }
