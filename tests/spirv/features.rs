@@ -27,6 +27,18 @@ fn blocks_may_come_in_any_order() {
 }
 
 #[test]
+fn a_constant_may_go_on_in_further_instructions() {
+    let globals =
+        "%Table = OpTypeArray %int %int_3  %to_table = OpTypePointer UniformConstant %Table
+        %to_item = OpTypePointer UniformConstant %int
+        %items = OpConstantComposite %Table %int_5  OpConstantCompositeContinuedINTEL %int_6 %int_7
+        %table = OpVariable %to_table UniformConstant %items";
+    let body = "%last = OpAccessChain %to_item %table %int_2  OpCopyMemory %out %last";
+    let gpu = Gpu::new(SKL_NEO);
+    assert_eq!(stored_value(&build(&gpu, &kernel(globals, body))), 7);
+}
+
+#[test]
 fn work_items_cooperate_in_groups() {
     let gpu = Gpu::new(SKL_NEO);
     let mut numbers = Vec::from_iter(100..116);
@@ -207,7 +219,7 @@ fn lines_as_dpcpp_has_them() -> String {
         ("DebugScope", "23"),
         (
             "OpLine %header_name 12 5",
-            "%3 = OpExtInst %void %debug 103 %header %int_12 %int_12 %int_5 %int_6",
+            "%3 = OpExtInst %void %debug 103 %header_name %int_12 %int_12 %int_5 %int_6",
         ),
     ]
     .iter()

@@ -40,6 +40,8 @@ const ARITHMETIC: &[Row] = &[
     ("$f = OpConvertUToF %float %a  $r = OpBitcast %int $f", |a, _| bits(a as u32 as f32)),
     ("$f = OpFDiv %float %x %y  $n = OpFNegate %float $f  $r = OpBitcast %int $n", |a, b| bits(-(x(a) / x(b)))),
     ("$d = OpFConvert %double %x  $s = OpFMul %double $d $d  $f = OpFConvert %float $s  $r = OpBitcast %int $f", |a, _| bits(x(a) * x(a))),
+    ("$f = OpFRem %float %x %y  $r = OpBitcast %int $f", |a, b| bits(x(a) % x(b))),
+    ("$h = OpFConvert %half %x  $s = OpBitcast %short $h  $r = OpUConvert %int $s", |a, _| half::f16::from_f32(x(a)).to_bits().into()),
     ("$w = OpVectorShuffle %int3 %v %v 1 2 0xffffffff  $s = OpIAdd %int3 $w $w  $r = OpCompositeExtract %int $s 0", |_, b| b.wrapping_mul(2)),
     ("$w = OpCompositeInsert %int2 %int_5 %v 0  $m = OpIMul %int2 $w %v  $r = OpCompositeExtract %int $m 0", |a, _| a.wrapping_mul(5)),
 ];
@@ -53,7 +55,6 @@ const OTHERS: &[Row] = &[
     ("$l = OpSConvert %long %a  %exact = OpIMul %long $l $l  $r = OpUConvert %int %exact", |a, _| a.wrapping_mul(a)),
     ("$r = OpBitCount %int %a", |a, _| a.count_ones() as i32),
     ("$r = OpBitReverse %int %a", |a, _| a.reverse_bits()),
-    ("$f = OpFRem %float %x %y  $r = OpBitcast %int $f", |a, b| bits(x(a) % x(b))),
     ("$f = OpFMod %float %x %y  $r = OpBitcast %int $f", |a, b| {
         let (a, b) = (f64::from(x(a)), f64::from(x(b)));
         bits((a - b * (a / b).floor()).copysign(b) as f32)
@@ -62,7 +63,6 @@ const OTHERS: &[Row] = &[
     ("$c = OpSatConvertUToS %short %a  $r = OpSConvert %int $c", |a, _| (a as u32).min(0x7fff) as i32),
     ("%floor = OpConvertFToS %int %x  $r = OpCopyObject %int %floor", |a, _| x(a).floor() as i32),
     ("%saturated = OpSConvert %char %a  $r = OpSConvert %int %saturated", |a, _| a.clamp(-128, 127)),
-    ("$h = OpFConvert %half %x  $s = OpBitcast %short $h  $r = OpUConvert %int $s", |a, _| half::f16::from_f32(x(a)).to_bits().into()),
     ("$f = OpBitcast %float %a  $c = OpIsNan %bool $f  $r = OpSelect %int $c %int_1 %int_0", |a, _| f32::from_bits(a as u32).is_nan().into()),
     ("$f = OpBitcast %float %a  $c = OpIsInf %bool $f  $r = OpSelect %int $c %int_1 %int_0", |a, _| f32::from_bits(a as u32).is_infinite().into()),
     ("$f = OpBitcast %float %a  $c = OpIsFinite %bool $f  $r = OpSelect %int $c %int_1 %int_0", |a, _| f32::from_bits(a as u32).is_finite().into()),

@@ -35,6 +35,29 @@ impl<'m> Importer<'_, 'm> {
         self.handle(address)
     }
 
+    /// The parts of a pointer or a handle of the type `ty` that has been loaded from memory.
+    ///
+    /// An image has its size and format in its surface, so it cannot be a flat pointer. It is one of
+    /// the kernel's arguments, and its address tells which.
+    pub fn loaded_pointer(&mut self, ty: llvm::Type<'m>, address: Value) -> [Value; 2] {
+        if ty.target_name() != Some("spirv.Image") {
+            return self.pointer_at(address);
+        }
+        let (surfaces, pointer) = (self.surfaces, self.pointer);
+        let zero = self.f.constant(pointer, 0);
+        let [mut surface, offset] = self.handle(zero);
+        for (index, arg) in surfaces.kernel.args.iter().enumerate() {
+            if matches!(arg.kind, ArgKind::Image(..)) {
+                let own = self.f.constant(I32, surfaces.of_arg(index).into());
+                let mut b = self.b();
+                let base = b.op(Op::Surface(Field::Base), pointer, &[own]);
+                let is_this = b.compare(IntCmp::Eq, address, base);
+                surface = b.select(is_this, own, surface);
+            }
+        }
+        [surface, offset]
+    }
+
     /// The parts of a value that has the type of a pointer but leads nowhere, such as a sampler.
     pub fn handle(&mut self, bits: Value) -> [Value; 2] {
         [self.f.constant(I32, FLAT_SURFACE.into()), bits]

@@ -20,7 +20,12 @@ pub struct Body {
     /// The instructions of the current block, and those that go before the first block.
     pub text: String,
     pub prologue: String,
+    pub is_in_prologue: bool,
     pub value_count: u32,
+    /// The number of deferred constants that are being computed, each for the one before.
+    pub deferred_depth: u32,
+    /// The pointer that each generic pointer was cast from, by the generic one's name.
+    pub origins: FxHashMap<Rc<str>, Value>,
     pub flow: Flow,
 }
 

@@ -3,20 +3,71 @@
 use super::binary::{Id, Instruction, Operands};
 use super::builtin_variables::BuiltinPointer;
 use super::fault::{Fault, Result, require};
-use super::table;
+use super::table::{self, Row};
 use super::translator::{Item, Translator, global_name, is_reserved};
 use super::types::{Handle, IMAGES, Shape, Type};
 use super::value::{Form, Value, list};
 use crate::space;
 use softgen_abi::program::ImageAccess;
 use spirv::{AccessQualifier, Decoration, LinkageType, Op, StorageClass};
+use std::rc::Rc;
 
 /// OpenCL's vectors have up to 16 elements, and LLVM makes wider ones of neighbouring values.
 const MAX_VECTOR_WIDTH: u32 = 64;
 
+/// The most deferred operations that one constant may need, one after another.
+const MAX_DEFERRED_DEPTH: u32 = 256;
+
+/// A specialisation constant whose operation cannot be folded, such as a remainder of floating-point
+/// numbers. Each function that uses it computes it at its start.
+pub struct Deferred {
+    row: Row,
+    ty: Type,
+    operands: Vec<u32>,
+}
+
+impl Deferred {
+    pub fn compute(&self, t: &mut Translator, id: Id) -> Result<Value> {
+        let depth = t.body()?.deferred_depth;
+        require!(
+            depth < MAX_DEFERRED_DEPTH,
+            "the constant %{id} depends on too many others"
+        );
+        t.body()?.deferred_depth = depth + 1;
+        let user = std::mem::replace(&mut t.result, id);
+        let item = t.in_prologue(|t| self.row.evaluate(t, &self.ty, Operands(&self.operands)));
+        t.result = user;
+        let body = t.body()?;
+        body.deferred_depth = depth;
+        body.locals.insert(id, item?);
+        t.value(id)
+    }
+}
+
 impl Translator<'_> {
+    /// Translates all the instructions. One with too many operands goes on in those that follow.
+    pub fn globals(&mut self) -> Result<()> {
+        use Op::{ConstantCompositeContinuedINTEL, SpecConstantCompositeContinuedINTEL};
+        let continuations = [
+            Op::TypeStructContinuedINTEL,
+            ConstantCompositeContinuedINTEL,
+            SpecConstantCompositeContinuedINTEL,
+        ];
+        let goes_on = |_: &_, next: &Instruction| continuations.iter().any(|&op| next.is(op));
+        for parts in self.index.globals.chunk_by(goes_on) {
+            let words: Vec<u32> = parts.iter().flat_map(|it| it.operands.0).copied().collect();
+            let whole = Instruction {
+                operands: Operands(&words),
+                ..parts[0]
+            };
+            self.offset = whole.offset;
+            self.global(&whole).map_err(|fault| fault.at(&whole))?;
+        }
+        Ok(())
+    }
+
     /// Translates one instruction. If it is unsupported, only the uses of its result fail.
-    pub fn global(&mut self, instruction: &Instruction) -> Result<()> {
+    fn global(&mut self, instruction: &Instruction) -> Result<()> {
         let operands = instruction.operands;
         let op = instruction.op().expect("the index refuses unknown opcodes");
         let has_type = !op.is_type() && op != Op::AsmTargetINTEL;
@@ -162,14 +213,21 @@ impl Translator<'_> {
                     addressing << 1 | is_normalised | 0x10 << filter,
                 ));
             }
-            Op::SpecConstantOp => {
-                let rule = table::rule_for(operands.word(0)?)?;
-                return rule.evaluate(self, &ty, operands.from(1));
-            }
+            Op::SpecConstantOp => return self.operation(&ty, operands),
             Op::Variable => return self.global_variable(&ty, operands),
             _ => return Err(table::unsupported(op)),
         };
         Item::result(&ty, value)
+    }
+
+    fn operation(&mut self, ty: &Type, operands: Operands) -> Result<Item> {
+        let (row, operands) = (table::rule_for(operands.word(0)?)?, operands.from(1));
+        match row.evaluate(self, ty, operands) {
+            Err(fault) if fault.is_unsupported && row.is_pure() => {}
+            result => return result,
+        }
+        let (ty, operands) = (ty.clone(), operands.0.to_vec());
+        Ok(Item::Deferred(Rc::new(Deferred { row, ty, operands })))
     }
 
     fn global_variable(&mut self, pointer: &Type, operands: Operands) -> Result<Item> {

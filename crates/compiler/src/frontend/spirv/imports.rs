@@ -15,6 +15,7 @@ use super::value::Value;
 use super::{opencl_std, table};
 use crate::builtin::signature::Class;
 use crate::builtin::source_name;
+use crate::library;
 
 /// What becomes of an intrinsic.
 #[derive(Clone, Copy)]
@@ -109,6 +110,9 @@ pub fn call(
         }
         // Intel's compiler defines these, and no module does.
         name if name.starts_with("__spirv_") || name.starts_with("__builtin_") => Err(unknown()),
+        name if name.starts_with("intel_") && name != symbol && !library::provides(symbol) => {
+            Err(unknown())
+        }
         _ if is_reserved(symbol) => Err(unknown()),
         _ => Ok(None),
     }

@@ -65,7 +65,11 @@ pub fn describe(
             _ => "none",
         };
         let row = [
-            t.index.name(param.id).into(),
+            // Findings name arguments, and DPC++ leaves them without names.
+            match t.index.name(param.id) {
+                "" => format!("arg{position}"),
+                name => name.into(),
+            },
             match &types {
                 Some(types) => types[position].into(),
                 None => type_name(t, param.copied.as_ref().unwrap_or(&param.ty), 0),

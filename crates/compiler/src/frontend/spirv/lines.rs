@@ -95,9 +95,14 @@ impl<'m> Translator<'m> {
         }
     }
 
-    /// Returns the string that names the file of the `DebugSource` at `position`.
+    /// Returns the string that names the file of the `DebugSource` at `position`. In a `DebugLine`,
+    /// DPC++ has the string itself there.
     fn debug_file(&self, record: Debug, position: usize) -> Option<Id> {
-        self.record(record.operands.get(position)?)?.operands.get(0)
+        let source = record.operands.get(position)?;
+        match self.record(source) {
+            Some(source) => source.operands.get(0),
+            None => Some(source),
+        }
     }
 
     /// Follows an instruction that sets the position. `operands` start with the set.

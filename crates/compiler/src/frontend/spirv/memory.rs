@@ -77,6 +77,7 @@ impl Translator<'_> {
             is_pointer(&target) && has_source && !size.ty.is_vector(),
             "its operands have the wrong types"
         );
+        let (target, source) = (self.specific(&target), self.specific(&source));
         let size = self.resize(&size, self.index.pointer_bits, false)?;
         let (mut symbol, mut arguments) = (format!("llvm.{name}"), Vec::new());
         for (value, align) in [&target, &source].into_iter().zip(aligns) {
@@ -113,6 +114,7 @@ pub fn variable(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Val
 
 pub fn load(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> {
     let pointer = t.operand(operands, 0)?;
+    let pointer = t.specific(&pointer);
     require!(!ty.is_void(), "it loads nothing");
     let (access, _) = Access::read(operands.from(1))?;
     t.emit(
@@ -123,6 +125,7 @@ pub fn load(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> 
 
 pub fn store(t: &mut Translator, operands: Operands) -> Result<()> {
     let [pointer, value] = t.operands(operands)?;
+    let pointer = t.specific(&pointer);
     let (access, _) = Access::read(operands.from(2))?;
     t.write(access.spell("store", &value.ty, format_args!("{value}, {pointer}")))
 }
@@ -159,7 +162,7 @@ pub fn access_chain(
     has_element: bool,
 ) -> Result<Value> {
     let base = t.operand(operands, 0)?;
-    let whole = t.pointee(&base.ty)?;
+    let (whole, base) = (t.pointee(&base.ty)?, t.specific(&base));
     let mut indices = t.values(operands.from(1))?;
     if !has_element {
         indices.insert(0, Value::int(0));

@@ -31,7 +31,7 @@ pub fn extended_instruction(t: &mut Translator, operands: Operands) -> Result<()
     }
 }
 
-pub fn translate(t: &mut Translator, op: Std, ty: &Type, operands: Operands) -> Result<Value> {
+fn translate(t: &mut Translator, op: Std, ty: &Type, operands: Operands) -> Result<Value> {
     let rounding = || rounding_suffix(operands.word(3)?);
     match op {
         Std::vloadn => load(t, ty, operands, "vload"),
@@ -72,13 +72,13 @@ fn plain_call(t: &mut Translator, op: Std, ty: &Type, operands: Operands) -> Res
         arguments.push(t.argument(value, class)?);
     }
     require!(!arguments.is_empty(), "it has too few operands");
-    let result = result_type(op, ty, &arguments)?;
+    let result = result_type(op, &arguments)?;
     check_float_result(t, &result)?;
     t.builtin(name, &result, &arguments)
 }
 
-/// Returns the type that the built-in gives its result. The instruction says that it is `stated`.
-fn result_type(op: Std, stated: &Type, arguments: &[Argument]) -> Result<Type> {
+/// Returns the type that the built-in gives its result.
+fn result_type(op: Std, arguments: &[Argument]) -> Result<Type> {
     let first = &arguments[0].value.ty;
     let last = &arguments[arguments.len() - 1].value.ty;
     Ok(match op {
@@ -89,7 +89,7 @@ fn result_type(op: Std, stated: &Type, arguments: &[Argument]) -> Result<Type> {
         Std::nan => first.with_scalar(&Type::float(first.bits()?)),
         Std::s_upsample | Std::u_upsample => first.with_scalar(&Type::int(2 * first.bits()?)),
         Std::shuffle | Std::shuffle2 => last.with_scalar(first.scalar()),
-        Std::step | Std::smoothstep if last == stated => last.clone(),
+        Std::step | Std::smoothstep => last.clone(),
         _ => first.clone(),
     })
 }

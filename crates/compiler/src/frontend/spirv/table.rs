@@ -337,7 +337,14 @@ pub fn esimd() -> Fault {
 }
 
 impl Row {
-    pub fn has_result(&self) -> bool {
+    /// Whether the instruction is in the ranges of opcodes for composites, conversions and arithmetic.
+    pub fn is_pure(&self) -> bool {
+        let opcode = self.op as u32;
+        (Op::VectorShuffle as u32..=Op::CopyObject as u32).contains(&opcode)
+            || (Op::ConvertFToU as u32..=Op::Not as u32).contains(&opcode)
+    }
+
+    fn has_result(&self) -> bool {
         match self.rule {
             Rule::Ignore | Rule::Do(_) => false,
             Rule::Call(call) => call.returns != Returns::Nothing,

@@ -4,6 +4,7 @@ use super::binary::{Id, Instruction, Operands};
 use super::builtin_variables::BuiltinPointer;
 use super::fault::{Fault, Result, require};
 use super::functions::{Body, Callee};
+use super::globals::Deferred;
 use super::index::Index;
 use super::lines::Lines;
 use super::table;
@@ -17,9 +18,10 @@ use spirv::{ExecutionMode, LinkageType};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// The most bytes of text that a module may become. A few instructions can define a constant of
-/// any size, which is written out at each use.
-const MAX_TEXT_SIZE: u64 = 512 << 20;
+/// The most bytes of text that a module may become, besides [`MAX_GROWTH`] for each of its own. A few
+/// instructions can define a constant of any size, which is written out at each use.
+const TEXT_ALLOWANCE: u64 = 32 << 20;
+const MAX_GROWTH: u64 = 32;
 /// About the bytes of text that one scalar of a constant takes.
 const SCALAR_TEXT_SIZE: u64 = 16;
 const DATA_LAYOUT: &str =
@@ -39,6 +41,7 @@ pub enum Item {
     /// A constant sampler, with its `CLK_*` bits.
     Sampler(u32),
     BuiltinPointer(BuiltinPointer),
+    Deferred(Rc<Deferred>),
     /// Whatever uses this id is unsupported too.
     Unsupported(Fault),
 }
@@ -106,11 +109,7 @@ impl<'m> Translator<'m> {
             32 => ("spir", "p:32:32-"),
             _ => ("spir64", ""),
         };
-        for instruction in &self.index.globals {
-            self.offset = instruction.offset;
-            self.global(instruction)
-                .map_err(|fault| fault.at(instruction))?;
-        }
+        self.globals()?;
         self.functions()?;
         for (symbol, line) in &self.declarations {
             if !self.symbols.contains(symbol) {
@@ -137,10 +136,11 @@ impl<'m> Translator<'m> {
     /// Counts text against the limit for the module.
     pub fn spend(&mut self, bytes: u64) -> Result<()> {
         self.text_size = self.text_size.saturating_add(bytes);
+        let limit = TEXT_ALLOWANCE + MAX_GROWTH * self.input.bytes.len() as u64;
         require!(
-            self.text_size <= MAX_TEXT_SIZE,
+            self.text_size <= limit,
             "with it, the module grows to over {} MiB of code",
-            MAX_TEXT_SIZE >> 20
+            limit >> 20
         );
         Ok(())
     }
@@ -185,6 +185,7 @@ impl<'m> Translator<'m> {
                 Ok(value)
             }
             Item::Sampler(bits) => self.sampler(bits),
+            Item::Deferred(operation) => operation.compute(self, id),
             Item::BuiltinPointer(_) => Err(Fault::unsupported(
                 "keeping the address of a built-in variable",
             )),
@@ -211,6 +212,7 @@ impl<'m> Translator<'m> {
     pub fn constant(&self, id: Id) -> Result<u64> {
         let bits = match self.item(id)? {
             Item::Value(value) => value.bits(),
+            Item::Deferred(_) => return Err(Fault::unsupported("this operation in a constant")),
             _ => None,
         };
         bits.ok_or_else(|| Fault::invalid(format!("%{id} must be a constant number")))

@@ -8,6 +8,7 @@ use super::translator::{Translator, global_name};
 use super::types::{Shape, Type};
 use super::value::{Form, Value, list};
 use crate::library::CAST_PREFIX;
+use crate::space;
 use std::fmt::Display;
 
 /// Each line ends with this and the offset of the instruction that it comes from.
@@ -63,7 +64,13 @@ impl Translator<'_> {
 
     /// Runs `write` with its instructions going to the start of the function.
     pub fn in_prologue<T>(&mut self, write: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let swap = |body: &mut Body| std::mem::swap(&mut body.text, &mut body.prologue);
+        if self.body()?.is_in_prologue {
+            return write(self);
+        }
+        let swap = |body: &mut Body| {
+            std::mem::swap(&mut body.text, &mut body.prologue);
+            body.is_in_prologue ^= true;
+        };
         swap(self.body()?);
         let result = write(self);
         swap(self.body()?);
@@ -72,7 +79,7 @@ impl Translator<'_> {
 
     /// Makes a private variable, and returns its address.
     pub fn variable(&mut self, ty: &Type, align: u64) -> Result<Value> {
-        let pointer = self.pointer_type(crate::space::PRIVATE);
+        let pointer = self.pointer_type(space::PRIVATE);
         self.in_prologue(|t| t.emit(&pointer, format_args!("alloca {ty}, align {align}")))
     }
 
@@ -146,7 +153,11 @@ impl Translator<'_> {
         let is_address = |ty: &Type, pointer: &Type| ty.is_int() && ty.width() == pointer.width();
         let operation = match (from.space(), to.space()) {
             (Some(_), Some(_)) if matches!(value.form, Form::Zero) => return Ok(Value::zero(to)),
-            (Some(_), Some(_)) => "addrspacecast",
+            (Some(from), Some(space::GENERIC)) if from != space::GENERIC => {
+                return self.make_generic(value, to);
+            }
+            (Some(_), Some(space::GENERIC)) => "addrspacecast",
+            (Some(_), Some(_)) => return self.cast("addrspacecast", &self.specific(value), to),
             (Some(_), None) if is_address(to, from) => "ptrtoint",
             (None, Some(_)) if is_address(from, to) => "inttoptr",
             (None, None) => "bitcast",
@@ -160,6 +171,26 @@ impl Translator<'_> {
             }
         };
         self.cast(operation, value, to)
+    }
+
+    fn make_generic(&mut self, pointer: &Value, to: &Type) -> Result<Value> {
+        let generic = self.cast("addrspacecast", pointer, to)?;
+        if let (Some(body), Form::Computed(name)) = (&mut self.body, &generic.form) {
+            body.origins.insert(name.clone(), pointer.clone());
+        }
+        Ok(generic)
+    }
+
+    /// Returns the pointer that a generic one was cast from, or else the pointer itself.
+    ///
+    /// Without optimisation, DPC++ reaches every variable through such a cast. LLVM moves a variable
+    /// into registers only if its accesses name it, and checking mode relies on that.
+    pub fn specific(&self, pointer: &Value) -> Value {
+        let origin = match (&self.body, &pointer.form) {
+            (Some(body), Form::Computed(name)) => body.origins.get(name),
+            _ => None,
+        };
+        origin.unwrap_or(pointer).clone()
     }
 
     /// Modules that were made when LLVM's handles were pointers convert them as pointers.
