@@ -223,7 +223,7 @@ impl<'m> Importer<'_, 'm> {
             };
             for value in self.b().regroup(&stored, types[0], types.len()) {
                 if is_pointer(ty) {
-                    parts.extend(self.pointer_at(value))
+                    parts.extend(self.loaded_pointer(ty, value))
                 } else {
                     parts.push(value)
                 }
