@@ -6,13 +6,17 @@ use crate::runtime::kernel::{Kernel, KernelBuild};
 use crate::runtime::launch_range::{product, required_size};
 use softgen_abi::program::{ArgInfo, ArgKind, ImageAccess, Space};
 
+const ALLOCATIONS_INFO: &str = "cl_intel_kernel_allocations_info";
 const REQUIRED_SUB_GROUP_SIZE: &str = "cl_intel_required_subgroup_size";
 
 entry_points!(
     fn clGetKernelInfo(kernel: Arc<Kernel>, name: cl_kernel_info) -> Answer {
         Ok(match name {
             CL_KERNEL_FUNCTION_NAME => Info::text(&kernel.info().name),
-            CL_KERNEL_NUM_ARGS => Info::of::<cl_uint>(kernel.info().args.len() as cl_uint),
+            CL_KERNEL_NUM_ARGS => {
+                kernel.program().check_runnable()?;
+                Info::of::<cl_uint>(kernel.info().args.len() as cl_uint)
+            }
             CL_KERNEL_REFERENCE_COUNT => Info::of::<cl_uint>(kernel.references()),
             CL_KERNEL_CONTEXT => Info::of::<Handle>(kernel.context().handle()),
             CL_KERNEL_PROGRAM => Info::of::<Handle>(kernel.program().handle()),
@@ -76,6 +80,9 @@ entry_points!(
             CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(build.private_and_spill_size().0),
             CL_KERNEL_SPILL_MEM_SIZE_INTEL if device.has_extension(REQUIRED_SUB_GROUP_SIZE) => {
                 Info::of::<cl_ulong>(build.private_and_spill_size().1)
+            }
+            CL_KERNEL_ALLOCATIONS_INFO_INTEL if device.has_extension(ALLOCATIONS_INFO) => {
+                Info::list(&kernel.allocations(device))
             }
             _ => return Err(Info::unknown(name)),
         })

@@ -5,7 +5,7 @@ use super::shim::ObjectCallback;
 use crate::compile::Binary;
 use crate::device::Device;
 use crate::runtime::motion;
-use crate::runtime::program::{Program, ProgramOrigin};
+use crate::runtime::program::{Program, ProgramOrigin, is_probe};
 use std::ffi::CStr;
 
 const IL: &str = "an intermediate language";
@@ -72,9 +72,16 @@ entry_points!(
         let devices = context_devices(&context, &devices.non_empty("device_list")?)?;
         let lengths = lengths.non_empty("lengths")?;
         let binaries = binaries.non_empty("binaries")?;
+        // SAFETY: the application promises that each binary is null or has its length.
+        let binary = |index: usize| unsafe { InBytes::new(binaries[index], lengths[index]) };
+        if let [device] = &devices[..]
+            && (binary(0).get()).is_some_and(|bytes| is_probe(&bytes, device))
+        {
+            statuses.fill([CL_SUCCESS]);
+            return Ok(Program::new(context, devices, ProgramOrigin::Probe));
+        }
         let load = |(index, device): (usize, &Arc<Device>)| {
-            // SAFETY: the application promises that each binary is null or has its length.
-            let binary = unsafe { InBytes::new(binaries[index], lengths[index]) };
+            let binary = binary(index);
             let bytes = binary.get();
             let Some(bytes @ [_, ..]) = bytes.as_deref() else {
                 bail!(CL_INVALID_VALUE, "binaries[{index}] is null or empty");

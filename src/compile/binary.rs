@@ -19,6 +19,8 @@ const PROGRAM_SECTION: (&[u8], SectionType) = (b".softgen", SectionType(0x8000_5
 /// The section that imitates the start of Intel's device binaries.
 const INTEL_SECTION: (&[u8], SectionType) =
     (b"Intel(R) OpenCL Device Binary", SectionType(0xff00_0005));
+/// The section that describes the kernels in the newer of Intel's two formats.
+const ZEBIN_SECTION: &[u8] = b".ze_info";
 const SECTION_ALIGNMENT: u64 = 8;
 
 /// The magic numbers of bare and of wrapped LLVM bitcode.
@@ -218,8 +220,13 @@ fn take_words<const N: usize>(bytes: &[u8]) -> Option<([u32; N], &[u8])> {
 
 /// Whether `file` is in one of the two formats that Intel's compiler writes.
 fn is_for_gen(file: &[u8]) -> bool {
-    let names = [INTEL_SECTION.0, b".ze_info"];
+    let names = [INTEL_SECTION.0, ZEBIN_SECTION];
     names.iter().any(|name| find_section(file, name).is_some())
+}
+
+/// Returns the text that describes the kernels of a binary in Intel's zebin format.
+pub fn zebin_metadata(file: &[u8]) -> Option<&str> {
+    str::from_utf8(find_section(file, ZEBIN_SECTION)?).ok()
 }
 
 fn find_section<'f>(file: &'f [u8], name: &[u8]) -> Option<&'f [u8]> {

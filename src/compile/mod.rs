@@ -10,7 +10,7 @@ mod options;
 mod process;
 mod spirv;
 
-pub use binary::{Binary, BinaryKind};
+pub use binary::{Binary, BinaryKind, zebin_metadata};
 pub use executable::Executable;
 pub use limits::remarks_on_limits;
 pub use locate::compiler_path;

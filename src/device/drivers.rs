@@ -140,6 +140,7 @@ const NEO_26_31: Driver<neo::Release> = Driver {
     name: "neo-26.31",
     aliases: &["neo"],
     rules: Rules {
+        language: &language::NEO_26_31,
         usm_version: Version::V1_2,
         uuid_has_pci_address: true,
         ..NEO_22_43.rules

@@ -15,13 +15,13 @@ pub struct BinaryClass {
 /// What the table says about one generation.
 struct GenerationRow {
     number: u32,
-    names: &'static [&'static str],
+    name: &'static str,
     typical_chip: u16,
     binary_class: BinaryClass,
 }
 
 macro_rules! generations {
-    ($($generation:ident: $number:literal, $names:expr, $chip:literal, ($id:literal, $core:literal);)*) => {
+    ($($generation:ident: $number:literal, $name:literal, $chip:literal, ($id:literal, $core:literal);)*) => {
         /// A generation of Intel's GPUs. An older generation compares as less than a newer one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Generation {
@@ -36,7 +36,7 @@ macro_rules! generations {
                 match self {
                     $(Self::$generation => GenerationRow {
                         number: $number,
-                        names: &$names,
+                        name: $name,
                         typical_chip: $chip,
                         binary_class: BinaryClass { id: $id, intel_core: $core },
                     },)*
@@ -48,17 +48,17 @@ macro_rules! generations {
 
 // The order of the rows is the order of the generations.
 generations! {
-    //     number  names                typical chip  binary class (ID, Intel's core)
-    Gen7:  7,      ["gen7"],            0x0166,       (7, 9);
-    Gen75: 75,     ["gen75", "gen7.5"], 0x0412,       (75, 10);
-    Gen8:  8,      ["gen8"],            0x1616,       (8, 11);
-    Gen9:  9,      ["gen9"],            0x1912,       (9, 12);
-    Gen11: 11,     ["gen11"],           0x8a52,       (11, 15);
-    Gen12: 12,     ["gen12"],           0x9a49,       (12, 18);
-    XeHpg: 127,    ["xe-hpg"],          0x56a0,       (127, 0x0c07);
-    XeHpc: 128,    ["xe-hpc"],          0x0bda,       (128, 0x0c08);
-    Xe2:   20,     ["xe2"],             0xe20b,       (20, 0x0c09);
-    Xe3:   30,     ["xe3"],             0xb080,       (30, 0x1e00);
+    //     number  name       typical chip  binary class (ID, Intel's core)
+    Gen7:  7,      "gen7",    0x0166,       (7, 9);
+    Gen75: 75,     "gen75",   0x0412,       (75, 10);
+    Gen8:  8,      "gen8",    0x1616,       (8, 11);
+    Gen9:  9,      "gen9",    0x1912,       (9, 12);
+    Gen11: 11,     "gen11",   0x8a52,       (11, 15);
+    Gen12: 12,     "gen12",   0x9a49,       (12, 18);
+    XeHpg: 127,    "xe-hpg",  0x56a0,       (127, 0x0c07);
+    XeHpc: 128,    "xe-hpc",  0x0bda,       (128, 0x0c08);
+    Xe2:   20,     "xe2",     0xe20b,       (20, 0x0c09);
+    Xe3:   30,     "xe3",     0xb080,       (30, 0x1e00);
 }
 
 impl Generation {
@@ -75,12 +75,7 @@ impl Generation {
 
     /// Returns the name by which a device spec selects the generation's typical chip.
     pub fn name(self) -> &'static str {
-        self.row().names[0]
-    }
-
-    /// Returns the other spellings of [`Self::name`] that a device spec may use.
-    pub fn aliases(self) -> &'static [&'static str] {
-        &self.row().names[1..]
+        self.row().name
     }
 
     /// Returns the PCI ID of a well-known chip that stands for the generation.

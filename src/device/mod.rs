@@ -12,6 +12,7 @@
 //! holds the devices of this process. `docs/internals/devices.md` says how to add to each table.
 
 mod beignet;
+mod chip_choice;
 mod chip_spec;
 mod description;
 mod driver;
@@ -25,6 +26,7 @@ mod info;
 mod language;
 mod leniency;
 mod matrix_units;
+pub mod names;
 mod neo;
 mod platform;
 pub mod profile;

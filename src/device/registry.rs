@@ -24,7 +24,7 @@ fn chips_of(driver: &'static Driver) -> impl Iterator<Item = Chip> {
 }
 
 /// Returns the chips under the drivers that are called `driver_name`, or under all drivers.
-pub(super) fn chips_under(driver_name: Option<&str>) -> impl Iterator<Item = Chip> {
+fn chips_under(driver_name: Option<&str>) -> impl Iterator<Item = Chip> {
     chips().filter(move |chip| driver_name.is_none_or(|name| chip.driver.is_called(name)))
 }
 

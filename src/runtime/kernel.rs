@@ -34,7 +34,8 @@ pub struct KernelBuild {
     pub(super) index: usize,
     /// The value of `CL_KERNEL_WORK_GROUP_SIZE`.
     pub max_group_size: usize,
-    /// This is an error if the kernel has more arguments of some kind than the device allows.
+    /// This is an error if no launch can succeed, as when the kernel has more arguments of some kind
+    /// than the device allows.
     signature_check: Result<()>,
 }
 
@@ -48,6 +49,11 @@ impl Kernel {
             match kernels.iter().position(|kernel| kernel.name == name) {
                 Some(index) => builds.push(KernelBuild::new(device.clone(), built, index)?),
                 None => device_without_it = Some(device),
+            }
+        }
+        if let Err(error) = program.check_runnable() {
+            for build in &mut builds {
+                build.signature_check = Err(error.clone());
             }
         }
         let Some(first) = builds.first() else {

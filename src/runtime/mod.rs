@@ -9,6 +9,7 @@ mod device_enqueue;
 pub mod event;
 mod job;
 pub mod kernel;
+mod kernel_allocations;
 pub mod kernel_args;
 mod kernel_width;
 pub mod launch;

@@ -131,8 +131,12 @@ pub struct RealCompiler<'a> {
 /// The constructs that clang 19 compiles and that a real driver's compiler may not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Refusals {
-    /// A label before a declaration or a closing brace, `int x = {}`, `[[attribute]]` and the like.
+    /// A label before a closing brace, `int x = {}`, `[[attribute]]` and the like.
     pub c23_syntax: bool,
+    /// A label before a declaration, and other syntax that is newer than clang 17.
+    pub declarations_after_labels: bool,
+    /// An implicit `int`, or a conversion between an integer and a pointer without a cast.
+    pub loose_types: bool,
     /// `#pragma unroll 0`.
     pub zero_unroll_count: bool,
     /// A kernel's argument that is a struct with a pointer in it.

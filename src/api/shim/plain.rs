@@ -1,6 +1,6 @@
 //! The types that can be converted to and from bytes.
 
-use opencl_sys::{cl_image_format, cl_name_version};
+use opencl_sys::{_cl_kernel_allocation_info_intel, cl_image_format, cl_name_version};
 
 /// A C type that is nothing but its bytes.
 ///
@@ -16,7 +16,7 @@ macro_rules! plain {
 }
 
 plain! { u8 u16 u32 u64 usize i32 i64 isize f32 *mut std::ffi::c_void }
-plain! { cl_image_format cl_name_version }
+plain! { cl_image_format _cl_kernel_allocation_info_intel cl_name_version }
 
 // SAFETY: an array has no gaps between its elements.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}

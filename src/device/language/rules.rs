@@ -1,6 +1,7 @@
 //! What the compiler of each real driver builds and refuses.
 //!
-//! NEO's rules come from building programs with the driver itself, and Beignet's from its source.
+//! The rules of NEO 22.43 come from building programs with the driver itself. The others come from
+//! the source of the driver and of its compiler.
 
 use softgen_abi::wire::{RealCompiler, Refusals};
 
@@ -25,6 +26,8 @@ pub struct LanguageRules {
 #[derive(Debug, PartialEq, Eq)]
 pub struct OptionRules {
     flags: &'static str,
+    /// The flags that a release has added to its predecessor's.
+    added_flags: &'static str,
     /// The beginnings of options that may go on in any way.
     prefixes: &'static str,
     /// The options whose value is the next word.
@@ -39,7 +42,8 @@ const COMMON_FLAGS: &str = "-cl-denorms-are-zero -cl-fast-relaxed-math -cl-finit
 
 impl OptionRules {
     pub fn knows(&self, word: &str) -> bool {
-        let mut flags = COMMON_FLAGS.split(' ').chain(self.flags.split(' '));
+        let lists = [COMMON_FLAGS, self.flags, self.added_flags];
+        let mut flags = lists.into_iter().flat_map(str::split_whitespace);
         let mut prefixes = self.prefixes.split(' ');
         flags.any(|flag| flag == word)
             || self.takes_value(word)
@@ -78,6 +82,8 @@ pub const BEIGNET: LanguageRules = LanguageRules {
         fatal_intrinsics: "",
         refuses: Refusals {
             c23_syntax: true,
+            declarations_after_labels: true,
+            loose_types: false,
             zero_unroll_count: true,
             pointers_in_arguments: true,
             extension_pragmas: false,
@@ -88,6 +94,7 @@ pub const BEIGNET: LanguageRules = LanguageRules {
     },
     options: OptionRules {
         flags: "-O0 -O1 -O2 -O3",
+        added_flags: "",
         prefixes: "-D -I -U -W -dump-opt-llvm= -dump-opt-asm= -dump-spir-binary=",
         with_value: "-D -I -U",
     },
@@ -101,7 +108,10 @@ pub const BEIGNET: LanguageRules = LanguageRules {
 pub const NEO_22_43: LanguageRules = LanguageRules {
     name: "NEO 22.43",
     compiler: RealCompiler {
-        header: include_str!("neo-22.43.h"),
+        header: concat!(
+            include_str!("neo-22.43.h"),
+            include_str!("before-clang-18.h")
+        ),
         header_names: "opencl-c.h opencl-c-base.h",
         searches_current_folder: true,
         unknown_words: NEWER_THAN_CLANG_14,
@@ -109,6 +119,8 @@ pub const NEO_22_43: LanguageRules = LanguageRules {
             smul.with.overflow. vector.reduce. prefetch. debugtrap",
         refuses: Refusals {
             c23_syntax: true,
+            declarations_after_labels: true,
+            loose_types: false,
             zero_unroll_count: true,
             pointers_in_arguments: true,
             extension_pragmas: true,
@@ -134,6 +146,7 @@ pub const NEO_22_43: LanguageRules = LanguageRules {
             -cl-intel-has-subDW-aligned-ptr-arg -ze-opt-has-subDW-aligned-ptr-arg \
             -cl-force-global-mem-allocation -ze-force-global-mem-allocation \
             -cl-no-local-to-generic -ze-no-local-to-generic",
+        added_flags: "",
         prefixes: "-D -I -s -x -cl-intel-reqd-eu-thread-count -dump-opt-llvm",
         with_value: "-D -I -s -x -triple -igc_opts -cl-intel-num-thread-per-eu \
             -cl-intel-reqd-eu-thread-count -ze-gtpin-scratch-area-size",
@@ -142,4 +155,49 @@ pub const NEO_22_43: LanguageRules = LanguageRules {
     allows_large_variables: true,
     refuses_excess_local_memory: true,
     max_private_memory: Some(u32::MAX as u64),
+};
+
+/// The `__builtin_` functions and keywords that clang 19 has and clang 17 lacks.
+const NEWER_THAN_CLANG_17: &str = "__typeof_unqual __typeof_unqual__ \
+    __builtin_allow_runtime_check __builtin_clzg __builtin_ctzg __builtin_popcountg \
+    __builtin_elementwise_bitreverse __builtin_elementwise_sqrt __builtin_issignaling \
+    __builtin_issubnormal __builtin_iszero __builtin_verbose_trap";
+
+/// NEO 26.31 with IGC 2.40 and clang 17, as Intel builds them. What ends the process under 22.43 is
+/// not taken to do so here, since that was only seen in a build with assertions.
+pub const NEO_26_31: LanguageRules = LanguageRules {
+    name: "NEO 26.31",
+    compiler: RealCompiler {
+        header: concat!(
+            include_str!("neo-26.31.h"),
+            include_str!("before-clang-18.h")
+        ),
+        unknown_words: NEWER_THAN_CLANG_17,
+        fatal_intrinsics: "",
+        refuses: Refusals {
+            c23_syntax: false,
+            loose_types: true,
+            printf_of_float: false,
+            empty_arrays: false,
+            long_double: false,
+            ..NEO_22_43.compiler.refuses
+        },
+        ..NEO_22_43.compiler
+    },
+    options: OptionRules {
+        added_flags: "-cl-intel-128-GRF-per-thread -ze-opt-128-GRF-per-thread \
+            -ze-opt-256-GRF-per-thread -cl-intel-512-GRF-per-thread -ze-opt-512-GRF-per-thread \
+            -ze-opt-disable-recompilation -ze-skip-fde -ze-no-fusedCallWA -ze-disable-compaction \
+            -cl-poison-unsupported-fp64-kernels -ze-poison-unsupported-fp64-kernels \
+            -cl-fp64-gen-emu -ze-fp64-gen-emu -cl-fp64-gen-conv-emu -ze-fp64-gen-conv-emu \
+            -cl-intel-enable-ieee-float-exception-trap -ze-intel-enable-ieee-float-exception-trap \
+            -cl-intel-disable-sendwarwa -ze-opt-disable-sendwarwa \
+            -cl-intel-static-profile-guided-trimming -ze-opt-static-profile-guided-trimming",
+        with_value: "-D -I -s -x -triple -igc_opts -cl-intel-num-thread-per-eu \
+            -cl-intel-reqd-eu-thread-count -ze-gtpin-scratch-area-size -ze-exp-register-file-size \
+            -cl-intel-large-grf-kernel -ze-opt-large-grf-kernel -cl-intel-regular-grf-kernel \
+            -ze-opt-regular-grf-kernel -Xfinalizer",
+        ..NEO_22_43.options
+    },
+    ..NEO_22_43
 };

@@ -109,7 +109,7 @@ impl Profile {
         if let Some(sets) = &self.image_formats {
             device.image_formats = FormatSet::expand(sets)?;
         }
-        let changes = restrict::restrict(&mut device, &base_formats);
+        let changes = restrict::restrict(&mut device, &base_formats, self.extensions.is_none());
         Ok((device, changes))
     }
 }

@@ -12,16 +12,27 @@ use std::collections::BTreeSet;
 
 /// Restricts `device`, and returns a line for each kind of thing that it lost. `base_formats` are
 /// the image formats of the built-in device that the profile is based on.
-pub(super) fn restrict(device: &mut Device, base_formats: &[ImageFormat]) -> Vec<String> {
+pub(super) fn restrict(
+    device: &mut Device,
+    base_formats: &[ImageFormat],
+    inherits_extensions: bool,
+) -> Vec<String> {
     // The ICD loader ignores a platform that lacks this extension.
     device.extensions.push("cl_khr_icd".into());
     let mut seen = BTreeSet::new();
     device.extensions.retain(|name| seen.insert(name.clone()));
 
+    if !device.has_extension("cl_intel_subgroup_matrix_multiply_accumulate") {
+        device.info.feature_capabilities &= !CL_DEVICE_FEATURE_FLAG_DPAS_INTEL;
+    }
+
     let inherits_formats = device.image_formats == base_formats;
     let mut removals = implemented::restrict(device);
+    // The loss of what the profile did not ask for is not worth a message.
+    if inherits_extensions {
+        removals.extensions.clear();
+    }
     if inherits_formats {
-        // The profile did not ask for these formats, so their loss is not worth a message.
         removals.image_formats.clear();
         if !device.has_extension("cl_khr_depth_images") {
             let depth = [CL_DEPTH, CL_DEPTH_STENCIL];

@@ -71,7 +71,10 @@ impl Program {
             CL_INVALID_OPERATION,
             "the program was made neither from source nor from binaries"
         );
-        let source = self.source().unwrap_or_default();
+        let source = match self.origin {
+            ProgramOrigin::Probe => super::probe::STAND_IN.as_bytes(),
+            _ => self.source().unwrap_or_default(),
+        };
         self.perform(BUILD, devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
@@ -91,7 +94,7 @@ impl Program {
         let is_compilable = match &self.origin {
             ProgramOrigin::Source(_) | ProgramOrigin::Il(_) => true,
             ProgramOrigin::Binaries(all) => all.iter().all(|binary| binary.kind.is_intermediate()),
-            ProgramOrigin::Link | ProgramOrigin::BuiltIn => false,
+            ProgramOrigin::Link | ProgramOrigin::BuiltIn | ProgramOrigin::Probe => false,
         };
         ensure!(
             is_compilable,

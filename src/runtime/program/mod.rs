@@ -3,6 +3,8 @@
 mod build;
 mod device_build;
 mod object;
+mod probe;
 
 pub use device_build::{BuiltProgram, DeviceBuild};
 pub use object::{Attachment, Program, ProgramOrigin};
+pub use probe::is_probe;

@@ -28,6 +28,8 @@ pub enum ProgramOrigin {
     Il(Arc<Binary>),
     Link,
     BuiltIn,
+    /// oneDNN's probe for machine code, which `probe.rs` explains.
+    Probe,
 }
 
 struct State {
@@ -202,8 +204,9 @@ impl Program {
 
     /// Stores the result of the build for the device at `position`.
     pub(super) fn end_build(&self, position: usize, mut build: DeviceBuild) {
-        // A program of built-in kernels has no binary that could be loaded again.
-        build.binary.take_if(|_| self.is_built_in());
+        // Kernels that were only declared must not come back from a binary as empty ones.
+        let is_declared = matches!(self.origin, ProgramOrigin::BuiltIn | ProgramOrigin::Probe);
+        build.binary.take_if(|_| is_declared);
         self.state.lock().builds[position] = build;
     }
 }

@@ -108,6 +108,7 @@ const LABELS: &[(&str, Meaning)] = &[
     ("Base address alignment for 2D image buffers", Device(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)),
     ("Pitch alignment for 2D image buffers", Device(CL_DEVICE_IMAGE_PITCH_ALIGNMENT)),
     ("Max 2D image size", Several(&[CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT])),
+    ("Max planar YUV image size", Several(&[CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL, CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL])),
     ("Max 3D image size", Several(&[CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH])),
     ("Max number of read image args", Device(CL_DEVICE_MAX_READ_IMAGE_ARGS)),
     ("Max number of write image args", Device(CL_DEVICE_MAX_WRITE_IMAGE_ARGS)),
@@ -162,6 +163,11 @@ const LABELS: &[(&str, Meaning)] = &[
 /// Returns the meaning of a line and its value, with runs of spaces collapsed.
 pub fn parse(line: &str) -> Option<(Meaning, String)> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+    // `grep -n` puts a number before each line.
+    let numbered = line
+        .split_once(": ")
+        .filter(|(number, _)| number.parse::<u32>().is_ok());
+    let line = numbered.map_or(&*line, |(_, rest)| rest);
     // The report may be quoted in a comment or a list.
     let line = line.trim_start_matches(['#', '*', '/', '-', ' ']);
     let (meaning, value) = raw(line).or_else(|| plain(line))?;

@@ -78,6 +78,23 @@ fn is_extension_list(line: &str) -> bool {
     plain && line.split_whitespace().any(is_extension) && !line.contains(" 0x")
 }
 
+/// Returns a list of names, joined with those of the `next` lines that continue it.
+pub fn with_wrapped_names(list: &str, next: &[&str]) -> String {
+    let mut whole = list.to_owned();
+    let is_plain = |line: &&&str| !line.contains(':') && line.contains('_');
+    for line in next.iter().take_while(is_plain) {
+        whole += name_gap(line);
+        whole += line;
+    }
+    whole.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Returns the text that stood before `line`, which continues a list of extensions.
+fn name_gap(line: &str) -> &'static str {
+    let starts_anew = line.starts_with(' ') || line.starts_with("cl_");
+    if starts_anew { " " } else { "" }
+}
+
 /// Returns the lines as `clinfo` printed them: wrapped lines are joined, and other text is dropped.
 pub fn logical(text: &str) -> Vec<String> {
     let lines = physical(text);
@@ -104,10 +121,7 @@ pub fn logical(text: &str) -> Vec<String> {
         let gap = match wrapped {
             Some((wrap, last)) => Some(wrap.gap(last)),
             // Such a list is often the only line that is wrapped, and messages may interrupt it.
-            None if in_extensions && is_extension_list(line) => {
-                let starts_anew = line.starts_with(' ') || line.starts_with("cl_");
-                Some(if starts_anew { " " } else { "" })
-            }
+            None if in_extensions && is_extension_list(line) => Some(name_gap(line)),
             None => None,
         };
         if let Some((gap, current)) = gap.zip(whole.last_mut()) {

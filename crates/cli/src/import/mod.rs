@@ -1,18 +1,25 @@
 //! `softgen import`, which makes a profile from a report that someone has pasted.
 //!
-//! `lines` undoes the damage of pasting. `text` and `json` then read each device in the report into
-//! a [`ReportedDevice`], and `nearest` writes the chosen one as a profile over a built-in device.
+//! `lines` undoes the damage of pasting. `reading` then has each device in the report read into a
+//! [`ReportedDevice`], by `text`, `json`, `fields` or `listings`. `identify` finds the built-in
+//! device that the chosen one is, and `nearest` writes the profile over it.
 
+mod fields;
+mod identify;
 mod json;
 mod labels;
+mod layouts;
 mod lines;
+mod listings;
 mod nearest;
+mod reading;
 mod reported;
 mod text;
 
 use crate::report::full_name;
 use crate::table;
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use reading::Report;
 use reported::ReportedDevice;
 use std::io::Read;
 use std::path::PathBuf;
@@ -22,7 +29,8 @@ const MAX_SIZE: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// Output of clinfo (plain, --raw or --json) or a Capability Viewer report; - is standard input
+    /// Output of clinfo, darktable-cltest, hashcat -I, sycl-ls or lspci -nn, or a Capability Viewer
+    /// report; - is standard input
     file: PathBuf,
     /// Which device, counting from 0 across the platforms
     #[arg(long, value_name = "N")]
@@ -74,7 +82,7 @@ impl Import {
             bytes.len() as u64 <= MAX_SIZE,
             "it is over 16 MiB, which no report is"
         );
-        choose(read_devices(&decode(&bytes))?, self.index)
+        choose(reading::read(&decode(&bytes))?, self.index)
     }
 }
 
@@ -97,60 +105,28 @@ fn without_colours(text: &str) -> String {
     first.into_iter().chain(rest).collect()
 }
 
-/// Returns every usable device in `text`. If there is none, the error says why.
-fn read_devices(text: &str) -> Result<Vec<ReportedDevice>> {
-    ensure!(!text.trim().is_empty(), "it is empty");
-    ensure!(
-        !text.contains('\0'),
-        "it is not text, or is UTF-16 without a byte-order mark"
-    );
-    ensure!(
-        !text.contains("\"softgen_profile\""),
-        "it is a profile already: give it to --device"
-    );
-    let line = json::one_line(text);
-    let mut devices = if line.contains("\"enumvalue\"") {
-        vec![json::viewer_report(&line)?]
-    } else if line.contains("\"CL_DEVICE_NAME\"") {
-        json::clinfo(&line)
-    } else {
-        text::clinfo(text)
-    };
-    if !devices.iter().any(ReportedDevice::is_usable) {
-        if let Some(named) = devices.iter().find(|reported| reported.name().is_some()) {
-            let notes: String = named
-                .notes
-                .iter()
-                .map(|note| format!("\n- {note}"))
-                .collect();
-            bail!(
-                "it names a device but has none of its limits; ask for the whole output of `clinfo`{notes}"
-            );
+/// Returns the device that `--index` selects, or the report's default. The error lists the choices.
+fn choose(report: Report, index: Option<usize>) -> Result<ReportedDevice> {
+    let Report {
+        mut devices,
+        default,
+    } = report;
+    let count = devices.len();
+    let problem = match index.or(default) {
+        Some(chosen) if chosen < count => {
+            let mut device = devices.swap_remove(chosen);
+            if index.is_none() && count > 1 {
+                let note = format!("took the only GPU of {count} devices; --index chooses another");
+                device.notes.push(note);
+            }
+            return Ok(device);
         }
-        ensure!(
-            !text.contains("Number of platforms") && !text.contains("PLATFORM"),
-            "it lists no device: clinfo found none on that machine, or the text is cut short"
-        );
-        bail!(
-            "it has no \"Device Name\" or CL_DEVICE_NAME; expected the output of `clinfo` (plain, --raw or \
-             --json) or a report of the OpenCL Hardware Capability Viewer"
-        );
-    }
-    devices.retain(ReportedDevice::is_usable);
-    Ok(devices)
-}
-
-/// Returns the device that `--index` selects, or the only one. The error lists the choices.
-fn choose(mut devices: Vec<ReportedDevice>, index: Option<usize>) -> Result<ReportedDevice> {
-    let problem = match index {
-        Some(index) if index < devices.len() => return Ok(devices.swap_remove(index)),
         Some(index) => format!("it has no device {index}"),
-        None if devices.len() == 1 => return Ok(devices.remove(0)),
-        None => format!("it has {} devices", devices.len()),
+        None => format!("it has {count} devices"),
     };
-    let names = devices.iter().filter_map(ReportedDevice::name).enumerate();
-    let list: String = names
-        .map(|(index, name)| format!("\n  --index {index}  {name}"))
+    let labels = devices.iter().filter_map(ReportedDevice::label).enumerate();
+    let list: String = labels
+        .map(|(index, label)| format!("\n  --index {index}  {label}"))
         .collect();
     bail!("{problem}; choose one:{list}")
 }

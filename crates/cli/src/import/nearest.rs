@@ -1,18 +1,20 @@
-//! Finds the built-in device nearest to a report, and writes the report as a profile over it.
+//! Writes a report as a profile over the nearest built-in device.
 
+use super::identify;
 use super::reported::{ReportedDevice, same_but_for_spaces};
 use opencl_sys::*;
 use serde_json::Value as Json;
 use softgen::device::profile::{FormatSet, Profile};
-use softgen::device::{Device, Family, Overrides, Query, QueryValue, registry};
-use std::cmp::Reverse;
+use softgen::device::{Device, Query, QueryValue};
 
 /// Returns the profile, and the notes that its user should read.
 pub fn profile(mut reported: ReportedDevice) -> (Profile, Vec<String>) {
-    let base = nearest(&reported);
-    if let Some(id) = pci_id(&reported).filter(|&id| id != base.pci_id) {
+    let (base, guess) = identify::base(&reported);
+    let is_only_named = reported.values.len() == 1 && reported.extensions.is_none();
+    if let Some(id) = reported.pci_id().filter(|&id| id != base.pci_id) {
         reported.set_json(CL_DEVICE_ID_INTEL, &id.into());
     }
+    add_vendor_id(&mut reported);
     let values = reported.values.iter().filter_map(|(&id, value)| {
         let query = Query::by_id(id)?;
         Some((
@@ -28,13 +30,24 @@ pub fn profile(mut reported: ReportedDevice) -> (Profile, Vec<String>) {
         based_on: base.spec.clone(),
         platform: reported.platform.values.clone(),
         device: values.collect(),
-        extensions: Some(extensions(&reported, &base)),
+        extensions: Some(extensions(&reported, &base))
+            .filter(|names| reported.extensions.is_some() || *names != base.extensions),
         image_formats: own_formats.map(FormatSet::group),
     };
 
-    let mut notes = std::mem::take(&mut reported.notes);
+    let mut notes = Vec::from_iter(guess);
+    notes.append(&mut reported.notes);
     let filled = filled_in(&reported, &profile);
-    if !filled.is_empty() {
+    if is_only_named || reported.values.is_empty() {
+        let given = match reported.product_name() {
+            Some(_) if !reported.values.contains_key(&CL_DEVICE_ID_INTEL) => "name",
+            _ => "PCI ID",
+        };
+        notes.push(format!(
+            "the report gives only the {given}, so all other values are those of {}",
+            base.spec
+        ));
+    } else if !filled.is_empty() {
         notes.push(format!(
             "filled in from {}: {}",
             base.spec,
@@ -44,53 +57,25 @@ pub fn profile(mut reported: ReportedDevice) -> (Profile, Vec<String>) {
     (profile, notes)
 }
 
-/// Chooses the built-in device to base the profile on. The name, the family of drivers and the PCI
-/// ID each narrow the choice if any candidate matches, and the greatest likeness then decides.
-fn nearest(reported: &ReportedDevice) -> Device {
-    let version = reported.text(CL_DEVICE_VERSION).unwrap_or_default();
-    let mut candidates: Vec<Device> = registry::chips()
-        .map(|chip| chip.real_device(Overrides::default()))
-        .collect();
-    let mut prefer = |wanted: &dyn Fn(&Device) -> bool| {
-        if candidates.iter().any(wanted) {
-            candidates.retain(wanted);
-        }
-    };
-    prefer(&|device| same_but_for_spaces(&device.info.name, reported.name().unwrap_or_default()));
-    prefer(&|device| device.driver.family == Family::nearest_to(version));
-    let pci_id = pci_id(reported);
-    prefer(&|device| Some(device.pci_id) == pci_id);
-
-    let compute_units = reported.number(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(0);
-    let distance = |device: &Device| {
-        let units = compute_units.abs_diff(device.info.max_compute_units.into());
-        (Reverse(likeness(reported, device)), units)
-    };
-    let nearest = candidates.into_iter().min_by_key(distance);
-    nearest.expect("preferences leave a candidate")
-}
-
-/// Finds the PCI ID in `CL_DEVICE_ID_INTEL`, at the end of the device's name, or in its UUID.
-fn pci_id(reported: &ReportedDevice) -> Option<u16> {
-    let hex = |digits| u16::from_str_radix(digits, 16).ok();
-    let queried = reported
-        .number(CL_DEVICE_ID_INTEL)
-        .and_then(|id| id.try_into().ok());
-    let named = || hex(reported.name()?.strip_suffix(']')?.rsplit_once("[0x")?.1);
-    let in_uuid = || {
-        hex(reported
-            .uuid
-            .as_ref()?
-            .strip_prefix("86800000-")?
-            .get(..4)?)
-    };
-    queried
-        .or_else(named)
-        .or_else(|| in_uuid().map(u16::swap_bytes))
+/// Keeps another vendor's GPU from taking Intel's ID, if the report gives only the vendor's name.
+fn add_vendor_id(reported: &mut ReportedDevice) {
+    const VENDORS: [(&str, u32); 6] = [
+        ("nvidia", 0x10de),
+        ("advanced micro devices", 0x1002),
+        ("amd", 0x1002),
+        ("apple", 0x0102_7f00),
+        ("arm", 0x13b5),
+        ("qualcomm", 0x5143),
+    ];
+    let vendor = reported.text(CL_DEVICE_VENDOR).or(reported.name());
+    let vendor = vendor.unwrap_or_default().to_lowercase();
+    if let Some(&(_, id)) = VENDORS.iter().find(|(name, _)| vendor.starts_with(name)) {
+        reported.set_json(CL_DEVICE_VENDOR_ID, &id.into());
+    }
 }
 
 /// Returns the number of values that agree, minus the number of extensions that only one side has.
-fn likeness(reported: &ReportedDevice, device: &Device) -> i64 {
+pub fn likeness(reported: &ReportedDevice, device: &Device) -> i64 {
     let agrees = |(&id, value): (&cl_device_info, &QueryValue)| {
         Query::by_id(id)
             .is_some_and(|query| merge(reported, query, value, device) == query.get(device))
@@ -137,7 +122,8 @@ fn to_json(value: QueryValue) -> Json {
 }
 
 /// Returns the profile's extensions. A list that is missing or cut short is completed from `base`,
-/// except that another vendor's GPU gets none of Intel's extensions.
+/// except that another vendor's GPU gets none of Intel's extensions, and no GPU gets a
+/// floating-point type that the report denies.
 fn extensions(reported: &ReportedDevice, base: &Device) -> Vec<String> {
     let mut names = reported.extensions.clone().unwrap_or_default();
     if reported.extensions.is_some() && !reported.extensions_cut {
@@ -145,13 +131,18 @@ fn extensions(reported: &ReportedDevice, base: &Device) -> Vec<String> {
     }
     // The last name of a list that is cut short may be incomplete.
     names.pop();
-    let is_intel = reported.name().is_some_and(|name| name.contains("Intel"));
+    let is_intel = reported.is_intel();
     let rest = match &reported.platform.extensions {
         Some(platforms) if !is_intel => platforms,
         _ => &base.extensions,
     };
+    let is_ruled_out = |name: &str| match name {
+        "cl_khr_fp16" => reported.number(CL_DEVICE_HALF_FP_CONFIG) == Some(0),
+        "cl_khr_fp64" => reported.number(CL_DEVICE_DOUBLE_FP_CONFIG) == Some(0),
+        _ => !is_intel && name.starts_with("cl_intel"),
+    };
     for name in rest {
-        if !names.contains(name) && (is_intel || !name.starts_with("cl_intel")) {
+        if !names.contains(name) && !is_ruled_out(name) {
             names.push(name.clone());
         }
     }

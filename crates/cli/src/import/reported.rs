@@ -1,11 +1,12 @@
 //! What a report says about one device, and the parsers for values as `clinfo` prints them.
 
+use super::labels::Meaning;
 use crate::report::constants;
 use opencl_sys::*;
 use serde_json::Value as Json;
 use softgen::device::profile::{Profile, checked_value};
-use softgen::device::{ImageFormat, Query, QueryValue};
-use std::collections::BTreeMap;
+use softgen::device::{ImageFormat, Overrides, Query, QueryValue, names, registry};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What a report says about the platform of a device.
 #[derive(Clone, Default)]
@@ -49,6 +50,8 @@ pub struct ReportedDevice {
     pub extensions_cut: bool,
     pub image_formats: Option<Vec<ImageFormat>>,
     pub uuid: Option<String>,
+    /// What `lspci` calls the device.
+    pub pci_name: Option<String>,
     /// Messages for the user about what was ignored or may be incomplete.
     pub notes: Vec<String>,
 }
@@ -71,8 +74,88 @@ impl ReportedDevice {
 
     /// Returns whether the report describes the device. A name alone is only a mention, as in
     /// `clinfo`'s section on the null platform.
-    pub fn is_usable(&self) -> bool {
+    pub fn is_described(&self) -> bool {
         self.name().is_some() && self.values.len() > 2
+    }
+
+    /// Returns the words by which a message refers to the device.
+    pub fn label(&self) -> Option<String> {
+        let name = self.name().or(self.pci_name.as_deref()).map(String::from);
+        name.or_else(|| Some(format!("{:#06x}", self.pci_id()?)))
+    }
+
+    /// Returns the name under which the GPU is sold. `lspci` may put that in brackets, after the
+    /// code name.
+    pub fn product_name(&self) -> Option<&str> {
+        self.name().or_else(|| {
+            let name = self.pci_name.as_deref()?;
+            let name = name.trim_start_matches("Intel Corporation ");
+            name.split(['[', ']']).nth(1).or(Some(name))
+        })
+    }
+
+    pub fn is_intel(&self) -> bool {
+        let name = self.name().or(self.pci_name.as_deref());
+        let vendor = self.text(CL_DEVICE_VENDOR);
+        let says_intel = |text: Option<&str>| text.is_some_and(|text| text.contains("Intel"));
+        says_intel(name) || says_intel(vendor) || name.is_none()
+    }
+
+    /// Finds the PCI ID in `CL_DEVICE_ID_INTEL`, at the end of the device's name, or in its UUID.
+    pub fn pci_id(&self) -> Option<u16> {
+        let queried = self.number(CL_DEVICE_ID_INTEL);
+        let queried = queried.and_then(|id| id.try_into().ok());
+        // After Intel's vendor ID comes the PCI ID. Until 2023, NEO gave each of them 32 bits.
+        let in_uuid = || {
+            let rest = self.uuid.as_ref()?.strip_prefix("8680")?;
+            let digits = rest.strip_prefix("0000-").unwrap_or(rest).get(..4)?;
+            u16::from_str_radix(digits, 16).ok().map(u16::swap_bytes)
+        };
+        let named = || names::id_in_name(self.name()?);
+        queried
+            .filter(|&id| id != 0)
+            .or_else(named)
+            .or_else(in_uuid)
+    }
+
+    /// Records the numbers in `text`, one for each of `queries`.
+    pub fn set_several(&mut self, queries: &[cl_device_info], text: &str) {
+        let numbers = numbers(text).filter(|list| list.len() == queries.len());
+        for (&query, number) in queries.iter().zip(numbers.unwrap_or_default()) {
+            self.set_json(query, &number.into());
+        }
+    }
+
+    /// Decides whether to use the value on a last line that has no line end, and notes any doubt.
+    /// Such a value may have been cut short, leaving `10` of `1024`.
+    pub fn accepts_unfinished(&mut self, meaning: Meaning, value: &str) -> bool {
+        if meaning.is_extension_list() {
+            self.extensions_cut = is_part_of_a_name(value.rsplit(' ').next().unwrap_or_default());
+            let note = "the text ends in the list of extensions, which may be cut short";
+            self.notes.push(note.into());
+            return true;
+        }
+        let round = |number: &u64| number.is_power_of_two() && *number >= 32;
+        let last_number = numbers(value).and_then(|list| list.last().copied());
+        let has_unit = number(value).is_some() && !value.ends_with(|c: char| c.is_ascii_digit());
+        let complete = match meaning {
+            Meaning::Device(CL_DEVICE_NAME) => true,
+            Meaning::Device(CL_DEVICE_UUID_KHR) => value.len() == 36,
+            Meaning::Device(_) => {
+                flag(value).is_some()
+                    || value.contains('(')
+                    || has_unit
+                    || last_number.as_ref().is_some_and(round)
+            }
+            Meaning::Several(_) => !value.ends_with(|c: char| c.is_ascii_digit()),
+            _ => true,
+        };
+        if !complete {
+            self.notes.push(format!(
+                "ignored \"{value}\" at the very end, as it may be cut short"
+            ));
+        }
+        complete
     }
 
     pub fn set_json(&mut self, id: cl_device_info, json: &Json) {
@@ -144,6 +227,13 @@ impl ReportedDevice {
             }
         }
     }
+}
+
+/// Returns whether `word` is the beginning of a known extension's name, but no such name itself.
+fn is_part_of_a_name(word: &str) -> bool {
+    let devices = registry::chips().map(|chip| chip.real_device(Overrides::default()));
+    let names: BTreeSet<String> = devices.flat_map(|device| device.extensions).collect();
+    !names.contains(word) && names.iter().any(|name| name.starts_with(word))
 }
 
 /// Returns false for a failed query, which `clinfo` prints as

@@ -2,10 +2,9 @@
 
 use super::labels::{self, Meaning};
 use super::lines;
-use super::reported::{ReportedDevice, ReportedPlatform, flag, number, numbers};
+use super::reported::{ReportedDevice, ReportedPlatform, flag};
 use crate::report::constants;
 use opencl_sys::*;
-use softgen::device::{Overrides, registry};
 
 /// Returns every device that `text` names.
 pub fn clinfo(text: &str) -> Vec<ReportedDevice> {
@@ -23,7 +22,24 @@ pub fn clinfo(text: &str) -> Vec<ReportedDevice> {
             reader.take(meaning, &value);
         }
     }
+    name_the_excerpt(&mut reader.devices);
     reader.devices
+}
+
+/// If an excerpt begins after its device's name, takes the name from the end of the report, where
+/// `clinfo` repeats it. That is safe only if the rest names one device and describes none.
+fn name_the_excerpt(devices: &mut [ReportedDevice]) {
+    let [first, rest @ ..] = devices else {
+        return;
+    };
+    let Some(name) = rest.first().and_then(ReportedDevice::name) else {
+        return;
+    };
+    let is_mention = |other: &ReportedDevice| other.name() == Some(name) && other.values.len() == 1;
+    if first.name().is_none() && rest.iter().all(is_mention) {
+        first.set_text(CL_DEVICE_NAME, name);
+        first.platform = rest[0].platform.clone();
+    }
 }
 
 /// The state of a pass over the lines of a report.
@@ -51,14 +67,9 @@ impl Reader {
                     platform.set(name, value);
                 }
             }
-            Meaning::Device(CL_DEVICE_NAME) => {
-                let platform = self.current_platform().cloned().unwrap_or_default();
-                self.devices.push(ReportedDevice {
-                    platform,
-                    ..ReportedDevice::default()
-                });
-                self.in_device = true;
-            }
+            Meaning::Device(CL_DEVICE_NAME) => self.start_device(),
+            // An excerpt may begin after the line with the name.
+            Meaning::Device(_) if self.devices.is_empty() => self.start_device(),
             Meaning::End => self.in_device = false,
             _ => {}
         }
@@ -67,12 +78,7 @@ impl Reader {
         };
         match meaning {
             Meaning::Device(query) => device.set_text(query, value),
-            Meaning::Several(queries) => {
-                let numbers = numbers(value).filter(|list| list.len() == queries.len());
-                for (&query, number) in queries.iter().zip(numbers.unwrap_or_default()) {
-                    device.set_json(query, &number.into());
-                }
-            }
+            Meaning::Several(queries) => device.set_several(queries, value),
             Meaning::Bits(query) if value == "(n/a)" => device.set_text(query, value),
             Meaning::Bits(query) => self.section = Some(query),
             Meaning::Bit(label) => {
@@ -86,6 +92,15 @@ impl Reader {
             }
             _ => {}
         }
+    }
+
+    fn start_device(&mut self) {
+        let platform = self.current_platform().cloned().unwrap_or_default();
+        self.devices.push(ReportedDevice {
+            platform,
+            ..ReportedDevice::default()
+        });
+        self.in_device = true;
     }
 
     /// Returns the description of the platform that was named last. If several platforms have that
@@ -102,40 +117,8 @@ impl Reader {
         Some(nth.or(described.last()).copied().unwrap_or(last))
     }
 
-    /// Decides whether to use the value on a last line that has no line end, and notes any doubt.
-    /// Such a value may have been cut short, leaving `10` of `1024`.
     fn accepts_unfinished_line(&mut self, meaning: Meaning, value: &str) -> bool {
-        let Some(device) = self.devices.last_mut().filter(|_| self.in_device) else {
-            return true;
-        };
-        if meaning.is_extension_list() {
-            let last = value.rsplit(' ').next().unwrap_or_default();
-            let known = registry::chips()
-                .any(|chip| chip.real_device(Overrides::default()).has_extension(last));
-            device.extensions_cut = !known;
-            device
-                .notes
-                .push("the text ends in the list of extensions, which may be cut short".into());
-            return true;
-        }
-        let round = |number: &u64| number.is_power_of_two() && *number >= 32;
-        let last_number = numbers(value).and_then(|list| list.last().copied());
-        let has_unit = number(value).is_some() && !value.ends_with(|c: char| c.is_ascii_digit());
-        let complete = match meaning {
-            Meaning::Device(_) => {
-                flag(value).is_some()
-                    || value.contains('(')
-                    || has_unit
-                    || last_number.as_ref().is_some_and(round)
-            }
-            Meaning::Several(_) => !value.ends_with(|c: char| c.is_ascii_digit()),
-            _ => true,
-        };
-        if !complete {
-            device.notes.push(format!(
-                "ignored \"{value}\" at the very end, as it may be cut short"
-            ));
-        }
-        complete
+        let device = self.devices.last_mut().filter(|_| self.in_device);
+        device.is_none_or(|device| device.accepts_unfinished(meaning, value))
     }
 }

@@ -64,6 +64,7 @@ pub struct Overloads {
 struct RawStrictness {
     unknown_words: *const c_char,
     c23_syntax: bool,
+    declarations_after_labels: bool,
     zero_unroll_count: bool,
     pointers_in_arguments: bool,
 }
@@ -194,6 +195,7 @@ pub fn run(
     let strictness = imitated.map(|compiler| RawStrictness {
         unknown_words: unknown_words.as_ptr(),
         c23_syntax: compiler.refuses.c23_syntax,
+        declarations_after_labels: compiler.refuses.declarations_after_labels,
         zero_unroll_count: compiler.refuses.zero_unroll_count,
         pointers_in_arguments: compiler.refuses.pointers_in_arguments,
     });

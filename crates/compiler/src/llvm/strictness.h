@@ -13,7 +13,7 @@
 // This mirrors `RawStrictness` in clang.rs.
 struct Strictness {
     const char *unknownWords;
-    bool c23Syntax, zeroUnrollCount, pointersInArguments;
+    bool c23Syntax, declarationsAfterLabels, zeroUnrollCount, pointersInArguments;
 };
 
 namespace {
@@ -46,13 +46,14 @@ void restrictLanguage(clang::CompilerInstance &ci, const Strictness &strictness)
         else
             name.clearBuiltinID();
     }
-    if (!strictness.c23Syntax)
-        return;
     // `-w` would silence a warning even if it were made an error. So these become remarks, which
     // the bridge's printer counts as errors.
     using namespace clang::diag;
-    const kind extensions[] = {ext_c_label_followed_by_declaration, ext_c_label_end_of_compound_statement,
-                               warn_ext_c23_attributes, ext_c23_bitint_suffix, ext_c2y_generic_with_type_arg};
+    llvm::SmallVector<kind> extensions;
+    if (strictness.c23Syntax)
+        extensions.append({ext_c_label_end_of_compound_statement, warn_ext_c23_attributes, ext_c23_bitint_suffix});
+    if (strictness.declarationsAfterLabels)
+        extensions.append({ext_c_label_followed_by_declaration, ext_c2y_generic_with_type_arg});
     for (kind extension : extensions)
         ci.getDiagnostics().setSeverity(extension, Severity::Remark, {});
 }

@@ -61,12 +61,10 @@ const FLAGS: &[&str] = &[
     "-U__SPIR64",
 ];
 
-/// Clang makes errors of these, while the compilers of the real drivers only warn.
-const LENIENT_FLAGS: &[&str] = &[
-    "-Wno-error=implicit-int",
-    "-Wno-error=incompatible-pointer-types",
-    "-Wno-error=int-conversion",
-];
+/// Clang makes an error of this, while the compilers of the real drivers only warn.
+const LENIENT_FLAG: &str = "-Wno-error=incompatible-pointer-types";
+/// The same holds for these, under the drivers that do not refuse loose types.
+const LOOSE_TYPE_FLAGS: [&str; 2] = ["-Wno-error=implicit-int", "-Wno-error=int-conversion"];
 
 pub fn arguments(source: &Source, attempt: Attempt) -> Vec<String> {
     let dialect = &source.dialect;
@@ -97,7 +95,10 @@ pub fn arguments(source: &Source, attempt: Attempt) -> Vec<String> {
         args.push("-I.".into());
     }
     if !source.options.iter().any(|option| option == "-Werror") {
-        args.extend(LENIENT_FLAGS.iter().map(|&flag| flag.into()));
+        args.push(LENIENT_FLAG.into());
+        if !(attempt == Attempt::Faithful && source.real_compiler.refuses.loose_types) {
+            args.extend(LOOSE_TYPE_FLAGS.map(String::from));
+        }
     }
     args.extend(source.options.iter().cloned());
     if attempt == Attempt::Faithful && source.real_compiler.searches_current_folder {

@@ -1,0 +1,25 @@
+// Clang 17 and its predecessors do not have these macros.
+#undef __FLT16_NORM_MAX__
+#undef __FLT_NORM_MAX__
+#undef __DBL_NORM_MAX__
+#undef __LDBL_NORM_MAX__
+#undef __GCC_CONSTRUCTIVE_SIZE
+#undef __GCC_DESTRUCTIVE_SIZE
+#undef __MEMORY_SCOPE_DEVICE
+#undef __MEMORY_SCOPE_SINGLE
+#undef __MEMORY_SCOPE_SYSTEM
+#undef __MEMORY_SCOPE_WRKGRP
+#undef __MEMORY_SCOPE_WVFRNT
+#undef __STDC_EMBED_EMPTY__
+#undef __STDC_EMBED_FOUND__
+#undef __STDC_EMBED_NOT_FOUND__
+#undef __FPCLASS_NEGINF
+#undef __FPCLASS_NEGNORMAL
+#undef __FPCLASS_NEGSUBNORMAL
+#undef __FPCLASS_NEGZERO
+#undef __FPCLASS_POSINF
+#undef __FPCLASS_POSNORMAL
+#undef __FPCLASS_POSSUBNORMAL
+#undef __FPCLASS_POSZERO
+#undef __FPCLASS_QNAN
+#undef __FPCLASS_SNAN
