@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
-use softgen_abi::program::{Footprint, ProgramInfo};
+use softgen_abi::program::{ProgramInfo, WidthFacts};
 use softgen_abi::settings;
 use softgen_abi::wire::{self, BuildOutput, Bytes, Input, Product, Remark, Reply, Request};
 use std::path::PathBuf;
@@ -85,12 +85,12 @@ impl Compiler {
     }
 
     /// Estimates what one kernel would ask of a GPU. The arguments are as for [`Self::kernel`].
-    pub fn footprint(
+    pub fn width_facts(
         &self,
         bitcode: &[u8],
         digest: &Hash,
         name: &str,
-    ) -> Result<Footprint, String> {
+    ) -> Result<WidthFacts, String> {
         let request = |bitcode| Request::Footprint {
             bitcode: Bytes::new(bitcode),
             name,
@@ -118,7 +118,7 @@ impl Compiler {
         let subject = match request {
             Request::Program { .. } => "a program".into(),
             Request::Kernel { name, .. } => format!("kernel {name}"),
-            Request::Footprint { name, .. } => format!("the footprint of {name}"),
+            Request::Footprint { name, .. } => format!("the width facts of {name}"),
         };
         let start = Instant::now();
         let (connection, bytes) = process::exchange(&self.executable, &wire::frame(&request))?;

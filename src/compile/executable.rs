@@ -4,7 +4,7 @@ use super::binary::Binary;
 use super::compiler::Compiler;
 use super::options::ProgramFlags;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
-use softgen_abi::program::{Footprint, ProgramInfo};
+use softgen_abi::program::{ProgramInfo, WidthFacts};
 use softgen_abi::stderr::warn_user;
 use softgen_abi::wire::Remark;
 use std::sync::{Arc, OnceLock};
@@ -17,15 +17,15 @@ pub struct Executable {
     binary: Arc<Binary>,
     /// The hash of the binary's bitcode.
     digest: blake3::Hash,
-    /// The footprint of each kernel and then of each enqueued block, once it has been asked for.
-    footprints: Vec<OnceLock<Footprint>>,
+    /// The width facts of each kernel and then of each enqueued block, once they have been asked for.
+    width_facts: Vec<OnceLock<WidthFacts>>,
 }
 
 impl Executable {
     pub(super) fn new(binary: Arc<Binary>, info: ProgramInfo, remarks: Vec<Remark>) -> Self {
         let digest = blake3::hash(&binary.bitcode);
         Self {
-            footprints: vec![OnceLock::new(); info.kernels.len() + info.blocks.len()],
+            width_facts: vec![OnceLock::new(); info.kernels.len() + info.blocks.len()],
             info,
             flags: binary.flags,
             remarks,
@@ -45,16 +45,16 @@ impl Executable {
         Compiler::find()?.kernel(&self.binary.bitcode, &self.digest, name, variant, target)
     }
 
-    /// Returns one kernel's footprint. `index` counts the kernels, and then the enqueued blocks.
+    /// Returns one kernel's width facts. `index` counts the kernels, and then the enqueued blocks.
     /// Queries and launches must agree, so the answer never changes, even if the compiler has failed.
-    pub fn footprint(&self, index: usize, name: &str) -> &Footprint {
-        self.footprints[index].get_or_init(|| {
-            let ask = |compiler: Compiler| compiler.footprint(&self.binary.bitcode, &self.digest, name);
+    pub fn width_facts(&self, index: usize, name: &str) -> &WidthFacts {
+        self.width_facts[index].get_or_init(|| {
+            let ask = |compiler: Compiler| compiler.width_facts(&self.binary.bitcode, &self.digest, name);
             Compiler::find().and_then(ask).unwrap_or_else(|cause| {
                 warn_user(format_args!(
                     "cannot estimate the SIMD width of kernel `{name}`, so it gets the widest: {cause}"
                 ));
-                Footprint::default()
+                WidthFacts::default()
             })
         })
     }

@@ -61,14 +61,14 @@ fn excess_private_memory(device: &Device, executable: &Executable, index: usize)
     let threads =
         u64::from(device.info.max_compute_units) * u64::from(device.info.num_threads_per_eu);
     let per_thread = rules.language.max_private_memory?.checked_div(threads)?;
-    // The footprint takes a request to the compiler, which few kernels give cause for.
+    // The width facts take a request to the compiler, which few kernels give cause for.
     if kernel.private_size <= per_thread / u64::from(rules.default_simd_width) {
         return None;
     }
-    let (figures, footprint) = (device.simd?, executable.footprint(index, &kernel.name));
-    let chosen_width = || figures.width(footprint, device.scratch_size);
+    let (figures, facts) = (device.simd?, executable.width_facts(index, &kernel.name));
+    let chosen_width = || figures.width(facts, device.scratch_size);
     let width = kernel.required_sub_group_size.unwrap_or_else(chosen_width);
-    let (size, limit) = (footprint.array_bytes, per_thread / u64::from(width));
+    let (size, limit) = (facts.array_bytes, per_thread / u64::from(width));
     (size > limit).then(|| {
         format!("has {size} bytes of private arrays, and at a SIMD width of {width} there is room for {limit}")
     })

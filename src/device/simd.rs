@@ -3,7 +3,7 @@
 //! Intel's compiler tries the widths from the widest down. It passes over one that it expects to be
 //! slow for the kernel, and one at which the kernel's values do not fit the registers.
 
-use softgen_abi::program::{Footprint, KernelInfo};
+use softgen_abi::program::{KernelInfo, WidthFacts};
 
 /// The least scratch memory that a hardware thread can have. Larger sizes are powers of two.
 const LEAST_SCRATCH: u64 = 1024;
@@ -64,15 +64,13 @@ pub const XE_HPC_AND_LATER: SimdFigures = SimdFigures {
 
 impl SimdFigures {
     /// Returns the widest code that the compiler tries for a kernel, whatever its registers.
-    fn widest(&self, footprint: &Footprint) -> u32 {
-        let size = footprint.group_size.filter(|_| self.fits_small_groups);
+    fn widest(&self, facts: &WidthFacts) -> u32 {
+        let size = facts.group_size.filter(|_| self.fits_small_groups);
         let items = size.and_then(|size| size.into_iter().try_fold(1, u32::checked_mul));
         let limits = [
-            footprint.shuffles.then_some(self.with_shuffles),
-            footprint
-                .scans_work_group
-                .then_some(self.with_work_group_scan),
-            (footprint.makes_calls || footprint.is_unoptimised).then_some(self.when_plain),
+            facts.shuffles.then_some(self.with_shuffles),
+            facts.scans_work_group.then_some(self.with_work_group_scan),
+            (facts.makes_calls || facts.is_unoptimised).then_some(self.when_plain),
             items.and_then(u32::checked_next_power_of_two),
         ];
         limits.into_iter().flatten().min().unwrap_or(u32::MAX)
@@ -80,24 +78,23 @@ impl SimdFigures {
 
     /// Returns the width that the compiler most likely gives a kernel that requires none.
     /// `scratch_limit` is the device's scratch memory for a hardware thread, in bytes.
-    pub fn width(&self, footprint: &Footprint, scratch_limit: u32) -> u32 {
-        let is_unprofitable =
-            footprint.has_divergent_loop || footprint.instructions > self.long_kernel;
+    pub fn width(&self, facts: &WidthFacts, scratch_limit: u32) -> u32 {
+        let is_unprofitable = facts.has_divergent_loop || facts.instructions > self.long_kernel;
         let is_worthwhile = |&width: &u32| !is_unprofitable || width <= self.when_unprofitable;
-        let mut possible = self.possible_widths(footprint, scratch_limit).into_iter();
+        let mut possible = self.possible_widths(facts, scratch_limit).into_iter();
         possible.find(is_worthwhile).unwrap_or(self.narrowest())
     }
 
     /// Returns the widths that the compiler could give a kernel that requires none, from the widest
     /// down. A narrower one is always possible, since a small change may cost more registers.
-    pub fn possible_widths(&self, footprint: &Footprint, scratch_limit: u32) -> Vec<u32> {
-        let widest = self.widest(footprint);
+    pub fn possible_widths(&self, facts: &WidthFacts, scratch_limit: u32) -> Vec<u32> {
+        let widest = self.widest(facts);
         // A kernel that shuffles is usually written for sub-groups that are the rows of its
         // work-group, and gives wrong results otherwise. Its author has seen it get that width, so
         // the row decides wherever the estimate is within a third of a limit.
-        let row = footprint
+        let row = facts
             .group_size
-            .filter(|_| footprint.shuffles)
+            .filter(|_| facts.shuffles)
             .map(|size| size[0]);
         let thirds = |width: u32| match row {
             Some(row) if row == width => 4,
@@ -105,9 +102,9 @@ impl SimdFigures {
             _ => 3,
         };
         // Arrays that do not fit scratch memory at a width of 16 are kept elsewhere.
-        let fits_scratch = |width: u32| footprint.array_bytes <= u64::from(scratch_limit / width);
+        let fits_scratch = |width: u32| facts.array_bytes <= u64::from(scratch_limit / width);
         let is_possible = |&width: &u32| {
-            let fits = footprint.live_bytes <= self.room(width) * thirds(width) / 3
+            let fits = facts.live_bytes <= self.room(width) * thirds(width) / 3
                 && (fits_scratch(width) || !fits_scratch(16));
             (fits && width <= widest) || width == self.narrowest()
         };
@@ -117,12 +114,12 @@ impl SimdFigures {
 
     /// Returns the bytes of scratch memory that a hardware thread takes, for the private arrays and
     /// for the values that do not fit the registers.
-    pub fn scratch_size(&self, footprint: &Footprint, width: u32) -> u64 {
+    pub fn scratch_size(&self, facts: &WidthFacts, width: u32) -> u64 {
         // The compiler tries hard to avoid a spill, so only a clear excess counts.
-        let spilled = footprint
+        let spilled = facts
             .live_bytes
             .saturating_sub(self.room(width).saturating_add(SPILL_MARGIN));
-        let of_lane = footprint.array_bytes.saturating_add(spilled);
+        let of_lane = facts.array_bytes.saturating_add(spilled);
         match of_lane.saturating_mul(width.into()) {
             0 => 0,
             size => size

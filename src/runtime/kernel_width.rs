@@ -6,8 +6,12 @@
 use super::kernel::KernelBuild;
 use super::kernel_args::Argument;
 use crate::device::simd::{NARROWEST_ASSUMED_WIDTH, assumed_width};
-use softgen_abi::program::Footprint;
+use softgen_abi::program::WidthFacts;
 use softgen_abi::settings::{Choices, Freedom};
+
+/// Every lane costs a work-item's private memory, so a kernel with more bytes of it than this keeps
+/// the lanes that the compiler chooses.
+const MOST_PRIVATE_IN_LOCK_STEP: u64 = 512 << 10;
 
 impl KernelBuild {
     pub fn sub_group_size(&self) -> usize {
@@ -15,7 +19,7 @@ impl KernelBuild {
             return size as usize;
         }
         let usual = match self.device.simd {
-            Some(figures) => figures.width(self.footprint(), self.device.scratch_size),
+            Some(figures) => figures.width(self.width_facts(), self.device.scratch_size),
             None => assumed_width(self.info()),
         };
         let choices = Freedom::SubGroups.choices();
@@ -26,7 +30,7 @@ impl KernelBuild {
     /// the unusual ones in turn, from the narrowest up. Later seeds choose for each kernel by itself.
     fn vary_width(&self, usual: u32, choices: Choices) -> u32 {
         let mut widths = match self.device.simd {
-            Some(figures) => figures.possible_widths(self.footprint(), self.device.scratch_size),
+            Some(figures) => figures.possible_widths(self.width_facts(), self.device.scratch_size),
             None => self.widths_without_estimate(usual),
         };
         widths.sort_by_key(|&width| (width == usual, width));
@@ -57,7 +61,8 @@ impl KernelBuild {
     /// it. Under `--vary` it is the GPU's, so that no more of them hide a missing barrier than there.
     pub(super) fn lanes_to_run(&self) -> Option<u32> {
         let choices = Freedom::Order.choices().or(Freedom::SubGroups.choices());
-        choices.map(|_| self.sub_group_size() as u32)
+        let is_affordable = self.info().private_size <= MOST_PRIVATE_IN_LOCK_STEP;
+        (choices.is_some() && is_affordable).then(|| self.sub_group_size() as u32)
     }
 
     /// Returns the size of the largest sub-group, as the driver reports it to the host and to the
@@ -102,16 +107,16 @@ impl KernelBuild {
             return (self.info().private_size, 0);
         };
         let width = self.sub_group_size() as u32;
-        let footprint = self.footprint();
-        match figures.scratch_size(footprint, width) {
+        let facts = self.width_facts();
+        match figures.scratch_size(facts, width) {
             size if size <= self.device.scratch_size.into() => (0, size),
-            _ => (footprint.array_bytes.saturating_mul(width.into()), 0),
+            _ => (facts.array_bytes.saturating_mul(width.into()), 0),
         }
     }
 
-    fn footprint(&self) -> &Footprint {
+    fn width_facts(&self) -> &WidthFacts {
         self.built
             .executable
-            .footprint(self.index, &self.info().name)
+            .width_facts(self.index, &self.info().name)
     }
 }

@@ -1,5 +1,6 @@
 """Reads excuses.toml, the list of the outside suites' tests that may fail."""
 
+import os
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,12 @@ from pathlib import Path
 def matches(name: str, patterns: Iterable[str]) -> bool:
     """Return whether any of the shell globs matches the whole name."""
     return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def is_taken(freedom: str) -> bool:
+    """Return whether this run takes a freedom of `--vary`. A seed alone takes them all."""
+    seed, _, names = os.environ.get("SOFTGEN_VARY", "").partition(":")
+    return bool(seed) and (not names or freedom in names.split(","))
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Excuse:
     error: str = ""
     lacks: str | None = None
     version: str = "*"
+    freedom: str | None = None
 
     def covers(self, failure: Failure) -> bool:
         return (
@@ -46,6 +54,7 @@ class Excuse:
             and self.error in failure.error
             and self.lacks not in failure.device_extensions
             and fnmatchcase(failure.device_version, self.version)
+            and (self.freedom is None or is_taken(self.freedom))
         )
 
 

@@ -2,6 +2,7 @@
 
 import unittest
 from dataclasses import replace
+from unittest.mock import patch
 
 from excuses import Failure, read_excuses, reason_to_excuse
 
@@ -28,6 +29,12 @@ class ExcusesTest(unittest.TestCase):
         self.assertIsNone(reason_to_excuse("pyopencl", replace(failure, error="wrong result")))
         with_fp64 = replace(failure, device_extensions=["cl_khr_fp64"])
         self.assertIsNone(reason_to_excuse("pyopencl", with_fp64))
+
+    def test_a_freedom_excuses_only_where_it_is_taken(self) -> None:
+        failure = Failure("0x1616@beignet", "tests/cl/program/execute/gegl-gamma-2-2-to-linear.cl")
+        for value, excused in (("", False), ("1", True), ("1:order", False), ("1:accuracy", True)):
+            with patch.dict("os.environ", SOFTGEN_VARY=value):
+                self.assertEqual(reason_to_excuse("piglit", failure) is not None, excused, value)
 
     def test_the_device_version_must_match(self) -> None:
         failure = Failure("", "test_coarse_grain_svm", error="SVM", device_version="OpenCL 1.2 x")

@@ -69,7 +69,7 @@ pub const UNOPTIMISED_ATTRIBUTE: &str = "softgen-unoptimised";
 
 /// The facts from which Intel's compiler chooses a kernel's SIMD width, as softgen estimates them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Footprint {
+pub struct WidthFacts {
     /// The most bytes that one work-item has, at one time, in values that differ between work-items.
     pub live_bytes: u64,
     /// The size of the private arrays that are too large for registers, in bytes.

@@ -8,7 +8,6 @@
 pub mod analysis;
 mod codegen;
 pub mod emit;
-pub mod footprint;
 mod grouping;
 mod import;
 pub mod ir;
@@ -19,6 +18,7 @@ pub mod runner;
 pub mod surfaces;
 pub mod unit;
 mod variables;
+pub mod width_facts;
 
 use crate::llvm::{self, Context, Module};
 use crate::{Result, frontend};

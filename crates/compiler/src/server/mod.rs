@@ -81,7 +81,7 @@ fn answer(message: &[u8], folder: Option<OwnedFd>) -> Vec<u8> {
             target,
         } => reply(crate::backend::compile(bitcode, name, &variant, &target)),
         Request::Footprint { bitcode, name } => {
-            reply(crate::backend::footprint::estimate(bitcode, name))
+            reply(crate::backend::width_facts::estimate(bitcode, name))
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::{Result, frontend};
 use divergence::Divergence;
 use graph::Graph;
 use rustc_hash::FxHashMap;
-use softgen_abi::program::{Footprint, UNOPTIMISED_ATTRIBUTE};
+use softgen_abi::program::{UNOPTIMISED_ATTRIBUTE, WidthFacts};
 
 const SPLIT_VARIABLES: &str = "function(sroa<modify-cfg>)";
 const OPTIMISE: &str = "always-inline, globaldce, function(\
@@ -36,17 +36,17 @@ const NORMALISE: &str = "function(simplifycfg,lcssa)";
 const MOST_INLINED: u64 = 20_000;
 
 /// Answers `Request::Footprint`.
-pub fn estimate(bitcode: &[u8], name: &str) -> Result<Footprint> {
+pub fn estimate(bitcode: &[u8], name: &str) -> Result<WidthFacts> {
     llvm::tune(&super::TUNING);
     let context = Context::new();
     let mut module = Module::parse_bitcode_for(&context, bitcode, name)?;
     let missing = || format!("the program has no kernel `{name}`");
     let kernel = module.function(name).ok_or_else(missing)?;
     kernel.set_linkage(Linkage::LLVMExternalLinkage);
-    let mut footprint = Footprint {
+    let mut facts = WidthFacts {
         group_size: frontend::expected_group_size(kernel),
         is_unoptimised: kernel.string_attribute(UNOPTIMISED_ATTRIBUTE).is_some(),
-        ..Footprint::default()
+        ..WidthFacts::default()
     };
     keep_only(&mut module, name)?;
     for function in module.defined_functions() {
@@ -61,9 +61,9 @@ pub fn estimate(bitcode: &[u8], name: &str) -> Result<Footprint> {
     let kernel = module.function(name).ok_or_else(missing)?;
     let mut calls = Calls::default();
     let inlined_size = calls.inlined_size(kernel);
-    footprint.makes_calls = calls.some_stay;
+    facts.makes_calls = calls.some_stay;
     // Such a kernel gets the narrowest width in any case.
-    let is_inlined = inlined_size <= MOST_INLINED && !footprint.makes_calls;
+    let is_inlined = inlined_size <= MOST_INLINED && !facts.makes_calls;
     if is_inlined {
         for function in module.defined_functions().filter(|&each| each != kernel) {
             function.remove_attribute(Attribute::NoInline);
@@ -78,29 +78,29 @@ pub fn estimate(bitcode: &[u8], name: &str) -> Result<Footprint> {
             module.layout(),
             function,
             function.name() == name,
-            &mut footprint,
+            &mut facts,
         );
     }
     if !is_inlined {
-        footprint.instructions = inlined_size;
+        facts.instructions = inlined_size;
     }
-    Ok(footprint)
+    Ok(facts)
 }
 
-/// Adds what one function needs to `footprint`.
-fn measure(layout: Layout, function: Value, is_kernel: bool, footprint: &mut Footprint) {
+/// Adds what one function needs to `facts`.
+fn measure(layout: Layout, function: Value, is_kernel: bool, facts: &mut WidthFacts) {
     let graph = Graph::new(function);
     let divergence = Divergence::new(&graph, is_kernel);
     let demand = pressure::measure(layout, &graph, &divergence);
-    footprint.live_bytes = footprint.live_bytes.max(demand.live_bytes);
-    footprint.array_bytes = footprint.array_bytes.saturating_add(demand.array_bytes);
-    footprint.has_divergent_loop |= divergence.has_divergent_loop();
+    facts.live_bytes = facts.live_bytes.max(demand.live_bytes);
+    facts.array_bytes = facts.array_bytes.saturating_add(demand.array_bytes);
+    facts.has_divergent_loop |= divergence.has_divergent_loop();
     for instruction in function.instructions() {
-        footprint.instructions += 1;
+        facts.instructions += 1;
         match Builtin::called_by(instruction).map(Builtin::exchange) {
-            Some(Exchange::Shuffle) => footprint.shuffles = true,
-            Some(Exchange::WorkGroupScan) => footprint.scans_work_group = true,
-            Some(Exchange::SharedLoop) => footprint.has_divergent_loop = true,
+            Some(Exchange::Shuffle) => facts.shuffles = true,
+            Some(Exchange::WorkGroupScan) => facts.scans_work_group = true,
+            Some(Exchange::SharedLoop) => facts.has_divergent_loop = true,
             Some(Exchange::None) | None => {}
         }
     }
