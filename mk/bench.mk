@@ -25,12 +25,13 @@ bench-scaling: build
 	$(CC) -O2 -Wall -Wextra -o $(TARGET)/scaling bench/scaling.c -lOpenCL -lm
 	SOFTGEN_CACHE_DIR=off $(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling $(SHAPE)
 
-# Times checking mode beside Oclgrind and beside a normal run.
+# Times checking mode beside Oclgrind and beside a normal run, and measures its memory.
 .PHONY: check-speed
 check-speed: build
 	@scripts/need-packages oclgrind
 	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/default
-	bench/check_speed.py $(SOFTGEN) $(TARGET)/bench/default/bench
+	$(CC) -O2 -Wall -Wextra -o $(TARGET)/footprint bench/footprint.c -lOpenCL
+	bench/check_speed.py $(SOFTGEN) $(TARGET)/bench/default/bench $(TARGET)/footprint
 
 # Switches off each optional pass in turn, over both sets of cases and over the clients.
 .PHONY: bench-passes

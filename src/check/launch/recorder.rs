@@ -87,25 +87,25 @@ impl<'a> Recorder<'a> {
             let count = (page.cells() - first).min(end - lane);
             let is_simple = page.cell_bits == cell_bits && page.has_one_layer();
             let cells = &mut page.stamps[first..first + count];
-            let stamps = (lane..).map(|lane| format.later_actor(stamp, lane));
-            let is_empty = || cells.iter().fold(0, |any, cell| any | cell.0) == 0;
+            let own = |index: usize| format.later_actor(stamp, lane + index);
+            let all = Stamp(cells.iter().fold(0, |all, cell| all | cell.0));
             let is_own = || {
-                let pairs = cells.iter().zip(stamps.clone());
-                let difference = pairs.fold(0, |bits, (cell, own)| bits | cell.0 ^ own.0);
-                let all = Stamp(cells.iter().fold(0, |any, cell| any | cell.0));
+                let differences = cells
+                    .iter()
+                    .enumerate()
+                    .map(|(index, cell)| cell.0 ^ own(index).0);
                 let is_covered = stamp.is_plain_write() || !stamp.is_atomic() && !all.writes();
-                format.is_one_actor(difference) && is_covered
+                is_covered && format.is_one_actor(differences.fold(0, |all, bits| all | bits))
             };
-            if !is_simple || !(is_empty() || is_own()) {
+            if !is_simple || all != Stamp::EMPTY && !is_own() {
                 return mask >> lane << lane;
             }
-            let cells = cells.iter_mut().zip(stamps);
+            let cells = cells.iter_mut().enumerate();
             match entry.details.get(lane..lane + count) {
-                Some(hashes) => {
-                    (cells.zip(hashes))
-                        .for_each(|((cell, own), &hash)| *cell = own.with_hash(hash));
-                }
-                None => cells.for_each(|(cell, own)| *cell = own.with_hash(entry.header.detail)),
+                Some(hashes) => (cells.zip(hashes))
+                    .for_each(|((index, cell), &hash)| *cell = own(index).with_hash(hash)),
+                None => cells
+                    .for_each(|(index, cell)| *cell = own(index).with_hash(entry.header.detail)),
             }
             lane += count;
             offset += count << cell_bits;

@@ -24,6 +24,50 @@ const MAX_CELL_BITS: u32 = 7;
 /// Pages are listed in blocks of this many, so that a short launch on a large buffer stays short.
 const BLOCK_PAGES: usize = 256;
 
+/// The most bytes of stamps that are kept for later launches.
+const SPARE_BYTES: usize = 128 << 20;
+
+/// The first layers of pages that earlier launches have used. Fresh memory costs a page fault, which
+/// would take longer than stamping it. Nobody waits for this lock, so a `fork` cannot leave it stuck.
+static SPARE: Mutex<Spare> = Mutex::new(Spare {
+    by_cell_bits: [const { Vec::new() }; MAX_CELL_BITS as usize + 1],
+    bytes: 0,
+});
+
+struct Spare {
+    by_cell_bits: [Vec<Vec<Stamp>>; MAX_CELL_BITS as usize + 1],
+    bytes: usize,
+}
+
+/// Returns one layer of empty cells of `1 << cell_bits` bytes.
+fn empty_layer(cell_bits: u32) -> Vec<Stamp> {
+    let spare = SPARE.try_lock().and_then(|mut spare| {
+        let layer = spare.by_cell_bits[cell_bits as usize].pop()?;
+        spare.bytes -= layer.capacity() * size_of::<Stamp>();
+        Some(layer)
+    });
+    let mut layer = spare.unwrap_or_default();
+    layer.resize(1 << (PAGE_BITS - cell_bits), Stamp::EMPTY);
+    layer
+}
+
+impl Drop for Shadow {
+    fn drop(&mut self) {
+        let Some(mut spare) = SPARE.try_lock() else {
+            return;
+        };
+        let pages = self.blocks.iter_mut().filter_map(OnceLock::get_mut);
+        for page in pages.flatten().map(Mutex::get_mut) {
+            let bytes = spare.bytes + page.stamps.capacity() * size_of::<Stamp>();
+            if page.has_one_layer() && bytes <= SPARE_BYTES {
+                page.stamps.clear();
+                spare.by_cell_bits[page.cell_bits as usize].push(std::mem::take(&mut page.stamps));
+                spare.bytes = bytes;
+            }
+        }
+    }
+}
+
 /// The shadows of one launch's global memory, and what they may still allocate.
 #[derive(Default)]
 pub struct Shadows {
@@ -136,7 +180,7 @@ impl Page {
             return false;
         }
         self.stamps = match before {
-            0 => vec![Stamp::EMPTY; count],
+            0 => empty_layer(cell_bits),
             _ => (0..count)
                 .map(|index| self.stamps[index >> (self.cell_bits - cell_bits)])
                 .collect(),

@@ -36,7 +36,12 @@ pub fn registers_per_value(
     surfaces: &Surfaces,
     target: &Target,
 ) -> u32 {
-    if !gains_from_overlap(f, cfg, shapes, surfaces) {
+    // A probe costs about the same for a batch of any size, and far more than a spill. A kernel whose
+    // work-items may wait for each other keeps the batches of a plain run.
+    let has = |test: fn(Op) -> bool| cfg.insts(f).any(|value| test(f[value].op));
+    let favours_probes =
+        has(|op| op == Op::Probe) && !has(|op| matches!(op, Op::Atomic(..) | Op::Fence { .. }));
+    if !favours_probes && !gains_from_overlap(f, cfg, shapes, surfaces) {
         return 1;
     }
     let registers = if target.arch == Arch::Aarch64 || target.has("avx512f") {
@@ -51,7 +56,7 @@ pub fn registers_per_value(
     };
     let size: usize = cfg.insts(f).map(weight).sum();
     let fits = |&factor: &u32| {
-        pressure * factor <= registers
+        (favours_probes || pressure * factor <= registers)
             && size * factor as usize <= CODE_BUDGET
             && native_lanes(target) * factor <= MAX_LANES as u32
     };
