@@ -62,6 +62,13 @@ const CASES: &[(&str, &str, &str)] = &[
         "if (l == 0) n = 0; «|barrier(LOCAL);» int old;
          do old = n; while (atomic_cmpxchg(&n, old, as_int(as_float(old) + 1)) != old);",
     ),
+    // Only a value that is used can race.
+    (
+        "race",
+        "variable `n`",
+        "if (l == 0) n = 5; barrier(LOCAL); int saved = n; if (l == 0) n = 1; barrier(LOCAL);
+         if (n) v = l «> 1|» ? data[l] : saved;",
+    ),
     // Locks.
     (
         "race",
@@ -257,11 +264,11 @@ fn a_race_names_the_line_of_the_other_work_items_access() {
     let found = findings(CHECK, || {
         let gpu = Gpu::new(SKL_NEO);
         let source = "kernel void k(global int *p) { int l = get_local_id(0), v = 0;
-            if (l == 5) v = p[0];
+            if (l == 5) p[1] = p[0];
             if (l == 6) v = p[0];
             if (l == 6) p[0] = v + 1; }";
         gpu.kernel(source, "")
-            .run(&[&gpu.buffer(&[0])], &[8], Some(&[8]));
+            .run(&[&gpu.buffer(&[0, 0])], &[8], Some(&[8]));
     });
     if let Some((found, _)) = found {
         let message = of_kernel(&found, "k")[0]["message"].as_str().unwrap();

@@ -113,6 +113,7 @@ pub struct ProbedAccess {
     pub align: u32,
     /// The offset of the access in that object. The pointer less this must be a multiple of `align`.
     pub skew: u32,
+    /// A read whose value is certain to be dropped neither reads nor writes.
     pub reads: bool,
     pub writes: bool,
     pub atomic: bool,

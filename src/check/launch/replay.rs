@@ -135,7 +135,8 @@ impl<'a> Replay<'a> {
     /// Records an access, and tells whether barriers alone have kept it from racing.
     #[inline]
     fn access(&mut self, entry: &Entry, access: ProbedAccess) -> bool {
-        let Some(history) = self.histories.of(entry.header.surface) else {
+        let history = self.histories.of(entry.header.surface);
+        let Some(history) = history.filter(|_| access.reads || access.writes) else {
             return true;
         };
         let size = access.size as usize;

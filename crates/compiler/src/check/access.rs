@@ -6,6 +6,7 @@
 
 use super::idioms::Idiom;
 use super::probe::{ProbeOperands, Prober};
+use super::unused_reads::{Guard, GuardFinder};
 use crate::builtin::Primitive;
 use crate::llvm::{AtomicOp, BinaryOp, IntPredicate, Layout, Opcode, Type, TypeKind, Value};
 use softgen_abi::check::fault::KernelFault;
@@ -18,10 +19,10 @@ const HASH_MULTIPLIER: u64 = 0x0100_0193;
 const HASH_SPREADER: u64 = 0x9e37_79b1;
 
 /// Probes an instruction, which has an `idiom` if it is a plain access that is meant as an atomic one.
-pub fn probe(mut prober: Prober, idiom: Option<Idiom>) {
+pub fn probe<'m>(mut prober: Prober<'_, 'm>, idiom: Option<Idiom>, guards: &GuardFinder<'m>) {
     let instruction = prober.instruction;
     match instruction.opcode() {
-        Some(Opcode::LLVMLoad) => prober.load(idiom.is_some()),
+        Some(Opcode::LLVMLoad) => prober.load(idiom.is_some(), &guards.guards_of(instruction)),
         Some(Opcode::LLVMStore) => prober.store(idiom.is_some()),
         Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => prober.atomic_update(),
         Some(Opcode::LLVMCall) => prober.call(),
@@ -50,7 +51,7 @@ impl<'m> Prober<'_, 'm> {
         }
     }
 
-    fn load(&mut self, is_meant_as_atomic: bool) {
+    fn load(&mut self, is_meant_as_atomic: bool, guards: &[Guard<'m>]) {
         let load = self.instruction;
         let pointer = load.operand(0);
         let access = ProbedAccess {
@@ -69,6 +70,23 @@ impl<'m> Prober<'_, 'm> {
                     && let Some(index) = user.operand(1).as_u64() =>
             {
                 self.component(pointer, access, user.ty(), index, None);
+            }
+            _ if !guards.is_empty() && self.variable_type(trace_to_base(pointer).0).is_none() => {
+                // The work-items that drop the value are tested only for where they point.
+                for (reads, condition) in [true, false]
+                    .into_iter()
+                    .zip(self.is_used_and_unused(guards))
+                {
+                    let operands = ProbeOperands {
+                        pointer: Some(pointer),
+                        detail: None,
+                        condition: Some(condition),
+                    };
+                    self.insert(
+                        ProbeEvent::Access(ProbedAccess { reads, ..access }),
+                        operands,
+                    );
+                }
             }
             _ => self.access(pointer, access, None),
         }

@@ -23,6 +23,7 @@ mod probe;
 mod sites;
 mod source_lines;
 mod undefined;
+mod unused_reads;
 mod values;
 
 use crate::Result;
@@ -31,6 +32,7 @@ use probe::Prober;
 use sites::Sites;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::Variant;
+use unused_reads::GuardFinder;
 
 pub struct Instrumenter {
     adds_probes: bool,
@@ -85,9 +87,10 @@ impl Instrumenter {
                 let functions = editor.module().functions();
                 let instructions: Vec<_> = functions.flat_map(Value::instructions).collect();
                 let idioms = idioms::find(&instructions);
+                let guards = GuardFinder::new(editor.module().functions().flat_map(Value::blocks));
                 for &instruction in &instructions {
                     let prober = Prober::before(editor, instruction, &mut self.sites);
-                    access::probe(prober, idioms.get(&instruction).copied());
+                    access::probe(prober, idioms.get(&instruction).copied(), &guards);
                 }
                 for plan in plans.iter().filter(|_| self.finds_nan) {
                     nan::probe(editor, &plan.instructions, &mut self.sites);
