@@ -202,6 +202,9 @@ const HARMLESS: &[&str] = &[
     "if (l < 4) tile[l] = 0; barrier(LOCAL); union { int bits; float value; } old, sum;
      do { old.bits = tile[l % 4]; sum.value = old.value + 1; }
      while (atomic_cmpxchg(&tile[l % 4], old.bits, sum.bits) != old.bits);",
+    // This is the reduction of SYCL's headers, whose last work-group also reads its own result.
+    "if (l == 0) { data[g] = g; n = atomic_fetch_add_explicit(flag, 1, ORDER(acq_rel, device)); }
+     barrier(LOCAL); if (n == 3) v = data[l % 4 * 64];",
     // The work-items count themselves in local memory, and the last one counts the group.
     "if (l == 0) n = 0; barrier(LOCAL); data[g] = 1; mem_fence(GLOBAL);
      if (atomic_inc(&n) == 63 && atomic_inc(sync) == 3) for (int i = 0; i < 256; i++) v += data[i];",

@@ -226,6 +226,11 @@ impl Order {
         ordering: Ordering,
     ) {
         let moment = self.moment(item);
+        // A release is also a fence for its own address space, as SYCL's reductions expect.
+        if atomic.writes && ordering.releases() && !ordering.is_counting() {
+            self.fences.reads = moment.now;
+            self.fences.writes[space as usize] = moment.now;
+        }
         if let Some(atomics) = &mut self.atomics {
             atomics.operate(&moment, space, address, atomic, ordering);
         }

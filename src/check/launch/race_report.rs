@@ -54,7 +54,7 @@ pub fn report_race(
                 Space::Global => "CLK_GLOBAL_MEM_FENCE",
             };
             format!(
-                "; the barrier between them, at {}, lacks {flag}",
+                "; the barrier{} between them lacks {flag}",
                 place(&sites[barrier])
             )
         }
@@ -67,10 +67,14 @@ pub fn report_race(
     reporter.report(lane, kind, |own, name| {
         let by = if is_copy { " by an asynchronous copy" } else { "" };
         let (offset, access, place) = (lane.offset, describe_access(other), place(other));
-        format!("{own}{by} at byte {offset} of {name} races with the {access} by {who}{group} at {place}{remark}")
+        format!("{own}{by} at byte {offset} of {name} races with the {access} by {who}{group}{place}{remark}")
     });
 }
 
+/// Returns the words for the line of a site, or none if the program has no line tables.
 fn place(ProbeSite { file, line, .. }: &ProbeSite) -> String {
-    format!("{file}:{line}")
+    match line {
+        0 => String::new(),
+        _ => format!(" at {file}:{line}"),
+    }
 }

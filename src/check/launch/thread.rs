@@ -106,6 +106,8 @@ impl<'a> ThreadChecker<'a> {
     pub fn new(job: &'a Job, launch: &'a LaunchChecker, surfaces: &[Surface]) -> Self {
         let LaunchChecker { facts, reached, .. } = launch;
         let compiled = job.compiled();
+        // Findings replace the warning that a plain run gives about an access out of bounds.
+        job.kernel.claim_bounds_warning();
         let replay = Replay::new(job, launch, surfaces);
         let checker = Self {
             job,
@@ -268,8 +270,6 @@ impl<'a> ThreadChecker<'a> {
 
     /// `destination` is given the words for the surface.
     fn report_out_of_bounds(&mut self, lane: LaneProbe, destination: impl FnOnce(&str) -> String) {
-        // The finding replaces the warning that a plain run gives.
-        self.job.kernel.claim_bounds_warning();
         self.reporter()
             .report(lane, FindingKind::OutOfBounds, |access_words, name| {
                 format!("{access_words} {}", destination(name))
