@@ -6,7 +6,7 @@ use super::range::NdRange;
 use super::shared::SharedMemory;
 use super::state::KernelState;
 use super::variant::VariantState;
-use softgen_abi::frame::{FIRST_ARG_SURFACE, ImageLayout, PRIVATE_SURFACE};
+use softgen_abi::frame::{Extent, FIRST_ARG_SURFACE, ImageLayout, LARGE_SURFACE, PRIVATE_SURFACE};
 use softgen_abi::kernel::CompiledKernel;
 use softgen_abi::program::ArgInfo;
 use std::ops::Range;
@@ -30,6 +30,13 @@ pub enum Binding {
     },
     /// The argument points to local memory, of which each thread gets its own.
     Local { size: u64 },
+}
+
+impl Binding {
+    /// Returns whether only a variant with `large_surfaces` may be given this binding.
+    pub fn is_large(&self) -> bool {
+        matches!(*self, Self::Memory { size, .. } if size >= LARGE_SURFACE)
+    }
 }
 
 /// One launch of a kernel. It is plain data, which [`run`](super::run) executes.
@@ -72,6 +79,12 @@ impl Job {
     /// Returns the compiler's description of the code of a running job.
     pub fn compiled(&self) -> &CompiledKernel {
         &self.code().compiled
+    }
+
+    /// Returns whether the code may access `extent` by itself. A large allocation that was made after
+    /// the variant was chosen is left to the driver.
+    pub(super) fn suits(&self, extent: &Extent) -> bool {
+        extent.size < LARGE_SURFACE || self.variant.key.large_surfaces
     }
 
     /// Returns the numbers of the surfaces that pointers inside by-value arguments lead to.

@@ -27,7 +27,7 @@ impl Pointees {
                 let before = || shared.find(address.checked_sub(1)?);
                 shared.find(address).or_else(before)
             });
-            (address, allocation)
+            (address, allocation.filter(|it| job.suits(&it.extent())))
         };
         Self(job.compiled().pointees.iter().map(follow).collect())
     }

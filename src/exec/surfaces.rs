@@ -25,6 +25,7 @@ pub const EMPTY: Surface = Surface {
         slice_pitch: 0,
         channel_order: 0,
         channel_type: 0,
+        levels: 0,
     },
 };
 

@@ -43,8 +43,8 @@ pub unsafe extern "C" fn transfer(
             _ => services.transfer::<8>(staging, request, surface, offset, mask),
         }
     }
-    if let Some(cache) = request.cache {
-        let found = services.resolver.last_found();
+    let found = services.resolver.last_found();
+    if let Some(cache) = request.cache.filter(|_| services.job.suits(&found)) {
         // SAFETY: the frame is valid as above, and neither reference points into it.
         unsafe { (*frame).found[usize::from(cache) % FLAT_CACHES].write(found) };
     }

@@ -6,7 +6,7 @@ use super::kernel::KernelBuild;
 use super::snapshot::Snapshot;
 use crate::Result;
 use crate::check::{HostLaunch, LaunchChecker, LaunchFacts};
-use crate::exec::{self, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit};
+use crate::exec::{self, Binding, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit};
 use std::sync::Arc;
 
 /// A job whose code has been requested, together with its observer in checking mode.
@@ -37,12 +37,17 @@ impl PreparedJob {
             });
         let group_items = range.local.iter().product::<u64>() as usize;
         let (sub_group_size, max_sub_group_size) = build.sub_groups_to_run(group_items);
+        // Which shared allocations a stored pointer leads to is not known before the kernel runs.
+        let large_surfaces = build.state.pointer_bits == 64
+            && (snapshot.bindings.iter().any(Binding::is_large)
+                || context.shared_memory().has_large());
         let specialisation = Specialisation {
             sub_group_size,
             max_sub_group_size,
             lanes: build.lanes_to_run(),
             independent_sub_groups: device.info.sub_group_independent_forward_progress,
             interior_pointers: snapshot.interior_pointers,
+            large_surfaces,
             constants: snapshot.constants,
             checked: checker.is_some(),
             interruptible: context.hang_check().is_some(),

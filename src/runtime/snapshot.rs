@@ -63,6 +63,7 @@ impl Snapshot {
         };
         for (index, (arg, value)) in info.args.iter().zip(values.iter()).enumerate() {
             let binding = snapshot.bind(queue.context(), &build.device, arg, value);
+            let binding = binding.and_then(|binding| check_reach(build, binding));
             snapshot
                 .bindings
                 .push(binding.map_err(|error| name_argument(info, index, error))?);
@@ -164,6 +165,16 @@ impl Snapshot {
         self.args[arg.offset as usize..][..bytes.len()].copy_from_slice(bytes);
         Binding::Value
     }
+}
+
+/// Checks that the kernel's pointers are wide enough for a binding.
+fn check_reach(build: &KernelBuild, binding: Binding) -> Result<Binding> {
+    ensure!(
+        build.state.pointer_bits == 64 || !binding.is_large(),
+        CL_OUT_OF_RESOURCES,
+        "it has 4 GiB or more, but the kernel has 32-bit pointers"
+    );
+    Ok(binding)
 }
 
 /// Checks a memory object against the device of a launch. It was valid for some device of its

@@ -58,6 +58,7 @@ fn compile(
             .filter(|_| info.uses_sub_groups),
         lanes: None,
         small_ids: true,
+        large_surfaces: false,
         interior_pointers: false,
         max_sub_group_size: None,
         independent_sub_groups: false,

@@ -20,6 +20,10 @@ pub const MAX_ACCESS: usize = 128;
 /// that compiles in a reasonable time, and its unused pages cost nothing.
 pub const STACK_SIZE: usize = 64 << 20;
 
+/// A surface of at least this many bytes is *large*: 32-bit offsets do not reach all of it. Only a
+/// variant with `large_surfaces` is given one.
+pub const LARGE_SURFACE: u64 = 1 << 32;
+
 /// The number of caches in [`Frame::found`].
 pub const FLAT_CACHES: usize = 128;
 /// The private surface is interleaved in words of this many bytes. Byte `b` of word `n` of lane `l`
@@ -121,7 +125,7 @@ impl Fault {
 pub struct Surface {
     /// The host address of the first byte.
     pub host: *mut u8,
-    /// The size in bytes, which is below 2^32.
+    /// The size in bytes.
     pub size: u64,
     /// The device address of the first byte.
     pub base: u64,
@@ -174,6 +178,9 @@ impl Extent {
 
 /// The dimensions and format of an image. The built-in library reads the fields by their position.
 /// An extent that the image does not have is 1.
+///
+/// Mip levels share the pitches, and follow one another along the last dimension that is no layer.
+/// If that has `n` pixels, level `l` starts at the coordinate `2 * (n - (n >> l)) + l`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ImageLayout {
@@ -187,6 +194,8 @@ pub struct ImageLayout {
     pub slice_pitch: u32,
     pub channel_order: u32,
     pub channel_type: u32,
+    /// The number of mip levels that the application asked for. An image without mipmaps has 0 or 1.
+    pub levels: u32,
 }
 
 /// The staging area, through which a kernel and the driver exchange what differs between lanes.

@@ -21,6 +21,8 @@ pub struct Variant {
     pub small_ids: bool,
     /// Some pointer argument does not point to the start of its surface.
     pub interior_pointers: bool,
+    /// A buffer or a shared allocation may have `frame::LARGE_SURFACE` bytes or more.
+    pub large_surfaces: bool,
     /// Sub-groups may wait for one another, so a loop that polls an atomic must let others run.
     pub independent_sub_groups: bool,
     /// Values that are folded into the code, by argument index.

@@ -2,7 +2,7 @@
 
 use super::probe::{BatchProbe, LaneProbe, lanes_of};
 use softgen_abi::check::log::{
-    EntryHeader, HEADER_WORDS, LISTED, MAX_ENTRY_WORDS, ProbeLog, SurfaceLimits,
+    EntryHeader, FAR_OFFSET, HEADER_WORDS, LISTED, MAX_ENTRY_WORDS, ProbeLog, SurfaceLimits,
 };
 use softgen_abi::frame::MAX_LANES;
 use std::cell::Cell;
@@ -48,7 +48,12 @@ impl Log {
     }
 
     pub fn set_limits(&self, surface: u32, limits: SurfaceLimits) {
-        self.limits[surface as usize].set(limits);
+        self.limits[surface as usize].set(SurfaceLimits {
+            read: limits.read.min(FAR_OFFSET),
+            write: limits.write.min(FAR_OFFSET),
+            update: limits.update.min(FAR_OFFSET),
+            ..limits
+        });
     }
 
     fn len(&self) -> usize {
@@ -92,11 +97,12 @@ impl Log {
     pub fn append(&mut self, batch: BatchProbe, mask: u64) {
         assert!(!self.is_full());
         let (length, lanes) = (self.len(), self.lanes);
+        let is_far = lanes_of(mask).any(|lane| batch.lane(lane).offset >= FAR_OFFSET);
         let header = EntryHeader {
             site: batch.site as u32,
             surface: batch.lane(mask.trailing_zeros() as usize).surface,
             stride: LISTED,
-            words: (HEADER_WORDS + 2 * lanes) as u16,
+            words: (HEADER_WORDS + (2 + usize::from(is_far)) * lanes) as u16,
             detail: 0,
             offset: 0,
             item: batch.first_item() as u32,
@@ -106,7 +112,11 @@ impl Log {
         let words: [u32; HEADER_WORDS] = unsafe { std::mem::transmute(header) };
         let entry = &mut self.memory.spare_capacity_mut()[length..][..header.words.into()];
         let (start, lists) = entry.split_at_mut(HEADER_WORDS);
-        let (offsets, details) = lists.split_at_mut(lanes);
+        let (offsets, lists) = lists.split_at_mut(lanes);
+        let (details, high_words) = lists.split_at_mut(lanes);
+        for (lane, word) in high_words.iter_mut().enumerate() {
+            word.write((batch.lane(lane).offset >> 32) as u32);
+        }
         start.write_copy_of_slice(&words);
         for (lane, (offset, detail)) in offsets.iter_mut().zip(details).enumerate() {
             let lane = batch.lane(lane);
@@ -125,6 +135,8 @@ pub struct Entry<'a> {
     pub offsets: &'a [u32],
     /// This is empty unless the details are listed.
     pub details: &'a [u32],
+    /// The high word of each offset. This is empty unless the entry reaches [`FAR_OFFSET`].
+    pub high_words: &'a [u32],
 }
 
 /// Returns the header of the first entry in `words`, if there is one.
@@ -143,21 +155,25 @@ pub fn entries(mut words: &[u32], lanes: usize) -> impl Iterator<Item = Entry<'_
         let entry;
         (entry, words) = words.split_at(header.words.into());
         let listed = if header.stride == LISTED { lanes } else { 0 };
-        let (offsets, details) = entry[HEADER_WORDS..].split_at(listed);
+        let (offsets, lists) = entry[HEADER_WORDS..].split_at(listed);
+        let (details, high_words) = lists.split_at(lanes.min(lists.len()));
         Some(Entry {
             header,
             offsets,
             details,
+            high_words,
         })
     })
 }
 
 impl Entry<'_> {
     #[inline]
-    pub fn offset(&self, lane: usize) -> u32 {
+    pub fn offset(&self, lane: usize) -> u64 {
         let distance = (lane as u32).wrapping_mul(self.header.stride as u32);
         let strided = self.header.offset.wrapping_add(distance);
-        self.offsets.get(lane).copied().unwrap_or(strided)
+        let low = self.offsets.get(lane).copied().unwrap_or(strided);
+        let high = self.high_words.get(lane).copied().unwrap_or(0);
+        u64::from(high) << 32 | u64::from(low)
     }
 
     #[inline]
@@ -174,7 +190,7 @@ impl Entry<'_> {
             site: self.header.site as usize,
             item: self.header.item as usize + lane,
             surface: self.header.surface,
-            offset: self.offset(lane).into(),
+            offset: self.offset(lane),
             detail: self.detail(lane),
         }
     }
@@ -200,7 +216,7 @@ impl Entry<'_> {
         let mask = self.header.mask;
         let first = mask.trailing_zeros() as usize;
         let count = (mask >> first).trailing_ones() as usize;
-        if mask >> first >> (count - 1) != 1 {
+        if mask >> first >> (count - 1) != 1 || !self.high_words.is_empty() {
             return false;
         }
         let Some(offsets) = self.offsets.get(first..first + count) else {

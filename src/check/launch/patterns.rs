@@ -42,7 +42,8 @@ impl Pattern {
                 .rotate_left(17)
                 .wrapping_add(mix(pair(a, b), pair(c, d)));
         }
-        hash = (rest.iter()).fold(hash, |hash, &offset| mix(hash, offset.into()));
+        hash = (rest.iter().chain(entry.high_words))
+            .fold(hash, |hash, &offset| mix(hash, offset.into()));
         self.0 = mix(self.0, hash);
     }
 }

@@ -222,6 +222,7 @@ impl Image {
             slice_pitch: self.slice_pitch as u32,
             channel_order: self.format.order,
             channel_type: self.format.channel_type,
+            levels: 0,
         }
     }
 }

@@ -13,9 +13,10 @@ use opencl_sys::{
     cl_unified_shared_memory_type_intel,
 };
 use parking_lot::{Mutex, RwLock};
+use softgen_abi::frame::LARGE_SURFACE;
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
 
 /// This many unused bytes follow each allocation. A pointer just past the end, or a short overrun
@@ -83,6 +84,8 @@ pub struct SharedAllocations {
     kept: Mutex<BTreeMap<usize, Weak<SharedAllocation>>>,
     freed: Mutex<Freed>,
     was_used: AtomicBool,
+    /// How many of the live ones have 4 GiB or more.
+    large: AtomicUsize,
 }
 
 impl SharedAllocations {
@@ -118,12 +121,20 @@ impl SharedAllocations {
         };
         self.live.write().insert(start.addr(), Arc::new(allocation));
         self.was_used.store(true, Relaxed);
+        if size as u64 >= LARGE_SURFACE {
+            self.large.fetch_add(1, Relaxed);
+        }
         Ok(start)
     }
 
     /// Returns whether anything was ever allocated.
     pub fn was_used(&self) -> bool {
         self.was_used.load(Relaxed)
+    }
+
+    /// Returns whether an allocation of 4 GiB or more has yet to be freed.
+    pub fn has_large(&self) -> bool {
+        self.large.load(Relaxed) > 0
     }
 
     /// Lets kernels find `allocation` for as long as the result lives, even after it is freed.
@@ -145,6 +156,9 @@ impl SharedAllocations {
         let removed = self.live.write().remove(&address);
         let remember = |freed: &Arc<SharedAllocation>| {
             self.freed.lock().add(&freed.backing, freed.size);
+            if freed.size as u64 >= LARGE_SURFACE {
+                self.large.fetch_sub(1, Relaxed);
+            }
         };
         removed.inspect(remember).is_some()
     }

@@ -2,17 +2,22 @@
 //!
 //! The log is an array of `u32`. An entry stands for one probe of a whole batch. It is an
 //! [`EntryHeader`], then each lane's offset if the offsets are not evenly spaced, and then each
-//! lane's detail if the details differ. Those lists include the idle lanes.
+//! lane's detail if the details differ. Those lists include the idle lanes. An offset is cut to 32
+//! bits, so an entry that reaches [`FAR_OFFSET`] ends with a third list, of the offsets' high words.
 
 use crate::frame::MAX_LANES;
 
 /// The value of [`EntryHeader::stride`] which says that the offsets are listed.
 pub const LISTED: i16 = i16::MIN;
 
+/// Only the driver logs an access at this offset or above. It leaves a margin below 2^32, so that no
+/// two offsets in another entry are neighbours by wrapping around.
+pub const FAR_OFFSET: u64 = (1 << 32) - 4096;
+
 /// The length of a header, in words.
 pub const HEADER_WORDS: usize = size_of::<EntryHeader>() / size_of::<u32>();
 /// The length of the longest entry, in words.
-pub const MAX_ENTRY_WORDS: usize = HEADER_WORDS + 2 * MAX_LANES;
+pub const MAX_ENTRY_WORDS: usize = HEADER_WORDS + 3 * MAX_LANES;
 
 /// What `Frame::log` points to.
 #[repr(C)]

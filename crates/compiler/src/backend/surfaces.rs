@@ -15,6 +15,8 @@ pub struct Surfaces<'k> {
     pub pointer: Ty,
     pub kernel: &'k KernelInfo,
     pub variables: Vec<Variable>,
+    /// The variant is for launches with large surfaces.
+    pub has_large: bool,
     /// For each pointee, the offset of its pointer in the block of arguments. Import finds these.
     pointees: RefCell<Vec<u32>>,
     has_flat_pointers: Cell<bool>,
@@ -29,6 +31,7 @@ impl<'k> Surfaces<'k> {
             pointer: Ty::int(pointer_bits),
             kernel,
             variables,
+            has_large: false,
             pointees: RefCell::default(),
             has_flat_pointers: Cell::new(false),
             flat_accesses: Cell::new(0),
@@ -154,6 +157,12 @@ impl<'k> Surfaces<'k> {
         by_value
             .map(|arg| arg.size.into())
             .or(self.variable(surface).map(|variable| variable.size))
+    }
+
+    /// Whether a surface may have 4 GiB or more. `None` stands for one that is chosen at run time.
+    pub fn may_be_large(&self, surface: Option<u32>) -> bool {
+        let is_small = |number| self.is_local(number) || self.constant_size(number).is_some();
+        self.has_large && !surface.is_some_and(is_small)
     }
 
     /// Whether the surface is a pointee, or belongs to an argument that points to global memory.

@@ -169,6 +169,8 @@ pub fn probe(
             skip_if(w, is_whole, Likelihood::Likely);
         }
         Some(ProbeEvent::Barrier) => log_if(w, always, offset_of!(ProbeLog, barrier_end)),
+        // An entry that the kernel writes has only the low 32 bits of each offset.
+        Some(ProbeEvent::Atomic(_)) if env.surfaces.may_be_large(number) => {}
         Some(ProbeEvent::Atomic(_)) if is_in_table && number.is_some() => log_if(w, always, end),
         Some(event) if event.is_only_logged() && values.is_uniform(surface) => {
             log_if(w, always, end)

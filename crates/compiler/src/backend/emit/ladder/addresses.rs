@@ -1,8 +1,9 @@
 //! The operands of one access, and the offsets and host addresses that follow from them.
 //!
 //! Lane `l` is at the offset `start + scale * index[l]`. The sum wraps at the device's pointer
-//! width, and a narrower index is extended to that first. A surface is smaller than 4 GiB, so once
-//! an offset is known to be inside, its low 32 bits are enough.
+//! width, and a narrower index is extended to that first. Most surfaces are smaller than 4 GiB, so once
+//! an offset is known to be inside, its low 32 bits are enough. Of a larger one, a gather or a scatter
+//! takes the part around its first lane.
 //!
 //! A flat pointer nearly always points into the same allocation as it did last time. Each access that
 //! may have one therefore owns a cache in the frame, which the driver's rung fills, and its other
@@ -11,7 +12,7 @@
 use super::facts::{AccessFacts, SurfaceKind};
 use super::planner::Planner;
 use crate::assembly::BinaryOp::{Add, Mul, Sub};
-use crate::assembly::{CastOp, Operand, Predicate, Type, Writer};
+use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::environment::{BatchMemory, Environment};
 use crate::backend::emit::launch::limit_for;
 use crate::backend::emit::simd::masks;
@@ -105,6 +106,32 @@ impl<'a> LaneAddresses<'a> {
             size: Type::I64.constant(self.env.program.private_size.into()),
         };
         self.within(w, region, base)
+    }
+
+    /// Returns the addresses in a region that 32-bit offsets reach. If the surface is large, that
+    /// extends about 2 GiB to each side of the lowest active lane. Lanes that lie further apart fail
+    /// their bounds test, and go to the driver.
+    pub fn near_lanes(&self, w: &mut Writer) -> Self {
+        if !self.facts.may_be_large {
+            return *self;
+        }
+        let indices = self.env.values.vector(w, self.operands.index);
+        let active = masks::active_bits(w, self.facts.lanes, self.mask);
+        let lane = masks::lowest_lane(w, active);
+        let index = w.extract(indices, lane);
+        let offset = self.offset_at(w, index);
+        let size = self.limit(w, 1);
+        let [half, whole] = [1 << 31, u32::MAX.into()].map(|bytes| Type::I64.constant(bytes));
+        let centred = w.intrinsic(Intrinsic::USubSat, &[offset, half]);
+        // The region starts inside the surface wherever the lane is, and at 0 in a small surface.
+        let latest = w.intrinsic(Intrinsic::USubSat, &[size, whole]);
+        let origin = w.intrinsic(Intrinsic::UMin, &[centred, latest]);
+        let host = self.host_address(w);
+        let region = Region {
+            host: w.offset(host, origin),
+            size: w.intrinsic(Intrinsic::UMin, &[size, whole]),
+        };
+        self.within(w, region, origin)
     }
 
     /// `base` is the offset in the pointer's surface at which `region` starts.

@@ -111,10 +111,13 @@ fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Located {
                 start: bounds::window(w, at, &mut guard, window),
                 offsets: Type::I32.constant(0),
             },
-            LocateAction::Offsets => Located {
-                offsets: bounds::lane_offsets(w, at, &mut guard),
-                start: at.host_address(w),
-            },
+            LocateAction::Offsets => {
+                let at = &at.near_lanes(w);
+                Located {
+                    offsets: bounds::lane_offsets(w, at, &mut guard),
+                    start: at.host_address(w),
+                }
+            }
             LocateAction::Driver(addressing) => locate_by_driver(w, pointer, addressing),
         };
         if rung.tests.is_empty() && !matches!(rung.action, LocateAction::Driver(_)) {

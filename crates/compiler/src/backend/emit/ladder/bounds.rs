@@ -34,7 +34,8 @@ pub fn window(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard, window: Win
 }
 
 /// Finds the window from the lane that should have the lowest index. If a 32-bit index wraps around
-/// within the batch, that lane is about 4 GiB away from the rest, and fails the test for all.
+/// within the batch, that lane is about 4 GiB away from the rest, and fails the test for all. A large
+/// surface may hold both, so there the wrap has a test of its own.
 fn window_by_offset(
     w: &mut Writer,
     at: &LaneAddresses,
@@ -47,6 +48,14 @@ fn window_by_offset(
     // With a negative scale, the lowest index does not have the lowest offset.
     let lowest_offset_lane = if stride < 0 { at.last_lane() } else { 0 };
     let index = w.binary_const(Add, first_index, (step * lowest_index_lane) as u64);
+    guard.test(Test::NoWrap, || {
+        let rise = step.unsigned_abs() * at.last_lane() as u64;
+        match at.operands.access.signed_index {
+            _ if index.ty == at.start.ty => Type::BOOL.constant(1),
+            true => w.compare_const(Predicate::Sle, index, i32::MAX as u64 - rise),
+            false => w.compare_const(Predicate::Ule, index, u64::from(u32::MAX) - rise),
+        }
+    });
     let offset = at.offset_at(w, index);
     let distance = stride * (lowest_offset_lane - lowest_index_lane);
     let lowest = w.binary_const(Add, offset, distance as u64);
@@ -109,7 +118,7 @@ pub fn overhang(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Operan
 }
 
 /// Returns the low 32 bits of each lane's offset, and gives `guard` the test that the runs of the
-/// active lanes are inside.
+/// active lanes are inside. `at` must come from [`LaneAddresses::near_lanes`], or be private.
 pub fn lane_offsets(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Operand {
     let index = at.env.values.vector(w, at.operands.index);
     let offsets = at.narrow_offsets(w);
@@ -119,7 +128,7 @@ pub fn lane_offsets(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Op
         let can_shift = scale > 0 && (scale as u64).is_power_of_two();
         let (positions, end) = if at.start.ty == Type::I32 {
             (offsets, limit)
-        } else if index.ty.scalar() == Type::I32 && can_shift {
+        } else if index.ty.scalar() == Type::I32 && can_shift && !at.facts.may_be_large {
             in_units_of_scale(w, at, index, limit)
         } else {
             (at.offset_at(w, index), limit)

@@ -51,6 +51,8 @@ pub struct AccessFacts {
     pub surface: SurfaceKind,
     /// Whether the lanes may have different surfaces. The other facts then describe one turn.
     pub surface_varies: bool,
+    /// Whether the surface may have 4 GiB or more.
+    pub may_be_large: bool,
     pub privacy: Privacy,
     pub stride: Stride,
     pub has_uniform_index: bool,

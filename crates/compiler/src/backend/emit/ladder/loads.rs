@@ -161,6 +161,7 @@ fn vectors(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window)
 }
 
 fn gather(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, unit: GatherUnit) {
+    let at = &at.near_lanes(w);
     let simd = &at.env.simd;
     let run = at.facts.run;
     let offsets = bounds::lane_offsets(w, at, &mut guard);

@@ -45,6 +45,8 @@ impl<'a> Planner<'a> {
         let surface = self.surface_kind(operands.surface);
         let surface_varies = !shapes.is_uniform(operands.surface);
         let is_narrow_index = self.kernel.f[index].ty != self.surfaces.pointer;
+        let number = self.literal(operands.surface).map(|number| number as u32);
+        let may_be_large = self.surfaces.may_be_large(number);
         AccessFacts {
             processor: self.processor,
             lanes: self.kernel.lanes,
@@ -55,6 +57,7 @@ impl<'a> Planner<'a> {
             is_masked: !shapes.is_uniform(operands.mask) || surface_varies,
             surface,
             surface_varies,
+            may_be_large,
             privacy: access.privacy,
             stride: self.stride(index, access.scale),
             has_uniform_index: shapes.is_uniform(index),
@@ -65,7 +68,7 @@ impl<'a> Planner<'a> {
             has_large_unsigned_index: is_narrow_index
                 && !access.signed_index
                 && ranges[index].low < 0,
-            is_proven: access.proven,
+            is_proven: access.proven && !may_be_large,
             tile_step: operands
                 .tile
                 .filter(|tile| shapes.is_uniform(tile.iteration))

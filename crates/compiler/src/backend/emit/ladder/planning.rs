@@ -51,7 +51,8 @@ fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
             return;
         }
     }
-    if facts.tile_step.is_some() {
+    // A tile knows its pieces only by the low 32 bits of their offsets.
+    if facts.tile_step.is_some() && !facts.may_be_large {
         ladder.offer(LoadAction::Tile, [Test::TileFilled, Test::TileMatches]);
     }
     let unit = gather_unit(facts);
@@ -194,15 +195,19 @@ fn window(facts: &AccessFacts, stride: i64) -> (Window, Vec<Test>) {
     let window = Window {
         stride,
         span: stride.unsigned_abs() as u32 * (facts.lanes - 1) + facts.run.bytes(),
-        by_index: facts.lanes == 1 && facts.starts_at_zero && is_scaled_by_hardware,
+        by_index: facts.lanes == 1
+            && facts.starts_at_zero
+            && is_scaled_by_hardware
+            && !facts.may_be_large,
     };
-    let tests = match facts.stride {
+    let mut tests = match facts.stride {
         // A proof covers the lanes' real offsets. Those of idle lanes need not follow the guess, so
         // it does not cover the window.
         Stride::Guessed(_) => vec![Test::StrideHolds, Test::WindowInside],
         _ if facts.is_proven => Vec::new(),
         _ => vec![Test::WindowInside],
     };
+    tests.extend((facts.may_be_large && stride != 0).then_some(Test::NoWrap));
     (window, tests)
 }
 
@@ -224,6 +229,7 @@ fn can_overhang(facts: &AccessFacts) -> bool {
         && facts.lanes > 1
         && is_contiguous(facts)
         && facts.surface != SurfaceKind::Buffer
+        && !facts.may_be_large
         && facts.processor.has_masked_moves(facts.run.bytes())
         && !facts.may_wrap_into_surface()
 }
@@ -232,7 +238,7 @@ fn can_overhang(facts: &AccessFacts) -> bool {
 fn driver_addressing(facts: &AccessFacts) -> Addressing {
     match facts.stride {
         _ if facts.has_uniform_index => Addressing::Strided(0),
-        Stride::Known(stride) if !facts.may_wrap_into_surface() => {
+        Stride::Known(stride) if !facts.may_wrap_into_surface() && !facts.may_be_large => {
             Addressing::Strided(stride as i16)
         }
         _ => Addressing::Offsets,

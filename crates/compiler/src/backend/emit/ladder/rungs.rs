@@ -19,6 +19,8 @@ pub enum Test {
     StrideHolds,
     /// The [`Window`] lies inside the surface. This is one scalar comparison.
     WindowInside,
+    /// A 32-bit index does not wrap around within the batch. Only a large surface needs this.
+    NoWrap,
     /// The run of each active lane lies inside the surface. This is one SIMD comparison.
     LanesInside,
     /// The element of the lowest active lane lies inside the surface.
@@ -148,6 +150,7 @@ impl Display for Test {
         out.write_str(match self {
             Self::StrideHolds => "stride-holds",
             Self::WindowInside => "window-inside",
+            Self::NoWrap => "no-wrap",
             Self::LanesInside => "lanes-inside",
             Self::LowestInside => "lowest-inside",
             Self::HighestInside => "highest-inside",

@@ -158,6 +158,7 @@ fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: Operand)
 }
 
 fn scatter(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: &[Operand]) {
+    let at = &at.near_lanes(w);
     let offsets = bounds::lane_offsets(w, at, &mut guard);
     guard.then(w, |w| {
         let host = at.host_address(w);

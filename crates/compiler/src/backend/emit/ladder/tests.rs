@@ -52,6 +52,7 @@ fn accesses() -> Vec<AccessFacts> {
         is_masked: false,
         surface: Buffer,
         surface_varies: false,
+        may_be_large: false,
         privacy: Privacy::Never,
         stride: Irregular,
         has_uniform_index: false,
@@ -122,6 +123,22 @@ fn with_a_proof_only_a_guessed_window_is_tested() {
             let is_guess = tests.contains(&Test::StrideHolds);
             assert_eq!(tests.contains(&Test::WindowInside), is_guess, "{facts:?}");
             assert!(!tests.contains(&Test::LanesInside), "{facts:?}");
+        }
+    }
+}
+
+#[test]
+fn no_rung_of_a_large_surface_relies_on_offsets_that_have_wrapped() {
+    for mut facts in accesses() {
+        facts.may_be_large = true;
+        let (loads, stores) = (plan_load(&facts), plan_store(&facts));
+        assert_is_contained(&loads, &facts);
+        assert_is_contained(&stores, &facts);
+        let loads = loads.iter().map(ToString::to_string);
+        for rung in loads.chain(stores.iter().map(ToString::to_string)) {
+            let is_spread = rung.contains("stride=") && !rung.contains("stride=0");
+            assert_eq!(rung.contains("no-wrap"), is_spread, "{rung}: {facts:?}");
+            assert!(!rung.starts_with("tile") && !rung.starts_with("overhang"));
         }
     }
 }
