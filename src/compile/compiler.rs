@@ -91,7 +91,7 @@ impl Compiler {
         digest: &Hash,
         name: &str,
     ) -> Result<WidthFacts, String> {
-        let request = |bitcode| Request::Footprint {
+        let request = |bitcode| Request::WidthFacts {
             bitcode: Bytes::new(bitcode),
             name,
         };
@@ -118,7 +118,7 @@ impl Compiler {
         let subject = match request {
             Request::Program { .. } => "a program".into(),
             Request::Kernel { name, .. } => format!("kernel {name}"),
-            Request::Footprint { name, .. } => format!("the width facts of {name}"),
+            Request::WidthFacts { name, .. } => format!("the width facts of {name}"),
         };
         let start = Instant::now();
         let (connection, bytes) = process::exchange(&self.executable, &wire::frame(&request))?;

@@ -62,8 +62,8 @@ pub enum Request<'a> {
         variant: Variant,
         target: Target,
     },
-    /// The compiler answers this with the kernel's `Footprint`.
-    Footprint { bitcode: &'a Bytes, name: &'a str },
+    /// The compiler answers this with the kernel's `WidthFacts`.
+    WidthFacts { bitcode: &'a Bytes, name: &'a str },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -80,7 +80,7 @@ fn answer(message: &[u8], folder: Option<OwnedFd>) -> Vec<u8> {
             variant,
             target,
         } => reply(crate::backend::compile(bitcode, name, &variant, &target)),
-        Request::Footprint { bitcode, name } => {
+        Request::WidthFacts { bitcode, name } => {
             reply(crate::backend::width_facts::estimate(bitcode, name))
         }
     }

@@ -35,7 +35,7 @@ const NORMALISE: &str = "function(simplifycfg,lcssa)";
 /// optimised. Each of its functions is measured by itself, which keeps the time linear.
 const MOST_INLINED: u64 = 20_000;
 
-/// Answers `Request::Footprint`.
+/// Answers `Request::WidthFacts`.
 pub fn estimate(bitcode: &[u8], name: &str) -> Result<WidthFacts> {
     llvm::tune(&super::TUNING);
     let context = Context::new();
