@@ -3,7 +3,7 @@
 use crate::exec::{Job, Resolver};
 use softgen_abi::addresses::address_space;
 use softgen_abi::check::ProbeEvent;
-use softgen_abi::check::fault::{IS_NAN, KernelFault, Use};
+use softgen_abi::check::fault::{IS_NAN, KernelFault, MatrixRule, Use};
 use softgen_abi::check::shadow::{
     DIVISION_ORIGINS, LOCAL_ORIGINS, ORIGIN, STRUCT_ORIGINS, SURFACE_ORIGINS, VARIABLE_ORIGINS,
 };
@@ -48,6 +48,14 @@ impl FaultProbe<'_> {
             MisalignedBlock { .. } | MisalignedPrivate { .. } => FindingKind::Misaligned,
             ImageType { .. } => FindingKind::ImageType,
             Mul24Range { .. } => FindingKind::Mul24Range,
+            Matrix { rule, .. } => match rule {
+                MatrixRule::SameArguments => FindingKind::Divergence,
+                MatrixRule::BaseAlignment
+                | MatrixRule::WidthMultiple
+                | MatrixRule::PitchMultiple
+                | MatrixRule::ColumnMultiple(_) => FindingKind::Misaligned,
+                _ => FindingKind::MatrixSize,
+            },
             NotFinite => FindingKind::Nan,
             Hang { .. } => FindingKind::Hang,
         }
@@ -114,6 +122,9 @@ impl FaultProbe<'_> {
                 };
                 format!("an operand of {function} is {value}, which does not fit in 24 bits")
             }
+            Matrix { function, rule } => {
+                format!("{function} {}", describe_rule(*rule, detail as i32, &place))
+            }
             NotFinite => {
                 let what = match detail & IS_NAN {
                     0 => "an infinity",
@@ -130,6 +141,30 @@ impl FaultProbe<'_> {
             message,
             object,
             site: None,
+        }
+    }
+}
+
+/// Says how a call has broken `rule` with `value`. `place` is where its matrix starts.
+fn describe_rule(rule: MatrixRule, value: i32, place: &str) -> String {
+    use MatrixRule::*;
+    match rule {
+        SubGroupSize(size) => format!(
+            "needs a full sub-group of {size} work-items, and is called by one of {value}; a kernel sets the size with intel_reqd_sub_group_size"
+        ),
+        SmallestSubGroup(size) => format!(
+            "has the arguments for a device whose smallest sub-groups have {size} work-items, and this device has smaller ones"
+        ),
+        Pairs => format!("needs pairs of sub-groups, and the work-group has {value} sub-groups"),
+        SameArguments => "gets different arguments from the work-items of a sub-group".into(),
+        BaseAlignment => format!("gets a matrix at {place}, which is not aligned to 64 bytes"),
+        WidthRange => format!("gets a width of {value} bytes, which is not from 64 to 2^24"),
+        WidthMultiple => format!("gets a width of {value} bytes, which is no multiple of 4"),
+        HeightRange => format!("gets a height of {value} rows, which is not from 1 to 2^24"),
+        PitchBelowWidth => format!("gets a pitch of {value} bytes, which is less than the width"),
+        PitchMultiple => format!("gets a pitch of {value} bytes, which is no multiple of 16"),
+        ColumnMultiple(factor) => {
+            format!("starts at column {value}, which is no multiple of {factor}")
         }
     }
 }

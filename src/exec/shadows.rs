@@ -11,7 +11,7 @@ use super::private::Place;
 use super::resolver::Resolver;
 use super::surfaces::EMPTY;
 use softgen_abi::addresses::address_space;
-use softgen_abi::check::WORK_GROUP_SCRATCH;
+use softgen_abi::check::shadow::is_scratch;
 use softgen_abi::check::shadow::{LOCAL_ORIGINS, SOME_MEMORY, ShadowRules, WRITTEN, origin_of};
 use softgen_abi::frame::{
     Addressing, FIRST_ARG_SURFACE, FLAT_SURFACE, Staging, Surface, Transfer, TransferKind,
@@ -105,7 +105,7 @@ impl<'a> ShadowTable<'a> {
         let space = address_space(surface.base, self.job.kernel.pointer_bits);
         if space == AddressSpace::Local {
             // The library reads from its own variable what it has no use for.
-            let is_scratch = self.job.surface_name(number) == Some(WORK_GROUP_SCRATCH);
+            let is_scratch = self.job.surface_name(number).is_some_and(is_scratch);
             let origin = LOCAL_ORIGINS.clone().nth(self.local.len());
             let origin = origin.unwrap_or(LOCAL_ORIGINS.end - 1);
             let first = WRITTEN ^ if is_scratch { 0 } else { origin };

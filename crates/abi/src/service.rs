@@ -57,6 +57,9 @@ numbered! {
         BlockGroupSize,
         /// `(name)` returns the preferred multiple of that block's work-group size.
         BlockGroupMultiple,
+        /// `()` fails the launch, because sub-groups wait for others that will never arrive. The
+        /// kernel must then stop.
+        Deadlock,
     }
 }
 

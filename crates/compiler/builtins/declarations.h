@@ -92,6 +92,15 @@ __SG_TO_16(__SG_BLOCK, uchar, _uc)
 __SG_TO_8(__SG_BLOCK, ulong, _ul)
 #endif
 
+#ifdef cl_intel_subgroup_buffer_prefetch
+#define __SG_PREFETCH(T, V, suffix)                                                                \
+    void __SG_FUNCTION intel_sub_group_block_prefetch##suffix(const __global T *);
+__SG_TO_16(__SG_PREFETCH, uchar, _uc)
+__SG_TO_16(__SG_PREFETCH, ushort, _us)
+__SG_TO_8(__SG_PREFETCH, uint, _ui)
+__SG_TO_8(__SG_PREFETCH, ulong, _ul)
+#endif
+
 #ifdef cl_intel_media_block_io
 #define __SG_MEDIA_IMAGE(V, suffix, source, target)                                                \
     V __SG_FUNCTION intel_sub_group_media_block_read##suffix(int2, int, int, source image2d_t);    \
@@ -114,6 +123,18 @@ void __SG_FUNCTION intel_work_group_barrier_wait(cl_mem_fence_flags);
 void __SG_FUNCTION intel_work_group_barrier_arrive(cl_mem_fence_flags, memory_scope);
 void __SG_FUNCTION intel_work_group_barrier_wait(cl_mem_fence_flags, memory_scope);
 #endif
+#endif
+
+// The extension has functions only in SPIR-V. These are the names that Intel's compiler gives them.
+#if defined(cl_khr_subgroup_named_barrier) && __OPENCL_C_VERSION__ >= 200
+typedef struct {
+    int __state[3];
+} __namedBarrier;
+typedef __namedBarrier NamedBarrier_t;
+__local NamedBarrier_t *__SG_FUNCTION named_barrier_init(int);
+void __SG_FUNCTION work_group_named_barrier(__local NamedBarrier_t *, cl_mem_fence_flags);
+void __SG_FUNCTION work_group_named_barrier(__local NamedBarrier_t *, cl_mem_fence_flags,
+                                            memory_scope);
 #endif
 
 #ifdef cl_intel_bfloat16_conversions

@@ -22,6 +22,9 @@ void SG_CONVERGENT __sg_barrier(void);
 // Orders memory accesses among the lanes of a sub-group.
 void SG_CONVERGENT __sg_lane_barrier(void);
 
+// Gives up the launch, for all work-items.
+void SG_CONVERGENT __sg_stop(void);
+
 // Tells whether the host has fused multiply-add. The answer is a constant when a kernel is
 // optimised.
 bool SG_PURE __sg_has_fma(void);

@@ -5,7 +5,7 @@ use super::shadow::{Shadow, Shadows};
 use crate::check::facts::LaunchFacts;
 use crate::exec::Job;
 use softgen_abi::addresses::address_space;
-use softgen_abi::check::WORK_GROUP_SCRATCH;
+use softgen_abi::check::shadow::is_scratch;
 use softgen_abi::frame::{Extent, FIRST_ARG_SURFACE, Surface};
 use softgen_abi::program::{self, ArgKind, ImageAccess};
 use softgen_abi::service::AddressSpace;
@@ -112,7 +112,7 @@ impl Histories {
 fn is_exempt(job: &Job, surface: usize) -> bool {
     let index = surface.checked_sub(FIRST_ARG_SURFACE as usize + job.bindings.len());
     let variable = index.and_then(|index| job.compiled().variables.get(index));
-    variable.is_some_and(|variable| variable.is_constant || variable.name == WORK_GROUP_SCRATCH)
+    variable.is_some_and(|variable| variable.is_constant || is_scratch(&variable.name))
 }
 
 /// Returns whether the kernel has a way to write to a surface.

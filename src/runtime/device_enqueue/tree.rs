@@ -261,7 +261,7 @@ impl LaunchTree {
                 let block = child::find_block(&self.root, first, memory)?;
                 return Ok(block.preferred_group_multiple() as u64);
             }
-            Service::Printf => bail!(
+            Service::Printf | Service::Deadlock => bail!(
                 CL_INVALID_OPERATION,
                 "{service:?} is no service of device-side enqueue"
             ),

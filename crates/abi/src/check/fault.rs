@@ -27,11 +27,36 @@ pub enum KernelFault {
     ImageType { function: String },
     /// The detail is an operand of `function` that does not fit in 24 bits.
     Mul24Range { function: String, is_signed: bool },
+    /// They call a matrix or 2D block `function` against a rule. The detail is the number that breaks
+    /// it, and the pointer is the start of a matrix in memory.
+    Matrix { function: String, rule: MatrixRule },
     /// They store through the pointer a NaN or an infinity that the kernel has made from finite
     /// values. The detail is the line that made it, plus [`IS_NAN`] for a NaN.
     NotFinite,
     /// The site polls for a hang, in a loop or else before a call. It has no probe.
     Hang { is_loop: bool },
+}
+
+/// A condition without which a matrix or 2D block function is undefined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum MatrixRule {
+    /// The sub-group is full, and has so many work-items.
+    SubGroupSize(u32),
+    /// The device's smallest sub-groups have this size. The kernel makes this probe at every call,
+    /// and leaves the test to the driver.
+    SmallestSubGroup(u32),
+    /// The number of sub-groups is even.
+    Pairs,
+    /// All work-items of the sub-group name the same matrix and block.
+    SameArguments,
+    BaseAlignment,
+    WidthRange,
+    WidthMultiple,
+    HeightRange,
+    PitchBelowWidth,
+    PitchMultiple,
+    /// The block's first column is a multiple of this.
+    ColumnMultiple(u32),
 }
 
 /// The bit in the detail of [`KernelFault::NotFinite`] that tells a NaN from an infinity.

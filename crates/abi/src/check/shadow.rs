@@ -8,6 +8,16 @@ use crate::frame::{FIRST_ARG_SURFACE, ImageLayout};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
+/// The name of the local variable through which sub-groups meet, at named barriers and in split
+/// matrix functions.
+pub const MEETING_SCRATCH: &str = "sub_group_meeting_scratch";
+
+/// Whether the local variable with this name is the built-in library's own. Such a variable counts as
+/// written, and has no races.
+pub fn is_scratch(name: &str) -> bool {
+    name == super::WORK_GROUP_SCRATCH || name == MEETING_SCRATCH
+}
+
 /// The bit of a tag that says that the byte is a result of arithmetic, and not only a copy.
 pub const COMPUTED: u8 = 0x80;
 /// The bits of a tag that hold its origin.

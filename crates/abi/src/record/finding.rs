@@ -102,6 +102,8 @@ pub enum FindingKind {
     ImageType,
     /// An operand of `mul24` or `mad24` needs more than 24 bits.
     Mul24Range,
+    /// A matrix or 2D block function gets a size that it does not allow.
+    MatrixSize,
     /// An integer is divided by zero.
     DivisionByZero,
     /// A kernel stores a NaN or an infinity that it made from finite values.

@@ -1,4 +1,4 @@
-// Intel's block reads and writes of global and local memory.
+// Intel's block reads, writes and prefetches of global and local memory.
 #include "block.h"
 
 global void *SG_CONVERGENT __sg_first(const global void *pointer);
@@ -17,3 +17,12 @@ global void *SG_CONVERGENT __sg_first(const global void *pointer);
         FOR_ITEMS(count, own[k * LANES] = ITEM(T));                                                \
     }
 EACH_BLOCK(ACCESSES)
+
+// A prefetch does nothing. The call of `__sg_first` leaves no code, but shows that it is a function
+// of the sub-group.
+#define PREFETCH(T, V, count, suffix)                                                              \
+    void BUILTIN intel_sub_group_block_prefetch##suffix(const global T *pointer) {                 \
+        __sg_first(pointer);                                                                       \
+    }
+EACH_MEDIA_BLOCK(PREFETCH)
+BLOCKS_TO_8(PREFETCH, ulong, _ul)

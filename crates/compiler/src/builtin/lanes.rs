@@ -1,7 +1,7 @@
 //! Says what each built-in does with the lanes of a GPU's hardware thread. The estimate of a
 //! kernel's SIMD width rests on this.
 
-use super::{Body, Builtin, pattern};
+use super::{Body, Builtin, Operands, pattern};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -52,6 +52,7 @@ impl Builtin {
         match (BY_NAME.get(self.name), self.properties.body) {
             (Some(&&(agreement, _)), _) => agreement,
             (None, Body::Atomic(_)) => Agreement::Never,
+            (None, _) if self.properties.operands == Operands::Matrices => Agreement::Never,
             (None, _) => Agreement::IfArgumentsAgree,
         }
     }

@@ -45,6 +45,12 @@ pub enum Role {
     SubGroupBarrier,
     /// All work-items of a sub-group must reach the call together.
     SubGroupCollective,
+    /// All work-items of a sub-group must reach the call together, and they wait for those of one
+    /// other sub-group. The call orders no accesses.
+    PairCollective,
+    /// The function is a barrier of several sub-groups. Its first argument is the named barrier, and
+    /// its second has the fence flags.
+    NamedBarrier,
     /// The function reads or writes a pixel. The image is its first argument.
     /// `Signature::unsampled_axes` says which coordinates must lie inside the image.
     PixelAccess,
@@ -62,6 +68,12 @@ pub enum Operands {
     Factors24,
     /// They are followed. If the first is a pointer, it must be aligned for a block read or write.
     Block { writes: bool },
+    /// They are followed. They are matrices, and the type of the first says which sub-group size the
+    /// function needs.
+    Matrices,
+    /// They are followed. The first five describe a matrix in memory, and a block of it whose elements
+    /// have this size.
+    Block2d { element_bytes: u32 },
 }
 
 /// Where a program gets the declaration of a built-in from.
@@ -104,6 +116,8 @@ pub enum Body {
     Prefetch,
     /// The address of the local memory in which work-group functions exchange values.
     WorkGroupScratch,
+    /// The address of the local memory through which sub-groups meet.
+    MeetingScratch,
     /// A function that returns its argument as another type.
     Cast,
     Printf,

@@ -37,6 +37,10 @@ const BARRIER: Properties = WORK_GROUP.barrier(Barrier::Explicit).role(Role::Bar
 
 const SUB_GROUP_COLLECTIVE: Properties = SUB_GROUP.role(Role::SubGroupCollective);
 
+const MATRIX_PRODUCT: Properties = SUB_GROUP_COLLECTIVE
+    .in_header()
+    .operands(Operands::Matrices);
+
 #[rustfmt::skip]
 pub static ROWS: &[(&str, Properties)] = &[
     // Work-item functions and synchronisation.
@@ -49,6 +53,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("work_group_barrier", BARRIER.extra(EarlyGroupFunctions)),
     ("intel_work_group_barrier_arrive", BARRIER.role(Role::Fence).in_header()),
     ("intel_work_group_barrier_wait", BARRIER.in_header()),
+    ("named_barrier_init", SUB_GROUP.barrier(Barrier::Internal).in_header()),
+    ("work_group_named_barrier", SUB_GROUP.role(Role::NamedBarrier).in_header()),
 
     // Math functions.
     ("{,a}{cos,sin,tan}{,h,pi} atan2{,pi} sincos exp{,2,10,m1} log{,2,10,1p,b} pow{,n,r} rootn
@@ -59,7 +65,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     // Integer functions.
     ("abs{,_diff} {add,sub,mad}_sat {,r}hadd {mul,mad}_hi popcount", ARITHMETIC),
     ("{mul,mad}24", WORK_ITEM.operands(Operands::Factors24)),
-    ("clz rotate upsample", WORK_ITEM),
+    ("clz rotate upsample bitfield_insert bitfield_extract_{,un}signed bit_reverse", WORK_ITEM),
+    ("dot_acc_sat dot{,_acc_sat}_4x8packed_{uu_uint,ss_int,us_int,su_int}", ARITHMETIC),
     ("ctz", WORK_ITEM.extra(EarlyCtz)),
     // Common functions.
     ("clamp max min mix sign step smoothstep degrees radians", ARITHMETIC),
@@ -78,6 +85,8 @@ pub static ROWS: &[(&str, Properties)] = &[
       intel_convert_{bfloat162_as_ushort2,as_bfloat162_float2,bfloat163_as_ushort3,as_bfloat163_float3}
       intel_convert_{bfloat164_as_ushort4,as_bfloat164_float4,bfloat168_as_ushort8,as_bfloat168_float8}
       intel_convert_{bfloat1616_as_ushort16,as_bfloat1616_float16}", WORK_ITEM.in_header()),
+    ("intel_convert_tfloat32{_as_float,2_as_float2,3_as_float3,4_as_float4,8_as_float8,16_as_float16}",
+        WORK_ITEM.in_header()),
     ("vload{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::Packed))),
     ("vload_half{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::PackedHalf))),
     ("vloada_half{,2,3,4,8,16}", generated(Body::VectorLoad(VectorLayout::AlignedHalf))),
@@ -141,10 +150,27 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("intel_sub_group_broadcast intel_sub_group_{reduce,scan_inclusive,scan_exclusive}_{add,min,max}
       intel_sub_group_media_block_{read,write}_ui{,2,4,8}
       intel_sub_group_media_block_{read,write}_{uc,us}{,2,4,8,16}", SUB_GROUP_COLLECTIVE.in_header()),
-    ("intel_sub_group_block_read{,_ui,_ul}{,2,4,8} intel_sub_group_block_read_{uc,us}{,2,4,8,16}",
+    ("intel_sub_group_block_read{,_ui,_ul}{,2,4,8} intel_sub_group_block_prefetch_{ui,ul}{,2,4,8}
+      intel_sub_group_block_{read,prefetch}_{uc,us}{,2,4,8,16}",
         SUB_GROUP_COLLECTIVE.in_header().operands(Operands::Block { writes: false })),
     ("intel_sub_group_block_write{,_ui,_ul}{,2,4,8} intel_sub_group_block_write_{uc,us}{,2,4,8,16}",
         SUB_GROUP_COLLECTIVE.in_header().operands(Operands::Block { writes: true })),
+
+    // Intel's matrix functions, and those that move blocks of a matrix.
+    ("intel_sub_group_{i8,u8}_{i8,u8}_matrix_mad_k32 intel_sub_group_{i4,u4}_{i4,u4}_matrix_mad_k64
+      intel_sub_group_{f16_f16,bf16_bf16}_matrix_mad_k16 intel_sub_group_tf32_tf32_matrix_mad_k8", MATRIX_PRODUCT),
+    ("intel_sub_group_{i8,u8}_{i8,u8}_split_matrix_mad_k32 intel_sub_group_{f16_f16,bf16_bf16}_split_matrix_mad_k16",
+        MATRIX_PRODUCT.role(Role::PairCollective)),
+    ("intel_sub_group_2d_block_{read,prefetch}_8b_{1,2,4,8,16,32}r32x{1,2}c
+      intel_sub_group_2d_block_{read,prefetch}_8b_{8,16,32}r16x4c intel_sub_group_2d_block_prefetch_8b_32r16x{1,2}c
+      intel_sub_group_2d_block_read_transform_8b_32r16x{1,2,4}c
+      intel_sub_group_2d_block_write_8b_{1,2,4,8}r{16,32}x1c", block_2d(1)),
+    ("intel_sub_group_2d_block_{read,prefetch}_16b_{1,2,4,8,16,32}r16x{1,2}c
+      intel_sub_group_2d_block_read_transform_16b_{16,32}r16x{1,2}c
+      intel_sub_group_2d_block_write_16b_{1,2,4,8}r16x1c", block_2d(2)),
+    ("intel_sub_group_2d_block_{read,prefetch}_32b_{1,2,4,8,16,32}r{8x1,8x2,16x1}c
+      intel_sub_group_2d_block_read_transpose_32b_{16,32}r8x1c
+      intel_sub_group_2d_block_write_32b_{1,2,4,8}r16x1c", block_2d(4)),
 
     // Address space qualifier functions.
     ("get_fence", WORK_ITEM),
@@ -172,6 +198,8 @@ pub static ROWS: &[(&str, Properties)] = &[
     ("__softgen_sum_to_odd", WORK_ITEM.for_library()),
     ("__local_linear_size", WORK_GROUP.for_library()),
     ("__work_group_scratch", WORK_GROUP.body(Body::WorkGroupScratch).for_library()),
+    ("__meetings", WORK_GROUP.body(Body::MeetingScratch).for_library()),
+    ("__start_meetings", SUB_GROUP.barrier(Barrier::Internal).for_library()),
 ];
 
 const fn generated(body: Body) -> Properties {
@@ -180,6 +208,12 @@ const fn generated(body: Body) -> Properties {
 
 const fn atomic(operation: AtomicOperation) -> Properties {
     generated(Body::Atomic(operation))
+}
+
+const fn block_2d(element_bytes: u32) -> Properties {
+    SUB_GROUP_COLLECTIVE
+        .in_header()
+        .operands(Operands::Block2d { element_bytes })
 }
 
 /// Each of these returns a copy with one property changed, which keeps a row short.

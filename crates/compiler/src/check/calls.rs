@@ -16,7 +16,9 @@ pub fn probe(mut prober: Prober) {
     match builtin.properties().role {
         // `ordering.rs` probes the calls that order accesses.
         Role::None | Role::Barrier | Role::Fence | Role::CopyWait | Role::SubGroupBarrier => {}
-        Role::SubGroupCollective => prober.insert(ProbeEvent::SubGroupFunction, no_operands),
+        Role::SubGroupCollective | Role::PairCollective | Role::NamedBarrier => {
+            prober.insert(ProbeEvent::SubGroupFunction, no_operands)
+        }
         Role::PixelAccess => probe_coordinates(prober),
     }
 }

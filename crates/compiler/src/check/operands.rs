@@ -1,5 +1,7 @@
 //! Tests the arguments of the built-ins whose result is undefined for some of them.
 
+mod matrices;
+
 use super::calls::cast_handle;
 use super::probe::{ProbeOperands, Prober};
 use super::values::call_primitive;
@@ -21,6 +23,8 @@ pub fn probe(prober: Prober) {
     match builtin.properties().operands {
         Operands::Factors24 => factors(prober, builtin),
         Operands::Block { writes } => block(prober, writes),
+        Operands::Matrices => matrices::product(prober, builtin),
+        Operands::Block2d { element_bytes } => matrices::block(prober, builtin, element_bytes),
         _ if builtin.properties().role == Role::PixelAccess => channel_type(prober, builtin),
         _ => {}
     }

@@ -14,6 +14,8 @@ use softgen_abi::check::ordering::{
 };
 use softgen_abi::check::{ALL_COPIES, ProbeEvent, ProbedAtomic};
 
+/// The value of `memory_scope_work_group`.
+const GROUP_SCOPE: u32 = 1;
 /// A longer list of events is taken to hold them all.
 const MOST_EVENTS: u64 = 16;
 /// Spreads a copy's count over the bits of a detail, before its stride is added.
@@ -23,8 +25,14 @@ const COUNT_MULTIPLIER: u64 = 0x9e37_79b1;
 /// can, as in a histogram, atomics order nothing and need only the probes of their accesses.
 pub fn may_acquire(module: &Module) -> bool {
     let mut instructions = module.functions().flat_map(Value::instructions);
-    instructions
-        .any(|each| each.is_volatile_load() || each.is_used() && atomic_operation(each).is_some())
+    let is_named_barrier = |each| {
+        Builtin::called_by(each).is_some_and(|it| it.properties().role == Role::NamedBarrier)
+    };
+    instructions.any(|each| {
+        each.is_volatile_load()
+            || each.is_used() && atomic_operation(each).is_some()
+            || is_named_barrier(each)
+    })
 }
 
 /// No other instruction has the same `number`.
@@ -43,6 +51,7 @@ pub fn probe(mut prober: Prober, number: u64, may_acquire: bool) {
         (Role::Barrier, _) => prober.with_flags(ProbeEvent::Barrier, false),
         (Role::SubGroupBarrier, _) => prober.with_flags(ProbeEvent::SubGroupBarrier, false),
         (Role::Fence, _) => prober.with_flags(ProbeEvent::Fence, true),
+        (Role::NamedBarrier, _) => prober.named_barrier(),
         (Role::CopyWait, _) => prober.wait_for_copies(),
         (_, Body::AsyncCopy { strided }) => prober.copy(strided, number + 1),
         // The real drivers pass the values of a work-group function through local memory.
@@ -157,6 +166,31 @@ impl<'m> Prober<'_, 'm> {
             self.step_over();
             self.insert_with(ProbeEvent::Atomic(atomic), Some(object), ordering);
         }
+    }
+
+    /// A named barrier orders accesses as a program's own barrier would, if that counted arrivals
+    /// with relaxed atomics and had a fence on either side.
+    fn named_barrier(&mut self) {
+        let call = self.instruction;
+        let barrier = Some(call.operand(0));
+        let fence = self.ordering([
+            Some(call.operand(1)),
+            None,
+            Some(self.constant(GROUP_SCOPE)),
+        ]);
+        let relaxed = self.constant(GROUP_SCOPE * Ordering::SCOPE);
+        let atomic = |is_arrival: bool| {
+            ProbeEvent::Atomic(ProbedAtomic {
+                observes: !is_arrival,
+                writes: is_arrival,
+                is_local: true,
+            })
+        };
+        self.insert_with(ProbeEvent::Fence, None, fence);
+        self.insert_with(atomic(true), barrier, relaxed);
+        self.step_over();
+        self.insert_with(atomic(false), barrier, relaxed);
+        self.insert_with(ProbeEvent::Fence, None, fence);
     }
 
     /// Brackets a copy with two probes. A plain run needs no events, so the copy returns the one

@@ -26,7 +26,11 @@ impl Header {
     pub fn text(self) -> &'static str {
         use ExtraBuiltins::*;
         match self {
-            Self::Intel => include_str!("../../builtins/declarations.h"),
+            Self::Intel => concat!(
+                include_str!("../../builtins/declarations.h"),
+                include_str!("../../builtins/matrix/forms.h"),
+                include_str!("../../builtins/matrix/declarations.h"),
+            ),
             Self::Extra(EarlyCtz) => include_str!("../../builtins/extra/ctz.h"),
             Self::Extra(EarlyGroupFunctions) => include_str!("../../builtins/extra/work_group.h"),
             Self::Extra(ShortCollectives) => {

@@ -16,12 +16,14 @@ mod headers;
 mod index;
 mod intrinsics;
 mod linker;
+mod meetings;
 mod recipe;
 #[cfg(test)]
 mod tests;
 
 pub use headers::Header;
 pub use intrinsics::builtin_for;
+pub use meetings::start_meetings;
 
 use crate::Result;
 use crate::llvm::{Linkage, Module};

@@ -19,6 +19,7 @@
 
 use crate::Result;
 use crate::backend::ir::*;
+use crate::backend::program::can_yield;
 use crate::backend::unit::{Change, Unit};
 use rustc_hash::FxHashSet;
 
@@ -49,10 +50,9 @@ pub fn split_at_barriers(unit: &mut Unit) -> Result<()> {
     Ok(())
 }
 
-/// Lets the other batches run before each repeat of a loop that polls memory. This is needed only on
-/// a device that promises its sub-groups independent forward progress.
+/// Lets the other batches run before each repeat of a loop that polls memory.
 pub fn yield_when_polling(unit: &mut Unit) -> Result<()> {
-    if !unit.variant.independent_sub_groups || !unit.surfaces.kernel.observes_groups {
+    if !can_yield(unit.variant, unit.surfaces) {
         return Ok(());
     }
     let cfg = unit.cfg();

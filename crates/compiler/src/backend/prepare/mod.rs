@@ -70,6 +70,7 @@ pub fn prepare(
     if let Some(choices) = Freedom::Accuracy.choices() {
         inexact::apply(module, choices)?;
     }
+    module.edit(|editor| library::start_meetings(editor, prelude::BODY, kernel.may_wait));
     library::link(module)?;
     prelude::link(module, kernel, variant, target)?;
     keep_only(module, KERNEL)?;

@@ -18,6 +18,7 @@ use super::runner::{Runner, internal_error};
 use super::surfaces::Surfaces;
 use super::unit::{Caller, MOST_PRIVATE_BYTES, Unit, Vectorised, too_much_private_memory};
 use crate::Result;
+use softgen_abi::check::shadow::MEETING_SCRATCH;
 use softgen_abi::kernel::{RECURSION_STACK_SIZE, Target, Variant};
 use std::collections::BTreeSet;
 
@@ -70,7 +71,7 @@ impl Program {
                 .for_each(|&callee| is_called_late[callee] |= callee <= caller);
         }
         let is_recursive = is_called_late.contains(&true);
-        let can_yield = variant.independent_sub_groups && surfaces.kernel.observes_groups;
+        let can_yield = can_yield(variant, surfaces);
         let effects = effects::mark_calls(&mut functions, &callees, can_yield);
         let is_too_large_for_lanes = size::is_too_large_for_lanes(&functions[1..]);
         let declared = |each: &Imported| {
@@ -218,4 +219,12 @@ fn callees_of(f: &Function) -> Vec<usize> {
     callees.sort_unstable();
     callees.dedup();
     callees
+}
+
+/// Whether a batch that polls memory must let the others of its work-group run. That is so on a
+/// device that promises its sub-groups independent forward progress, and wherever sub-groups meet.
+pub fn can_yield(variant: &Variant, surfaces: &Surfaces) -> bool {
+    let mut variables = surfaces.variables.iter();
+    variant.independent_sub_groups && surfaces.kernel.observes_groups
+        || variables.any(|variable| variable.name == MEETING_SCRATCH)
 }

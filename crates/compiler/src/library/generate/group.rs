@@ -5,10 +5,13 @@ use crate::assembly::{self, BinaryOp, Writer};
 use crate::builtin::signature::{Signature, Type, mangle};
 use crate::space::LOCAL;
 use softgen_abi::check::WORK_GROUP_SCRATCH;
+use softgen_abi::check::shadow::MEETING_SCRATCH;
 
 /// The scratch memory has a 64-bit word for each sub-group. A work-group has at most 8192
 /// work-items, the most that any driver reports, and a sub-group has at least 8.
 const SCRATCH_WORDS: u64 = 1024;
+/// The room for `Meetings`, which `builtins/group/meeting.h` defines.
+const MEETING_BYTES: u64 = 35 * 1024;
 
 /// The work-items share out the elements and copy them at once. `wait_group_events` is then a
 /// barrier.
@@ -48,5 +51,11 @@ pub fn copy(strided: bool, overload: &Signature) -> Option<Generator> {
 pub fn scratch(w: &mut Writer) {
     let words = assembly::Type::I64.array(SCRATCH_WORDS);
     let address = w.module_variable(WORK_GROUP_SCRATCH, words, LOCAL, 8);
+    w.ret(address);
+}
+
+pub fn meeting_scratch(w: &mut Writer) {
+    let bytes = assembly::Type::I8.array(MEETING_BYTES);
+    let address = w.module_variable(MEETING_SCRATCH, bytes, LOCAL, 8);
     w.ret(address);
 }

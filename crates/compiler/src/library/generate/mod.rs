@@ -27,6 +27,7 @@ pub fn generator(body: Body, overload: Option<&Signature>) -> Option<Generator> 
         Body::Shuffle { sources } => shuffle::generator(sources, overload?),
         Body::AsyncCopy { strided } => group::copy(strided, overload?),
         Body::WorkGroupScratch => Some(Box::new(group::scratch)),
+        Body::MeetingScratch => Some(Box::new(group::meeting_scratch)),
         Body::Cast => Some(Box::new(cast::return_argument)),
         // The body of `printf` depends on the call, and not on the symbol.
         Body::Compiled | Body::Printf => None,

@@ -49,7 +49,10 @@ pub fn assert_properties_match_bodies(module: &Module) -> Vec<Builtin> {
         assert_eq!(claimed, expected, "the row of {}", function.name());
         if matches!(
             properties.role,
-            Role::SubGroupBarrier | Role::SubGroupCollective
+            Role::SubGroupBarrier
+                | Role::SubGroupCollective
+                | Role::PairCollective
+                | Role::NamedBarrier
         ) {
             assert!(properties.uses_sub_groups, "{builtin:?}");
         }

@@ -14,7 +14,11 @@ const MACROS: &str = "cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform
     cl_khr_subgroup_shuffle_relative cl_khr_subgroup_clustered_reduce cl_intel_subgroups_char \
     cl_intel_subgroups_long cl_intel_subgroup_local_block_io cl_intel_media_block_io \
     cl_intel_split_work_group_barrier cl_intel_bfloat16_conversions \
-    cl_khr_work_group_uniform_arithmetic";
+    cl_khr_work_group_uniform_arithmetic cl_khr_extended_bit_ops cl_khr_integer_dot_product \
+    __opencl_c_integer_dot_product_input_4x8bit __opencl_c_integer_dot_product_input_4x8bit_packed \
+    cl_khr_subgroup_named_barrier cl_intel_subgroup_buffer_prefetch cl_intel_subgroup_2d_block_io \
+    cl_intel_subgroup_matrix_multiply_accumulate cl_intel_subgroup_matrix_multiply_accumulate_tf32 \
+    cl_intel_subgroup_split_matrix_multiply_accumulate";
 
 /// Runs clang's driver for a device that has every extension, and returns what it prints.
 fn clang(triple: &str, args: &[&str], source: &str) -> String {
@@ -61,9 +65,11 @@ pub fn refer_to_all(triple: &str, standard: &str, header: &str) -> Module {
         let other_widths = ["2 ", "4 ", "8 ", "16 "]
             .iter()
             .any(|width| statement.contains(width));
-        let irregular = ["image", "_block_", "_ballot", "_mask", "bfloat16"]
-            .iter()
-            .any(|family| statement.contains(family));
+        let irregular = [
+            "image", "_block_", "_ballot", "_mask", "bfloat16", "tfloat32", "_matrix_", "dot_acc",
+        ]
+        .iter()
+        .any(|family| statement.contains(family));
         if !statement.contains("overloadable") {
             source.extend([statement, ";"]);
         } else if irregular || !other_widths {
