@@ -14,6 +14,8 @@ use std::sync::Arc;
 const MAX_VISITS: usize = 1024;
 /// The most runs of bytes that are kept for one allocation, beside those of its latest command.
 const MAX_RUNS: usize = 1 << 18;
+/// The most races that are reported for one command in one allocation.
+const MAX_RACES: usize = 16;
 
 struct Run {
     bytes: Range<usize>,
@@ -195,7 +197,7 @@ impl History {
         visits.retain(|old| {
             let is_near = overlap(&old.bounds, &new.bounds);
             let is_ordered = is_near && before.contains(old.number);
-            if is_near && !is_ordered {
+            if is_near && !is_ordered && races.len() < MAX_RACES {
                 races.extend(new.race_with(old));
             }
             let is_done = (is_ordered && new.stands_for(old))
