@@ -7,7 +7,7 @@ use std::fs;
 
 /// The extensions, built-in kernels, queries and channel orders that the real drivers have and
 /// softgen does not. The driver's own list is of what it does have, so each list checks the other.
-const NOT_REPORTED: &[&str] = &[
+pub const NOT_REPORTED: &[&str] = &[
     // Mipmaps
     "cl_khr_mipmap_image",
     "cl_khr_mipmap_image_writes",
@@ -21,6 +21,42 @@ const NOT_REPORTED: &[&str] = &[
     "CL_UYVY_INTEL",
     "CL_YVYU_INTEL",
     "CL_VYUY_INTEL",
+    // Built-in functions of the later chips
+    "cl_khr_extended_bit_ops",
+    "cl_khr_integer_dot_product",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "cl_intel_bfloat16_conversions",
+    "cl_intel_subgroup_matrix_multiply_accumulate",
+    "cl_intel_subgroup_split_matrix_multiply_accumulate",
+    "cl_intel_subgroup_matrix_multiply_accumulate_tf32",
+    "cl_khr_subgroup_named_barrier",
+    "CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR",
+    "cl_intel_subgroup_2d_block_io",
+    "cl_intel_subgroup_buffer_prefetch",
+    // Floating-point atomics
+    "cl_ext_float_atomics",
+    "__opencl_c_ext_fp16_global_atomic_load_store",
+    "__opencl_c_ext_fp16_global_atomic_min_max",
+    "__opencl_c_ext_fp16_local_atomic_load_store",
+    "__opencl_c_ext_fp16_local_atomic_min_max",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
+    // Sharing with OpenGL and DMA buffers
+    "cl_khr_gl_sharing",
+    "cl_khr_gl_depth_images",
+    "cl_khr_gl_event",
+    "cl_khr_gl_msaa_sharing",
+    "cl_khr_external_memory",
+    // Extensions that have no specification
+    "cl_intel_dot_accumulate",
+    "cl_intel_subgroup_extended_block_read",
     // VA-API sharing
     "cl_intel_va_api_media_sharing",
     "cl_intel_sharing_format_query",
@@ -97,7 +133,7 @@ fn clinfo_prints_what_it_does_for_the_real_drivers() {
         let Some(stem) = file_name.strip_suffix(".raw.txt") else {
             continue;
         };
-        let [driver, _, _, id] = stem.split('-').collect::<Vec<_>>()[..] else {
+        let [driver, release, _, id] = stem.split('-').collect::<Vec<_>>()[..] else {
             panic!("{stem} is not driver-version-family-id");
         };
         let recording = fs::read_to_string(file.path()).unwrap();
@@ -106,9 +142,10 @@ fn clinfo_prints_what_it_does_for_the_real_drivers() {
         let mut spec = format!("{id}@{driver}");
         if driver == "neo" {
             // The simulated kernel interface gave NEO no clock frequency.
-            spec += ",clock=0";
+            spec += &format!("-{release},clock=0");
         }
-        if !has_ample_ram() {
+        // Max was recorded without a kernel interface, and so with a size that no card has.
+        if !has_ample_ram() || id == "0bda" {
             spec += &format!(",mem={}", recorded("CL_DEVICE_GLOBAL_MEM_SIZE"));
         }
 
@@ -129,7 +166,7 @@ fn clinfo_prints_what_it_does_for_the_real_drivers() {
         assert_eq!(ours.len(), real.len(), "{stem}");
         compared += 1;
     }
-    assert_eq!(compared, 14);
+    assert_eq!(compared, 18);
 }
 
 #[test]

@@ -11,15 +11,15 @@ use std::path::{Path, PathBuf};
 const OLD_CLINFO: &str = include_str!("samples/old-clinfo.txt");
 
 /// The result of a successful import.
-struct Imported {
+pub struct Imported {
     path: PathBuf,
-    profile: Value,
+    pub profile: Value,
     /// What the command printed to standard error, joined into one line.
-    notes: String,
+    pub notes: String,
 }
 
 #[track_caller]
-fn import(folder: &Path, report: impl AsRef<[u8]>, options: &[&str]) -> Imported {
+pub fn import(folder: &Path, report: impl AsRef<[u8]>, options: &[&str]) -> Imported {
     let input = folder.join("report");
     let path = folder.join("profile.json");
     fs::write(&input, report).unwrap();
@@ -53,6 +53,9 @@ fn clinfo_on_the_import_gives_back_the_report() {
         "0x5917@beignet-1.4,eus=24",
         "0x5a85@neo,clock=700",
         "0x4905",
+        "0x56a0@neo-22.43",
+        "0x0bda",
+        "0x64a0",
     ] {
         let raw = clinfo(spec, &["--raw"]);
         for form in [&[][..], &["--raw"], &["--json"]] {
@@ -80,7 +83,7 @@ fn a_viewer_report_of_every_template_comes_back_whole() {
         .filter(is_new)
         .map(|chip| chip["spec"].as_str().unwrap())
         .collect();
-    assert_eq!(specs.len(), 3 * 26);
+    assert_eq!(specs.len(), 3 * 26 + 37 + 18);
     for spec in specs.into_iter().chain([SAMPLE]) {
         let report = stdout(&["info", "--json", spec]);
         let imported = import(&folder, &report, &[]);

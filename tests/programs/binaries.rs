@@ -143,3 +143,47 @@ fn spir_of_the_device_s_width_runs() {
     let unfit = load(&gpu, &spir(64)).unwrap();
     assert_refused(&unfit, options, CL_BUILD_PROGRAM_FAILURE, "-bit pointers");
 }
+
+/// Returns an ELF file with the one section by which a binary of Gen machine code names its kernel.
+fn zebin(kernel: &str) -> Vec<u8> {
+    let names = b"\0.shstrtab\0.ze_info\0";
+    let metadata = format!("version: 1.8\nkernels:\n  - name: \"{kernel}\"\n");
+    let mut file = b"\x7fELF\x02\x01\x01".to_vec();
+    file.resize(4 * 64, 0);
+    let mut put = |offset: usize, value: usize| {
+        file[offset..][..2].copy_from_slice(&(value as u16).to_le_bytes());
+    };
+    // The section headers start at byte 64 and have 64 bytes each. Of the three, the second has names.
+    for (offset, value) in [(40, 64), (58, 64), (60, 3), (62, 1)] {
+        put(offset, value);
+    }
+    let sections = [
+        (128, 1, 256, names.len()),
+        (192, 11, 256 + names.len(), metadata.len()),
+    ];
+    for (header, name, start, size) in sections {
+        for (offset, value) in [(0, name), (4, 3), (24, start), (32, size)] {
+            put(header + offset, value);
+        }
+    }
+    [&file, &names[..], metadata.as_bytes()].concat()
+}
+
+#[test]
+fn only_the_probe_of_onednn_loads_as_machine_code_and_it_cannot_run() {
+    in_child(&[("SOFTGEN_DEVICE", "0x9a49+0xe20b")], || {
+        let (old, new) = (Gpu::new(TGL), Gpu::new("0xe20b"));
+        let probe = zebin("default_kernel");
+        assert_eq!(load(&old, &probe).err(), Some(CL_INVALID_BINARY));
+        assert_eq!(load(&new, &zebin("gemm")).err(), Some(CL_INVALID_BINARY));
+
+        let program = load(&new, &probe).unwrap();
+        program.try_build("-cl-std=CL2.0").unwrap();
+        let kernel = program.kernel("default_kernel");
+        let count = try_info::<cl_uint>(clGetKernelInfo, kernel.raw, CL_KERNEL_NUM_ARGS);
+        assert_eq!(count, Err(CL_INVALID_KERNEL));
+        assert_eq!(kernel.try_run(&[], &[1], None), Err(CL_INVALID_KERNEL));
+        let size: usize = info(clGetProgramInfo, program.raw, CL_PROGRAM_BINARY_SIZES);
+        assert_eq!(size, 0);
+    });
+}

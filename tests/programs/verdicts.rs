@@ -129,6 +129,40 @@ fn a_refusal_is_reported_however_the_program_arrives() {
     }
 }
 
+/// These follow from the source of IGC 2.40 and of its clang 17.
+#[test]
+fn neo_26_31_has_the_verdicts_of_a_newer_clang() {
+    let both = ("SOFTGEN_DEVICE", "0x9a49+0x9a49@neo-26.31");
+    records_of_child(&[CHECKED[0], both], || {
+        let gpus = [Gpu::new(TGL), Gpu::new("0x9a49@neo-26.31")];
+        let (_, findings) = findings_of(|| gpus[1].build(LATE_DECLARATION, ""));
+        assert_refusal(&findings, "NEO 26.31");
+        let cases = [
+            ("", "const one = 1; *p = one;", ["builds", "refused"]),
+            ("", "int n = p; *p = n;", ["builds", "refused"]),
+            ("", "*p = __SPIR__;", ["builds", "fails"]),
+            ("", "int a[__clang_major__ - 15];", ["refused", "builds"]),
+            ("", "int x = {}; { *p = x; end: }", ["refused", "builds"]),
+            (
+                "",
+                "*p = __builtin_elementwise_add_sat(*p, 1);",
+                ["refused", "builds"],
+            ),
+            ("", "*p = __builtin_clzg((uint)*p);", ["refused", "refused"]),
+            ("-cl-intel-128-GRF-per-thread", "", ["refused", "builds"]),
+            ("-ze-exp-register-file-size 128", "", ["fails", "builds"]),
+        ];
+        for (index, (options, body, expected)) in cases.into_iter().enumerate() {
+            let found = [0, 1].map(|release| {
+                let file = format!("#line 1 \"{index}-{release}.cl\"");
+                let source = format!("{file}\nkernel void k(global int *p) {{ {body} }}");
+                outcome(&gpus[release], &source, options).replace(" 1", "")
+            });
+            assert_eq!(found, expected, "{options} {body}");
+        }
+    });
+}
+
 #[test]
 fn beignet_has_verdicts_of_its_own() {
     records_of_child(&CHECKED, || {

@@ -7,6 +7,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 OPENCL_1_2 = ("0x0412", "0x1616")
 NEO = ("0x1912@neo", "0x9a49")
+#: Arc A770, Meteor Lake, Lunar Lake and Arc B580.
+LATER = ("0x56a0", "0x7d55", "0x64a0", "0xe20b")
 #: darktable falls back to the CPU module by module, so a late kernel of each module is named.
 DARKTABLE_KERNELS = (
     "ppg_demosaic_redblue",
@@ -61,7 +63,7 @@ def sycl_clients(folder: Path) -> list[Client]:
         Client(
             "sycl-features",
             [str(folder / "features")],
-            NEO,
+            (*NEO, *LATER),
             (".*Buffers.*", ".*Images.*"),
             sub_group_kernels=(".*SubGroups.*",),
         ),
@@ -71,7 +73,7 @@ def sycl_clients(folder: Path) -> list[Client]:
             NEO,
             (".*Clusters.*", ".*Heat.*", ".*Options.*", ".*Solver.*", ".*radix_sort.*"),
         ),
-        Client("dpnp", script("dpnp", python=python), NEO, (".*dpnp.*", ".*gemm.*")),
+        Client("dpnp", script("dpnp", python=python), (*NEO, "0xe20b"), (".*dpnp.*", ".*gemm.*")),
         # The test that is left out needs Cython and a SYCL compiler.
         Client(
             "dpctl-suite",
@@ -109,7 +111,7 @@ def clients(work: Path) -> list[Client]:
         Client(
             "pyopencl",
             script("pyopencl"),
-            ("0x0166", *OPENCL_1_2, "0x1912"),
+            ("0x0166", *OPENCL_1_2, "0x1912", *LATER),
             ("reduce_kernel.*", "scan.*"),
         ),
         Client(
@@ -124,6 +126,7 @@ def clients(work: Path) -> list[Client]:
             )
             for routine in ("axpy", "dot", "gemv", "gemm")
         ),
+        Client("clblast-later", ["clblast_test_xgemm", "-q"], LATER, ("Xgemm.*",)),
         Client(
             "clblast-shuffle",
             script("clblast"),
@@ -164,7 +167,17 @@ def clients(work: Path) -> list[Client]:
             sub_group_kernels=("IDLF.*|U_GEMM_LIKE.*",),
         ),
         Client(
-            "openvino", script("openvino", "small"), (*NEO, "0x4905"), sub_group_kernels=convolution
+            "openvino",
+            script("openvino", "small"),
+            (*NEO, "0x4905", "0x7d55"),
+            sub_group_kernels=convolution,
+        ),
+        # On a chip with matrix units, OpenVINO leaves convolutions to oneDNN.
+        Client(
+            "openvino-onednn",
+            script("openvino", "small"),
+            ("0x56a0", "0x64a0", "0xe20b"),
+            ("ref_convolution.*",),
         ),
         Client(
             "openvino-resnet",

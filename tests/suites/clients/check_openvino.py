@@ -14,7 +14,7 @@ from openvino import opset13 as ops
 from reference import expect
 
 TOLERANCES = {"f32": 1e-4, "f16": 2e-2}
-DISCRETE = "[0x4905]"
+DISCRETE = ("[0x4905]", "A770", "B580")
 
 random = np.random.default_rng(6)
 
@@ -107,7 +107,8 @@ def check(model: ov.Model, tolerances: dict[str, float], reload: bool) -> None:
 def main() -> None:
     name = ov.Core().get_property("GPU", "FULL_DEVICE_NAME")
     print(name)
-    if not name.endswith("(dGPU)" if DISCRETE in name else "(iGPU)"):
+    is_discrete = any(part in name for part in DISCRETE)
+    if not name.endswith("(dGPU)" if is_discrete else "(iGPU)"):
         raise SystemExit("OpenVINO mistakes the kind of GPU")
     match sys.argv[1]:
         case "small":
