@@ -3,8 +3,9 @@
 //! The values are written into a copy of the module. The compiler and the cache then need to know
 //! nothing about them.
 
-use super::{Binary, BinaryKind, BuildOptions, BuildResult};
-use crate::device::{Device, Version};
+use super::options::MAX_LENGTH;
+use super::{Binary, BinaryKind, BuildOptions, BuildResult, Stage};
+use crate::device::{Device, Rules, Version};
 use softgen_abi::spirv as format;
 use softgen_abi::wire::{Bytes, Input, Spirv};
 use std::collections::{BTreeMap, HashMap};
@@ -19,6 +20,23 @@ const OP_SPEC_CONSTANT: u16 = 50;
 const OP_FUNCTION: u16 = 54;
 const OP_DECORATE: u16 = 71;
 const DECORATION_SPEC_ID: u32 = 1;
+
+impl BuildOptions {
+    /// Parses the options for SPIR-V, and skips the words that are none.
+    ///
+    /// Under NEO only the compiler of OpenCL C refuses an option, and SYCL and OpenMP pass many
+    /// that are meant for Intel's back end.
+    pub fn parse_for_spirv(text: &str, stage: Stage, rules: &Rules) -> Result<Self, String> {
+        let parse = |text: &str| Self::parse(text, stage, rules);
+        match parse(text) {
+            Err(_) if text.len() <= MAX_LENGTH => {
+                let known = text.split_whitespace().filter(|word| parse(word).is_ok());
+                parse(&known.collect::<Vec<_>>().join(" "))
+            }
+            result => result,
+        }
+    }
+}
 
 /// Makes an object, a library or an executable from one module.
 pub(super) fn build(

@@ -45,6 +45,10 @@ impl Kernel {
         let mut builds = Vec::new();
         let mut device_without_it = None;
         for (device, built) in executables(program) {
+            let omitted = &built.executable.info.omitted_kernels;
+            if let Some(kernel) = omitted.iter().find(|kernel| kernel.name == name) {
+                bail!(CL_INVALID_KERNEL_NAME, "{kernel}");
+            }
             let kernels = &built.executable.info.kernels;
             match kernels.iter().position(|kernel| kernel.name == name) {
                 Some(index) => builds.push(KernelBuild::new(device.clone(), built, index)?),

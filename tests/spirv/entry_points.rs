@@ -154,7 +154,10 @@ fn modules_link_with_each_other_and_with_opencl_c() {
     assert_eq!(compile(&caller, "", &[]), Ok(()));
     let twice = "int add(int, int); int twice(int x) { return add(x, x); }";
     let twice = object(&gpu, twice, "");
-    let (status, linked) = link(&[&caller, &twice, &program(&gpu, library)], "");
+    let (status, linked) = link(
+        &[&caller, &twice, &program(&gpu, library)],
+        "-cl-take-global-address",
+    );
     let linked = linked.unwrap();
     assert_eq!(status, CL_SUCCESS, "{}", linked.log());
     assert_eq!(stored_value(&linked), 42);
@@ -207,12 +210,13 @@ fn a_kernel_has_its_arguments_and_attributes() {
 }
 
 #[test]
-fn the_options_decide_whether_work_groups_must_be_uniform() {
+fn options_decide_on_uniform_work_groups_and_unknown_ones_are_skipped() {
     let gpu = Gpu::new(SKL_NEO);
     let out = gpu.zeroed::<i32>(1);
     for (options, expected) in [
         ("", Err(CL_INVALID_WORK_GROUP_SIZE)),
         ("-cl-std=CL2.0", Ok(())),
+        ("-vc-codegen -cl-std=CL2.0 -igc_opts 'A=1,B=2' -I", Ok(())),
         (
             "-cl-std=CL3.0 -cl-uniform-work-group-size",
             Err(CL_INVALID_WORK_GROUP_SIZE),

@@ -14,25 +14,40 @@ use std::sync::Arc;
 struct Operation {
     /// The stage whose options the operation takes.
     stage: Stage,
+    /// Whether an input is a SPIR-V module, or was made from one.
+    has_spirv: bool,
     invalid_options_code: cl_int,
     failure_code: cl_int,
 }
 
 const BUILD: Operation = Operation {
     stage: Stage::Compile,
+    has_spirv: false,
     invalid_options_code: CL_INVALID_BUILD_OPTIONS,
     failure_code: CL_BUILD_PROGRAM_FAILURE,
 };
 const COMPILE: Operation = Operation {
     stage: Stage::Compile,
+    has_spirv: false,
     invalid_options_code: CL_INVALID_COMPILER_OPTIONS,
     failure_code: CL_COMPILE_PROGRAM_FAILURE,
 };
 const LINK: Operation = Operation {
     stage: Stage::Link,
+    has_spirv: false,
     invalid_options_code: CL_INVALID_LINKER_OPTIONS,
     failure_code: CL_LINK_PROGRAM_FAILURE,
 };
+
+impl Operation {
+    fn on<'p>(self, inputs: impl IntoIterator<Item = &'p Program>) -> Self {
+        let mut binaries = inputs
+            .into_iter()
+            .filter_map(|input| input.origin.binary(0));
+        let has_spirv = binaries.any(|binary| binary.kind == BinaryKind::Spirv);
+        Self { has_spirv, ..self }
+    }
+}
 
 impl Program {
     /// Creates a program of built-in kernels. The driver runs those itself, and compiles their
@@ -75,7 +90,7 @@ impl Program {
             ProgramOrigin::Probe => super::probe::STAND_IN.as_bytes(),
             _ => self.source().unwrap_or_default(),
         };
-        self.perform(BUILD, devices, options, |position, options| {
+        self.perform(BUILD.on([self]), devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
                 Some(binary) => compile::from_binary(device, &self.specialised(binary), options),
@@ -102,7 +117,7 @@ impl Program {
             "the program has no source"
         );
         let source = self.source().unwrap_or_default();
-        self.perform(COMPILE, devices, options, |position, options| {
+        self.perform(COMPILE.on([self]), devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
                 Some(module) => compile::link(
@@ -141,7 +156,8 @@ impl Program {
         );
 
         let program = Self::new(context, devices, ProgramOrigin::Link);
-        let result = program.perform(LINK, &devices_with_objects, options, |position, options| {
+        let link = LINK.on(inputs.iter().map(Arc::as_ref));
+        let result = program.perform(link, &devices_with_objects, options, |position, options| {
             let kind = if options.create_library {
                 BinaryKind::Library
             } else {
@@ -177,7 +193,11 @@ impl Program {
         let mut status = Ok(());
         for position in positions {
             let device = &self.devices()[position];
-            let options = BuildOptions::parse(option_text, operation.stage, &device.driver.rules);
+            let parse = match operation.has_spirv {
+                true => BuildOptions::parse_for_spirv,
+                false => BuildOptions::parse,
+            };
+            let options = parse(option_text, operation.stage, &device.driver.rules);
             let (result, error_code) = match options {
                 Ok(options) => (work(position, &options), operation.failure_code),
                 Err(cause) => (

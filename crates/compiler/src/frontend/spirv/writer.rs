@@ -302,11 +302,18 @@ impl Translator<'_> {
             true => ("", ""),
             false => ("spir_func ", " convergent nounwind"),
         };
-        if !self.declarations.contains_key(symbol) {
-            let params = list(arguments.iter().map(|argument| &argument.ty));
-            let declaration = format!("declare {convention}{result} {name}({params}){attributes}");
-            let line = self.line(declaration)?;
-            self.declarations.insert(symbol.into(), line);
+        let params = list(arguments.iter().map(|argument| &argument.ty));
+        let declaration = format!("declare {convention}{result} {name}({params}){attributes}");
+        match self.declarations.get(symbol) {
+            // The program may also import the function, and name its parameters in doing so.
+            Some(earlier) => require!(
+                earlier.starts_with(&declaration) || earlier.contains(" %p0"),
+                "its types differ from those of an earlier instruction of its kind"
+            ),
+            None => {
+                let line = self.line(declaration)?;
+                self.declarations.insert(symbol.into(), line);
+            }
         }
         let arguments = list(arguments);
         self.emit(
