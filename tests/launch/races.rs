@@ -202,6 +202,7 @@ const HARMLESS: &[&str] = &[
     "if (l < 4) tile[l] = 0; barrier(LOCAL); union { int bits; float value; } old, sum;
      do { old.bits = tile[l % 4]; sum.value = old.value + 1; }
      while (atomic_cmpxchg(&tile[l % 4], old.bits, sum.bits) != old.bits);",
+    "int unused = n; if (l == 0) n = 1;",
     // This is the reduction of SYCL's headers, whose last work-group also reads its own result.
     "if (l == 0) { data[g] = g; n = atomic_fetch_add_explicit(flag, 1, ORDER(acq_rel, device)); }
      barrier(LOCAL); if (n == 3) v = data[l % 4 * 64];",

@@ -22,7 +22,7 @@ const HASH_SPREADER: u64 = 0x9e37_79b1;
 pub fn probe<'m>(mut prober: Prober<'_, 'm>, idiom: Option<Idiom>, guards: &GuardFinder<'m>) {
     let instruction = prober.instruction;
     match instruction.opcode() {
-        Some(Opcode::LLVMLoad) => prober.load(idiom.is_some(), &guards.guards_of(instruction)),
+        Some(Opcode::LLVMLoad) => prober.load(idiom.is_some(), guards.guards_of(instruction)),
         Some(Opcode::LLVMStore) => prober.store(idiom.is_some()),
         Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => prober.atomic_update(),
         Some(Opcode::LLVMCall) => prober.call(),
@@ -51,7 +51,7 @@ impl<'m> Prober<'_, 'm> {
         }
     }
 
-    fn load(&mut self, is_meant_as_atomic: bool, guards: &[Guard<'m>]) {
+    fn load(&mut self, is_meant_as_atomic: bool, guards: Option<Vec<Guard<'m>>>) {
         let load = self.instruction;
         let pointer = load.operand(0);
         let access = ProbedAccess {
@@ -71,11 +71,13 @@ impl<'m> Prober<'_, 'm> {
             {
                 self.component(pointer, access, user.ty(), index, None);
             }
-            _ if !guards.is_empty() && self.variable_type(trace_to_base(pointer).0).is_none() => {
+            _ if let Some(guards) = guards
+                && self.variable_type(trace_to_base(pointer).0).is_none() =>
+            {
                 // The work-items that drop the value are tested only for where they point.
                 for (reads, condition) in [true, false]
                     .into_iter()
-                    .zip(self.is_used_and_unused(guards))
+                    .zip(self.is_used_and_unused(&guards))
                 {
                     let operands = ProbeOperands {
                         pointer: Some(pointer),

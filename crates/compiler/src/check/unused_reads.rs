@@ -47,13 +47,14 @@ impl<'m> GuardFinder<'m> {
         Self { predecessors }
     }
 
-    /// Returns a guard for each use of what `load` reads. The list is empty if any use has none.
-    pub fn guards_of(&self, load: Value<'m>) -> Vec<Guard<'m>> {
+    /// Returns a guard for each use of what `load` reads. There may be no use at all.
+    pub fn guards_of(&self, load: Value<'m>) -> Option<Vec<Guard<'m>>> {
         let mut guards = Vec::new();
         let is_guarded = load.opcode() == Some(Opcode::LLVMLoad)
             && !load.is_atomic()
+            && !load.is_volatile_load()
             && self.collect(load, load, USE_DEPTH, &mut guards);
-        if is_guarded { guards } else { Vec::new() }
+        is_guarded.then_some(guards)
     }
 
     /// Adds the guards of the uses of `value`, which comes from `load`. Tells whether all have one.
