@@ -28,17 +28,19 @@ impl HangCheck {
         let Self { limit } = self;
         TimeLimit::new(limit, move |sites, site| {
             let place = match site.map(|site| &sites[site].event) {
-                Some(ProbeEvent::Fault(KernelFault::Hang { is_loop: true })) => ", in a loop",
-                Some(_) => ", in a chain of calls",
+                Some(ProbeEvent::Fault(KernelFault::Hang { is_loop: true })) => {
+                    "a loop was still running when "
+                }
+                Some(_) => "a chain of calls was still running when ",
                 None => "",
             };
-            let message = format!("kernel `{kernel}` was stopped after {limit:?}{place}");
+            let message = format!("kernel `{kernel}` was stopped after {limit:?}");
             let calls = site.map_or_else(Vec::new, |site| chain(sites, site, &[]));
             let finding = Finding {
                 kernel: Some(kernel.into()),
                 location: calls.first().and_then(|frame| frame.location.clone()),
                 calls,
-                ..Finding::new(FindingKind::Hang, &message)
+                ..Finding::new(FindingKind::Hang, format!("{place}{message}"))
             };
             match host {
                 Some(host) => drop(host.origin.report(&finding)),

@@ -72,7 +72,7 @@ impl Observer for LaunchChecker {
 
     fn shadow(&self, job: &Job, address: usize, takes_copies: bool) -> Option<Shadow> {
         self.tags
-            .find(address, takes_copies, observes_global_atomics(job))
+            .find(address, takes_copies, || observes_global_atomics(job))
     }
 
     fn start_thread<'a>(

@@ -180,11 +180,15 @@ impl Allocation {
     }
 
     /// Returns the tags that a launch is to use. With `takes_copies`, the kernel may copy unwritten
-    /// bytes into the allocation. With `may_wait`, it may read what the host writes meanwhile.
-    pub fn tags_for_launch(&self, takes_copies: bool, may_wait: bool) -> Option<Arc<Pages>> {
+    /// bytes into the allocation. `may_wait` tells whether it may read what the host writes meanwhile.
+    pub fn tags_for_launch(
+        &self,
+        takes_copies: bool,
+        may_wait: impl FnOnce() -> bool,
+    ) -> Option<Arc<Pages>> {
         let mut state = self.state.lock();
         if self.host == HostWrites::Freely {
-            state.examinations = state.examinations.checked_sub(1).filter(|_| !may_wait)?;
+            state.examinations = state.examinations.checked_sub(1).filter(|_| !may_wait())?;
             let tags = self.tags_by_pages();
             if tags.is_none() {
                 state.examinations = 0;

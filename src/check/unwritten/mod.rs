@@ -93,8 +93,13 @@ pub fn copied(from: usize, to: usize, len: usize) {
 pub struct LaunchTags(Mutex<BTreeMap<usize, Shadow>>);
 
 impl LaunchTags {
-    /// Serves `Observer::shadow`. With `may_wait`, the kernel may read what the host writes meanwhile.
-    pub fn find(&self, address: usize, takes_copies: bool, may_wait: bool) -> Option<Shadow> {
+    /// Serves `Observer::shadow`. `may_wait` tells whether the kernel may read what the host writes meanwhile.
+    pub fn find(
+        &self,
+        address: usize,
+        takes_copies: bool,
+        may_wait: impl FnOnce() -> bool,
+    ) -> Option<Shadow> {
         let allocation = allocation_at(address)?;
         let mut known = self.0.lock();
         let shadow = known

@@ -97,6 +97,8 @@ struct Checker {
     own_private_bytes: u32,
     is_called: bool,
     surface_count: u32,
+    /// In a checked variant, the number of the first shadow surface.
+    first_shadow: Option<u32>,
     /// The sort of claim that is made stronger than its proof, to show that the tests can fail.
     overstated: Option<Claim>,
 }
@@ -118,6 +120,7 @@ impl Checker {
             is_called: unit.caller.is_some(),
             surface_count: surfaces
                 .of_variable(surfaces.variables.len() + surfaces.pointees().len()),
+            first_shadow: unit.variant.checked.then(|| surfaces.first_shadow()),
             overstated: settings::OVERSTATE.get().as_ref().map(claim).transpose()?,
         }))
     }
@@ -193,7 +196,12 @@ impl Checker {
         };
         if !b.f.is_literal(surface) {
             let count = self.surface_count - u32::from(self.overstates(Claim::Surface));
-            let holds = b.compare_const(IntCmp::Ult, surface, count.into());
+            let mut holds = b.compare_const(IntCmp::Ult, surface, count.into());
+            if let Some(first) = self.first_shadow {
+                let original = b.bin_const(Bin::Sub, surface, first.into());
+                let is_shadow = b.compare_const(IntCmp::Ult, original, count.into());
+                holds = b.bin(Bin::Or, holds, is_shadow);
+            }
             check(b, Claim::Surface, holds);
         }
     }
