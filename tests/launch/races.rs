@@ -62,6 +62,11 @@ const CASES: &[(&str, &str, &str)] = &[
         "if (l == 0) n = 0; «|barrier(LOCAL);» int old;
          do old = n; while (atomic_cmpxchg(&n, old, as_int(as_float(old) + 1)) != old);",
     ),
+    (
+        "race",
+        "argument `data`",
+        "for (int i = 0; i < 2; i++) { atomic_inc(data + i); v += data[i «|+ 2»]; }",
+    ),
     // Only a value that is used can race.
     (
         "race",

@@ -58,30 +58,28 @@ pub fn find<'m>(instructions: &[Value<'m>]) -> FxHashMap<Value<'m>, Idiom> {
     idioms
 }
 
-fn idiom_of_load(load: Value, updated: &FxHashSet<u64>) -> Option<Idiom> {
+fn idiom_of_load<'m>(load: Value<'m>, updated: &FxHashSet<u64>) -> Option<Idiom> {
     let pointer = load.operand(0);
     if is_in(pointer, space::PRIVATE) {
         return None;
     }
+    // Past one of these phis, the same instructions give another address.
+    let reaches = |goal: &dyn Fn(Value<'m>) -> bool| {
+        let mut phis = FxHashSet::default();
+        collect_phis(pointer, DEPTH, &mut phis);
+        leads_to(load, goal, |next| phis.contains(&next))
+    };
     if !updated.is_empty()
         && let address = fingerprint(pointer)
         && updated.contains(&address)
-        && leads_to(
-            load,
-            |next| updated_address(next) == Some(address),
-            |_| false,
-        )
+        && reaches(&|next| updated_address(next) == Some(address))
     {
         return Some(Idiom::Peek);
     }
     if !load.is_volatile_load() {
         return None;
     }
-    let mut moving = FxHashSet::default();
-    collect_phis(pointer, DEPTH, &mut moving);
-    if decides_branch(load, DEPTH / 2)
-        && leads_to(load, |next| next == load, |next| moving.contains(&next))
-    {
+    if decides_branch(load, DEPTH / 2) && reaches(&|next| next == load) {
         return Some(Idiom::Poll);
     }
     (!is_in(pointer, space::LOCAL)).then_some(Idiom::Peek)
