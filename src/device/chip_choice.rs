@@ -93,8 +93,8 @@ fn spelt_id(name: &str) -> Result<Option<u16>, String> {
     Ok(hex(name).or_else(|| names::id_in_name(name)))
 }
 
-/// Returns the first of `chips`, which all answer to `name`, unless they are different products or
-/// differ in what they can do. The error then lists one chip of each template and product.
+/// Returns the best known of `chips`, which all answer to `name`, unless they are different products
+/// or differ in what they can do. The error then lists one chip of each template and product.
 fn choose(name: &str, chips: &[Chip]) -> Result<Chip, String> {
     let kind = |chip: &Chip| {
         let device = chip.real_device(Overrides::default());
@@ -104,7 +104,8 @@ fn choose(name: &str, chips: &[Chip]) -> Result<Chip, String> {
     };
     let first = kind(&chips[0]);
     if chips.iter().all(|chip| kind(chip) == first) {
-        return Ok(chips[0]);
+        let is_typical = |chip: &&Chip| chip.entry.generation.typical_chip() == chip.entry.pci_id;
+        return Ok(*chips.iter().find(is_typical).unwrap_or(&chips[0]));
     }
     let mut listed: Vec<&Chip> = Vec::new();
     for chip in chips {

@@ -204,8 +204,7 @@ impl KernelBuild {
             built,
             state,
         };
-        let width = || build.sub_group_size();
-        build.max_group_size = build.device.max_kernel_group_size(width, cooperates);
+        build.max_group_size = build.largest_group(cooperates);
         Ok(build)
     }
 

@@ -5,6 +5,7 @@
 
 use super::kernel::KernelBuild;
 use super::kernel_args::Argument;
+use crate::device::Generation;
 use crate::device::simd::{NARROWEST_ASSUMED_WIDTH, assumed_width};
 use softgen_abi::program::WidthFacts;
 use softgen_abi::settings::{Choices, Freedom};
@@ -19,7 +20,7 @@ impl KernelBuild {
             return size as usize;
         }
         let usual = match self.device.simd {
-            Some(figures) => figures.width(self.width_facts(), self.device.scratch_size),
+            Some(figures) => figures.width(&self.facts_for_registers(), self.device.scratch_size),
             None => assumed_width(self.info()),
         };
         let choices = Freedom::SubGroups.choices();
@@ -30,7 +31,9 @@ impl KernelBuild {
     /// the unusual ones in turn, from the narrowest up. Later seeds choose for each kernel by itself.
     fn vary_width(&self, usual: u32, choices: Choices) -> u32 {
         let mut widths = match self.device.simd {
-            Some(figures) => figures.possible_widths(self.width_facts(), self.device.scratch_size),
+            Some(figures) => {
+                figures.possible_widths(&self.facts_for_registers(), self.device.scratch_size)
+            }
             None => self.widths_without_estimate(usual),
         };
         widths.sort_by_key(|&width| (width == usual, width));
@@ -86,6 +89,30 @@ impl KernelBuild {
         let size = self.sub_group_size();
         let smaller = Some(self.max_sub_group_size(items)).filter(|&max| max < size);
         (Some(size as u32), smaller.map(|max| max as u32))
+    }
+
+    /// Returns `CL_KERNEL_WORK_GROUP_SIZE`. With twice the registers, a subslice holds half as many
+    /// hardware threads, and only the widest code still fills the device's largest work-group.
+    pub(super) fn largest_group(&self, cooperates: bool) -> usize {
+        let width = || self.sub_group_size();
+        let usual = self.device.max_kernel_group_size(width, cooperates);
+        match self.has_large_registers() && width() < 32 {
+            true => usual.div_ceil(2),
+            false => usual,
+        }
+    }
+
+    fn has_large_registers(&self) -> bool {
+        self.built.wants_large_registers && self.device.generation > Generation::Gen12
+    }
+
+    /// Returns the facts that decide the width, with the live bytes scaled to 128 registers.
+    fn facts_for_registers(&self) -> WidthFacts {
+        let facts = self.width_facts().clone();
+        WidthFacts {
+            live_bytes: facts.live_bytes >> u32::from(self.has_large_registers()),
+            ..facts
+        }
     }
 
     pub fn preferred_group_multiple(&self) -> usize {

@@ -237,6 +237,24 @@ fn sub_groups_of_8_end_with_arc_a_and_meteor_lake() {
     });
 }
 
+/// The sizes for Arc A are those that NEO 22.43 gives.
+#[test]
+fn large_registers_halve_the_groups_of_narrow_kernels() {
+    on_each(&[A770, B580], |spec, gpu| {
+        let large = "-cl-intel-256-GRF-per-thread";
+        for (width, options, expected) in [(16, "", 1024), (16, large, 512), (32, large, 1024)] {
+            let attribute = format!("__attribute__((intel_reqd_sub_group_size({width})))");
+            let kernel = gpu.kernel(attribute + " kernel void k() {}", options);
+            let largest: usize = kernel.group_info(CL_KERNEL_WORK_GROUP_SIZE);
+            assert_eq!(largest, expected, "{spec} {width} {options}");
+            assert_eq!(
+                kernel.try_run(&[], &[1024], Some(&[1024])).is_ok(),
+                expected == 1024
+            );
+        }
+    });
+}
+
 #[test]
 fn max_has_no_images() {
     on_each(&[MAX], |_, gpu| {

@@ -19,7 +19,7 @@ fn a_product_or_code_name_selects_its_chip_in_any_case_and_spacing() {
         ("lunar-lake", "0x64a0@neo-26.31"),
         ("Lunar  Lake", "0x64a0@neo-26.31"),
         ("SKY_LAKE", "0x1912@beignet"),
-        ("max 1100", "0x0bd9@neo-26.31"),
+        ("max 1100", "0x0bda@neo-26.31"),
         ("arc pro a50", "0x56b1@neo-26.31"),
         ("Intel(R) Graphics [0x46a6]", "0x46a6@neo-26.31"),
         ("xe2", "0xe20b@neo-26.31"),

@@ -26,7 +26,7 @@ fn each_tool_gives_its_chip_and_its_values() {
             &[],
             "0x56a5@neo-26.31",
             json!({
-                "GLOBAL_MEM_SIZE": 5800u64 << 20, "MAX_MEM_ALLOC_SIZE": 2900u64 << 20,
+                "GLOBAL_MEM_SIZE": 5800u64 << 20, "MAX_MEM_ALLOC_SIZE": 4_294_959_104u64,
                 "IMAGE2D_MAX_HEIGHT": 8192, "MAX_WORK_ITEM_SIZES": [1024, 1024, 512],
                 "HOST_UNIFIED_MEMORY": false,
             }),

@@ -4,6 +4,7 @@
 use super::format_sets::FormatSet;
 use crate::device::description::FULL_FP_CONFIG;
 use crate::device::formats::{CL_DEPTH_STENCIL, ImageFormat};
+use crate::device::generation::Generation;
 use crate::device::gpu::Device;
 use crate::device::implemented::{self, Removals};
 use crate::device::version::Version;
@@ -22,7 +23,8 @@ pub(super) fn restrict(
     let mut seen = BTreeSet::new();
     device.extensions.retain(|name| seen.insert(name.clone()));
 
-    if !device.has_extension("cl_intel_subgroup_matrix_multiply_accumulate") {
+    let has_matrix_functions = device.has_extension("cl_intel_subgroup_matrix_multiply_accumulate");
+    if device.generation <= Generation::Gen12 && !has_matrix_functions {
         device.info.feature_capabilities &= !CL_DEVICE_FEATURE_FLAG_DPAS_INTEL;
     }
 

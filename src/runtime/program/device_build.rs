@@ -19,7 +19,15 @@ pub struct DeviceBuild {
 pub struct BuiltProgram {
     pub executable: Executable,
     pub state: ProgramState,
+    /// Whether the options ask for 256 registers in each hardware thread, instead of 128.
+    pub wants_large_registers: bool,
 }
+
+const LARGE_REGISTER_OPTIONS: [&str; 3] = [
+    "-cl-intel-256-GRF-per-thread",
+    "-ze-opt-256-GRF-per-thread",
+    "-ze-opt-large-register-file",
+];
 
 impl DeviceBuild {
     /// Returns the state before any build. `loaded` is the binary that the program was made from.
@@ -39,6 +47,8 @@ impl DeviceBuild {
         result: BuildResult,
         loaded: Option<&Arc<Binary>>,
     ) -> Self {
+        let mut words = options.split_whitespace();
+        let wants_large_registers = words.any(|word| LARGE_REGISTER_OPTIONS.contains(&word));
         let options = options.into();
         match result {
             Ok(CompiledProgram {
@@ -51,6 +61,7 @@ impl DeviceBuild {
                     Arc::new(BuiltProgram {
                         executable,
                         state: ProgramState::default(),
+                        wants_large_registers,
                     })
                 });
                 Self {

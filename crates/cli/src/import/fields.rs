@@ -138,6 +138,10 @@ impl Reader {
             Field::Several(queries) => device.set_several(queries, value),
             Field::Sizes(queries) => {
                 for (&query, size) in queries.iter().zip(sizes(value)) {
+                    // darktable rounds NEO's usual limit, which is 8 KiB short of 4 GiB, to 4096 MB.
+                    let is_rounded =
+                        size == 4 << 30 && query != CL_DEVICE_GLOBAL_MEM_SIZE && device.is_intel();
+                    let size = if is_rounded { size - 8192 } else { size };
                     device.set_json(query, &size.into());
                 }
             }
@@ -196,12 +200,7 @@ impl Reader {
 fn set_value(device: &mut ReportedDevice, query: cl_device_info, value: &str) {
     let value = match query {
         // darktable writes `0: 'name'`.
-        CL_DEVICE_NAME => {
-            let quoted = value.split_once(": '").map(|(_, name)| name);
-            quoted
-                .map_or(value, |name| name.trim_end_matches('\''))
-                .into()
-        }
+        CL_DEVICE_NAME if value.contains(": '") => value.split('\'').nth(1).unwrap_or(value).into(),
         CL_DEVICE_TYPE => {
             if value.contains("unified mem") || value.contains("dedicated mem") {
                 let is_unified = value.contains("unified mem");
@@ -218,6 +217,8 @@ fn set_value(device: &mut ReportedDevice, query: cl_device_info, value: &str) {
         CL_DEVICE_MAX_WORK_ITEM_SIZES => value.replace(['[', ']'], ""),
         CL_DEVICE_LOCAL_MEM_TYPE => value.replace("Scratchpad", "Local"),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => value.replace("Read only", "Read-Only"),
+        // `sycl-ls` also gives other vendors' IDs, which may equal one of Intel's.
+        CL_DEVICE_ID_INTEL if !device.is_intel() => return,
         // Older releases of `sycl-ls` give only the number.
         CL_DEVICE_VERSION if !value.starts_with("OpenCL") => return,
         _ => value.into(),
