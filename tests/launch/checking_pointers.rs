@@ -135,9 +135,16 @@ const HARMLESS: &[&str] = &[
     "float own[3]; sincos(1.0f, (float *)HIDE(own + 2)); vstore3(1.0f, 0, (float *)HIDE(own)); v = own[l % 3];",
 ];
 
-fn of_kernel<'a>(found: &'a [Value], name: &str) -> Vec<&'a Value> {
+pub fn of_kernel<'a>(found: &'a [Value], name: &str) -> Vec<&'a Value> {
     let is_its = |finding: &&Value| finding["kernel"] == name;
     found.iter().filter(is_its).collect()
+}
+
+/// Tells the driver that `kernel` may follow pointers into these shared allocations.
+fn declare(kernel: &Kernel, addresses: &[u64]) {
+    let (size, list) = (size_of_val(addresses), addresses.as_ptr().cast());
+    // SAFETY: the kernel is valid, and the list has that many bytes.
+    ok(unsafe { clSetKernelExecInfo(kernel.raw, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list) });
 }
 
 #[test]
@@ -164,7 +171,9 @@ fn each_fault_is_found_through_a_stored_pointer_and_its_twin_is_silent() {
         for (name, _) in &kernels {
             let args = Pointers([svm.address; 2]);
             let args: [&dyn Arg; 8] = [&data, &input, &half, &output, &args, &table, &seen, &0u32];
-            program.kernel(name).run(&args, &[128], Some(&[64]));
+            let kernel = program.kernel(name);
+            declare(&kernel, &[svm.address, first.address, second.address]);
+            kernel.run(&args, &[128], Some(&[64]));
         }
     });
     let Some((found, _)) = found else { return };
@@ -193,9 +202,11 @@ fn a_race_in_svm_between_the_ends_of_a_large_launch_is_found() {
             table[g % n >> 16][g % n & 0xffff] = g;
         }";
         let parts = [(); 4].map(|()| Svm::new(&gpu, 4 << 16));
-        let table = gpu.buffer(&parts.each_ref().map(|part| part.address));
+        let addresses = parts.each_ref().map(|part| part.address);
+        let table = gpu.buffer(&addresses);
         for (name, n) in [("faulty", (1 << 18) - 1), ("correct", 1 << 18)] {
             let kernel = gpu.kernel(source, &format!("-cl-std=CL2.0 -D k={name}"));
+            declare(&kernel, &addresses);
             kernel.run(&[&table, &n], &[1 << 18], None);
         }
     });

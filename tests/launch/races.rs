@@ -1,6 +1,7 @@
 //! The race detector follows barriers, fences, atomics and asynchronous copies.
 
 use crate::checking::{CHECK, findings, twin};
+use crate::checking_pointers::of_kernel;
 use crate::common::*;
 use serde_json::Value;
 
@@ -222,11 +223,6 @@ const HARMLESS: &[&str] = &[
        v += tile[i % 2 * 64 + 63 - l]; }
      wait_group_events(1, &e);",
 ];
-
-fn of_kernel<'a>(found: &'a [Value], name: &str) -> Vec<&'a Value> {
-    let is_its = |finding: &&Value| finding["kernel"] == name;
-    found.iter().filter(is_its).collect()
-}
 
 #[test]
 fn each_lack_of_order_is_found_and_its_twin_is_silent() {
