@@ -209,6 +209,8 @@ const HARMLESS: &[&str] = &[
      do { old.bits = tile[l % 4]; sum.value = old.value + 1; }
      while (atomic_cmpxchg(&tile[l % 4], old.bits, sum.bits) != old.bits);",
     "int unused = n; if (l == 0) n = 1;",
+    "int2 pair = *(global int2 *)data; v = pair.y; if (g == 0) data[0] = pair.y + 1;",
+    "if (data[g] == 1) atomic_cmpxchg(&data[g ^ 1], 0, 2); else atomic_or(&data[255 - g], 4);",
     // This is the reduction of SYCL's headers, whose last work-group also reads its own result.
     "if (l == 0) { data[g] = g; n = atomic_fetch_add_explicit(flag, 1, ORDER(acq_rel, device)); }
      barrier(LOCAL); if (n == 3) v = data[l % 4 * 64];",

@@ -65,11 +65,14 @@ impl<'m> Prober<'_, 'm> {
             (None, _) if load.ty().kind() == TypeKind::LLVMVectorTypeKind => {}
             // The load only supplies the components that an assignment leaves alone.
             (Some(user), None) if user.users().any(|s| assigned_components(s).is_some()) => {}
-            (Some(user), None)
-                if user.opcode() == Some(Opcode::LLVMExtractElement)
-                    && let Some(index) = user.operand(1).as_u64() =>
-            {
-                self.component(pointer, access, user.ty(), index, None);
+            (Some(user), _) if let Some((first, last)) = extracted_components(load) => {
+                let size = self.layout().size(user.ty()) as u32;
+                let access = ProbedAccess {
+                    size: (last + 1 - first) * size,
+                    skew: first * size,
+                    ..access
+                };
+                self.access(self.builder.offset(pointer, access.skew), access, None);
             }
             _ if let Some(guards) = guards
                 && self.variable_type(trace_to_base(pointer).0).is_none() =>
@@ -275,6 +278,18 @@ impl<'m> Prober<'_, 'm> {
         let unused_bits = self.editor.int(32, (32 - HASH_BITS).into());
         Some(builder.binary(BinaryOp::LShr, hash, unused_bits))
     }
+}
+
+/// Returns the lowest and the highest component that is taken from `vector`, if it has no other use.
+fn extracted_components(vector: Value) -> Option<(u32, u32)> {
+    let count = vector.ty().elements()?.1;
+    vector
+        .users()
+        .try_fold((u32::MAX, 0), |(first, last), user| {
+            let is_extraction = user.opcode() == Some(Opcode::LLVMExtractElement);
+            let index = is_extraction.then(|| user.operand(1).as_u64())??;
+            (index < count).then(|| (first.min(index as u32), last.max(index as u32)))
+        })
 }
 
 /// Returns the indices of the components that change, if `store` ends clang's code for an

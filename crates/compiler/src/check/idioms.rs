@@ -9,8 +9,8 @@
 //! ```
 //!
 //! These do not race with atomics or with each other. A poll also acquires, and a signal releases.
-//! Any other volatile read of global memory counts as a peek. In local memory it does not, because
-//! there `volatile` more often marks code that relies on lock step.
+//! In global memory any other volatile read counts as a peek, and so does one that a branch tests, as
+//! in a search that marks vertices. In local memory those more often show that a barrier is missing.
 
 use crate::builtin::Primitive;
 use crate::llvm::{Opcode, Value};
@@ -76,13 +76,15 @@ fn idiom_of_load<'m>(load: Value<'m>, updated: &FxHashSet<u64>) -> Option<Idiom>
     {
         return Some(Idiom::Peek);
     }
+    let is_local = is_in(pointer, space::LOCAL);
     if !load.is_volatile_load() {
-        return None;
+        let is_test = !is_local && !updated.is_empty() && decides_branch(load, DEPTH / 3);
+        return is_test.then_some(Idiom::Peek);
     }
     if decides_branch(load, DEPTH / 2) && reaches(&|next| next == load) {
         return Some(Idiom::Poll);
     }
-    (!is_in(pointer, space::LOCAL)).then_some(Idiom::Peek)
+    (!is_local).then_some(Idiom::Peek)
 }
 
 /// Tells whether `pointer` has, or was cast from, the address space `wanted`.
