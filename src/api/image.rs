@@ -1,13 +1,18 @@
 //! Creates images, either with bytes of their own or from another memory object.
 
 use super::memory::allocate;
-use super::memory_flags::{check_flags, check_host_pointer, inherit_flags};
+use super::memory_flags::{check_flags, check_host_pointer, inherit_flags, without_planar_flags};
 use super::memory_request::{IMAGE_FLAGS, MemoryRequest};
 use super::prelude::*;
 use super::shim::{check_host_span, host_rect};
+use super::yuv;
 use crate::device::{Device, Version};
 use crate::runtime::command::Work;
 use crate::runtime::memory::{Format, Image, MemoryDescription, MemoryKind, Pitches, Transfer};
+use softgen_abi::frame::LARGE_SURFACE;
+
+/// No extent of an image has more bits than this, so further levels would only repeat the last.
+const MAX_LEVELS: u32 = 32;
 
 entry_points!(
     fn clCreateImage(
@@ -151,32 +156,91 @@ impl NewImage {
             bail!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null");
         };
         ensure!(
-            desc.num_mip_levels == 0 && desc.num_samples == 0,
+            desc.num_samples == 0,
             CL_INVALID_IMAGE_DESCRIPTOR,
-            "num_mip_levels and num_samples must be 0"
+            "num_samples must be 0"
         );
+        self.check_levels(&desc, format)?;
+        let parent = Memory::from_handle(desc.buffer).map_err(as_descriptor_error);
+        if let Ok(parent) = &parent {
+            context
+                .check_same(parent.context(), "mem_object")
+                .map_err(as_descriptor_error)?;
+            if let Some(planar) = parent.image().filter(|image| image.format.is_planar_yuv()) {
+                let (origin, plane) = yuv::plane(planar, &desc, format)?;
+                let flags = self.inherit_flags(parent)?;
+                return parent.child(origin, self.describe(plane, flags)?);
+            }
+        }
         let size = [desc.image_width, desc.image_height, desc.image_depth];
         let image = Image::packed(desc.image_type, format, size, desc.image_array_size)?;
+        yuv::check_new(context, &image, self.request.flags, parent.is_ok())?;
         context.check_some_device(|device| image.check_size(device))?;
 
         let pitches = [desc.image_row_pitch, desc.image_slice_pitch];
         if desc.buffer.is_null() && desc.image_type != CL_MEM_OBJECT_IMAGE1D_BUFFER {
             // SAFETY: this function has the same contract.
-            return unsafe { self.create_with_storage(image, pitches) };
+            return unsafe { self.create_with_storage(image, pitches, desc.num_mip_levels) };
         }
-        let parent = Memory::from_handle(desc.buffer).map_err(as_descriptor_error)?;
-        context
-            .check_same(parent.context(), "mem_object")
-            .map_err(as_descriptor_error)?;
-        self.create_from_parent(&parent, image, pitches)
+        self.create_from_parent(&parent?, image.with_levels(desc.num_mip_levels), pitches)
+    }
+
+    /// Checks the descriptor's number of mip levels against the other arguments.
+    fn check_levels(&self, desc: &cl_image_desc, format: Format) -> Result<()> {
+        let (levels, flags) = (desc.num_mip_levels, self.request.flags);
+        ensure!(
+            levels == 0 || has_mipmaps(&self.context),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "num_mip_levels must be 0 without cl_khr_mipmap_image"
+        );
+        if levels <= 1 {
+            return Ok(());
+        }
+        ensure!(
+            levels <= MAX_LEVELS,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "num_mip_levels is {levels}, which is over {MAX_LEVELS}"
+        );
+        let is_in_buffer = Memory::from_handle(desc.buffer).is_ok_and(|parent| parent.is_buffer());
+        ensure!(
+            !(is_in_buffer || format.is_planar_yuv() || format.is_packed_yuv()),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "a YUV image, or one in a buffer, cannot have mipmaps"
+        );
+        ensure!(
+            flags & CL_MEM_USE_HOST_PTR == 0,
+            CL_INVALID_VALUE,
+            "a mipmapped image cannot use the host's memory"
+        );
+        let device = &self.context.devices()[0];
+        ensure_or_tolerate!(
+            device,
+            MipmappedImage,
+            flags & CL_MEM_COPY_HOST_PTR == 0,
+            CL_INVALID_VALUE,
+            "a mipmapped image is made with CL_MEM_COPY_HOST_PTR"
+        );
+        ensure_or_tolerate!(
+            device,
+            MipmappedImage,
+            !format.is_depth(),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "a depth image has mipmaps"
+        );
+        Ok(())
     }
 
     /// Creates an image that has no parent. `packed` is its shape without the application's
-    /// pitches.
+    /// pitches and its mip `levels`.
     ///
     /// # Safety
     /// The contract is that of [`Self::create`], for the pixels of `packed` at `pitches`.
-    unsafe fn create_with_storage(self, packed: Image, pitches: Pitches) -> Created<Memory> {
+    unsafe fn create_with_storage(
+        self,
+        packed: Image,
+        pitches: Pitches,
+        levels: u32,
+    ) -> Created<Memory> {
         let Self {
             context,
             request: MemoryRequest { flags, .. },
@@ -200,6 +264,7 @@ impl NewImage {
         } else {
             packed
         };
+        let image = image.with_levels(levels);
         let description = self.describe(image, *flags)?;
         if flags & CL_MEM_USE_HOST_PTR != 0 {
             // Kernels can reach every byte of the image, so a shared allocation must hold them all.
@@ -210,6 +275,7 @@ impl NewImage {
         // SAFETY: if the image uses `host`, it has the size of the promised pixels.
         let memory = unsafe { allocate(context.clone(), description, *host) }?;
         if flags & CL_MEM_COPY_HOST_PTR != 0 {
+            let image = yuv::with_all_planes(image);
             let to = memory.region(image.pixels([0; 3], image.size)?);
             let pitches = image.host_rect_pitches(image.size, pitches)?;
             // SAFETY: these are the promised pixels, and they are read before this call returns.
@@ -227,10 +293,7 @@ impl NewImage {
         packed: Image,
         pitches: Pitches,
     ) -> Created<Memory> {
-        let own = self.request.flags;
-        let flags =
-            inherit_flags(parent, own & !(CL_MEM_KERNEL_READ_AND_WRITE | IMAGE_FLAGS))? | own;
-        check_host_pointer(own, self.host)?;
+        let flags = self.inherit_flags(parent)?;
         let context = &self.context;
         let image = match (packed.image_type, parent.kind) {
             (CL_MEM_OBJECT_IMAGE1D_BUFFER, MemoryKind::Buffer) => packed,
@@ -248,8 +311,11 @@ impl NewImage {
             (CL_MEM_OBJECT_IMAGE2D, MemoryKind::Image(parent_image))
                 if context.any_device(|device| device.version >= Version::V2_0) =>
             {
-                let same = (parent_image.image_type, parent_image.size)
-                    == (packed.image_type, packed.size)
+                let same = (
+                    parent_image.image_type,
+                    parent_image.size,
+                    parent_image.levels,
+                ) == (packed.image_type, packed.size, packed.levels)
                     && [0, parent_image.row_pitch].contains(&pitches[0]);
                 ensure!(
                     same,
@@ -281,6 +347,16 @@ impl NewImage {
         parent.child(0, self.describe(image, flags)?)
     }
 
+    /// Returns the flags of an image that is made from `parent`.
+    fn inherit_flags(&self, parent: &Memory) -> Result<cl_mem_flags> {
+        let own = self.request.flags;
+        let standard = without_planar_flags(&self.context, own)?;
+        let standard = standard & !(CL_MEM_KERNEL_READ_AND_WRITE | IMAGE_FLAGS);
+        let flags = inherit_flags(parent, standard)? | own;
+        check_host_pointer(own, self.host)?;
+        Ok(flags)
+    }
+
     /// Checks that some device has the format and the room, and describes the memory object.
     fn describe(&self, image: Image, flags: cl_mem_flags) -> Result<MemoryDescription> {
         let size = image.bytes();
@@ -295,6 +371,11 @@ impl NewImage {
             );
             Ok(())
         })?;
+        ensure!(
+            (size as u64) < LARGE_SURFACE,
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "the image has {size} bytes, but softgen's images must be smaller than 4 GiB"
+        );
         Ok(MemoryDescription {
             kind: MemoryKind::Image(image),
             size,
@@ -304,12 +385,17 @@ impl NewImage {
     }
 }
 
+pub(super) fn has_mipmaps(context: &Context) -> bool {
+    context.any_device(|device| device.has_extension("cl_khr_mipmap_image"))
+}
+
 fn as_descriptor_error(error: Error) -> Error {
     error.with_code(CL_INVALID_IMAGE_DESCRIPTOR)
 }
 
 /// Checks the flags of an image, which from OpenCL 2.0 on may have one more than a buffer's.
 fn check_image_flags(context: &Context, flags: cl_mem_flags) -> Result<()> {
+    let flags = without_planar_flags(context, flags)?;
     let has_read_write = context.any_device(|device| device.version >= Version::V2_0);
     check_flags(
         context,

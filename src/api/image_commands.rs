@@ -135,9 +135,27 @@ pub(super) fn check_image<'a>(queue: &Queue, memory: &'a Memory) -> Result<&'a I
     Ok(image)
 }
 
-/// Returns the bytes of the pixels that a call's `origin` and `region` select.
+/// Returns the bytes of the pixels that a call's `origin` and `region` select. In a mipmapped
+/// image, the origin also names the level.
 pub(super) fn pixel_rect(image: &Image, origin: Triple, size: Triple) -> Result<Rect> {
-    image.pixels(read_triple(origin, "origin")?, read_triple(size, "region")?)
+    let (mut at, size) = (read_triple(origin, "origin")?, read_triple(size, "region")?);
+    if !image.is_mipmapped() {
+        return image.pixels(at, size);
+    }
+    let level = match at.get_mut(image.coordinates()) {
+        Some(level) => std::mem::take(level),
+        // SAFETY: the origin in a mipmapped image of three coordinates has a fourth element.
+        None => unsafe { origin.cast::<[usize; 4]>() }
+            .get()
+            .map_or(0, |all| all[3]),
+    };
+    ensure!(
+        level < image.levels as usize,
+        CL_INVALID_MIP_LEVEL,
+        "the origin names mip level {level}, but the image has {} levels",
+        image.levels
+    );
+    image.pixels_in_level(level as u32, at, size)
 }
 
 /// Returns some pixels of an image, and as many pixels in the application's memory.

@@ -1,6 +1,6 @@
 //! Queries about an image, and about the image formats of a context.
 
-use super::memory_flags::check_flags;
+use super::memory_flags::{check_flags, without_planar_flags};
 use super::prelude::*;
 use crate::device::ImageFormat;
 use crate::runtime::memory::Image;
@@ -15,7 +15,8 @@ entry_points!(
         count: Out<cl_uint>,
     ) -> Status {
         // Beignet answers for this flag on its OpenCL 1.2 devices too.
-        check_flags(&context, flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+        let standard = without_planar_flags(&context, flags)?;
+        check_flags(&context, standard & !CL_MEM_KERNEL_READ_AND_WRITE)?;
         ensure!(
             ImageFormat::ALL_TYPES.contains(&image_type),
             CL_INVALID_VALUE,
@@ -57,7 +58,8 @@ entry_points!(
             CL_IMAGE_DEPTH => Info::of::<usize>(image.depth().unwrap_or(0)),
             CL_IMAGE_ARRAY_SIZE => Info::of::<usize>(image.array_size().unwrap_or(0)),
             CL_IMAGE_BUFFER => Info::handle(memory.parent().filter(|parent| parent.is_buffer())),
-            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::of::<cl_uint>(0),
+            CL_IMAGE_NUM_MIP_LEVELS => Info::of::<cl_uint>(image.levels),
+            CL_IMAGE_NUM_SAMPLES => Info::of::<cl_uint>(0),
             _ => return Err(Info::unknown(name)),
         })
     }

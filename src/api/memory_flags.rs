@@ -10,6 +10,24 @@ const HOST_ACCESS: cl_mem_flags =
 const HOST_POINTER: cl_mem_flags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
+const NO_ACCESS: cl_mem_flags = CL_MEM_NO_ACCESS_INTEL as cl_mem_flags;
+/// The images that are made from one with this flag may have any access.
+const UNRESTRICTED_ACCESS: cl_mem_flags = CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL as cl_mem_flags;
+
+/// Checks the flags that `cl_intel_planar_yuv` gives to images, and returns the others.
+pub(super) fn without_planar_flags(context: &Context, flags: cl_mem_flags) -> Result<cl_mem_flags> {
+    if !context.any_device(|device| device.has_extension("cl_intel_planar_yuv")) {
+        return Ok(flags);
+    }
+    ensure!(
+        flags & (NO_ACCESS | UNRESTRICTED_ACCESS) != NO_ACCESS || flags & KERNEL_ACCESS == 0,
+        CL_INVALID_VALUE,
+        "CL_MEM_NO_ACCESS_INTEL excludes flag {:#x}",
+        flags & KERNEL_ACCESS
+    );
+    Ok(flags & !(NO_ACCESS | UNRESTRICTED_ACCESS))
+}
+
 /// Checks that the flags of a new object are known and do not contradict each other.
 pub(super) fn check_flags(context: &Context, flags: cl_mem_flags) -> Result<()> {
     let mut unknown = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER);
@@ -48,6 +66,9 @@ pub(super) fn inherit_flags(parent: &Memory, flags: cl_mem_flags) -> Result<cl_m
         CL_INVALID_VALUE,
         "flags about the host pointer can only be inherited"
     );
+    if parent.flags & UNRESTRICTED_ACCESS != 0 {
+        return Ok(flags & (KERNEL_ACCESS | HOST_ACCESS) | parent.flags & HOST_POINTER);
+    }
     let narrow = |group: cl_mem_flags| {
         let own = flags & group;
         let inherited = parent.flags & group;
@@ -59,7 +80,16 @@ pub(super) fn inherit_flags(parent: &Memory, flags: cl_mem_flags) -> Result<cl_m
         );
         Ok(if own == 0 { inherited } else { own })
     };
-    Ok(narrow(KERNEL_ACCESS)? | narrow(HOST_ACCESS)? | parent.flags & HOST_POINTER)
+    let kernel_access = narrow(KERNEL_ACCESS | NO_ACCESS)?;
+    let mut host_access = narrow(HOST_ACCESS)?;
+    // A planar image must shut the host out. Its planes are the host's way to the pixels.
+    if parent
+        .image()
+        .is_some_and(|image| image.format.is_planar_yuv())
+    {
+        host_access = flags & HOST_ACCESS;
+    }
+    Ok(kernel_access | host_access | parent.flags & HOST_POINTER)
 }
 
 /// Checks that there is a `host_ptr` exactly when the flags need one.

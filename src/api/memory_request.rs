@@ -5,7 +5,7 @@
 
 use super::context::require_version;
 use super::prelude::*;
-use crate::device::{Device, MAX_ALLOCATION, Version};
+use crate::device::{Device, Version};
 
 const CL_MEM_FLAGS_INTEL: cl_mem_properties = 0x10001;
 const CL_MEM_DEVICE_ID_INTEL: cl_mem_properties = 0x10011;
@@ -136,11 +136,6 @@ impl MemoryRequest {
             size as u64 <= limit || is_unrestricted,
             CL_INVALID_BUFFER_SIZE,
             "size {size} is over this device's {limit}"
-        );
-        ensure!(
-            size as u64 <= MAX_ALLOCATION.max(limit),
-            CL_INVALID_BUFFER_SIZE,
-            "size {size} is over the {MAX_ALLOCATION} that softgen's kernels can address"
         );
         Ok(())
     }

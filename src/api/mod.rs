@@ -18,6 +18,7 @@ mod object;
 mod queue_properties;
 mod shared_memory;
 mod transfer;
+mod yuv;
 
 // The entry points.
 mod accelerator;

@@ -41,7 +41,8 @@ entry_points!(
                 CL_INVALID_PIPE_SIZE,
                 "packet size {packet_size} is over this device's {limit}"
             );
-            let limit = device.info.max_mem_alloc_size;
+            // The functions on pipes compute 32-bit offsets.
+            let limit = device.info.max_mem_alloc_size.min(u32::MAX.into());
             ensure!(
                 size <= limit,
                 CL_MEM_OBJECT_ALLOCATION_FAILURE,

@@ -44,7 +44,7 @@ impl FaultProbe<'_> {
             }
             UndefinedUse(_) | UnwrittenVariable { .. } => FindingKind::Unwritten,
             DivisionByZero { .. } => FindingKind::DivisionByZero,
-            MemberOverrun { .. } => FindingKind::OutOfBounds,
+            MemberOverrun { .. } | OutsideLevel => FindingKind::OutOfBounds,
             MisalignedBlock { .. } | MisalignedPrivate { .. } => FindingKind::Misaligned,
             ImageType { .. } => FindingKind::ImageType,
             Mul24Range { .. } => FindingKind::Mul24Range,
@@ -104,6 +104,17 @@ impl FaultProbe<'_> {
             MisalignedPrivate { size, align } => format!(
                 "{size}-byte access at byte {detail} of a private variable, which is no multiple of {align}"
             ),
+            OutsideLevel => {
+                let levels = resolver.surface(surface).image.levels.max(1);
+                let (name, level) = (job.describe_surface(surface), detail as i32);
+                match detail < levels {
+                    true => format!("a pixel is written outside mip level {level} of {name}"),
+                    false => format!(
+                        "the mip level is {level} in {name}, whose last is {}",
+                        levels - 1
+                    ),
+                }
+            }
             ImageType { function } => {
                 let image = resolver.surface(surface).image;
                 let order = name_in(CHANNEL_ORDERS, opencl_sys::CL_R, image.channel_order);

@@ -7,7 +7,9 @@ use super::host_stack::HostStack;
 use super::report::{Tally, report_from};
 use crate::exec::{Binding, KernelState, NdRange};
 use parking_lot::Mutex;
-use softgen_abi::record::{Finding, Frame, Launch};
+use softgen_abi::frame::LARGE_SURFACE;
+use softgen_abi::program::ArgKind;
+use softgen_abi::record::{Finding, FindingKind, Frame, Launch};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -80,6 +82,31 @@ impl LaunchOrigin {
         report_from(finding, &self.stack, |finding| {
             finding.launch = Some(self.describe())
         })
+    }
+
+    /// Reports each argument that has 4 GiB or more from its pointer on. The caller has found that the
+    /// real compiler would address it with 32 bits. A stored pointer has 64 bits in any case.
+    pub fn report_large_arguments(&self, bindings: &[Binding]) {
+        for (arg, binding) in self.kernel.info.args.iter().zip(bindings) {
+            let (&Binding::Memory { size, .. }, ArgKind::Pointer(_)) = (binding, arg.kind) else {
+                continue;
+            };
+            // A kernel that is given a large surface has 64-bit pointers.
+            let offset = self.args[arg.offset as usize..].first_chunk();
+            let size = size.saturating_sub(offset.map_or(0, |&bytes| u64::from_le_bytes(bytes)));
+            if size >= LARGE_SURFACE {
+                let message = format!(
+                    "argument `{}` has {size} bytes, but its program was built without \
+                     -cl-intel-greater-than-4GB-buffer-required, so the GPU may reach only 4 GiB",
+                    arg.name
+                );
+                self.report(&Finding {
+                    kernel: Some(self.kernel_name().into()),
+                    object: Some(arg.name.clone()),
+                    ..Finding::new(FindingKind::LargeBuffer, message)
+                });
+            }
+        }
     }
 
     pub(super) fn kernel_name(&self) -> &str {

@@ -169,6 +169,7 @@ impl Binary {
         let flags = ProgramFlags {
             denorms_are_zero: flags & 1 != 0,
             kernel_arg_info: flags & 2 != 0,
+            large_buffers: flags & 4 != 0,
         };
         Ok(Self::new(device, kind, flags, bitcode.to_vec()))
     }
@@ -178,8 +179,9 @@ impl Binary {
         if self.kind.is_intermediate() {
             return self.bitcode.clone();
         }
-        let flags =
-            u32::from(self.flags.denorms_are_zero) | u32::from(self.flags.kernel_arg_info) << 1;
+        let flags = u32::from(self.flags.denorms_are_zero)
+            | u32::from(self.flags.kernel_arg_info) << 1
+            | u32::from(self.flags.large_buffers) << 2;
         let mut body = words([self.kind as u32, flags]);
         body.extend(words(self.device_class.stored()));
         body.extend_from_slice(&self.bitcode);

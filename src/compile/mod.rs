@@ -114,6 +114,8 @@ pub fn link(
             || inputs.iter().all(|input| input.flags.denorms_are_zero),
         kernel_arg_info: options.flags.kernel_arg_info
             || inputs.iter().any(|input| input.flags.kernel_arg_info),
+        large_buffers: options.flags.large_buffers
+            || inputs.iter().any(|input| input.flags.large_buffers),
     };
     let objects = inputs
         .iter()

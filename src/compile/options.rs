@@ -45,6 +45,8 @@ pub enum Stage {
 pub struct ProgramFlags {
     pub denorms_are_zero: bool,
     pub kernel_arg_info: bool,
+    /// Intel's compiler is told that a buffer may have 4 GiB or more.
+    pub large_buffers: bool,
 }
 
 /// A parsed option string.
@@ -121,6 +123,8 @@ impl BuildOptions {
     fn add_flag(&mut self, word: String) -> Result<(), String> {
         match word.as_str() {
             "-cl-denorms-are-zero" => self.flags.denorms_are_zero = true,
+            "-cl-intel-greater-than-4GB-buffer-required"
+            | "-ze-opt-greater-than-4GB-buffer-required" => self.flags.large_buffers = true,
             "-cl-kernel-arg-info" => self.flags.kernel_arg_info = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => {
                 self.correctly_rounded = true;

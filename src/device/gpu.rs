@@ -2,13 +2,14 @@
 
 use super::description::PlatformInfo;
 use super::driver::Driver;
-use super::formats::ImageFormat;
+use super::formats::{CL_DEPTH_STENCIL, ImageFormat};
 use super::generation::Generation;
 use super::info::{DeviceInfo, QueueFamily};
 use super::simd::SimdFigures;
 use super::version::Version;
 use crate::handle::Identity;
 use opencl_sys::*;
+use softgen_abi::frame::LARGE_SURFACE;
 
 /// One emulated GPU.
 ///
@@ -68,6 +69,14 @@ impl Device {
         self.spec.starts_with('/')
     }
 
+    /// Returns whether a kernel needs `-cl-intel-greater-than-4GB-buffer-required` for a buffer of
+    /// 4 GiB or more. NEO gives that option itself from Xe-HPC on.
+    pub fn needs_large_buffer_option(&self) -> bool {
+        self.is_intels()
+            && self.generation < Generation::XeHpc
+            && self.info.max_mem_alloc_size < LARGE_SURFACE
+    }
+
     pub fn supports_svm(&self) -> bool {
         self.version >= Version::V2_0 && self.info.svm_capabilities != 0
     }
@@ -100,13 +109,23 @@ impl Device {
         image_type: cl_mem_object_type,
         flags: cl_mem_flags,
     ) -> impl Iterator<Item = &ImageFormat> {
+        let has_no_access = flags & cl_mem_flags::from(CL_MEM_NO_ACCESS_INTEL) != 0;
+        // For an image that kernels do not use, NEO lists what they can read, less these orders.
+        let is_listed = move |order| {
+            let is_special = matches!(
+                order,
+                CL_DEPTH | CL_DEPTH_STENCIL | CL_YUYV_INTEL..=CL_VYUY_INTEL
+            );
+            !(has_no_access && is_special)
+        };
         let access = match flags & ImageFormat::ANY_ACCESS {
+            0 if has_no_access => CL_MEM_READ_ONLY,
             0 => CL_MEM_READ_WRITE,
             access => access,
         };
-        self.image_formats
-            .iter()
-            .filter(move |f| f.image_type == image_type && f.access & access == access)
+        self.image_formats.iter().filter(move |f| {
+            f.image_type == image_type && f.access & access == access && is_listed(f.order)
+        })
     }
 
     pub fn supports_format(

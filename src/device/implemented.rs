@@ -10,7 +10,7 @@ use super::formats::{
 };
 use super::gpu::Device;
 use super::query::Query;
-use super::units::{GIB, KIB, MIB};
+use super::units::MIB;
 use opencl_sys::*;
 
 pub(super) const EXTENSIONS: &[&str] = &[
@@ -32,6 +32,8 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "cl_khr_int64_extended_atomics",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
+    "cl_khr_mipmap_image",
+    "cl_khr_mipmap_image_writes",
     "cl_khr_pci_bus_info",
     "cl_khr_priority_hints",
     "cl_khr_spir",
@@ -57,6 +59,8 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "cl_intel_media_block_io",
     "cl_intel_mem_force_host_memory",
     "cl_intel_motion_estimation",
+    "cl_intel_packed_yuv",
+    "cl_intel_planar_yuv",
     "cl_intel_required_subgroup_size",
     "cl_intel_spirv_media_block_io",
     "cl_intel_spirv_subgroups",
@@ -138,6 +142,17 @@ const IMAGE_FORMATS: &[FormatGroup] = &[
         access: CL_MEM_READ_ONLY,
         formats: &[(CL_DEPTH_STENCIL, &[CL_UNORM_INT24, CL_FLOAT])],
     },
+    FormatGroup {
+        image_types: &[CL_MEM_OBJECT_IMAGE2D],
+        access: CL_MEM_READ_ONLY,
+        formats: &[
+            (CL_NV12_INTEL, &[CL_UNORM_INT8]),
+            (CL_YUYV_INTEL, &[CL_UNORM_INT8]),
+            (CL_UYVY_INTEL, &[CL_UNORM_INT8]),
+            (CL_YVYU_INTEL, &[CL_UNORM_INT8]),
+            (CL_VYUY_INTEL, &[CL_UNORM_INT8]),
+        ],
+    },
 ];
 
 const USM_ACCESS: u64 =
@@ -160,16 +175,12 @@ const CAPABILITIES: &[(cl_device_info, u64)] = &[
 ];
 
 const MAX_GROUP_SIZE: u64 = 8192;
-/// A kernel reaches an allocation through a 32-bit offset.
-pub const MAX_ALLOCATION: u64 = 4 * GIB - 8 * KIB;
 const MAX_IMAGE_EXTENT: u64 = 1 << 20;
 
 /// The greatest value that softgen supports for each of these limits.
 const CEILINGS: &[(cl_device_info, u64)] = &[
     (CL_DEVICE_MAX_WORK_GROUP_SIZE, MAX_GROUP_SIZE),
     (CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, MAX_GROUP_SIZE),
-    (CL_DEVICE_MAX_MEM_ALLOC_SIZE, MAX_ALLOCATION),
-    (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, MAX_ALLOCATION),
     // The compiler does not lay out larger variables.
     (CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 256 * MIB),
     // With 32-bit pointers, local memory has 15 MiB of addresses.

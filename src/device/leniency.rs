@@ -29,6 +29,10 @@ pub enum Leniency {
     SubBufferOrigin,
     /// The alignments of an image in a buffer count bytes, where the specification counts pixels.
     ImageAlignment,
+    /// A mipmapped image has a depth format, or copies its level 0 from the host when it is made.
+    MipmappedImage,
+    /// An NV12 image lacks `CL_MEM_HOST_NO_ACCESS`.
+    PlanarHostAccess,
     /// `clCreateImage3D` makes an image of one slice.
     SingleSlice,
     /// A read or write of an image that has no slices ignores its slice pitch.
@@ -54,6 +58,7 @@ pub(super) const BEIGNET: &[Leniency] = &[
     OneWayImage,
     ReadWriteImage,
     ImageAlignment,
+    PlanarHostAccess,
     MapFlags,
     ShortMotionBuffer,
 ];
@@ -70,6 +75,7 @@ pub(super) const NEO_22_43: &[Leniency] = &[
     UsmRequest,
     SubBufferOrigin,
     ImageAlignment,
+    MipmappedImage,
     SingleSlice,
     UnusedSlicePitch,
     MapFlags,

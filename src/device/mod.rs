@@ -44,7 +44,6 @@ pub use driver::{Driver, Family, Rules};
 pub use formats::{CL_DEPTH_STENCIL, CL_UNORM_INT24, ImageFormat};
 pub use generation::{BinaryClass, Generation};
 pub use gpu::Device;
-pub use implemented::MAX_ALLOCATION;
 pub use info::{DeviceInfo, QueryValue, QueueFamily, Requirement};
 pub use language::Language;
 pub use leniency::Leniency;

@@ -110,8 +110,12 @@ pub fn host_launch(
     };
     let commands = kernel.context().checker().map(Checker::commands);
     let notes_touches = range.items() <= SMALL_LAUNCH || commands.is_some_and(|it| it.may_race());
+    let origin = LaunchOrigin::new(build.state.clone(), range, args, bindings);
+    if build.device.needs_large_buffer_option() && !build.built.executable.flags.large_buffers {
+        origin.report_large_arguments(bindings);
+    }
     Arc::new(HostLaunch {
-        origin: LaunchOrigin::new(build.state.clone(), range, args, bindings),
+        origin,
         is_declared: Box::new(is_declared),
         is_indirect,
         touches: notes_touches.then(Default::default),

@@ -349,7 +349,11 @@ fn intels_flag_lifts_the_limit_on_a_buffer_but_not_that_on_global_memory() {
                 65 << 20,
                 CL_MEM_OBJECT_ALLOCATION_FAILURE,
             ),
-            ([flags, UNRESTRICTED_SIZE], 1 << 32, CL_INVALID_BUFFER_SIZE),
+            (
+                [flags, UNRESTRICTED_SIZE],
+                1 << 32,
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            ),
             ([FLAGS_INTEL, CL_MEM_READ_ONLY], 4, CL_INVALID_PROPERTY),
             ([flags, 3 << 21], 4, CL_INVALID_VALUE),
         ] {

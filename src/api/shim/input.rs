@@ -37,6 +37,14 @@ impl<T: Copy, P> In<T, P> {
         // SAFETY: the caller of the API promised a `T` behind a pointer that is not null.
         (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
     }
+
+    /// Returns the same pointer, for a parameter whose length depends on the other arguments.
+    ///
+    /// # Safety
+    /// The caller of the API must have promised a `U` behind it.
+    pub unsafe fn cast<U>(&self) -> In<U> {
+        In(self.0.cast(), PhantomData)
+    }
 }
 
 /// A pointer to as many elements as the parameter in its `#[len(..)]` says, or null.

@@ -161,6 +161,8 @@ fn family_info() -> DeviceInfo {
         image_pitch_alignment: 1,
         image2d_max_width: 8192,
         image2d_max_height: 8192,
+        planar_yuv_max_width: 8192,
+        planar_yuv_max_height: 8192,
         image3d_max_width: 8192,
         image3d_max_height: 8192,
         max_write_image_args: 8,

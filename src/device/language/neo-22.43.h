@@ -40,6 +40,16 @@
 #define __opencl_c_images 1
 #endif
 
+#ifdef cl_intel_planar_yuv
+#define CLK_NV12_INTEL 0x410E
+#endif
+#ifdef cl_intel_packed_yuv
+#define CLK_YUYV_INTEL 0x4076
+#define CLK_UYVY_INTEL 0x4077
+#define CLK_YVYU_INTEL 0x4078
+#define CLK_VYUY_INTEL 0x4079
+#endif
+
 // The header declares these atomics although no device lists their extension.
 #if __OPENCL_C_VERSION__ >= 200
 #define cl_ext_float_atomics 1

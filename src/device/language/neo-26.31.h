@@ -13,6 +13,16 @@
 #define __SPIR64 1
 #define __SPIR64__ 1
 
+#ifdef cl_intel_planar_yuv
+#define CLK_NV12_INTEL 0x410E
+#endif
+#ifdef cl_intel_packed_yuv
+#define CLK_YUYV_INTEL 0x4076
+#define CLK_UYVY_INTEL 0x4077
+#define CLK_YVYU_INTEL 0x4078
+#define CLK_VYUY_INTEL 0x4079
+#endif
+
 #define _OPENCL_H_
 #define __ENABLE_GENERIC__ 1
 #define __LLVM_VERSION_MAJOR__ 17

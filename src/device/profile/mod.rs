@@ -223,7 +223,7 @@ mod tests {
                         > 100
                 );
                 assert!(device.preferred_group_multiple(8) > 0);
-                assert!(device.info.max_mem_alloc_size < 1 << 32 && device.language(None).is_ok());
+                assert!(device.info.local_mem_size <= 8 << 20 && device.language(None).is_ok());
             }
         }
         assert!(accepted > 20);

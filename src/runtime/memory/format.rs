@@ -5,12 +5,16 @@ use crate::device::{CL_DEPTH_STENCIL, CL_UNORM_INT24};
 use crate::error::bail;
 use opencl_sys::*;
 use std::hint::black_box;
+use std::ops::RangeInclusive;
 
 // The indices of the components of a colour.
 const R: usize = 0;
 const G: usize = 1;
 const B: usize = 2;
 const A: usize = 3;
+
+/// The orders of `cl_intel_packed_yuv`, in which each pair of pixels shares its U and V.
+const PACKED_YUV: RangeInclusive<cl_channel_order> = CL_YUYV_INTEL..=CL_VYUY_INTEL;
 
 /// A pair of channel order and channel type that the specification allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +39,9 @@ fn channels(order: cl_channel_order) -> &'static [usize] {
         CL_BGRA | CL_sBGRA => &[B, G, R, A],
         CL_ARGB => &[A, R, G, B],
         CL_ABGR => &[A, B, G, R],
+        // The host sees only the bytes of a YUV image, and of a planar one only the first plane.
+        CL_NV12_INTEL => &[R],
+        _ if PACKED_YUV.contains(&order) => &[R, G],
         _ => &[],
     }
 }
@@ -68,6 +75,7 @@ fn pixel_size(order: cl_channel_order, channel_type: cl_channel_type) -> Option<
         }
         CL_DEPTH => matches!(channel_type, CL_UNORM_INT16 | CL_FLOAT),
         CL_BGRA | CL_ARGB | CL_ABGR => channel_size == 1,
+        _ if order == CL_NV12_INTEL || PACKED_YUV.contains(&order) => channel_type == CL_UNORM_INT8,
         _ => !is_srgb(order) || channel_type == CL_UNORM_INT8,
     };
     Some(channel_size * channels(order).len()).filter(|&size| allowed && size > 0)
@@ -99,6 +107,15 @@ impl Format {
 
     pub fn is_depth(self) -> bool {
         matches!(self.order, CL_DEPTH | CL_DEPTH_STENCIL)
+    }
+
+    /// Returns whether a plane of U and V, with half as many rows, follows the pixels.
+    pub fn is_planar_yuv(self) -> bool {
+        self.order == CL_NV12_INTEL
+    }
+
+    pub fn is_packed_yuv(self) -> bool {
+        PACKED_YUV.contains(&self.order)
     }
 
     /// Returns whether an image of this format may be made from an image of the format `other`.

@@ -18,6 +18,8 @@ pub struct Image {
     pub row_pitch: usize,
     /// The distance between slices or layers, or the size of the whole image if it has neither.
     pub slice_pitch: usize,
+    /// The descriptor's `num_mip_levels`. [`ImageLayout`] says where each level lies.
+    pub levels: u32,
 }
 
 impl Image {
@@ -42,10 +44,59 @@ impl Image {
             size,
             row_pitch: 0,
             slice_pitch: 0,
+            levels: 0,
         };
         image.row_pitch = width.saturating_mul(format.pixel_size);
         image.slice_pitch = image.row_pitch.saturating_mul(image.rows(size));
         Ok(image)
+    }
+
+    /// Returns the same image with room for mip levels, of which there may be at most 32. If there are
+    /// several, it has pitches of its own.
+    pub fn with_levels(mut self, levels: u32) -> Self {
+        self.levels = levels;
+        if self.is_mipmapped() {
+            let stored = self.stored_size();
+            self.row_pitch = stored[0] * self.format.pixel_size;
+            self.slice_pitch = self.row_pitch * self.rows(stored);
+        }
+        self
+    }
+
+    pub fn is_mipmapped(&self) -> bool {
+        self.levels > 1
+    }
+
+    /// Returns the number of coordinates other than that of a layer.
+    fn dimensions(&self) -> usize {
+        1 + usize::from(self.height().is_some()) + usize::from(self.depth().is_some())
+    }
+
+    /// Returns the number of coordinates. In an origin, the mip level comes after them.
+    pub fn coordinates(&self) -> usize {
+        self.dimensions() + usize::from(self.array_size().is_some())
+    }
+
+    fn level_size(&self, level: u32) -> [usize; 3] {
+        let mut size = self.size;
+        for extent in &mut size[..self.dimensions()] {
+            *extent = (*extent >> level).max(1);
+        }
+        size
+    }
+
+    /// Turns coordinates in a mip level into those in memory.
+    fn in_memory(&self, level: u32, mut at: [usize; 3]) -> [usize; 3] {
+        let last = self.dimensions() - 1;
+        at[last] += 2 * (self.size[last] - (self.size[last] >> level)) + level as usize;
+        at
+    }
+
+    /// Returns the size of a box that holds all mip levels.
+    fn stored_size(&self) -> [usize; 3] {
+        let level = self.levels.saturating_sub(1);
+        let end = self.in_memory(level, self.level_size(level));
+        [0, 1, 2].map(|dim| end[dim].max(self.size[dim]))
     }
 
     /// Returns the same image with the application's pitches. A pitch of 0 means no gaps.
@@ -140,8 +191,11 @@ impl Image {
 
     /// Returns the size of the image in bytes, gaps included.
     pub fn bytes(&self) -> usize {
-        self.slice_pitch
-            .saturating_mul(self.array_size().or(self.depth()).unwrap_or(1))
+        if self.format.is_planar_yuv() {
+            return self.slice_pitch.saturating_add(self.slice_pitch / 2);
+        }
+        let slices = self.array_size().unwrap_or(self.stored_size()[2]);
+        self.slice_pitch.saturating_mul(slices)
     }
 
     /// Checks the number of pixels against the limits of `device`.
@@ -150,6 +204,9 @@ impl Image {
         let width = info.image2d_max_width;
         let height = info.image2d_max_height;
         let limit = match self.image_type {
+            _ if self.format.is_planar_yuv() => {
+                [info.planar_yuv_max_width, info.planar_yuv_max_height, 1]
+            }
             CL_MEM_OBJECT_IMAGE1D_BUFFER => [info.image_max_buffer_size, 1, 1],
             CL_MEM_OBJECT_IMAGE1D => [width, 1, 1],
             CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, info.image_max_array_size, 1],
@@ -183,8 +240,13 @@ impl Image {
             channel_type,
             ..
         } = self.format;
+        // Beignet does not list NV12, and NEO takes it with other flags than it is listed for.
+        let is_supported = match self.format.is_planar_yuv() {
+            true => device.has_extension("cl_intel_planar_yuv"),
+            false => device.supports_format(self.image_type, flags, &self.format.raw()),
+        };
         ensure!(
-            device.supports_format(self.image_type, flags, &self.format.raw()),
+            is_supported,
             CL_IMAGE_FORMAT_NOT_SUPPORTED,
             "this device has no image of type {:#x} with flags {flags:#x}, channel order {order:#x} and channel type {channel_type:#x}",
             self.image_type
@@ -194,19 +256,38 @@ impl Image {
 
     /// Returns the bytes of `size` pixels at `origin`, if those are inside the image.
     pub fn pixels(&self, origin: [usize; 3], size: [usize; 3]) -> Result<Rect> {
+        self.pixels_in_level(0, origin, size)
+    }
+
+    /// Is like [`Self::pixels`], for a mip level that the image has.
+    pub fn pixels_in_level(
+        &self,
+        level: u32,
+        origin: [usize; 3],
+        size: [usize; 3],
+    ) -> Result<Rect> {
+        ensure!(
+            !self.format.is_packed_yuv() || (origin[0] | size[0]).is_multiple_of(2),
+            CL_INVALID_VALUE,
+            "region {size:?} at {origin:?} parts a pair of pixels of a packed YUV image"
+        );
+        let whole = self.level_size(level);
         let inside =
-            |dim: usize| size[dim] > 0 && origin[dim].saturating_add(size[dim]) <= self.size[dim];
+            |dim: usize| size[dim] > 0 && origin[dim].saturating_add(size[dim]) <= whole[dim];
         let in_bytes = |[x, y, z]: [usize; 3]| [x.saturating_mul(self.format.pixel_size), y, z];
         let pitches = self.rect_pitches([self.row_pitch, self.slice_pitch]);
         if (0..3).all(inside)
-            && let Some(rect) = Rect::new(in_bytes(origin), in_bytes(size), pitches)
+            && let Some(rect) = Rect::new(
+                in_bytes(self.in_memory(level, origin)),
+                in_bytes(size),
+                pitches,
+            )
         {
             return Ok(rect);
         }
         bail!(
             CL_INVALID_VALUE,
-            "region {size:?} at {origin:?} is not inside the image's {:?}",
-            self.size
+            "region {size:?} at {origin:?} is not inside the image's {whole:?}"
         )
     }
 
@@ -222,7 +303,7 @@ impl Image {
             slice_pitch: self.slice_pitch as u32,
             channel_order: self.format.order,
             channel_type: self.format.channel_type,
-            levels: 0,
+            levels: self.levels,
         }
     }
 }

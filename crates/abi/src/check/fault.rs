@@ -25,6 +25,9 @@ pub enum KernelFault {
     MisalignedPrivate { size: u32, align: u32 },
     /// They call `function` on the image of the pointer, whose channels have another type.
     ImageType { function: String },
+    /// They write outside a mip level of the image of the pointer. The detail is the level, which the
+    /// image may not have.
+    OutsideLevel,
     /// The detail is an operand of `function` that does not fit in 24 bits.
     Mul24Range { function: String, is_signed: bool },
     /// They call a matrix or 2D block `function` against a rule. The detail is the number that breaks

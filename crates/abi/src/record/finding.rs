@@ -108,6 +108,8 @@ pub enum FindingKind {
     DivisionByZero,
     /// A kernel stores a NaN or an infinity that it made from finite values.
     Nan,
+    /// A kernel is given a buffer of 4 GiB or more, but was built without the option that this needs.
+    LargeBuffer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

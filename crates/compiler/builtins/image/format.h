@@ -10,6 +10,9 @@
 
 #include "image.h"
 
+// The channel orders of `cl_intel_planar_yuv` and `cl_intel_packed_yuv`.
+enum { NV12 = 0x410e, YUYV = 0x4076, UYVY, YVYU, VYUY };
+
 // Pixels are aligned only to their channels.
 typedef ushort Packed16 __attribute__((aligned(1)));
 typedef uint Packed32 __attribute__((aligned(1)));
@@ -28,6 +31,7 @@ HELPER uint channel_bits(Image image) {
 HELPER uint channel_count(Image image) {
     switch (FIELD(image, CHANNEL_ORDER)) {
     case CLK_RG:
+    case YUYV ... VYUY:
         return 2;
     case CLK_DEPTH_STENCIL:
         return FIELD(image, CHANNEL_TYPE) == CLK_FLOAT ? 2 : 1;
@@ -43,7 +47,7 @@ HELPER uint channel_count(Image image) {
 
 HELPER uint pixel_bytes(Image image) { return channel_count(image) * channel_bits(image) / 8; }
 
-// A surface is smaller than 4 GiB, and 32-bit offsets make the cheapest gathers.
+// An image is smaller than 4 GiB, and 32-bit offsets make the cheapest gathers.
 HELPER Image pixel_address(Image image, int3 at) {
     uint row = at.y * FIELD(image, ROW_PITCH) + at.z * FIELD(image, SLICE_PITCH);
     return image + (row + at.x * pixel_bytes(image));
@@ -69,6 +73,28 @@ HELPER uint4 load_channels(Image image, int3 at) {
     if (bits == 8)
         return words.xxxx >> (uint4)(0, 8, 16, 24) & 0xff;
     return bits == 16 ? words.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff : words;
+}
+
+HELPER bool is_yuv(Image image) {
+    uint order = FIELD(image, CHANNEL_ORDER);
+    return (order == NV12) | ((order >= YUYV) & (order <= VYUY));
+}
+
+// Returns V, Y and U. Two neighbours in a row share their U and V, and in NV12 so do two rows.
+SHARED_HELPER uint4 load_yuv(Image image, int x, int y) {
+    uint order = FIELD(image, CHANNEL_ORDER), pitch = FIELD(image, ROW_PITCH), left = x & ~1;
+    if (order == NV12) {
+        uint row = FIELD(image, HEIGHT) + (uint)y / 2;
+        uint chroma = *(global Packed16 *)(image + (row * pitch + left));
+        return (uint4)(chroma >> 8, image[y * pitch + x], chroma & 0xff, 0);
+    }
+    uint pair = *(global Packed32 *)(image + (y * pitch + 2 * left));
+    bool is_luma_first = (order == YUYV) | (order == YVYU);
+    uint luma = is_luma_first ? pair : pair >> 8, chroma = is_luma_first ? pair >> 8 : pair;
+    uint2 v_and_u = (uint2)(chroma, chroma >> 16);
+    if ((order == YUYV) | (order == UYVY))
+        v_and_u = v_and_u.yx;
+    return (uint4)(v_and_u.x, luma >> 16 * (x & 1), v_and_u.y, 0) & 0xff;
 }
 
 // Stores the low bits of each channel.

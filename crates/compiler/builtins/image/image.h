@@ -46,8 +46,29 @@ HELPER int clamp_index(int index, int size) {
 SPREAD(int)
 SPREAD(float)
 
-// Tells whether a pixel is inside the image. It does not test the layer of an array.
-HELPER bool is_inside(Image image, uint dims, int3 at) {
-    return ((uint)at.x < FIELD(image, WIDTH)) & ((dims < 2) | ((uint)at.y < FIELD(image, HEIGHT))) &
-           ((dims < 3) | ((uint)at.z < FIELD(image, DEPTH)));
+// Returns the extent of a mip level, given that of level 0.
+HELPER uint at_level(uint extent, uint level) {
+    return level == 0 ? extent : __builtin_elementwise_max(extent >> level, 1u);
+}
+#define EXTENT(image, name, level) at_level(FIELD(image, name), level)
+
+HELPER uint last_level(Image image) {
+    return __builtin_elementwise_sub_sat(FIELD(image, LEVELS), 1u);
+}
+
+// Turns coordinates in a mip level into those in memory. `ImageLayout` says where a level lies.
+HELPER int3 in_memory(Image image, uint dims, uint level, int3 at) {
+    uint n = dims == 1   ? FIELD(image, WIDTH)
+             : dims == 2 ? FIELD(image, HEIGHT)
+                         : FIELD(image, DEPTH);
+    int start = 2 * (n - (n >> level)) + level;
+    return at + (int3)(dims == 1 ? start : 0, dims == 2 ? start : 0, dims == 3 ? start : 0);
+}
+
+// Tells whether a pixel is inside a mip level. It does not test the layer of an array.
+HELPER bool is_inside(Image image, uint dims, uint level, int3 at) {
+    uint width = EXTENT(image, WIDTH, level), height = EXTENT(image, HEIGHT, level);
+    uint depth = EXTENT(image, DEPTH, level);
+    return ((uint)at.x < width) & ((dims < 2) | ((uint)at.y < height)) &
+           ((dims < 3) | ((uint)at.z < depth));
 }

@@ -13,6 +13,11 @@
     QUERY(int, channel_data_type, T, FIELD(image, CHANNEL_TYPE))
 EACH_IMAGE(COMMON)
 
+// As under NEO, this is the number that the image was created with, and so may be 0.
+#define MIPMAPPED(T, ...) QUERY(int, num_mip_levels, T, FIELD(image, LEVELS))
+EACH_SAMPLED_IMAGE(MIPMAPPED)
+EACH_DEPTH_IMAGE(MIPMAPPED)
+
 #define PLANAR(T)                                                                                  \
     QUERY(int, height, T, FIELD(image, HEIGHT))                                                    \
     QUERY(int2, dim, T, (int2)(FIELD(image, WIDTH), FIELD(image, HEIGHT)))

@@ -1,11 +1,12 @@
-// The functions that write images. A write outside the image is dropped.
+// The functions that write images. A write outside the image or its mip level is dropped.
 #include "format.h"
 
-SHARED_HELPER void put(Image image, uint dims, bool array, int3 at, uint4 color) {
+SHARED_HELPER void put(Image image, uint dims, bool array, uint level, int3 at, uint4 color) {
     uint order = FIELD(image, CHANNEL_ORDER);
     uint4 channels = order == CLK_BGRA ? color.zyxw : order == CLK_A ? color.wwww : color;
-    if (is_inside(image, dims, at) & (!array | ((uint)at.z < FIELD(image, ARRAY_SIZE))))
-        store_channels(image, at, channels);
+    bool is_pixel = is_inside(image, dims, level, at);
+    if (is_pixel & (!array | ((uint)at.z < FIELD(image, ARRAY_SIZE))))
+        store_channels(image, in_memory(image, dims, level, at), channels);
 }
 
 // Returns the bits of each channel. A value that a channel cannot hold becomes the nearest that it
@@ -46,13 +47,23 @@ HELPER uint4 encode(Image image, half4 color) {
 #define WRITE(name, V, T, I, F, dims, array)                                                       \
     void BUILTIN name(write_only T handle, I coord, V color) {                                     \
         Image image = __sg_cast_image(handle);                                                     \
-        put(image, dims, array, spread(coord, array), encode(image, color));                       \
+        put(image, dims, array, 0, spread(coord, array), encode(image, color));                    \
     }
-#define COLOR_WRITES(...)                                                                          \
-    WRITE(write_imagef, float4, __VA_ARGS__)                                                       \
-    WRITE(write_imageh, half4, __VA_ARGS__)                                                        \
-    WRITE(write_imagei, int4, __VA_ARGS__)                                                         \
-    WRITE(write_imageui, uint4, __VA_ARGS__)
-#define DEPTH_WRITE(...) WRITE(write_imagef, float, __VA_ARGS__)
+#define WRITE_LEVEL(name, V, T, I, F, dims, array)                                                 \
+    void BUILTIN name(write_only T handle, I coord, int level, V color) {                          \
+        Image image = __sg_cast_image(handle);                                                     \
+        if ((uint)level <= last_level(image))                                                      \
+            put(image, dims, array, level, spread(coord, array), encode(image, color));            \
+    }
+#define EACH_COLOR(F, ...)                                                                         \
+    F(write_imagef, float4, __VA_ARGS__)                                                           \
+    F(write_imageh, half4, __VA_ARGS__)                                                            \
+    F(write_imagei, int4, __VA_ARGS__)                                                             \
+    F(write_imageui, uint4, __VA_ARGS__)
+#define COLOR_WRITES(...) EACH_COLOR(WRITE, __VA_ARGS__)
+#define LEVEL_WRITES(...) EACH_COLOR(WRITE_LEVEL, __VA_ARGS__)
+#define DEPTH_WRITES(...)                                                                          \
+    WRITE(write_imagef, float, __VA_ARGS__) WRITE_LEVEL(write_imagef, float, __VA_ARGS__)
 EACH_COLOR_IMAGE(COLOR_WRITES)
-EACH_DEPTH_IMAGE(DEPTH_WRITE)
+EACH_SAMPLED_IMAGE(LEVEL_WRITES)
+EACH_DEPTH_IMAGE(DEPTH_WRITES)

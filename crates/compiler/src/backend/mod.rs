@@ -65,7 +65,8 @@ pub fn compile(
     runner.dump("scalar.ll", || module.print());
 
     let placed = shared.place(&module)?;
-    let surfaces = Surfaces::new(info.pointer_bits, kernel, placed.variables);
+    let mut surfaces = Surfaces::new(info.pointer_bits, kernel, placed.variables);
+    surfaces.has_large = variant.large_surfaces;
     let scalar = module
         .function(prepare::KERNEL)
         .ok_or("the kernel has no function")?;

@@ -68,5 +68,6 @@ operands! {
         SlicePitch,
         ChannelOrder,
         ChannelType,
+        Levels,
     }
 }

@@ -123,6 +123,7 @@ pub static ROWS: &[(&str, Properties)] = &[
 
     // Images.
     ("{read,write}_image{f,h,i,ui}", WORK_ITEM.role(Role::PixelAccess)),
+    ("get_image_num_mip_levels", WORK_ITEM),
     ("get_image_{width,height,depth,dim,array_size,channel_order,channel_data_type}", WORK_ITEM),
 
     // Work-group functions. The library computes them a sub-group at a time.

@@ -2,11 +2,13 @@
 //! one's [`Role`].
 
 use super::probe::{ProbeOperands, Prober};
-use crate::builtin::{Builtin, Role, Signature};
+use super::values::call_primitive;
+use crate::builtin::{Builtin, ImageField, Primitive, Role, Signature};
 use crate::library::CAST_PREFIX;
-use crate::llvm::{Type, Value};
+use crate::llvm::{Effects, IntPredicate, Opcode, Type, Value};
 use crate::space;
-use softgen_abi::check::ProbeEvent;
+use softgen_abi::check::fault::KernelFault;
+use softgen_abi::check::{Axis, ProbeEvent};
 
 pub fn probe(mut prober: Prober) {
     let Some(builtin) = Builtin::called_by(prober.instruction) else {
@@ -32,8 +34,16 @@ fn probe_coordinates(mut prober: Prober) {
         return;
     }
     let pointer = prober.editor.pointer_type(space::GENERIC);
-    let pointer = Some(cast_handle(&prober, call.operand(0), pointer));
-    for (&axis, coordinate) in axes.iter().zip(prober.builder.elements(call.operand(1))) {
+    let image = cast_handle(&prober, call.operand(0), pointer);
+    let elements = prober.builder.elements(call.operand(1));
+    let mut coordinates: Vec<_> = axes.iter().copied().zip(elements).collect();
+    // Only a write with a mip level has four arguments and no sampler.
+    if call.arguments().count() == 4 {
+        let scaled = coordinates.extract_if(.., |(axis, _)| *axis != Axis::Layer);
+        probe_level(&mut prober, image, call.operand(2), scaled.collect());
+    }
+    let pointer = Some(image);
+    for (axis, coordinate) in coordinates {
         let operands = ProbeOperands {
             pointer,
             detail: Some(coordinate),
@@ -41,6 +51,46 @@ fn probe_coordinates(mut prober: Prober) {
         };
         prober.insert(ProbeEvent::Coordinate(axis), operands);
     }
+}
+
+/// Tests that the image has a mip level, and that the first of its coordinates lie inside that.
+fn probe_level<'m>(
+    prober: &mut Prober<'_, 'm>,
+    image: Value<'m>,
+    level: Value<'m>,
+    coordinates: Vec<(Axis, Value<'m>)>,
+) {
+    let (editor, b) = (prober.editor, &prober.builder);
+    let field = |field: ImageField| {
+        let arguments = [image, editor.int(32, field as u64)];
+        call_primitive(
+            b,
+            Primitive::ImageField,
+            &arguments,
+            level.ty(),
+            Effects::None,
+        )
+    };
+    let reaches = |index, count| {
+        b.compare(
+            IntPredicate::LLVMIntUGE,
+            index,
+            b.larger(count, editor.int(32, 1)),
+        )
+    };
+    let mut is_outside = reaches(level, field(ImageField::Levels));
+    let shift = b.each_const(Opcode::LLVMAnd, level, 31);
+    let extents = [ImageField::Width, ImageField::Height, ImageField::Depth];
+    for ((_, coordinate), extent) in coordinates.into_iter().zip(extents) {
+        let extent = b.each(Opcode::LLVMLShr, field(extent), shift);
+        is_outside = b.each(Opcode::LLVMOr, is_outside, reaches(coordinate, extent));
+    }
+    let operands = ProbeOperands {
+        pointer: Some(image),
+        detail: Some(level),
+        condition: Some(is_outside),
+    };
+    prober.insert(ProbeEvent::Fault(KernelFault::OutsideLevel), operands);
 }
 
 /// Converts a value to or from an opaque type, through a cast function that the library will define.

@@ -153,6 +153,7 @@ fn word_in_layout(field: ImageField) -> u8 {
         ImageField::SlicePitch => offset_of!(ImageLayout, slice_pitch),
         ImageField::ChannelOrder => offset_of!(ImageLayout, channel_order),
         ImageField::ChannelType => offset_of!(ImageLayout, channel_type),
+        ImageField::Levels => offset_of!(ImageLayout, levels),
     };
     (offset / size_of::<u32>()) as u8
 }

@@ -1,4 +1,4 @@
-//! Translates the reads, writes and queries of images, which have no mipmaps.
+//! Translates the reads, writes and queries of images.
 
 use super::binary::Operands;
 use super::builtin_calls::Argument;
@@ -12,6 +12,10 @@ use softgen_abi::program::ImageKind::{self, *};
 /// SPIR-V counts channel types and orders from 0, and OpenCL C from these numbers.
 const FIRST_CHANNEL_TYPE: u64 = 0x10d0;
 const FIRST_CHANNEL_ORDER: u64 = 0x10b0;
+
+/// The bits of an instruction's image operands that announce a level of detail, and two gradients.
+const LOD: u32 = 2;
+const GRAD: u32 = 4;
 
 impl Translator<'_> {
     /// Makes a sampler of its `CLK_*` bits. At the start of the function it can serve even a phi.
@@ -76,8 +80,40 @@ fn pixel_form(kind: ImageKind, ty: &Type) -> Result<(&'static str, u32)> {
     Ok((suffix, if is_depth { 1 } else { 4 }))
 }
 
-/// `handles` are the image, and perhaps a sampler.
-fn read_pixel(t: &mut Translator, ty: &Type, handles: Vec<Value>, at: &Value) -> Result<Value> {
+/// Returns the arguments that choose a mip level. `operands` start with the mask of image operands,
+/// if there is one. Level 0 needs no argument: every sample of OpenCL C's plain functions names it.
+fn level_arguments(
+    t: &mut Translator,
+    kind: ImageKind,
+    operands: Operands,
+) -> Result<Vec<Argument>> {
+    let mask = operands.get(0).unwrap_or(0);
+    if mask & LOD != 0 {
+        let lod = t.operand(operands, 1)?;
+        return Ok(match lod.bits() {
+            Some(0) => Vec::new(),
+            _ if lod.ty.is_int() => vec![t.integer_argument(&lod, 32, Class::Signed)?],
+            _ => vec![t.argument(lod, Class::Float)?],
+        });
+    }
+    let dimensions = extents(kind).iter().filter(|&&name| name != "array_size");
+    let width = dimensions.count().next_power_of_two() as u32;
+    let gradient = |position| {
+        let gradient = t.operand(operands, position)?;
+        let gradient = with_width(t, &gradient, width)?;
+        t.argument(gradient, Class::Float)
+    };
+    (1..=2).filter(|_| mask & GRAD != 0).map(gradient).collect()
+}
+
+/// `handles` are the image, and perhaps a sampler. `options` are the image operands.
+fn read_pixel(
+    t: &mut Translator,
+    ty: &Type,
+    handles: Vec<Value>,
+    at: &Value,
+    options: Operands,
+) -> Result<Value> {
     let kind = kind_of(handles.first().unwrap_or(at))?;
     let (suffix, width) = pixel_form(kind, ty)?;
     let channel = match suffix {
@@ -92,20 +128,21 @@ fn read_pixel(t: &mut Translator, ty: &Type, handles: Vec<Value>, at: &Value) ->
     let handles = handles.into_iter().map(|it| t.argument(it, Class::Signed));
     let mut arguments: Vec<Argument> = handles.collect::<Result<_>>()?;
     arguments.push(coordinates(t, kind, at)?);
+    arguments.extend(level_arguments(t, kind, options)?);
     let pixel = t.builtin(&format!("read_image{suffix}"), &pixel, &arguments)?;
     with_width(t, &pixel, ty.width())
 }
 
 pub fn read(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> {
     let [image, at] = t.operands(operands)?;
-    read_pixel(t, ty, vec![image], &at)
+    read_pixel(t, ty, vec![image], &at, operands.from(2))
 }
 
 /// A sampled image is a struct of the image and the sampler.
 pub fn sample(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> {
     let [sampled, at] = t.operands(operands)?;
     let handles = t.members(&sampled)?;
-    read_pixel(t, ty, handles, &at)
+    read_pixel(t, ty, handles, &at, operands.from(2))
 }
 
 pub fn image_of(t: &mut Translator, _: &Type, operands: Operands) -> Result<Value> {
@@ -118,11 +155,12 @@ pub fn write(t: &mut Translator, operands: Operands) -> Result<()> {
     let kind = kind_of(&image)?;
     let (suffix, width) = pixel_form(kind, &pixel.ty)?;
     let pixel = with_width(t, &pixel, width)?;
-    let arguments = [
+    let mut arguments = vec![
         t.argument(image, Class::Signed)?,
         coordinates(t, kind, &at)?,
-        t.argument(pixel, Class::Signed)?,
     ];
+    arguments.extend(level_arguments(t, kind, operands.from(3))?);
+    arguments.push(t.argument(pixel, Class::Signed)?);
     t.builtin(&format!("write_image{suffix}"), &Type::void(), &arguments)?;
     Ok(())
 }
@@ -138,13 +176,38 @@ fn query(t: &mut Translator, ty: &Type, image: &Value, name: &str) -> Result<Val
     t.resize(&answer, ty.bits()?, false)
 }
 
+/// Returns the extent that a mip level has, if level 0 has `extent`.
+fn at_level(t: &mut Translator, extent: &Value, level: &Value) -> Result<Value> {
+    let bits = extent.ty.bits()?;
+    let level = t.resize(level, bits, false)?;
+    let level = t.binary_with("and", &level, (bits - 1).into())?;
+    let halved = t.binary("lshr", extent, &level)?;
+    let is_empty = t.binary_with("icmp eq", &halved, 0)?;
+    t.select(&is_empty, &Value::number(&extent.ty, 1), &halved)
+}
+
+/// The second operand, if there is one, is a mip level.
 pub fn size(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> {
     let image = t.operand(operands, 0)?;
     let names = extents(kind_of(&image)?).iter();
-    let answers = names.map(|name| query(t, ty, &image, name));
+    let level = operands.get(1).map(|id| t.value(id)).transpose()?;
+    let answers = names.map(|&name| {
+        let extent = query(t, ty, &image, name)?;
+        match &level {
+            Some(level) if name != "array_size" && level.bits() != Some(0) => {
+                at_level(t, &extent, level)
+            }
+            _ => Ok(extent),
+        }
+    });
     let mut answers: Vec<Value> = answers.collect::<Result<_>>()?;
     answers.resize(ty.width() as usize, Value::zero(ty.scalar()));
     t.compose(ty, answers)
+}
+
+pub fn levels(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> {
+    let image = t.operand(operands, 0)?;
+    query(t, ty, &image, "num_mip_levels")
 }
 
 pub fn channel_type(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> {

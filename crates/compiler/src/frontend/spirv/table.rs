@@ -270,7 +270,7 @@ fn rule(op: Op) -> Option<Rule> {
         ImageQuerySize | ImageQuerySizeLod => Compute(images::size),
         ImageQueryFormat => Compute(images::channel_type),
         ImageQueryOrder => Compute(images::channel_order),
-        ImageQueryLevels => Compute(|_, ty, _| Ok(Value::number(&Type::int(ty.bits()?), 1))),
+        ImageQueryLevels => Compute(images::levels),
 
         // Pipes. The last two operands are the size and the alignment of a packet.
         ReadPipe => call("__read_pipe_2", &[U(0), Generic(1, "v"), Uint(2), Uint(3)], Int),

@@ -14,6 +14,7 @@ const MACROS: &str = "cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform
     cl_khr_subgroup_shuffle_relative cl_khr_subgroup_clustered_reduce cl_intel_subgroups_char \
     cl_intel_subgroups_long cl_intel_subgroup_local_block_io cl_intel_media_block_io \
     cl_intel_split_work_group_barrier cl_intel_bfloat16_conversions \
+    cl_khr_mipmap_image cl_khr_mipmap_image_writes \
     cl_khr_work_group_uniform_arithmetic cl_khr_extended_bit_ops cl_khr_integer_dot_product \
     __opencl_c_integer_dot_product_input_4x8bit __opencl_c_integer_dot_product_input_4x8bit_packed \
     cl_khr_subgroup_named_barrier cl_intel_subgroup_buffer_prefetch cl_intel_subgroup_2d_block_io \
