@@ -46,7 +46,9 @@ macro_rules! generations {
     };
 }
 
-// The order of the rows is the order of the generations.
+// The order of the rows is the order of the generations. Those after Gen12 share a binary class,
+// because NEO rebuilds a binary that was made for another chip. Programs rely on that when they key
+// a cache by the device's name, which Meteor Lake and Lunar Lake have in common.
 generations! {
     //     number  name       typical chip  binary class (ID, Intel's core)
     Gen7:  7,      "gen7",    0x0166,       (7, 9);
@@ -56,9 +58,9 @@ generations! {
     Gen11: 11,     "gen11",   0x8a52,       (11, 15);
     Gen12: 12,     "gen12",   0x9a49,       (12, 18);
     XeHpg: 127,    "xe-hpg",  0x56a0,       (127, 0x0c07);
-    XeHpc: 128,    "xe-hpc",  0x0bda,       (128, 0x0c08);
-    Xe2:   20,     "xe2",     0xe20b,       (20, 0x0c09);
-    Xe3:   30,     "xe3",     0xb080,       (30, 0x1e00);
+    XeHpc: 128,    "xe-hpc",  0x0bda,       (127, 0x0c08);
+    Xe2:   20,     "xe2",     0xe20b,       (127, 0x0c09);
+    Xe3:   30,     "xe3",     0xb080,       (127, 0x1e00);
 }
 
 impl Generation {

@@ -187,3 +187,17 @@ fn only_the_probe_of_onednn_loads_as_machine_code_and_it_cannot_run() {
         assert_eq!(size, 0);
     });
 }
+
+#[test]
+fn later_chips_of_the_same_name_share_binaries() {
+    in_child(&[("SOFTGEN_DEVICE", "0x7d55+0x64a0")], || {
+        let (meteor_lake, lunar_lake) = (Gpu::new("0x7d55"), Gpu::new("0x64a0"));
+        let moved = |source: &str| load(&lunar_lake, &binary(&meteor_lake.build(source, "")));
+        let program = moved(STORE_SEVEN).unwrap();
+        program.try_build("").unwrap();
+        assert_eq!(stored_value(&program), 7);
+
+        let narrow = moved("__attribute__((intel_reqd_sub_group_size(8))) kernel void k() {}");
+        assert_eq!(narrow.unwrap().try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
+    });
+}
