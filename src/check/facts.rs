@@ -20,6 +20,8 @@ pub struct LaunchFacts {
     pub restrictions: Vec<Restrictions>,
     /// The sub-group size on the device, whether or not the kernel uses sub-groups.
     pub sub_group_size: u32,
+    /// The smallest sub-group size that the device has, if it lists any.
+    pub smallest_sub_group_size: Option<usize>,
     /// The host's launch that this one is, or descends from.
     pub host: Arc<HostLaunch>,
 }

@@ -71,6 +71,9 @@ pub unsafe fn run(
 fn failure(job: &Job, fault: Fault) -> Error {
     let cause = match fault {
         Fault::StackOverflow => "ran out of stack: its calls are nested too deeply".into(),
+        Fault::Deadlock => "is in a deadlock: a sub-group waits, at a named barrier or in a split \
+            matrix function, for another that never arrives"
+            .into(),
         Fault::FalseProof(claim) => format!(
             "has met a false proof, which is a fault of softgen: {}",
             job.compiled().claims[claim as usize]

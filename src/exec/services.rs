@@ -7,7 +7,7 @@ use super::printf::{self, Output};
 use super::private::PrivateMemory;
 use super::resolver::Resolver;
 use super::shadows::ShadowTable;
-use softgen_abi::frame::{FLAT_SURFACE, Frame, Staging, TransferKind};
+use softgen_abi::frame::{FLAT_SURFACE, Fault, Frame, Staging, TransferKind};
 use softgen_abi::service::Service;
 
 /// The most bytes of arguments that one call of `printf` passes. This is far more than the 32
@@ -57,6 +57,11 @@ pub unsafe extern "C" fn probe(frame: *mut Frame, mask: u64, site: u32) {
 ///
 /// Only a running kernel may call this, with its own frame and a pointer to six operands.
 pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const [u64; 6]) -> u64 {
+    if service == Service::Deadlock as u32 {
+        // SAFETY: the kernel passes its own frame, and waits.
+        unsafe { (*frame).fault = Fault::Deadlock.number() };
+        return 0;
+    }
     // SAFETY: the kernel passes its own frame, and waits.
     let (services, staging) = unsafe { unpack(frame) };
     // SAFETY: the kernel passes six operands.

@@ -32,6 +32,7 @@ impl PreparedJob {
                 Box::new(checker.launch_prepared(LaunchFacts {
                     restrictions: snapshot.restrictions,
                     sub_group_size: build.sub_group_size() as u32,
+                    smallest_sub_group_size: device.info.sub_group_sizes.iter().copied().min(),
                     host,
                 }))
             });

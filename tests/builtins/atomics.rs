@@ -91,7 +91,6 @@ fn floating_point_updates_round_at_each_step() {
     let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
     #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
     #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
-    half __attribute__((overloadable)) atomic_fetch_max(volatile global atomic_half *, half);
     kernel void k(global atomic_float *p) {
         local atomic_float count;
         int i = get_global_id(0);
@@ -105,17 +104,6 @@ fn floating_point_updates_round_at_each_step() {
         atomic_fetch_add((global atomic_double *)(p + 6), 0.125);
         atomic_fetch_max((global atomic_half *)(p + 8) + 1, (half)(i % 3));
     }";
-    let mut options = String::from("-cl-std=CL3.0 -w -Dcl_ext_float_atomics");
-    for ty in ["fp16", "fp32", "fp64"] {
-        for feature in [
-            "global_atomic_add",
-            "local_atomic_add",
-            "global_atomic_min_max",
-            "local_atomic_min_max",
-        ] {
-            options += &format!(" -D__opencl_c_ext_{ty}_{feature}");
-        }
-    }
     let n = ITEMS as f32;
     let mut start = [0f32; 9];
     start[0] = 2f32.powi(24);
@@ -132,5 +120,23 @@ fn floating_point_updates_round_at_each_step() {
         double,
         two_as_upper_half,
     ];
-    assert_eq!(run(SKL_NEO, source, &options, &start), expected);
+    for options in ["-cl-std=CL2.0", "-cl-std=CL3.0"] {
+        assert_eq!(run(BMG, source, options, &start), expected);
+    }
+}
+
+#[test]
+fn halves_are_loaded_stored_and_exchanged() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void k(global atomic_half *p) {
+        local atomic_half least;
+        atomic_store(&least, (half)100);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_min_explicit(&least, (half)get_local_id(0) + (half)3, memory_order_relaxed);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_max((atomic_half *)p + 1, atomic_exchange(p, atomic_load(&least)));
+    }";
+    let [start, expected] =
+        [[7.0, 0.0, 5.0], [3.0, 7.0, 5.0]].map(|all| all.map(half::f16::from_f32));
+    assert_eq!(run(DG2, source, "-cl-std=CL3.0", &start), expected);
 }

@@ -183,9 +183,9 @@ fn bfloat16_agrees_with_the_half_crate() {
         x.yzw = intel_convert_as_bfloat163_float3(intel_convert_bfloat163_as_ushort3(x.yzw));
         vstore4(x, i, p);
     }";
-    let gpu = Gpu::new(TGL);
+    let gpu = Gpu::new(DG2);
     let data = gpu.buffer(&input);
-    gpu.kernel(source, "-w -Dcl_intel_bfloat16_conversions")
+    gpu.kernel(source, "")
         .run(&[&data], &[input.len() / 4], None);
     let round = |&bits| u32::from(half::bf16::from_f32(f32::from_bits(bits)).to_bits()) << 16;
     assert_eq!(data.read(), Vec::from_iter(input.iter().map(round)));

@@ -103,3 +103,87 @@ fn any_and_all_look_at_the_top_bits() {
     gpu.kernel(source, "").run(&[&input, &output], &[4], None);
     assert_eq!(output.read(), [[0; 4], [1, 0, 1, 0], [1, 0, 0, 0], [1; 4]]);
 }
+
+#[test]
+fn bit_fields_of_every_type() {
+    let gpu = Gpu::new(DG2);
+    for (ty, width) in INTEGERS.into_iter().zip([3, 1, 1, 4, 2, 1, 1, 2]) {
+        let mut exact = Exact::new(ty, width);
+        let bits = ty.bits;
+        let [signed, unsigned] = [true, false].map(|is_signed| Type::integer(bits, is_signed));
+        for (offset, count) in [(0, bits), (bits, 0), (0, 0), (3, 4), (bits - 5, 5), (1, 1)] {
+            // The sum hides the constants from the compiler.
+            let range = format!("{offset} + get_global_offset(0), {count} + get_global_offset(0)");
+            let bit = |x: u64, at: u32| x >> at & 1;
+            let from_bits =
+                move |each: &dyn Fn(u32) -> u64| Some((0..bits).map(|at| each(at) << at).sum());
+            exact.add(
+                ty,
+                format!("bitfield_insert(x, y, {range})"),
+                move |[x, y, _]| {
+                    from_bits(&|at| {
+                        if (offset..offset + count).contains(&at) {
+                            bit(y, at - offset)
+                        } else {
+                            bit(x, at)
+                        }
+                    })
+                },
+            );
+            exact.add(
+                unsigned,
+                format!("bitfield_extract_unsigned(x, {range})"),
+                move |[x, ..]| from_bits(&|at| if at < count { bit(x, offset + at) } else { 0 }),
+            );
+            exact.add(
+                signed,
+                format!("bitfield_extract_signed(x, {range})"),
+                move |[x, ..]| {
+                    from_bits(&|at| {
+                        if count > 0 {
+                            bit(x, offset + at.min(count - 1))
+                        } else {
+                            0
+                        }
+                    })
+                },
+            );
+        }
+        exact.add(ty, "bit_reverse(x)", move |[x, ..]| {
+            Some(x.reverse_bits() >> (64 - bits))
+        });
+        exact.check(&gpu);
+    }
+}
+
+#[test]
+fn dot_products_of_bytes() {
+    let mut exact = Exact::new(Type::integer(32, false), 1);
+    for (signs, left, right) in [
+        ("uu", false, false),
+        ("ss", true, true),
+        ("us", false, true),
+        ("su", true, false),
+    ] {
+        let [a, b] = [left, right].map(|is_signed| Type::integer(8, is_signed));
+        let result = Type::integer(32, left || right);
+        let dot = move |x: u64, y: u64| -> i128 {
+            let product = |at: u32| a.to_integer(x >> at & 255) * b.to_integer(y >> at & 255);
+            [0, 8, 16, 24].map(product).iter().sum()
+        };
+        let vectors = format!("(as_{}4(x), as_{}4(y)", a.name, b.name);
+        for call in [vectors, format!("_4x8packed_{signs}_{}(x, y", result.name)] {
+            exact.add(result, format!("dot{call})"), move |[x, y, _]| {
+                Some(result.wrap(dot(x, y)))
+            });
+            exact.add(
+                result,
+                format!("dot_acc_sat{call}, ({})z)", result.name),
+                move |[x, y, z]| {
+                    Some(result.wrap(result.saturate(dot(x, y) + result.to_integer(z))))
+                },
+            );
+        }
+    }
+    exact.check(&Gpu::new(DG2));
+}

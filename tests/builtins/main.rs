@@ -4,6 +4,7 @@
 mod common;
 
 mod atomics;
+mod blocks_2d;
 mod conversions;
 mod elementwise;
 mod enqueue;
@@ -12,5 +13,7 @@ mod floats;
 mod groups;
 mod images;
 mod integers;
+mod matrices;
+mod meetings;
 mod memory;
 mod pipes;

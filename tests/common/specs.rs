@@ -9,6 +9,10 @@ pub const SKL_NEO: &str = "0x1912@neo";
 pub const BXT_NEO: &str = "0x5a84@neo";
 pub const TGL: &str = "0x9a49";
 pub const DG1: &str = "0x4905";
+pub const DG2: &str = "0x56a0";
+pub const BMG: &str = "0xe20b";
 
 /// The devices of a test process, in the order in which the loader lists them.
-pub const DEVICES: [&str; 9] = [IVB, HSW, BDW, SKL, SKL_1_4, SKL_NEO, BXT_NEO, TGL, DG1];
+pub const DEVICES: [&str; 11] = [
+    IVB, HSW, BDW, SKL, SKL_1_4, SKL_NEO, BXT_NEO, TGL, DG1, DG2, BMG,
+];

@@ -67,6 +67,21 @@ const ELSEWHERE: &[(&str, &str, &str)] = &[
     ("cl_khr_expect_assume", "devices/later_chips", "hints_to_the_optimiser_change_no_result"),
     ("cl_intel_create_buffer_with_properties cl_intel_kernel_allocations_info", "devices/later_chips", "a_kernel_lists_the_buffers_that_intels_function_made"),
     ("cl_khr_spirv_linkonce_odr", "spirv/entry_points", "modules_link_with_each_other_and_with_opencl_c"),
+    ("cl_khr_extended_bit_ops", "builtins/integers", "bit_fields_of_every_type"),
+    ("cl_khr_integer_dot_product __opencl_c_integer_dot_product_input_4x8bit \
+      __opencl_c_integer_dot_product_input_4x8bit_packed", "builtins/integers", "dot_products_of_bytes"),
+    ("cl_ext_float_atomics __opencl_c_ext_fp32_global_atomic_add __opencl_c_ext_fp32_local_atomic_add \
+      __opencl_c_ext_fp32_global_atomic_min_max __opencl_c_ext_fp32_local_atomic_min_max \
+      __opencl_c_ext_fp64_global_atomic_add __opencl_c_ext_fp64_local_atomic_add \
+      __opencl_c_ext_fp64_global_atomic_min_max __opencl_c_ext_fp64_local_atomic_min_max", "builtins/atomics", "floating_point_updates_round_at_each_step"),
+    ("__opencl_c_ext_fp16_global_atomic_load_store __opencl_c_ext_fp16_local_atomic_load_store \
+      __opencl_c_ext_fp16_global_atomic_min_max __opencl_c_ext_fp16_local_atomic_min_max", "builtins/atomics", "halves_are_loaded_stored_and_exchanged"),
+    ("cl_intel_bfloat16_conversions", "builtins/conversions", "bfloat16_agrees_with_the_half_crate"),
+    ("cl_intel_subgroup_matrix_multiply_accumulate cl_intel_subgroup_matrix_multiply_accumulate_tf32 \
+      cl_intel_subgroup_2d_block_io", "builtins/matrices", "every_product_in_sub_groups_of_16_with_2d_blocks"),
+    ("cl_intel_subgroup_split_matrix_multiply_accumulate", "builtins/matrices", "every_split_product"),
+    ("cl_intel_subgroup_buffer_prefetch", "builtins/blocks_2d", "prefetches_change_nothing"),
+    ("cl_khr_subgroup_named_barrier", "builtins/meetings", "named_barriers_hold_only_their_own_sub_groups"),
     ("cl_khr_suggested_local_work_size", "launch/limits", "the_suggested_local_size_is_the_one_that_a_launch_gets"),
     ("cl_intel_required_subgroup_size", "launch/limits", "sub_group_queries_agree_with_the_kernel"),
     ("cl_intel_media_block_io", "builtins/groups", "blocks_of_images_repeat_the_edge_and_drop_what_is_outside"),

@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 /// The kind of finding, its object, a part of its message, and the body of a kernel for two groups of
 /// 64 work-items. `«faulty|correct»` gives the two twins, and the line that ends with `//!` is the one
 /// to be reported.
-type Case = (&'static str, &'static str, &'static str, &'static str);
+pub type Case = (&'static str, &'static str, &'static str, &'static str);
 
 /// Nothing has written `fresh`, and `known` holds 0, 1, 2 and so on.
 const HEAD: &str = "(global int *fresh, global int *known, global int *out, local int *tile, \
@@ -140,7 +140,7 @@ fn run_twins(cases: &[Case]) {
     }
 }
 
-fn compare(cases: &[Case], found: &[Value]) {
+pub fn compare(cases: &[Case], found: &[Value]) {
     let mut wrong = Vec::new();
     for (number, &(kind, object, words, body)) in cases.iter().enumerate() {
         let of = |name: &str| -> Vec<_> {

@@ -5,6 +5,7 @@ mod common;
 
 mod arguments;
 mod checking;
+mod checking_matrices;
 mod checking_pointers;
 mod checking_values;
 mod guest;

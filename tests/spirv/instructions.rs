@@ -16,6 +16,20 @@ fn bits(number: f32) -> i32 {
     number.to_bits() as i32
 }
 
+fn dot(a: i32, b: i32, is_a_signed: bool, is_b_signed: bool) -> i32 {
+    let byte = |x: i32, at: i32, is_signed| {
+        if is_signed {
+            x << at >> 24
+        } else {
+            x << at >> 24 & 255
+        }
+    };
+    [0, 8, 16, 24]
+        .map(|at| byte(a, at, is_a_signed) * byte(b, at, is_b_signed))
+        .iter()
+        .sum()
+}
+
 /// These can also be the operations of specialisation constants.
 #[rustfmt::skip]
 const ARITHMETIC: &[Row] = &[
@@ -48,6 +62,15 @@ const ARITHMETIC: &[Row] = &[
 
 #[rustfmt::skip]
 const OTHERS: &[Row] = &[
+    ("$r = OpBitFieldInsert %int %a %b %int_3 %long_7", |a, b| a & !(127 << 3) | (b & 127) << 3),
+    ("$f = OpBitFieldSExtract %int2 %v %int_3 %int_9  $r = OpCompositeExtract %int $f 1", |_, b| b << 20 >> 23),
+    ("$r = OpBitFieldUExtract %int %a %int_3 %int_9", |a, _| a >> 3 & 511),
+    ("$r = OpSDotKHR %int %a %b PackedVectorFormat4x8BitKHR", |a, b| dot(a, b, true, true)),
+    ("$c = OpBitcast %char4 %a  $d = OpBitcast %char4 %b  $r = OpUDotKHR %int $c $d", |a, b| dot(a, b, false, false)),
+    ("$l = OpSUDotKHR %long %a %b PackedVectorFormat4x8BitKHR  $r = OpSConvert %int $l", |a, b| dot(a, b, true, false)),
+    ("$r = OpSDotAccSatKHR %int %a %b %a PackedVectorFormat4x8BitKHR", |a, b| dot(a, b, true, true).saturating_add(a)),
+    ("$r = OpSUDotAccSatKHR %int %a %b %b PackedVectorFormat4x8BitKHR", |a, b| dot(a, b, true, false).saturating_add(b)),
+    ("$r = OpUDotAccSatKHR %int %a %b %a PackedVectorFormat4x8BitKHR", |a, b| (a as u32).saturating_add(dot(a, b, false, false) as u32) as i32),
     ("$p = OpIAddCarry %pair %a %b  $r = OpCompositeExtract %int $p 1", |a, b| (a as u32).overflowing_add(b as u32).1.into()),
     ("$p = OpISubBorrow %pair %a %b  $r = OpCompositeExtract %int $p 1", |a, b| ((a as u32) < b as u32).into()),
     ("$p = OpSMulExtended %pair %a %b  $r = OpCompositeExtract %int $p 1", |a, b| ((a as i64 * b as i64) >> 32) as i32),

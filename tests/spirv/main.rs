@@ -11,3 +11,4 @@ mod damage;
 mod entry_points;
 mod features;
 mod instructions;
+mod matrices;

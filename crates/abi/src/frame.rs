@@ -97,6 +97,8 @@ pub struct Frame {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     StackOverflow,
+    /// Sub-groups wait for others of their work-group that will never arrive.
+    Deadlock,
     /// The claim with this index in `CompiledKernel::claims` was tested and is false.
     FalseProof(u32),
 }
@@ -106,7 +108,8 @@ impl Fault {
     pub fn number(self) -> u32 {
         match self {
             Self::StackOverflow => 1,
-            Self::FalseProof(claim) => 2 + claim,
+            Self::Deadlock => 2,
+            Self::FalseProof(claim) => 3 + claim,
         }
     }
 
@@ -114,7 +117,8 @@ impl Fault {
         match number {
             0 => None,
             1 => Some(Self::StackOverflow),
-            _ => Some(Self::FalseProof(number - 2)),
+            2 => Some(Self::Deadlock),
+            _ => Some(Self::FalseProof(number - 3)),
         }
     }
 }

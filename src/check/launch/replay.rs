@@ -199,7 +199,9 @@ impl<'a> Replay<'a> {
 
     fn atomic(&mut self, entry: &Entry, atomic: ProbedAtomic) {
         let history = self.histories.of(entry.header.surface);
-        let Some((space, host)) = history.map(|history| (history.space, history.host)) else {
+        // A named barrier lies in the library's own local memory, which has no history.
+        let place = history.map(|history| (history.space, history.host));
+        let Some((space, host)) = place.or(atomic.is_local.then_some((Space::Local, 0))) else {
             return;
         };
         for lane in entry.active().take_while(|lane| lane.item < self.items) {

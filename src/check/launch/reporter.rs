@@ -7,7 +7,7 @@ use crate::check::facts::LaunchFacts;
 use crate::check::faults::{Description, FaultProbe};
 use crate::check::report::Tally;
 use crate::exec::{Job, Resolver};
-use softgen_abi::check::fault::KernelFault;
+use softgen_abi::check::fault::{KernelFault, MatrixRule};
 use softgen_abi::check::{ProbeEvent, ProbeSite, ProbedAccess};
 use softgen_abi::frame::FIRST_ARG_SURFACE;
 use softgen_abi::program::ArgKind;
@@ -127,6 +127,14 @@ impl<'a> Reporter<'a> {
 
     /// Reports a fault that the kernel has found by itself.
     pub fn fault(&mut self, resolver: &Resolver, lane: LaneProbe, fault: &KernelFault) {
+        if let KernelFault::Matrix {
+            rule: MatrixRule::SmallestSubGroup(size),
+            ..
+        } = *fault
+            && self.facts.smallest_sub_group_size == Some(size as usize)
+        {
+            return;
+        }
         let probe = FaultProbe {
             fault,
             surface: lane.surface,

@@ -133,6 +133,7 @@ def clients(work: Path) -> list[Client]:
             ("0x1616", "0x1912@neo"),
             sub_group_kernels=("Xgemm",),
         ),
+        Client("matrices", script("matrices"), ("0x56a0", "0xe20b"), sub_group_kernels=("gemm",)),
         Client("clfft", script("clfft"), OPENCL_1_2, ("fft_fwd", "fft_back")),
         Client(
             "ffmpeg",

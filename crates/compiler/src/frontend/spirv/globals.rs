@@ -152,6 +152,7 @@ impl Translator<'_> {
             Op::TypeEvent => handle(Handle::Event),
             Op::TypeDeviceEvent => handle(Handle::DeviceEvent),
             Op::TypeReserveId => handle(Handle::ReserveId),
+            Op::TypeNamedBarrier => self.pointer_type(space::LOCAL),
             Op::TypeQueue => handle(Handle::Queue),
             Op::TypePipe => handle(Handle::Pipe(access(operands)?)),
             _ => return Err(table::unsupported(op)),

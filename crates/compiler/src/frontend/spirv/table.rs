@@ -6,11 +6,12 @@ use super::binary::Operands;
 use super::builtin_calls::{Call, Passing::*, Returns};
 use super::fault::{Fault, Result};
 use super::groups::Members::{Active, All as Everyone};
+use super::matrices::{self, Transfer};
 use super::translator::{Item, Translator};
 use super::types::Type;
 use super::value::Value;
 use super::{arithmetic, composites, control, enqueue, functions, groups, images};
-use super::{builtin_calls, lines, memory, opencl_std};
+use super::{builtin_calls, dot_products, lines, memory, opencl_std};
 use crate::builtin::signature::Class::{self, Float, Signed, Unsigned};
 use spirv::Op;
 
@@ -98,6 +99,7 @@ fn rule(op: Op) -> Option<Rule> {
         SatConvertUToS => Convert(Unsigned, Signed),
         QuantizeToF16 => Compute(arithmetic::quantise),
         ConvertFToBF16INTEL => call("intel_convert_bfloat16{n}_as_ushort{n}", &[U(0)], Same),
+        RoundFToTF32INTEL => call("intel_convert_tfloat32{n}_as_float{n}", &[U(0)], Same),
         ConvertBF16ToFINTEL => call("intel_convert_as_bfloat16{n}_float{n}", &[U(0)], Same),
 
         // Vectors, arrays and structs.
@@ -135,6 +137,15 @@ fn rule(op: Op) -> Option<Rule> {
         Not | LogicalNot => Compute(arithmetic::not),
         BitCount => Compute(|t, ty, operands| arithmetic::bit_operation(t, ty, operands, "ctpop")),
         BitReverse => Compute(|t, ty, operands| arithmetic::bit_operation(t, ty, operands, "bitreverse")),
+        BitFieldInsert => call("bitfield_insert", &[U(0), U(1), Uint(2), Uint(3)], Same),
+        BitFieldSExtract => call("bitfield_extract_signed", &[U(0), Uint(1), Uint(2)], Same),
+        BitFieldUExtract => call("bitfield_extract_unsigned", &[U(0), Uint(1), Uint(2)], Same),
+        SDot => Compute(|t, ty, operands| dot_products::dot(t, ty, operands, [Signed, Signed])),
+        UDot => Compute(|t, ty, operands| dot_products::dot(t, ty, operands, [Unsigned, Unsigned])),
+        SUDot => Compute(|t, ty, operands| dot_products::dot(t, ty, operands, [Signed, Unsigned])),
+        SDotAccSat => Compute(|t, ty, operands| dot_products::accumulate(t, ty, operands, [Signed, Signed])),
+        UDotAccSat => Compute(|t, ty, operands| dot_products::accumulate(t, ty, operands, [Unsigned, Unsigned])),
+        SUDotAccSat => Compute(|t, ty, operands| dot_products::accumulate(t, ty, operands, [Signed, Unsigned])),
         IEqual | LogicalEqual => Operator("icmp eq"),
         INotEqual | LogicalNotEqual => Operator("icmp ne"),
         ULessThan => Operator("icmp ult"),
@@ -197,6 +208,8 @@ fn rule(op: Op) -> Option<Rule> {
         AtomicFlagClear => call("atomic_flag_clear_explicit", &[S(0), Order(2), Scope(1)], Nothing),
         MemoryBarrier => call("atomic_work_item_fence", &[Fences(1), Order(1), Scope(0)], Nothing),
         ControlBarrier => call("{group}_barrier", &[Fences(2), Scope(1)], Nothing),
+        NamedBarrierInitialize => call("named_barrier_init", &[Integer(0)], Same),
+        MemoryNamedBarrier => call("work_group_named_barrier", &[Generic(0, "14__namedBarrier"), Fences(2), Scope(1)], Nothing),
         ControlBarrierArriveINTEL => call("intel_{group}_barrier_arrive", &[Fences(2), Scope(1)], Nothing),
         ControlBarrierWaitINTEL => call("intel_{group}_barrier_wait", &[Fences(2), Scope(1)], Nothing),
 
@@ -260,6 +273,12 @@ fn rule(op: Op) -> Option<Rule> {
         SubgroupImageBlockWriteINTEL => call("intel_sub_group_block_write{block}", &[U(0), S(1), U(2)], Nothing),
         SubgroupImageMediaBlockReadINTEL => call("intel_sub_group_media_block_read{block}", &[S(1), S(2), S(3), U(0)], Same),
         SubgroupImageMediaBlockWriteINTEL => call("intel_sub_group_media_block_write{block}", &[S(1), S(2), S(3), U(4), U(0)], Nothing),
+        SubgroupMatrixMultiplyAccumulateINTEL => Compute(matrices::multiply),
+        Subgroup2DBlockLoadINTEL => Do(|t, operands| matrices::block(t, operands, Transfer::Read)),
+        Subgroup2DBlockLoadTransformINTEL => Do(|t, operands| matrices::block(t, operands, Transfer::Transform)),
+        Subgroup2DBlockLoadTransposeINTEL => Do(|t, operands| matrices::block(t, operands, Transfer::Transpose)),
+        Subgroup2DBlockStoreINTEL => Do(|t, operands| matrices::block(t, operands, Transfer::Write)),
+        Subgroup2DBlockPrefetchINTEL => Do(|t, operands| matrices::block(t, operands, Transfer::Prefetch)),
 
         // Images.
         SampledImage => Compute(composites::construct),

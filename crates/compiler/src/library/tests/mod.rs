@@ -68,7 +68,10 @@ fn every_function_of_opencl_1_2_links_with_narrow_pointers() {
 
 #[test]
 fn every_function_of_opencl_2_0_links_with_wide_pointers() {
-    let module = refer_to_all("spir64", "-cl-std=CL2.0", CLANG_HEADER);
+    // The compiler itself adds the calls of this function.
+    let header =
+        format!("{CLANG_HEADER}\nvoid __attribute__((overloadable)) __start_meetings(uint);");
+    let module = refer_to_all("spir64", "-cl-std=CL2.0", &header);
     let linked = assert_all_link(module, 4000);
     assert_covers(&linked, Declaration::Clang);
     assert_covers(&linked, Declaration::Library);
