@@ -82,7 +82,8 @@ def run(
         "TMPDIR": str(home),
         "XDG_CONFIG_HOME": str(home / ".config"),
         "XDG_DATA_HOME": str(home / ".local/share"),
-        "XDG_CACHE_HOME": str(work / "cache"),
+        # PyOpenCL keys its caches by the device's name, which several kinds of chip share.
+        "XDG_CACHE_HOME": str(work / "cache" / device),
         "PYTHONPYCACHEPREFIX": str(work / "bytecode"),
     }
     command = [str(softgen), "run", "--device", device, *shlex.split(flags), "--", *client.command]
