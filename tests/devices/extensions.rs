@@ -57,6 +57,8 @@ const ELSEWHERE: &[(&str, &str, &str)] = &[
     ("cl_intel_unified_shared_memory", "runtime/shared", "a_kernel_makes_atomic_accesses_to_each_type_of_usm"),
     ("cl_intel_accelerator cl_intel_motion_estimation", "runtime/motion", "known_shifts_are_recovered"),
     ("cl_khr_image2d_from_buffer", "runtime/images", "an_image_from_a_buffer_shares_its_bytes"),
+    ("cl_khr_mipmap_image cl_khr_mipmap_image_writes", "runtime/mipmaps", "kernels_write_and_sample_each_level"),
+    ("cl_intel_planar_yuv cl_intel_packed_yuv", "runtime/yuv", "a_kernel_reads_v_y_and_u_from_each_format"),
     ("cl_khr_spir", "programs/binaries", "spir_of_the_device_s_width_runs"),
     ("cl_khr_il_program", "spirv/entry_points", "a_module_runs_through_each_entry_point"),
     ("cl_khr_spirv_no_integer_wrap_decoration", "spirv/instructions", "each_instruction_computes_what_the_specification_says"),

@@ -8,19 +8,6 @@ use std::fs;
 /// The extensions, built-in kernels, queries and channel orders that the real drivers have and
 /// softgen does not. The driver's own list is of what it does have, so each list checks the other.
 pub const NOT_REPORTED: &[&str] = &[
-    // Mipmaps
-    "cl_khr_mipmap_image",
-    "cl_khr_mipmap_image_writes",
-    // YUV images
-    "cl_intel_planar_yuv",
-    "cl_intel_packed_yuv",
-    "CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL",
-    "CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL",
-    "CL_NV12_INTEL",
-    "CL_YUYV_INTEL",
-    "CL_UYVY_INTEL",
-    "CL_YVYU_INTEL",
-    "CL_VYUY_INTEL",
     // Sharing with OpenGL and DMA buffers
     "cl_khr_gl_sharing",
     "cl_khr_gl_depth_images",
@@ -162,11 +149,15 @@ fn format_name(format: [u32; 2]) -> String {
                          SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 \
                          HALF_FLOAT FLOAT UNORM_INT24";
     let name = |names: &'static str, index| names.split(' ').nth(index as usize).unwrap();
-    format!(
-        "{}/{}",
-        name(ORDERS, format[0] - CL_R),
-        name(TYPES, format[1] - CL_SNORM_INT8)
-    )
+    let order = match format[0] {
+        0x410e => "NV12_INTEL",
+        0x4076.. => name(
+            "YUYV_INTEL UYVY_INTEL YVYU_INTEL VYUY_INTEL",
+            format[0] - 0x4076,
+        ),
+        order => name(ORDERS, order - CL_R),
+    };
+    format!("{order}/{}", name(TYPES, format[1] - CL_SNORM_INT8))
 }
 
 fn formats(gpu: &Gpu, image_type: &str, access: &str) -> Vec<String> {

@@ -249,7 +249,7 @@ fn what_cannot_be_offered_is_named() {
     let imported = import(&fresh_folder("import-other"), OLD_CLINFO, &["--index", "0"]);
     for part in [
         "left out: cl_example_tiles",
-        "MAX_MEM_ALLOC_SIZE is 4294959104 in place of 8589934592",
+        "MAX_WORK_GROUP_SIZE is 8192 in place of 16384",
     ] {
         assert!(imported.notes.contains(part), "{}", imported.notes);
     }
@@ -258,6 +258,7 @@ fn what_cannot_be_offered_is_named() {
         "--json",
         imported.path.to_str().unwrap(),
     ]));
+    assert!(report.to_string().contains("8589934592"), "{report}");
     assert_eq!(
         report["device"]["opencl"],
         json!({ "versionmajor": 1, "versionminor": 1 })

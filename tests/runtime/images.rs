@@ -13,6 +13,7 @@ pub struct Shape {
     pub size: [usize; 3],
     pub pitches: [usize; 2],
     pub parent: cl_mem,
+    pub levels: u32,
 }
 
 impl Shape {
@@ -22,6 +23,7 @@ impl Shape {
             size,
             pitches: [0, 0],
             parent: null_mut(),
+            levels: 0,
         }
     }
 
@@ -44,7 +46,7 @@ impl Shape {
             }],
             image_row_pitch: self.pitches[0],
             image_slice_pitch: self.pitches[1],
-            num_mip_levels: 0,
+            num_mip_levels: self.levels,
             num_samples: 0,
             buffer: self.parent,
         };
@@ -58,7 +60,7 @@ impl Shape {
     }
 }
 
-fn read_image(
+pub fn read_image(
     gpu: &Gpu,
     image: cl_mem,
     origin: [usize; 3],

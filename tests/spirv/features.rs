@@ -11,8 +11,9 @@ const ENQUEUE: &str = include_str!("modules/enqueue.spvasm");
 const GROUPS: &str = include_str!("modules/groups.spvasm");
 const IMAGES: &str = include_str!("modules/images.spvasm");
 const LINES: &str = include_str!("modules/lines.spvasm");
+const MIPMAPS: &str = include_str!("modules/mipmaps.spvasm");
 const PIPES: &str = include_str!("modules/pipes.spvasm");
-pub const MODULES: [&str; 6] = [CONTROL, ENQUEUE, GROUPS, IMAGES, LINES, PIPES];
+pub const MODULES: [&str; 7] = [CONTROL, ENQUEUE, GROUPS, IMAGES, LINES, MIPMAPS, PIPES];
 
 fn collatz_sum() -> i32 {
     let next = |&n: &i32| (n != 1).then_some(if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
@@ -67,6 +68,29 @@ fn work_items_cooperate_in_groups() {
         ];
         assert_eq!(results, expected, "work-item {i}");
     }
+}
+
+#[test]
+fn a_mip_level_is_written_sampled_and_queried() {
+    let gpu = Gpu::new(SKL_NEO);
+    let format = [CL_R, CL_SIGNED_INT32];
+    let desc = cl_image_desc {
+        image_type: CL_MEM_OBJECT_IMAGE2D,
+        image_width: 8,
+        image_height: 2,
+        num_mip_levels: 4,
+        // SAFETY: a descriptor is made of numbers and a raw pointer.
+        ..unsafe { std::mem::zeroed() }
+    };
+    // SAFETY: a format is two words, and there is no host pointer.
+    let image = created(|e| unsafe {
+        clCreateImage(gpu.context, 0, format.as_ptr().cast(), &desc, null_mut(), e)
+    })
+    .unwrap();
+    let (program, out) = (build(&gpu, MIPMAPS), gpu.zeroed::<u32>(6));
+    program.kernel("write").run(&[&image], &[1], None);
+    program.kernel("read").run(&[&out, &image], &[1], None);
+    assert_eq!(out.read(), [2, 1, 4, 0, 7, 7]);
 }
 
 #[test]

@@ -22,6 +22,7 @@ from excuses import Failure, matches, reason_to_excuse
 
 ROOT = Path(__file__).resolve().parents[2]
 IMAGE_STREAMS = "images/kernel_read_write/test_image_streams"
+MIPMAPS = ("test_mipmaps",)
 VERDICTS = ("passed", "skipped", "excused", "failed", "not run")
 
 
@@ -70,6 +71,10 @@ SUITES = [
     *images("image_nearest", IMAGE_STREAMS, "CL_FILTER_NEAREST"),
     *images("image_linear", IMAGE_STREAMS, "CL_FILTER_LINEAR"),
     *images("image_samplerless", "images/samplerlessReads/test_samplerless_reads"),
+    Suite("mipmap_copy", "images/clCopyImage/test_cl_copy_images", MIPMAPS),
+    Suite("mipmap_read_write", "images/clReadWriteImage/test_cl_read_write_images", MIPMAPS),
+    Suite("mipmap_nearest", IMAGE_STREAMS, (*MIPMAPS, "CL_FILTER_NEAREST")),
+    Suite("mipmap_linear", IMAGE_STREAMS, (*MIPMAPS, "CL_FILTER_LINEAR")),
     Suite("integer_ops", "integer_ops/test_integer_ops", tests=("integer_*", "quick_*")),
     Suite("half", "half/test_half", ("-w", "-[4096]")),
     Suite(
