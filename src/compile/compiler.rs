@@ -99,6 +99,13 @@ impl Compiler {
         self.ask(key, request(bitcode), |_| true)
     }
 
+    /// Returns the main text of each source that `bitcode` was made from.
+    pub fn sources(&self, bitcode: &[u8]) -> Result<Vec<Vec<u8>>, String> {
+        let bitcode = Bytes::new(bitcode);
+        let request = Request::Sources { bitcode };
+        self.ask(self.key(&request), request, |_| true)
+    }
+
     fn key(&self, request: &impl Serialize) -> Hash {
         let message = wire::encode(&(wire::FINGERPRINT, &self.identity, request));
         Hasher::new().update(&message).finalize()
@@ -119,6 +126,7 @@ impl Compiler {
             Request::Program { .. } => "a program".into(),
             Request::Kernel { name, .. } => format!("kernel {name}"),
             Request::WidthFacts { name, .. } => format!("the width facts of {name}"),
+            Request::Sources { .. } => "the list of sources".into(),
         };
         let start = Instant::now();
         let (connection, bytes) = process::exchange(&self.executable, &wire::frame(&request))?;

@@ -8,6 +8,7 @@ mod limits;
 mod locate;
 mod options;
 mod process;
+mod save;
 mod spirv;
 
 pub use binary::{Binary, BinaryKind, zebin_metadata};
@@ -16,6 +17,7 @@ pub use limits::remarks_on_limits;
 pub use locate::compiler_path;
 pub use options::{BuildOptions, ProgramFlags, Stage};
 pub use process::unload;
+pub use save::SavedProgram;
 pub use spirv::Specialisation;
 
 use crate::Error;

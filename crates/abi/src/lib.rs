@@ -13,6 +13,7 @@ pub mod kernel;
 pub mod program;
 pub mod record;
 pub mod rlimit;
+pub mod saved;
 pub mod service;
 pub mod settings;
 pub mod spirv;

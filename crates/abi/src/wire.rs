@@ -64,6 +64,8 @@ pub enum Request<'a> {
     },
     /// The compiler answers this with the kernel's `WidthFacts`.
     WidthFacts { bitcode: &'a Bytes, name: &'a str },
+    /// The compiler answers this with the main text of each source that the bitcode was made from.
+    Sources { bitcode: &'a Bytes },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use crate::findings::{FindingFiles, FindingOptions};
 use crate::installation::Installation;
+use crate::recording::RecordingOptions;
 use anyhow::Result;
 use softgen::device::Device;
 use softgen_abi::settings::{self, Assignment, Variation};
@@ -30,6 +31,8 @@ pub struct DriverOptions {
     /// one [names: memory, commands, order, sub-groups, accuracy]
     #[arg(long, value_name = "SEED[:NAMES]")]
     pub vary: Option<Variation>,
+    #[command(flatten)]
+    pub recording: RecordingOptions,
 }
 
 impl DriverOptions {
@@ -49,6 +52,7 @@ impl DriverOptions {
         .into_iter()
         .flatten()
         .chain(self.findings.variables())
+        .chain(self.recording.variables())
     }
 
     /// Returns the options that make `run` give the same verdict, other than `--vary`.

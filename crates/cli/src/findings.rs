@@ -28,7 +28,7 @@ pub struct FindingOptions {
 }
 
 /// The command may change its folder.
-fn absolute(text: &str) -> std::io::Result<PathBuf> {
+pub fn absolute(text: &str) -> std::io::Result<PathBuf> {
     path::absolute(text)
 }
 
@@ -82,7 +82,7 @@ impl FindingOptions {
     }
 }
 
-fn or_variable<'a>(
+pub fn or_variable<'a>(
     option: &'a Option<PathBuf>,
     setting: &'a Setting<Option<PathBuf>>,
 ) -> Option<&'a Path> {

@@ -13,6 +13,7 @@ mod import;
 mod installation;
 mod list;
 mod matrix;
+mod recording;
 mod records;
 mod register;
 mod report;

@@ -50,6 +50,7 @@ impl Env {
             false => parse_devices(&self.device.join("+"))?,
         };
         self.options.findings.suppressions()?;
+        self.options.recording.prepare()?;
         Environment::new(&devices, &self.options)
     }
 

@@ -3,7 +3,9 @@
 use super::device_build::DeviceBuild;
 use super::object::{Program, ProgramOrigin};
 use crate::Result;
-use crate::compile::{self, Binary, BinaryKind, BuildOptions, BuildResult, Header, Stage};
+use crate::compile::{
+    self, Binary, BinaryKind, BuildOptions, BuildResult, Header, SavedProgram, Stage,
+};
 use crate::device::Device;
 use crate::error::ensure;
 use crate::runtime::context::Context;
@@ -117,6 +119,7 @@ impl Program {
             "the program has no source"
         );
         let source = self.source().unwrap_or_default();
+        SavedProgram::save_headers(headers);
         self.perform(COMPILE.on([self]), devices, options, |position, options| {
             let device = &self.devices()[position];
             match self.origin.binary(position) {
@@ -198,13 +201,18 @@ impl Program {
                 false => BuildOptions::parse,
             };
             let options = parse(option_text, operation.stage, &device.driver.rules);
-            let (result, error_code) = match options {
+            let loaded = self.origin.binary(position);
+            let saved = SavedProgram::begin(self.source(), loaded.map(Arc::as_ref));
+            let (mut result, error_code) = match options {
                 Ok(options) => (work(position, &options), operation.failure_code),
                 Err(cause) => (
                     Err(compile::error_line(cause)),
                     operation.invalid_options_code,
                 ),
             };
+            if let Some(saved) = saved {
+                saved.finish(device, option_text, &mut result);
+            }
             match (&result, self.context().checker()) {
                 (Err(log), _) => status = Err(compile::report_failure(device, error_code, log)),
                 (Ok(compiled), Some(checker)) => {
@@ -214,7 +222,6 @@ impl Program {
                 }
                 (Ok(_), None) => (),
             }
-            let loaded = self.origin.binary(position);
             self.end_build(position, DeviceBuild::finished(option_text, result, loaded));
         }
         status

@@ -74,6 +74,10 @@ settings! {
     /// A file in which to write the findings as SARIF 2.1.0.
     SARIF: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
 
+    /// A folder in which to save each program's source or SPIR-V, options and build log. Findings
+    /// then name those files.
+    SAVE_PROGRAMS: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), CodeGeneration);
+
     /// Uses the freedoms that the specification and the real drivers have, as this seed chooses.
     VARY: Option<Variation> = (VARIATION, Unset("none"), CodeGeneration);
 

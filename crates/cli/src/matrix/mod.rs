@@ -72,6 +72,7 @@ impl Matrix {
     pub fn execute(self) -> Result<ExitCode> {
         let cases = self.cases()?;
         let files = self.options.findings.prepare_files()?;
+        self.options.recording.prepare()?;
         fs::create_dir_all(&self.logs)
             .with_context(|| format!("cannot create {}", self.logs.display()))?;
         let interruption = Interruption::watch().context("cannot handle signals")?;

@@ -26,6 +26,8 @@ mod undefined;
 mod unused_reads;
 mod values;
 
+pub use source_lines::embedded_sources;
+
 use crate::Result;
 use crate::llvm::{Module, Value};
 use probe::Prober;

@@ -48,7 +48,7 @@ impl Sites {
     ) -> ProbeSite {
         let function = location.and_then(DebugLocation::function);
         let Location { file, line, source } = match location.filter(|at| at.line() != 0) {
-            Some(at) => Location::new(at.file(), at.line(), self.lines.text_at(at)),
+            Some(at) => Location::new(&self.lines.file_at(at), at.line(), self.lines.text_at(at)),
             None => Location::new("", 0, None),
         };
         ProbeSite {

@@ -3,23 +3,56 @@
 //! The bitcode thus holds all that a finding quotes, whether the program was built from source,
 //! linked from several objects or loaded from a binary.
 
-use crate::llvm::DebugLocation;
-use std::collections::HashMap;
+use crate::Result;
+use crate::llvm::{Context, DebugLocation, Module, Value};
+use softgen_abi::check::MAIN_FILE;
+use softgen_abi::{saved, settings};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-/// For each embedded text, by its address and a file's name, the bytes of each line of that file.
 #[derive(Default)]
-pub struct SourceLines(HashMap<(usize, String), HashMap<u32, Range<usize>>>);
+pub struct SourceLines {
+    /// For each embedded text, by its address and a file's name, the bytes of each line of that file.
+    lines: HashMap<(usize, String), HashMap<u32, Range<usize>>>,
+    /// For each main text, by its address, the path at which the driver has saved it.
+    saved_paths: HashMap<usize, String>,
+}
 
 impl SourceLines {
+    /// Returns the file that users know a location by. For a program's own text, that is the saved
+    /// copy if there is one.
+    pub fn file_at(&mut self, location: DebugLocation) -> String {
+        let (MAIN_FILE, Some(folder), Some(text)) = (
+            location.file(),
+            settings::SAVE_PROGRAMS.get(),
+            location.main_source(),
+        ) else {
+            return location.file().into();
+        };
+        let path = self.saved_paths.entry(text.as_ptr().addr());
+        path.or_insert_with(|| saved::source_path(folder, text).to_string_lossy().into())
+            .clone()
+    }
+
     pub fn text_at(&mut self, location: DebugLocation) -> Option<String> {
         let text = location.source()?;
         let file = location.file();
-        let lines = self.0.entry((text.as_ptr().addr(), file.into()));
+        let lines = self.lines.entry((text.as_ptr().addr(), file.into()));
         let lines = lines.or_insert_with(|| lines_of(text, file));
         let line = text.get(lines.get(&location.line())?.clone())?;
         Some(String::from_utf8_lossy(line).into())
     }
+}
+
+/// Returns the main text of each source that `bitcode` has code from.
+pub fn embedded_sources(bitcode: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let context = Context::new();
+    let module = Module::parse_bitcode(&context, bitcode)?;
+    let blocks = module.functions().flat_map(Value::blocks);
+    let texts = blocks.filter_map(|block| block.terminator().debug_location()?.main_source());
+    let mut seen = HashSet::new();
+    let distinct = texts.filter(|text| seen.insert(text.as_ptr()));
+    Ok(distinct.map(Vec::from).collect())
 }
 
 /// Returns the lines of `text` by the numbers that they have in `file`. `#line` can give a part of

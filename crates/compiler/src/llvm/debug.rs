@@ -139,11 +139,13 @@ impl<'m> DebugLocation<'m> {
     pub fn source(self) -> Option<&'m [u8]> {
         // Clang leaves out the text of a file that it first meets through a macro. The unit always
         // has that of the main file.
-        let of_unit = || {
-            let unit = Node::of(self.function()?.0.operand(UNIT_OPERAND)?)?;
-            unit.source().filter(|_| self.file() == MAIN_FILE)
-        };
+        let of_unit = || self.main_source().filter(|_| self.file() == MAIN_FILE);
         self.scope()?.source().or_else(of_unit)
+    }
+
+    /// Returns the program's own text, from which clang came to this position.
+    pub fn main_source(self) -> Option<&'m [u8]> {
+        Node::of(self.function()?.0.operand(UNIT_OPERAND)?)?.source()
     }
 
     /// Returns the function whose source holds this position.
