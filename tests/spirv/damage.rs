@@ -70,8 +70,17 @@ fn an_unsupported_kernel_is_left_out_and_the_others_run() {
     let sum = "%d = OpConvertSToF %double %int_1  %p = OpLoad %int %out
         %e = OpConvertSToF %double %p  %r = OpFAdd %double %d %e";
     let wide = "%wide = OpTypeVector %int 256  %zero = OpConstantNull %wide";
+    let bits = "%to_bools = OpTypePointer Function %bool2  %to_bool = OpTypePointer Function %bool";
+    let into_bits = "%v = OpVariable %to_bools Function  %r = OpAccessChain %to_bool %v %int_1";
+    let long = "%Long = OpTypeArray %int %int_100000000  %zero = OpConstantNull %Long";
     let cases = [
         (ESIMD, call, "ESIMD"),
+        (bits, into_bits, "pointers into <2 x i1>"),
+        (
+            long,
+            "%r = OpCompositeInsert %Long %int_1 %zero 7",
+            "over 4096 scalars",
+        ),
         (wide, "%r = OpIAdd %wide %zero %zero", "ESIMD"),
         (
             "",

@@ -2,6 +2,7 @@
 
 use crate::assembler::*;
 use crate::common::*;
+use crate::support::stored_value;
 
 /// Instructions that compute the integer `$r` from the integers `%a` and `%b`, and what that must
 /// be. `%x` and `%y` are floats of about the same size, `%v` is the vector of `%a` and `%b`, and `$`
@@ -247,4 +248,52 @@ fn specialisation_constants_compute_the_same() {
             assert_eq!(result, expected(a, b), "for {a} and {b}: {text}");
         }
     }
+}
+
+#[test]
+fn large_arrays_are_loaded_and_stored_whole() {
+    const LENGTH: i32 = 20_000;
+    let items = String::from_iter((0..LENGTH).map(|at| format!(" %int_{}", at % 7)));
+    let globals = format!(
+        "%Row = OpTypeArray %int %int_{LENGTH}  %to_row = OpTypePointer CrossWorkgroup %Row
+        %to_own = OpTypePointer Function %Row
+        %zeros = OpConstantNull %Row  %table = OpConstantComposite %Row {items}"
+    );
+    let body = "%own = OpVariable %to_own Function %table
+        %first = OpBitcast %to_row %out  %second = OpPtrAccessChain %to_row %first %int_1
+        %third = OpPtrAccessChain %to_row %first %int_2
+        %old = OpLoad %Row %first  OpStore %first %zeros  OpStore %second %old
+        %initial = OpLoad %Row %own  OpStore %third %initial";
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.buffer(&Vec::from_iter(0..3 * LENGTH));
+    let program = build(&gpu, &kernel(&globals, body));
+    program.kernel("k").run(&[&out], &[1], None);
+    let rows = [|_| 0, |at| at, |at| at % 7].map(|item: fn(i32) -> i32| (0..LENGTH).map(item));
+    assert!(out.read() == Vec::from_iter(rows.into_iter().flatten()));
+}
+
+#[test]
+fn the_zeros_of_a_constant_do_not_count_against_the_limit_on_code() {
+    let globals = "%Rest = OpTypeArray %char %int_3000000  %Heap = OpTypeStruct %int %Rest
+        %to_heap = OpTypePointer CrossWorkgroup %Heap  %zeros = OpConstantNull %Rest
+        %initial = OpConstantComposite %Heap %int_5 %zeros
+        %heap = OpVariable %to_heap CrossWorkgroup %initial";
+    let body = "%head = OpAccessChain %global %heap %int_0  OpCopyMemory %out %head";
+    let gpu = Gpu::new(SKL_NEO);
+    assert_eq!(stored_value(&build(&gpu, &kernel(globals, body))), 5);
+}
+
+#[test]
+fn a_copy_of_truth_values_leaves_their_neighbour_alone() {
+    let globals =
+        "%Flags = OpTypeStruct %bool2 %char  %to_flags = OpTypePointer CrossWorkgroup %Flags
+        %to_bools = OpTypePointer CrossWorkgroup %bool2";
+    let body = "%flags = OpBitcast %to_flags %out
+        %target = OpPtrAccessChain %to_bools %flags %int_0 %int_0
+        %source = OpPtrAccessChain %to_bools %flags %int_1 %int_0  OpCopyMemory %target %source";
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.buffer(&[0_u8, 50, 3, 60]);
+    let program = build(&gpu, &kernel(globals, body));
+    program.kernel("k").run(&[&out], &[1], None);
+    assert_eq!(out.read(), [3, 50, 3, 60]);
 }

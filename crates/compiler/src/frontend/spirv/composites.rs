@@ -22,7 +22,7 @@ pub fn construct(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Va
 }
 
 pub fn extract(t: &mut Translator, _: &Type, operands: Operands) -> Result<Value> {
-    let whole = t.operand(operands, 0)?;
+    let whole = t.value_of_any_size(operands.word(0)?)?;
     let mut path = operands.from(1).0.iter();
     path.try_fold(whole, |value, &at| t.extract(&value, at.into()))
 }

@@ -4,6 +4,7 @@ use super::binary::{Id, Operands};
 use super::control::{self, Flow};
 use super::fault::{Fault, Result, require};
 use super::index::Function;
+use super::large_values::LargeValues;
 use super::translator::{Item, Translator, global_name, is_reserved};
 use super::types::Type;
 use super::value::{Form, Value, list};
@@ -16,6 +17,7 @@ use std::rc::Rc;
 /// The function that is being translated.
 #[derive(Default)]
 pub struct Body {
+    pub function: Id,
     pub locals: FxHashMap<Id, Item>,
     /// The instructions of the current block, and those that go before the first block.
     pub text: String,
@@ -26,6 +28,7 @@ pub struct Body {
     pub deferred_depth: u32,
     /// The pointer that each generic pointer was cast from, by the generic one's name.
     pub origins: FxHashMap<Rc<str>, Value>,
+    pub large_values: LargeValues,
     pub flow: Flow,
 }
 
@@ -201,7 +204,10 @@ impl Translator<'_> {
             && !control.contains(FunctionControl::OPT_NONE_EXT);
         let inlining = if is_kept { " noinline" } else { "" };
         self.offset = function.start.offset;
-        self.body = Some(Body::default());
+        self.body = Some(Body {
+            function: function.id,
+            ..Body::default()
+        });
         let debug = self.start_lines(function, &callee.symbol);
         let debug = debug.map_or(String::new(), |node| format!(" !dbg {node}"));
         let head = self.line(format_args!(

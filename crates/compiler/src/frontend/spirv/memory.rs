@@ -1,8 +1,9 @@
 //! Translates private variables, accesses of memory and pointer arithmetic.
 
-use super::binary::Operands;
+use super::binary::{Id, Operands};
 use super::builtin_calls::{Argument, Passing, mangled};
 use super::fault::{Fault, Result, require};
+use super::large_values;
 use super::translator::Translator;
 use super::types::{Shape, Type};
 use super::value::{Value, list};
@@ -36,11 +37,14 @@ impl Access {
         Ok((Self { is_volatile, align }, operands.from(length)))
     }
 
+    fn align_of(self, ty: &Type) -> u64 {
+        self.align.map_or(ty.align(), u64::from)
+    }
+
     /// Spells a load or a store of `ty`.
     fn spell(self, verb: &str, ty: &Type, operands: std::fmt::Arguments) -> String {
         let volatile = if self.is_volatile { " volatile" } else { "" };
-        let align = self.align.map_or(ty.align(), u64::from);
-        format!("{verb}{volatile} {operands}, align {align}")
+        format!("{verb}{volatile} {operands}, align {}", self.align_of(ty))
     }
 }
 
@@ -106,8 +110,11 @@ pub fn variable(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Val
     let align = t.alignment(t.result, &contents)?;
     let variable = t.variable(&contents, align)?;
     if let Some(initial) = operands.get(1) {
-        let initial = t.value(initial)?;
-        t.write(format_args!("store {initial}, {variable}, align {align}"))?;
+        let access = Access {
+            is_volatile: false,
+            align: Some(align as u32),
+        };
+        store_at(t, &variable, initial, access)?;
     }
     Ok(variable)
 }
@@ -117,6 +124,9 @@ pub fn load(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> 
     let pointer = t.specific(&pointer);
     require!(!ty.is_void(), "it loads nothing");
     let (access, _) = Access::read(operands.from(1))?;
+    if !access.is_volatile && large_values::load(t, ty, &pointer, access.align_of(ty))? {
+        return Ok(Value::undefined(ty));
+    }
     t.emit(
         ty,
         access.spell("load", ty, format_args!("{ty}, {pointer}")),
@@ -124,9 +134,16 @@ pub fn load(t: &mut Translator, ty: &Type, operands: Operands) -> Result<Value> 
 }
 
 pub fn store(t: &mut Translator, operands: Operands) -> Result<()> {
-    let [pointer, value] = t.operands(operands)?;
-    let pointer = t.specific(&pointer);
+    let pointer = t.operand(operands, 0)?;
     let (access, _) = Access::read(operands.from(2))?;
+    store_at(t, &t.specific(&pointer), operands.word(1)?, access)
+}
+
+fn store_at(t: &mut Translator, pointer: &Value, id: Id, access: Access) -> Result<()> {
+    let value = t.value_of_any_size(id)?;
+    if large_values::store(t, pointer, id, &value, access.align_of(&value.ty))? {
+        return Ok(());
+    }
     t.write(access.spell("store", &value.ty, format_args!("{value}, {pointer}")))
 }
 
@@ -176,6 +193,9 @@ pub fn access_chain(
         );
         part = match part.shape() {
             _ if position == 0 => continue,
+            Shape::Vector(element, _) if !has_addresses(element) => {
+                return Err(Fault::unsupported(format!("pointers into {part}")));
+            }
             Shape::Array(element, _) | Shape::Vector(element, _) => element.clone(),
             _ => {
                 let varies = || Fault::invalid(format!("it indexes {part} with a variable"));
@@ -191,6 +211,13 @@ pub fn access_chain(
         None => t.expression(&base.ty, format!("getelementptr {flags} ({arguments})"))?,
     };
     t.reinterpret(&address, ty)
+}
+
+/// Whether the elements of a vector start at whole bytes. Truth values, for example, are single bits.
+fn has_addresses(element: &Type) -> bool {
+    element
+        .bits()
+        .map_or(true, |bits| u64::from(bits) == 8 * element.size())
 }
 
 /// Counts the objects between two pointers.

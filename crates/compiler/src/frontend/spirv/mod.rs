@@ -30,6 +30,7 @@ mod images;
 mod imports;
 mod index;
 mod kernels;
+mod large_values;
 mod lines;
 mod matrices;
 mod memory;

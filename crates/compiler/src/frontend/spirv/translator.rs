@@ -7,9 +7,9 @@ use super::functions::{Body, Callee};
 use super::globals::Deferred;
 use super::index::Index;
 use super::lines::Lines;
-use super::table;
 use super::types::{Handle, Shape, Type};
 use super::value::{Form, Value};
+use super::{large_values, table};
 use crate::assembly::Quoted;
 use crate::{library, space};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,8 +22,8 @@ use std::rc::Rc;
 /// instructions can define a constant of any size, which is written out at each use.
 const TEXT_ALLOWANCE: u64 = 32 << 20;
 const MAX_GROWTH: u64 = 32;
-/// About the bytes of text that one scalar of a constant takes.
-const SCALAR_TEXT_SIZE: u64 = 16;
+/// About the bytes of text that one member of a constant takes.
+const MEMBER_TEXT_SIZE: u64 = 16;
 const DATA_LAYOUT: &str =
     "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
 
@@ -145,6 +145,15 @@ impl<'m> Translator<'m> {
         Ok(())
     }
 
+    /// Counts the text of a constant before it is written. A part that is all zeros takes one word.
+    fn spend_on_members(&mut self, value: &Value) -> Result<()> {
+        let Form::Members(members) = &value.form else {
+            return Ok(());
+        };
+        self.spend(members.len() as u64 * MEMBER_TEXT_SIZE)?;
+        members.iter().try_for_each(|it| self.spend_on_members(it))
+    }
+
     pub fn define(&mut self, id: Id, item: Item) -> Result<()> {
         let is_new = !self.globals.contains_key(&id)
             && match &mut self.body {
@@ -172,6 +181,14 @@ impl<'m> Translator<'m> {
     }
 
     pub fn value(&mut self, id: Id) -> Result<Value> {
+        let value = self.value_of_any_size(id)?;
+        if self.body.is_some() {
+            large_values::check_size(&value.ty)?;
+        }
+        Ok(value)
+    }
+
+    pub fn value_of_any_size(&mut self, id: Id) -> Result<Value> {
         // Only the literal of an enqueued block holds a function's address, and nothing reads it.
         if self.index.function_positions.contains_key(&id) {
             return Ok(Value::zero(&self.pointer_type(space::PRIVATE)));
@@ -179,9 +196,7 @@ impl<'m> Translator<'m> {
         match self.item(id)?.clone() {
             Item::Value(value) => {
                 require!(!value.ty.is_void(), "%{id} has no value");
-                if let Form::Members(_) = value.form {
-                    self.spend(value.ty.scalars() * SCALAR_TEXT_SIZE)?;
-                }
+                self.spend_on_members(&value)?;
                 Ok(value)
             }
             Item::Sampler(bits) => self.sampler(bits),

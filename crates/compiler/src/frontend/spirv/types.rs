@@ -115,7 +115,9 @@ impl Type {
 
     /// `element` must be a number or a pointer, and `count` small.
     pub fn vector(element: &Self, count: u32) -> Self {
-        let size = element.size() * u64::from(count.next_power_of_two());
+        // LLVM packs the elements bit by bit.
+        let bits = element.bits().map_or(8 * element.size(), u64::from) * u64::from(count);
+        let size = bits.div_ceil(8).next_power_of_two();
         Self(Rc::new(Description {
             shape: Shape::Vector(element.clone(), count),
             text: format!("<{count} x {element}>"),

@@ -2,11 +2,11 @@
 //! instead, so the same code translates an instruction and the specialisation constant made of it.
 
 use super::fault::{Fault, Result, require};
-use super::fold;
 use super::functions::Body;
 use super::translator::{Translator, global_name};
 use super::types::{Shape, Type};
 use super::value::{Form, Value, list};
+use super::{fold, large_values};
 use crate::library::CAST_PREFIX;
 use crate::space;
 use std::fmt::Display;
@@ -44,6 +44,7 @@ impl Translator<'_> {
 
     /// Returns a new name for a result.
     pub fn new_value(&mut self, ty: &Type) -> Result<Value> {
+        large_values::check_size(ty)?;
         let offset = self.offset;
         let body = self.body()?;
         body.value_count += 1;
