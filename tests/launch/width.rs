@@ -214,3 +214,19 @@ fn a_sub_group_shares_local_memory_without_a_barrier() {
         assert_eq!(matrix.read(), transposed, "{spec}");
     }
 }
+
+#[test]
+fn lock_step_does_not_narrow_a_kernel_under_beignet() {
+    let source = "__attribute__((reqd_work_group_size(8, 64, 1)))
+    kernel void k(global int *p) {
+        local int own[512];
+        int id = 8 * get_local_id(1) + get_local_id(0);
+        own[id] = id;
+        p[id] = own[id + p[id]];
+    }";
+    let gpu = Gpu::new(SKL);
+    let out = gpu.zeroed::<i32>(512);
+    gpu.kernel(source, "")
+        .run(&[&out], &[8, 64], Some(&[8, 64]));
+    assert_eq!(out.read(), Vec::from_iter(0..512));
+}

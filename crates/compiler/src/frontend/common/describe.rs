@@ -64,9 +64,8 @@ fn describe_kernel(layout: Layout, function: Value) -> Result<KernelInfo> {
     // OpenVINO's transposes do. A kernel that names its sub-group size may count on that anywhere.
     let is_local = |arg: &ArgInfo| arg.kind == ArgKind::Pointer(Space::Local);
     let has_local_memory = info.local_size > 0 || info.args.iter().any(is_local);
-    if has_local_memory && (!info.uses_barriers || info.required_sub_group_size.is_some()) {
-        (info.uses_sub_groups, info.sees_sub_groups) = (true, true);
-    }
+    info.sees_sub_groups |=
+        has_local_memory && (!info.uses_barriers || info.required_sub_group_size.is_some());
     // Work-items of different groups would stop each other if they were put into one batch.
     let functions: Vec<_> = used.into_iter().filter(|used| used.is_function()).collect();
     info.may_wait = may_wait(&functions);
