@@ -56,11 +56,10 @@ pub struct KernelInfo {
     pub may_wait: bool,
     /// Whether the kernel calls a work-group barrier or a collective function of the work-group.
     pub uses_barriers: bool,
-    /// Whether the kernel calls a function that works in terms of sub-groups, or may rely on their
-    /// lock step.
+    /// Whether the kernel calls a function that works in terms of sub-groups.
     pub uses_sub_groups: bool,
-    /// Whether its results can depend on the size of its sub-groups. They cannot if those functions
-    /// are all work-group functions.
+    /// Whether its results can depend on the size of its sub-groups. They can if it may rely on their
+    /// lock step, or if one of those functions is no work-group function.
     pub sees_sub_groups: bool,
 }
 
