@@ -41,3 +41,11 @@ bench-passes: build client-packages
 	$(MAKE) -s -C bench BUILD=$(abspath $(TARGET))/bench/fields SET=$(abspath bench/sets/fields)
 	$(CLIENTS_PYTHON) bench/passes.py --softgen $(SOFTGEN) --clients $(CLIENTS) \
 		--harness $(TARGET)/bench/default/bench --harness $(TARGET)/bench/fields/bench $(ARGS)
+
+# Measures the CPU time and the memory that --summary and --trace add to a million launches.
+.PHONY: bench-recording
+bench-recording: build
+	$(CC) -O2 -Wall -Wextra -o $(TARGET)/recording bench/recording.c -lOpenCL
+	for option in '' --summary --trace=$(TARGET)/recording.json; do \
+		echo "softgen run $$option"; $(SOFTGEN) run $$option -- $(TARGET)/recording || exit; done
+	rm $(TARGET)/recording.json

@@ -3,8 +3,10 @@
 //! Calls go down through the layers. `api` validates the arguments of the C entry points, `runtime`
 //! holds the objects behind the handles, [`compile`] turns programs into machine code, and [`exec`]
 //! runs that code. [`device`] describes the GPUs. `check` is checking mode: the API and the runtime
-//! tell it what happens, and it observes kernels through an interface of [`exec`].
+//! tell it what happens, and it observes kernels through an interface of [`exec`]. They also tell
+//! `activity`, which writes traces and summaries.
 
+mod activity;
 mod api;
 mod check;
 pub mod compile;

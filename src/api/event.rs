@@ -2,8 +2,8 @@
 
 use super::prelude::*;
 use super::shim::EventCallback;
+use crate::activity::now;
 use crate::device::{Device, Version};
-use crate::runtime::event::now;
 
 impl Object for Event {
     const NAME: &'static str = "event";

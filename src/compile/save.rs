@@ -36,6 +36,10 @@ impl SavedProgram {
         }
     }
 
+    pub fn file(&self) -> Option<&Path> {
+        self.files.first().map(PathBuf::as_path)
+    }
+
     fn add(&mut self, bytes: &[u8], extension: &str) {
         self.add_at(saved::path(self.folder, bytes, extension), bytes);
     }

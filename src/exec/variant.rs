@@ -43,6 +43,11 @@ impl VariantState {
         variant
     }
 
+    /// Returns the sub-group size, if the kernel uses sub-groups.
+    pub fn sub_group_size(&self) -> Option<u32> {
+        self.key.sub_group_size
+    }
+
     /// Waits for the code, or generates it if no other thread has started to.
     pub fn code(&self) -> Result<&Code> {
         self.code.as_ref().map_err(Error::clone)

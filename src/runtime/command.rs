@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::check::Footprint;
 use crate::handle::AnyObject;
+use softgen_abi::totals::Subject;
 
 /// The body of a command. It owns everything that it uses, so the application may release those
 /// objects at once. It runs on any thread, and is dropped before its event completes.
@@ -24,6 +25,16 @@ pub trait Work: Send {
     /// Returns whether `object` is among the command's operands or its kernel's arguments.
     fn was_given(&self, _object: &AnyObject) -> bool {
         false
+    }
+
+    /// Describes the work for traces and totals, if it launches a kernel.
+    fn launch_subject(&self) -> Option<Subject> {
+        None
+    }
+
+    /// Returns how many bytes the work copies or fills, for traces and totals.
+    fn bytes_written(&self) -> usize {
+        0
     }
 
     /// Describes the memory that the command uses. Only checking mode asks.

@@ -8,6 +8,7 @@ use super::context::Context;
 use super::memory::SharedAllocation;
 use super::queue::{Cause, Deferral, Queue};
 use super::scheduler::{PendingCallback, Scheduler, Task};
+use crate::activity::{self, CommandActivity, now};
 use crate::check::{CommandWatch, Stamp};
 use crate::error::{bail, catch_panic, ensure};
 use crate::exec::{PerProcess, fork_count};
@@ -36,6 +37,8 @@ pub struct Event {
     cause: OnceLock<Cause>,
     /// In checking mode, the event's place in the order of commands.
     stamp: OnceLock<Arc<Stamp>>,
+    /// This is set if a trace or totals are wanted.
+    pub(super) activity: OnceLock<Box<CommandActivity>>,
     has_callbacks: AtomicBool,
     /// Whether a thread may be asleep until the event ends.
     has_sleeper: AtomicBool,
@@ -77,17 +80,6 @@ pub(super) enum Dependency {
     QueueOrder,
 }
 
-/// Reads the clock of profiling and of the host and device timers, in nanoseconds.
-pub fn now() -> u64 {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: the call writes only to `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
 /// Returns this process's scheduler. A forked child gets a new one, as it has none of the threads.
 pub fn scheduler() -> &'static Scheduler<Event> {
     static CURRENT: PerProcess<Scheduler<Event>> = PerProcess::new();
@@ -101,6 +93,9 @@ impl Event {
         let event = Self::new(source, CL_COMMAND_USER, CL_SUBMITTED, None);
         if let Some(checker) = event.context().checker() {
             _ = event.stamp.set(checker.commands().user_event_created());
+        }
+        if activity::is_recorded() {
+            _ = event.activity.set(CommandActivity::of_user_event());
         }
         event.context().user_events.lock().push(&event);
         event
@@ -137,6 +132,7 @@ impl Event {
             times: Default::default(),
             cause: OnceLock::new(),
             stamp: OnceLock::new(),
+            activity: OnceLock::new(),
             has_callbacks: false.into(),
             has_sleeper: false.into(),
             state: Mutex::new(State {
@@ -334,6 +330,9 @@ impl Event {
         if let Some((stamp, checker)) = self.stamp().zip(self.context().checker()) {
             checker.commands().user_event_set(stamp);
         }
+        if let Some(activity) = self.activity.get() {
+            activity.user_event_set();
+        }
         scheduler().post(self.end(status));
         Ok(())
     }
@@ -487,10 +486,16 @@ impl Task for Event {
         let execute = move || {
             work.prepare();
             self.advance(&mut self.state.lock(), CL_RUNNING);
-            match watch {
+            let run = || match self.activity.get().zip(self.queue()) {
                 None => work.run(),
+                Some((activity, queue)) => {
+                    activity.record(&queue.tracks, &queue.device().spec, || work.run())
+                }
+            };
+            match watch {
+                None => run(),
                 Some(mut watch) => watch
-                    .observe(|| work.run())
+                    .observe(run)
                     .map_err(|cause| Error::new(CL_OUT_OF_RESOURCES, cause))?,
             }
         };

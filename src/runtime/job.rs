@@ -5,6 +5,7 @@ use super::context::Context;
 use super::kernel::KernelBuild;
 use super::snapshot::Snapshot;
 use crate::Result;
+use crate::activity;
 use crate::check::{HostLaunch, LaunchChecker, LaunchFacts};
 use crate::exec::{self, Binding, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit};
 use std::sync::Arc;
@@ -55,7 +56,9 @@ impl PreparedJob {
         };
         let built = build.built.clone();
         let compile = move |name: &str, variant: &_| {
-            built.executable.kernel(name, variant, exec::host::target())
+            activity::compile(name, || {
+                built.executable.kernel(name, variant, exec::host::target())
+            })
         };
         let variant = build.state.variant_for(&mut range, specialisation, compile);
         // A shared allocation has its host address, which the kernel's pointers must be able to hold.

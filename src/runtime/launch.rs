@@ -12,12 +12,15 @@ use crate::Result;
 use crate::check::{Footprint, HangCheck};
 use crate::exec::NdRange;
 use crate::handle::AnyObject;
+use softgen_abi::totals::{LaunchShape, Subject};
 use std::sync::Arc;
 
 /// A launch by the host. The default value is a launch over an empty range, which does nothing.
 #[derive(Default)]
 pub struct Launch {
     prepared: Option<PreparedJob>,
+    /// The local size that the application gave. The job may run with another.
+    local_size: Option<[usize; 3]>,
     /// This is set if the kernel may enqueue others.
     tree: Option<Arc<LaunchTree>>,
     hang_check: Option<HangCheck>,
@@ -46,6 +49,7 @@ impl Launch {
         prepared.job.enqueuer = tree.clone().map(|tree| tree as _);
         Ok(Self {
             prepared: Some(prepared),
+            local_size: sizes.local,
             tree,
             hang_check: context.hang_check(),
             owners,
@@ -87,6 +91,18 @@ impl Work for Launch {
         let may_enqueue = self.tree.as_deref().is_some_and(LaunchTree::has_blocks);
         let is_quick = |prepared: &PreparedJob| prepared.job.is_quick();
         !may_enqueue && self.prepared.as_ref().is_none_or(is_quick)
+    }
+
+    fn launch_subject(&self) -> Option<Subject> {
+        let job = &self.prepared.as_ref()?.job;
+        let dims = job.range.dims as usize;
+        let shape = Some(LaunchShape {
+            global_size: job.range.global.map(|size| size as usize)[..dims].into(),
+            local_size: self.local_size.map(|sizes| sizes[..dims].into()),
+            sub_group_size: job.variant.sub_group_size(),
+        });
+        let kernel = job.kernel.info.name.clone();
+        Some(Subject::Launch { kernel, shape })
     }
 
     fn footprint(&self) -> Footprint {

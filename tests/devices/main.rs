@@ -15,6 +15,7 @@ mod names;
 mod pasted;
 mod profiles;
 mod queries;
+mod recording;
 mod verdicts;
 
 use common::{Printed, succeed};

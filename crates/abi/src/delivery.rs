@@ -8,7 +8,7 @@
 
 use crate::rlimit;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::Path;
@@ -28,16 +28,36 @@ pub fn inbox_address(secret: &str) -> io::Result<SocketAddr> {
 /// One call writes the line, which keeps the lines of different processes apart. No descriptor stays
 /// open, because a host may close those that it does not own.
 pub fn append(path: &Path, line: &[u8]) -> io::Result<()> {
-    let name = path.file_name().and_then(|name| name.to_str());
-    match name.filter(|name| name.starts_with(INBOX_PREFIX)) {
+    match secret_of(path) {
         // If the file has been removed, the command line would not read a new one.
         Some(secret) => write(path, false, line).or_else(|_| send(secret, line)),
         None => write(path, true, line),
     }
 }
 
+/// Appends `line` if `path` is the file of an inbox, which never shrinks and can therefore be
+/// mapped. Returns the file and the offset of the line.
+pub fn append_for_update(path: &Path, line: &[u8]) -> Option<(File, u64)> {
+    secret_of(path)?;
+    let mut file = File::options().read(true).append(true).open(path).ok()?;
+    write_to(&file, line).ok()?;
+    let end = file.stream_position().ok()?;
+    Some((file, end.checked_sub(line.len() as u64)?))
+}
+
+fn secret_of(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str();
+    name.filter(|name| name.starts_with(INBOX_PREFIX))
+}
+
 fn write(path: &Path, may_create: bool, line: &[u8]) -> io::Result<()> {
-    let mut file = File::options().append(true).create(may_create).open(path)?;
+    write_to(
+        &File::options().append(true).create(may_create).open(path)?,
+        line,
+    )
+}
+
+fn write_to(mut file: &File, line: &[u8]) -> io::Result<()> {
     let metadata = file.metadata()?;
     if metadata.is_file() {
         rlimit::check_file_size(metadata.len() + line.len() as u64)?;

@@ -18,4 +18,6 @@ pub mod service;
 pub mod settings;
 pub mod spirv;
 pub mod stderr;
+pub mod totals;
+pub mod trace_file;
 pub mod wire;

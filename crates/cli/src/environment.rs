@@ -106,6 +106,12 @@ impl Environment {
         FindingFiles::variables().into_iter().fold(self, Self::with)
     }
 
+    /// Has each process record its totals, in place of printing a summary of its own.
+    pub fn recording_totals(self) -> Self {
+        self.with(settings::TOTALS.assign(true))
+            .with(settings::SUMMARY.assign(false))
+    }
+
     /// Sets the variables in this process.
     ///
     /// # Safety

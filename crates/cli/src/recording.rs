@@ -2,8 +2,9 @@
 
 use crate::findings::{absolute, or_variable};
 use anyhow::{Context, Result};
-use softgen_abi::saved;
 use softgen_abi::settings::{self, Assignment};
+use softgen_abi::stderr::warn_user;
+use softgen_abi::{saved, trace_file};
 use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
@@ -12,14 +13,42 @@ pub struct RecordingOptions {
     /// Save each program's source or SPIR-V, options and build log; findings then name those files
     #[arg(long, value_name = "FOLDER", value_parser = absolute)]
     save_programs: Option<PathBuf>,
+    /// Write calls, builds and commands in the Trace Event format, which Perfetto opens
+    #[arg(long, value_name = "FILE", value_parser = absolute)]
+    trace: Option<PathBuf>,
+    /// At the end, print each kernel's launches, run time and compile time to stderr
+    #[arg(long)]
+    summary: bool,
 }
 
 impl RecordingOptions {
     /// Returns the variables of the options that were given.
     pub fn variables(&self) -> impl Iterator<Item = Assignment> {
-        let paths = [(&settings::SAVE_PROGRAMS, &self.save_programs)];
+        let paths = [
+            (&settings::SAVE_PROGRAMS, &self.save_programs),
+            (&settings::TRACE, &self.trace),
+        ];
         let paths = paths.map(|(setting, path)| Some(setting.assign(path.clone()?)));
-        paths.into_iter().flatten()
+        let summary = self.summary.then(|| settings::SUMMARY.assign(true));
+        paths.into_iter().chain([summary]).flatten()
+    }
+
+    pub fn wants_summary(&self) -> bool {
+        self.summary || *settings::SUMMARY.get()
+    }
+
+    /// Returns whether the command line has work to do once the command has ended.
+    pub fn outlasts_command(&self) -> bool {
+        self.wants_summary() || self.trace.is_some()
+    }
+
+    /// Completes the files, once the command has ended.
+    pub fn finish(&self) {
+        if let Some(path) = &self.trace
+            && let Err(error) = trace_file::mend(path)
+        {
+            warn_user(format_args!("cannot write {}: {error}", path.display()));
+        }
     }
 
     /// Makes sure, before the command starts, that the driver will be able to write.
@@ -27,6 +56,11 @@ impl RecordingOptions {
         if let Some(folder) = or_variable(&self.save_programs, &settings::SAVE_PROGRAMS) {
             try_writing_in(folder)
                 .with_context(|| format!("cannot write in {}", folder.display()))?;
+        }
+        // A trace that only the variable names may be that of an outer run, so it is added to.
+        if let Some(path) = or_variable(&self.trace, &settings::TRACE) {
+            trace_file::prepare(path, self.trace.is_some())
+                .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(())
     }

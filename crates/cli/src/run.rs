@@ -2,6 +2,7 @@
 //! variables that have the same effect.
 
 use crate::environment::{DriverOptions, EXTRA_DRIVERS, Environment};
+use crate::findings::FindingFiles;
 use crate::installation::private_temporary_folder;
 use crate::records::{Evidence, Inbox, describe_failed_command};
 use crate::{exit_status, signals};
@@ -71,34 +72,50 @@ impl Run {
     pub fn execute(mut self) -> Result<ExitCode> {
         self.env.options.check |= self.report.is_some();
         let environment = self.env.environment()?;
-        if self.env.options.checks() {
-            return self.run_checked(environment);
+        if self.env.options.checks() || self.env.options.recording.outlasts_command() {
+            return self.run_watched(environment);
         }
         // Nothing is left to do afterwards, so the command takes the place of this process.
         let error = environment.command(&self.command).exec();
         Ok(self.report_start_failure(&error))
     }
 
-    fn run_checked(&self, environment: Environment) -> Result<ExitCode> {
+    /// Runs the command as a child, and then does what the options ask for. Only checking has a say
+    /// in the exit status.
+    fn run_watched(&self, mut environment: Environment) -> Result<ExitCode> {
+        let options = &self.env.options;
         // The user should learn before a long run that the report cannot be written.
         self.write_report(&Evidence::default())?;
-        let files = self.env.options.findings.prepare_files()?;
-        let environment = environment.leaving_files_alone();
+        let files = options.checks().then(|| options.findings.prepare_files());
+        let files = files.transpose()?;
+        if files.is_some() {
+            environment = environment.leaving_files_alone();
+        }
+        if options.recording.wants_summary() {
+            environment = environment.recording_totals();
+        }
         let inbox = Inbox::open(private_temporary_folder().ok().as_deref())?;
         let mut command = environment.with(inbox.variable()).command(&self.command);
         let status = match signals::run_and_forward(&mut command) {
             Ok(status) => status,
             Err(error) => return Ok(self.report_start_failure(&error)),
         };
+        options.recording.finish();
         let evidence = Evidence::collect(inbox)?;
         // The files are written first, since printing to a closed pipe ends this process.
         let runs = [(None, &evidence)];
-        let written = self.write_report(&evidence).and(files.write(&runs));
-        files.note_unused(&runs);
-        print_summary(&evidence);
+        let write = |files: &FindingFiles| self.write_report(&evidence).and(files.write(&runs));
+        let written = files.as_ref().map_or(Ok(()), write);
+        if options.recording.wants_summary() {
+            warn_user(format_args!("{}", evidence.summary));
+        }
+        if let Some(files) = &files {
+            files.note_unused(&runs);
+            print_reports(&evidence);
+        }
         written?;
         Ok(ExitCode::from(match status.code() {
-            Some(0) => u8::from(!evidence.is_clean()),
+            Some(0) => u8::from(options.checks() && !evidence.is_clean()),
             Some(code) => code as u8,
             None => status.signal().map_or(1, exit_status::of_signal),
         }))
@@ -128,7 +145,7 @@ impl Run {
 
 /// Prints each finding and failed command once. The driver has printed them too, but to a stderr
 /// that the command may have captured or closed.
-fn print_summary(evidence: &Evidence) {
+fn print_reports(evidence: &Evidence) {
     let findings = evidence.findings.iter().map(ToString::to_string);
     let failures = evidence.failed_commands.iter().map(describe_failed_command);
     let mut printed = HashSet::new();

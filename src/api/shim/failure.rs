@@ -12,6 +12,7 @@ pub fn report_error(call: &str, error: &Error) {
     let _ = catch_panic(|| {
         log::warn!(target: LOG_TARGET, "{call}: {error}");
         error.record_for(call);
+        super::traced::note_failure(error);
         // Programs routinely ask for things that may not exist, so a query is no finding.
         if !call.starts_with("clGet") && !call.starts_with("clIcdGet") {
             Checker::report_call(|| {

@@ -9,7 +9,9 @@
 
 use super::parameter::{Length, Parameter, RawPointer};
 use super::plain::Plain;
+use super::traced::add_pointee;
 use crate::Result;
+use crate::activity::Fields;
 use crate::error::{bail, ensure};
 use opencl_sys::{CL_INVALID_VALUE, cl_int};
 use std::alloc::Layout;
@@ -22,12 +24,17 @@ use std::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub struct In<T, P = *const T>(*const T, PhantomData<P>);
 
-impl<T, P: RawPointer> Parameter for In<T, P> {
+impl<T: 'static, P: RawPointer> Parameter for In<T, P> {
     type Raw = P;
     type Companion = ();
 
     unsafe fn from_raw(raw: P, (): ()) -> Result<Self> {
         Ok(Self(raw.cast_to(), PhantomData))
+    }
+
+    unsafe fn trace_pointee(raw: P, (): (), name: &'static str, args: &mut Fields) {
+        // SAFETY: this function has the same contract.
+        unsafe { add_pointee::<T>(args, name, raw.cast_to(), None) }
     }
 }
 
@@ -58,13 +65,18 @@ pub struct InArray<T, P = *const T> {
 /// A `const void *` with its size in bytes.
 pub type InBytes = InArray<u8, *const c_void>;
 
-impl<T, P: RawPointer> Parameter for InArray<T, P> {
+impl<T: 'static, P: RawPointer> Parameter for InArray<T, P> {
     type Raw = P;
     type Companion = Length;
 
     unsafe fn from_raw(raw: P, Length(len): Length) -> Result<Self> {
         // SAFETY: this function has the same contract.
         Ok(unsafe { Self::new(raw.cast_to(), len) })
+    }
+
+    unsafe fn trace_pointee(raw: P, Length(len): Length, name: &'static str, args: &mut Fields) {
+        // SAFETY: this function has the same contract.
+        unsafe { add_pointee::<T>(args, name, raw.cast_to(), Some(len)) }
     }
 }
 
@@ -163,6 +175,10 @@ impl Parameter for InString {
 
     unsafe fn from_raw(raw: *const c_char, (): ()) -> Result<Self> {
         Ok(Self(raw))
+    }
+
+    unsafe fn trace_pointee(raw: *const c_char, (): (), name: &'static str, args: &mut Fields) {
+        args.add(name, Self(raw).get());
     }
 }
 

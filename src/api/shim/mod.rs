@@ -13,6 +13,7 @@ mod input;
 mod output;
 mod parameter;
 mod plain;
+mod traced;
 
 pub use callback::{ContextCallback, EventCallback, ObjectCallback, SvmFreeCallback};
 pub use failure::report_error;
@@ -21,6 +22,7 @@ pub use input::{In, InArray, InBytes, InProperties, InString};
 pub use output::{Out, OutArray, OutBytes};
 pub use parameter::{Parameter, RawPointer, attribute};
 pub use plain::{Plain, bytes_of};
+pub use traced::{RawArgument, TracedCall};
 
 use crate::Result;
 use crate::error::catch_panic;
@@ -80,7 +82,9 @@ macro_rules! entry_points {
         ) -> $kind:ident $(<$object:ty>)? $body:block
     )*) => {$(
         $crate::api::shim::c_function! {
-            $kind [$(#[$attribute])*] $name($($parameter: $type),*) {
+            $kind [$(#[$attribute])*] $name(
+                $($(#[$relation($companion)])? $parameter: $type),*
+            ) {
                 #[allow(clippy::too_many_arguments, reason = "the specification fixes them")]
                 fn body($($parameter: $type),*) -> $kind $(<$object>)? {
                     // A companion counts as used, even if the body does not mention it.
@@ -119,22 +123,26 @@ macro_rules! c_function {
     };
     (Answer $attributes:tt $name:ident $parameters:tt $call:block) => {
         $crate::api::shim::c_function!(@define $attributes $name $parameters (
-            capacity: usize, value: *mut std::ffi::c_void, size: *mut usize
+            param_value_size: usize,
+            param_value: *mut std::ffi::c_void,
+            param_value_size_ret: $crate::api::shim::Out<usize>
         ) -> i32 {
             use $crate::api::shim::{Out, OutBytes, accept, guard};
             guard(stringify!($name), || {
-                let value = accept!(value: OutBytes, len(capacity))?;
-                { $call }?.write_to(value, accept!(size: Out<usize>)?)
+                let value = accept!(param_value: OutBytes, len(param_value_size))?;
+                { $call }?.write_to(value, accept!(param_value_size_ret: Out<usize>)?)
             })
         });
     };
     (Enqueued $attributes:tt $name:ident $parameters:tt $call:block) => {
         $crate::api::shim::c_function!(@define $attributes $name $parameters (
-            count: u32, wait_list: *const opencl_sys::cl_event, event: *mut opencl_sys::cl_event
+            num_events: u32,
+            #[len(num_events)] wait_list: $crate::api::shim::InArray<opencl_sys::cl_event>,
+            event: $crate::api::shim::Out<opencl_sys::cl_event>
         ) -> i32 {
             use $crate::api::shim::{InArray, Out, accept, guard};
             guard(stringify!($name), || {
-                let wait_list = accept!(wait_list: InArray<opencl_sys::cl_event>, len(count))?;
+                let wait_list = accept!(wait_list: InArray<opencl_sys::cl_event>, len(num_events))?;
                 let event = accept!(event: Out<opencl_sys::cl_event>)?;
                 { $call }?.submit(wait_list, event)
             })
@@ -152,7 +160,7 @@ macro_rules! c_function {
     };
     (PointerAndStatus $attributes:tt $name:ident $parameters:tt $call:block) => {
         $crate::api::shim::c_function!(@define $attributes $name $parameters (
-            code_out: *mut i32
+            errcode_ret: *mut i32
         ) -> *mut std::ffi::c_void {
             use $crate::api::shim::{Out, accept, guard};
             let mut result = std::ptr::null_mut();
@@ -161,8 +169,8 @@ macro_rules! c_function {
                 result = pointer;
                 status
             });
-            if let Ok(code_out) = accept!(code_out: Out<i32>) {
-                code_out.set(code);
+            if let Ok(errcode_ret) = accept!(errcode_ret: Out<i32>) {
+                errcode_ret.set(code);
             }
             result
         });
@@ -179,16 +187,44 @@ macro_rules! c_function {
             }
         );
     };
+    (@define $attributes:tt $name:ident ($($own:tt)*) () -> $result:ty $body:block) => {
+        $crate::api::shim::c_function!(@all $attributes $name ($($own)*) -> $result $body);
+    };
+    (@define $attributes:tt $name:ident ($($own:tt)+) ($($shared:tt)+) -> $result:ty $body:block) => {
+        $crate::api::shim::c_function!(
+            @all $attributes $name ($($own)+, $($shared)+) -> $result $body
+        );
+    };
     (
-        @define [$($attribute:tt)*] $name:ident ($($parameter:ident: $type:ty),*)
-        ($($shared:ident: $shared_type:ty),*) -> $result:ty $body:block
+        @all [$($attribute:tt)*] $name:ident (
+            $($(#[$relation:ident($companion:ident)])? $parameter:ident: $type:ty),*
+        ) -> $result:ty $body:block
     ) => {
         $($attribute)*
         #[allow(non_snake_case, reason = "the specification names it")]
         pub(in crate::api) unsafe extern "C" fn $name(
             $($parameter: <$type as $crate::api::shim::Parameter>::Raw,)*
-            $($shared: $shared_type,)*
-        ) -> $result $body
+        ) -> $result {
+            use $crate::api::shim::TracedCall;
+            let call = $crate::activity::trace::is_on().then(|| {
+                TracedCall::begin(stringify!($name), &|_args| {$(
+                    _args.add(stringify!($parameter), $crate::api::shim::RawArgument::shown($parameter));
+                )*})
+            });
+            let result: $result = $body;
+            if let Some(call) = call {
+                call.end(result, &|_args| {$(
+                    let companion = ($($crate::api::shim::attribute::$relation($companion))?);
+                    // SAFETY: these are the application's own arguments, and the call has succeeded.
+                    unsafe {
+                        <$type as $crate::api::shim::Parameter>::trace_pointee(
+                            $parameter, companion, stringify!($parameter), _args,
+                        )
+                    };
+                )*});
+            }
+            result
+        }
     };
 }
 

@@ -5,7 +5,9 @@
 //! are optional. No type here is `Send`, so none can be stored in an object or a command.
 
 use super::parameter::{Length, Parameter};
+use super::traced::add_pointee;
 use crate::Result;
+use crate::activity::Fields;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
@@ -13,12 +15,17 @@ use std::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub struct Out<T>(*mut T);
 
-impl<T> Parameter for Out<T> {
+impl<T: 'static> Parameter for Out<T> {
     type Raw = *mut T;
     type Companion = ();
 
     unsafe fn from_raw(raw: *mut T, (): ()) -> Result<Self> {
         Ok(Self(raw))
+    }
+
+    unsafe fn trace_pointee(raw: *mut T, (): (), name: &'static str, args: &mut Fields) {
+        // SAFETY: a call that succeeds has written the value.
+        unsafe { add_pointee(args, name, raw, None) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The trait by which the shim turns each C argument into the type that an entry point declares.
 
 use crate::Result;
+use crate::activity::Fields;
 use opencl_sys::cl_bool;
 use std::ffi::c_void;
 
@@ -18,6 +19,13 @@ pub trait Parameter: Sized {
     /// # Safety
     /// `raw` and `companion` must keep the promise that the implementing type documents.
     unsafe fn from_raw(raw: Self::Raw, companion: Self::Companion) -> Result<Self>;
+
+    /// Adds what the argument points to, under `name`, to the arguments of a call in the trace.
+    ///
+    /// # Safety
+    /// The same promise must hold, and the call must have succeeded.
+    unsafe fn trace_pointee(_: Self::Raw, _: Self::Companion, _name: &'static str, _: &mut Fields) {
+    }
 }
 
 /// The number of elements behind a pointer.

@@ -3,7 +3,7 @@
 //! A command becomes ready when its parent has run and its wait list has completed. It completes
 //! when it has run and all its children have completed, and it fails if any of these has failed.
 
-use crate::runtime::event::now;
+use crate::activity::now;
 use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cl_int};
 use std::collections::HashMap;
 

@@ -61,6 +61,10 @@ impl Work for Transfer {
         self.to.size() <= QUICK_SIZE || self.is_in_place()
     }
 
+    fn bytes_written(&self) -> usize {
+        self.to.size()
+    }
+
     fn footprint(&self) -> Footprint {
         let both = [(&self.from, false), (&self.to, true)];
         footprint::of_regions(match self.is_in_place() {
@@ -125,6 +129,10 @@ impl Work for Fill {
 
     fn is_quick(&self) -> bool {
         self.to.size() <= QUICK_SIZE
+    }
+
+    fn bytes_written(&self) -> usize {
+        self.to.size()
     }
 
     fn footprint(&self) -> Footprint {

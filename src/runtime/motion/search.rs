@@ -14,6 +14,7 @@ use crate::runtime::memory::{Image, Memory};
 use crate::runtime::queue::Queue;
 use crate::runtime::tolerate::ensure_or_tolerate;
 use opencl_sys::*;
+use softgen_abi::totals::{LaunchShape, Subject};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -158,6 +159,16 @@ impl Search {
 }
 
 impl Work for Search {
+    fn launch_subject(&self) -> Option<Subject> {
+        let shape = Some(LaunchShape {
+            global_size: self.macroblocks.map(|count| count * MACROBLOCK).into(),
+            local_size: None,
+            sub_group_size: None,
+        });
+        let kernel = "block_motion_estimate_intel".into();
+        Some(Subject::Launch { kernel, shape })
+    }
+
     fn run(&self) -> Result<()> {
         let [columns, rows] = self
             .macroblocks

@@ -3,6 +3,7 @@
 use super::device_build::DeviceBuild;
 use super::object::{Program, ProgramOrigin};
 use crate::Result;
+use crate::activity::{self, Fields};
 use crate::compile::{
     self, Binary, BinaryKind, BuildOptions, BuildResult, Header, SavedProgram, Stage,
 };
@@ -203,8 +204,18 @@ impl Program {
             let options = parse(option_text, operation.stage, &device.driver.rules);
             let loaded = self.origin.binary(position);
             let saved = SavedProgram::begin(self.source(), loaded.map(Arc::as_ref));
+            let describe = |args: &mut Fields| {
+                args.add("device", &*device.spec);
+                args.add("options", option_text);
+                if let Some(file) = saved.as_ref().and_then(SavedProgram::file) {
+                    args.add("file", file.to_string_lossy());
+                }
+            };
             let (mut result, error_code) = match options {
-                Ok(options) => (work(position, &options), operation.failure_code),
+                Ok(options) => (
+                    activity::build(describe, || work(position, &options)),
+                    operation.failure_code,
+                ),
                 Err(cause) => (
                     Err(compile::error_line(cause)),
                     operation.invalid_options_code,

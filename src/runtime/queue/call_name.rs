@@ -1,8 +1,7 @@
-//! Names the function that enqueues a type of command, for messages.
+//! Names the function that enqueues a type of command, for messages and traces.
 
 use opencl_sys::*;
 
-/// Only the commands that use memory have a name of their own.
 pub fn call_name(command_type: cl_command_type) -> &'static str {
     match command_type {
         CL_COMMAND_NDRANGE_KERNEL => "clEnqueueNDRangeKernel",
@@ -29,6 +28,14 @@ pub fn call_name(command_type: cl_command_type) -> &'static str {
         CL_COMMAND_SVM_UNMAP => "clEnqueueSVMUnmap",
         CL_COMMAND_MEMCPY_INTEL => "clEnqueueMemcpyINTEL",
         CL_COMMAND_MEMFILL_INTEL => "clEnqueueMemFillINTEL",
+        CL_COMMAND_MARKER => "clEnqueueMarker",
+        CL_COMMAND_BARRIER => "clEnqueueBarrier",
+        CL_COMMAND_NATIVE_KERNEL => "clEnqueueNativeKernel",
+        CL_COMMAND_MIGRATE_MEM_OBJECTS => "clEnqueueMigrateMemObjects",
+        CL_COMMAND_SVM_FREE => "clEnqueueSVMFree",
+        CL_COMMAND_SVM_MIGRATE_MEM => "clEnqueueSVMMigrateMem",
+        CL_COMMAND_MIGRATEMEM_INTEL => "clEnqueueMigrateMemINTEL",
+        CL_COMMAND_MEMADVISE_INTEL => "clEnqueueMemAdviseINTEL",
         _ => "a command",
     }
 }

@@ -3,6 +3,7 @@
 use super::failure::Failures;
 use super::order::Order;
 use crate::Result;
+use crate::activity::QueueTracks;
 use crate::check::QueueWatch;
 use crate::device::Device;
 use crate::error::ensure;
@@ -19,6 +20,7 @@ pub struct Queue {
     device: Arc<Device>,
     pub(super) order: Mutex<Order>,
     pub(in crate::runtime) failures: Failures,
+    pub(in crate::runtime) tracks: QueueTracks,
     /// This is set in checking mode, unless it is a device queue.
     pub(super) watch: Option<QueueWatch>,
 }
@@ -55,6 +57,7 @@ impl Queue {
             device,
             order: Mutex::default(),
             failures: Failures::default(),
+            tracks: QueueTracks::default(),
         })
     }
 

@@ -5,11 +5,13 @@ use super::deferral::Deferral;
 use super::failure::earlier_failure;
 use super::object::Queue;
 use crate::Result;
+use crate::activity::{self, CommandActivity};
 use crate::check::{Placement, QueueWatch};
 use crate::error::bail;
 use crate::runtime::command::Work;
 use crate::runtime::event::{Dependency, Event, scheduler};
 use opencl_sys::*;
+use softgen_abi::totals::Subject;
 use std::sync::Arc;
 
 /// A command on its way into a queue.
@@ -43,6 +45,17 @@ impl Queue {
                 && wait_list.is_empty());
         let examine = |watch: &QueueWatch| watch.examine(call_name(command_type), work.footprint());
         let examined = self.watch.as_ref().map(examine);
+        let activity = activity::is_recorded().then(|| {
+            let subject = work.launch_subject().unwrap_or_else(|| Subject::Command {
+                call: call_name(command_type).into(),
+            });
+            let earlier = wait_list.iter().filter_map(|event| event.activity.get());
+            CommandActivity::new(
+                subject,
+                work.bytes_written() as u64,
+                earlier.map(Box::as_ref),
+            )
+        });
 
         let mut order = self.order.lock();
         let watch = self.watch.as_ref().zip(examined).map(|(watch, examined)| {
@@ -56,6 +69,9 @@ impl Queue {
         let position = order.next_position();
         self.failures.resume_for(position, command_type);
         let event = Event::command(self.clone(), position, command_type, work);
+        if let Some(activity) = activity {
+            _ = event.activity.set(activity);
+        }
         order.append(&event, after_all);
         if self.context().shared_memory().was_used() {
             order.beside_shared_memory.push(&event);

@@ -78,6 +78,15 @@ settings! {
     /// then name those files.
     SAVE_PROGRAMS: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), CodeGeneration);
 
+    /// A file to add calls, builds and commands to, in the Trace Event format.
+    TRACE: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
+
+    /// Prints the totals of launches, transfers and builds to stderr when the process exits.
+    SUMMARY: bool = (FLAG, Parsed("0"), Driver);
+
+    /// Adds those totals to the records.
+    TOTALS: bool = (FLAG, Parsed("0"), Driver);
+
     /// Uses the freedoms that the specification and the real drivers have, as this seed chooses.
     VARY: Option<Variation> = (VARIATION, Unset("none"), CodeGeneration);
 

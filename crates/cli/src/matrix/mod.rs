@@ -15,6 +15,7 @@ use blame::Blame;
 use case::{Case, CaseResult};
 use processes::Processes;
 use softgen::device::Device;
+use softgen_abi::stderr::warn_user;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -85,6 +86,7 @@ impl Matrix {
             results[index].blame = Some(Blame::new(failed, &reruns, |case| self.command_for(case)));
         }
 
+        self.options.recording.finish();
         self.write_junit(&results)?;
         let runs = results
             .iter()
@@ -92,6 +94,15 @@ impl Matrix {
         let runs: Vec<_> = runs.collect();
         files.write(&runs)?;
         files.note_unused(&runs);
+        if self.options.recording.wants_summary() {
+            for result in results.iter().filter(|result| result.is_finished()) {
+                warn_user(format_args!(
+                    "{}: {}",
+                    result.case.label(),
+                    result.evidence.summary
+                ));
+            }
+        }
         match self.json {
             true => say!("{:#}", output::json(&results)),
             false => output::print_table(&results, &self.logs),
@@ -142,7 +153,9 @@ impl Matrix {
                     .join(", "),
                 pci_id: pci_id(&devices[0]),
                 log: self.logs.join(log_name),
-                environment: Environment::new(&devices, &self.options)?.leaving_files_alone(),
+                environment: Environment::new(&devices, &self.options)?
+                    .leaving_files_alone()
+                    .recording_totals(),
             });
         }
         let (part, parts) = self.shard;

@@ -10,12 +10,13 @@ fn failures(results: &[CaseResult]) -> usize {
 }
 
 pub fn print_table(results: &[CaseResult], logs: &Path) {
-    let mut rows = vec![["DEVICE", "RESULT", "TIME", "FIRST ERROR"].map(String::from)];
+    let mut rows = vec![["DEVICE", "RESULT", "TIME", "LAUNCHES", "FIRST ERROR"].map(String::from)];
     rows.extend(results.iter().map(|result| {
         [
             result.case.label(),
             result.verdict(),
             format!("{:.1} s", result.time.as_secs_f64()),
+            result.evidence.summary.launch_count().to_string(),
             result.cause().unwrap_or_default(),
         ]
     }));
@@ -53,6 +54,7 @@ pub fn json(results: &[CaseResult]) -> Value {
             "result": result.verdict(),
             "exit_status": result.exit_code(),
             "seconds": result.time.as_secs_f64(),
+            "launches": result.evidence.summary.launch_count(),
             "first_error": result.first_error(),
             "failed_commands": result.evidence.failed_commands,
             "findings": result.evidence.findings,

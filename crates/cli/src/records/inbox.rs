@@ -6,6 +6,7 @@ use softgen_abi::delivery::{self, INBOX_PREFIX};
 use softgen_abi::record::Record;
 use softgen_abi::settings::{self, Assignment};
 use softgen_abi::stderr::warn_user;
+use softgen_abi::totals::{Summary, TotalsRecord};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, ErrorKind};
@@ -54,8 +55,10 @@ impl Inbox {
         settings::RECORDS.assign(self.path.clone())
     }
 
-    /// Hands each record to `take`. If the user has asked for records too, this passes them on.
-    pub fn close(mut self, mut take: impl FnMut(Record)) -> Result<()> {
+    /// Hands each record to `take`, and returns the sum of the totals. If the user has asked for
+    /// records too, this passes them on.
+    pub fn close(mut self, mut take: impl FnMut(Record)) -> Result<Summary> {
+        let mut summary = Summary::default();
         let sent = self.listener.take().map(Listener::finish).transpose();
         let sent = sent.context("cannot receive the findings")?;
         let written = self.file.iter();
@@ -66,6 +69,11 @@ impl Inbox {
             // A process that was killed may have left a line unfinished.
             if let Ok(record) = serde_json::from_slice(&line) {
                 take(record);
+            } else if let Ok(TotalsRecord { totals, of }) = serde_json::from_slice(&line) {
+                summary.add(of, totals);
+                if !settings::TOTALS.get() {
+                    continue;
+                }
             }
             if let Some(path) = users_file
                 && let Err(error) = delivery::append(path, &[line.trim_ascii_end(), b"\n"].concat())
@@ -74,7 +82,7 @@ impl Inbox {
                 users_file = None;
             }
         }
-        Ok(())
+        Ok(summary)
     }
 }
 

@@ -7,6 +7,7 @@ pub use inbox::Inbox;
 use anyhow::Result;
 use opencl_sys::CL_DEVICE_NOT_FOUND;
 use softgen_abi::record::{Failure, Finding, GroupKey, Record};
+use softgen_abi::totals::Summary;
 use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub struct Evidence {
     pub used_suppressions: HashSet<usize>,
     /// The enqueued commands that failed, other than at the program's wish.
     pub failed_commands: Vec<Failure>,
+    /// This is empty unless the command ran with `SOFTGEN_TOTALS`.
+    pub summary: Summary,
     /// The first failure of a command, or of a call that is no query.
     first_failure: Option<String>,
     /// The last query that failed, unless the program went on to build or launch something.
@@ -34,7 +37,7 @@ impl Evidence {
     /// Reads the records of a command that has ended.
     pub fn collect(inbox: Inbox) -> Result<Self> {
         let mut evidence = Self::default();
-        inbox.close(|record| evidence.add(record))?;
+        evidence.summary = inbox.close(|record| evidence.add(record))?;
         Ok(evidence)
     }
 
