@@ -15,7 +15,7 @@ enum { STRIDED, OFFSETS };
 struct Surface {
     uint8_t *host;
     uint64_t size, base;
-    uint32_t image[8];
+    uint32_t image[9];
 };
 
 struct Staging {

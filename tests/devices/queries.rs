@@ -98,7 +98,7 @@ fn devices_belong_to_their_drivers_platform() {
         );
         all.len()
     });
-    assert_eq!(counts.collect::<Vec<_>>(), [4, 1, 4]);
+    assert_eq!(counts.collect::<Vec<_>>(), [4, 1, 4, 2]);
 
     // Only some of these devices have fp64, and a platform lists what all of its devices have.
     let shared = info_text(clGetPlatformInfo, platforms()[2], CL_PLATFORM_EXTENSIONS);

@@ -79,7 +79,13 @@ fn devices_and_the_host() {
     for spec in ["gen9", "gen9@neo", "0x4905"] {
         let report = workspace.stdout(&format!("info --json {spec}"));
         facts.extend(facts_of("info", &report));
-        fs::write(workspace.path("report.json"), report).unwrap();
+        // A profile lists image formats only where they differ from those of its chip.
+        let mut report: Value = serde_json::from_str(&report).unwrap();
+        report["device"]["imageformats"]
+            .as_array_mut()
+            .unwrap()
+            .pop();
+        fs::write(workspace.path("report.json"), report.to_string()).unwrap();
         workspace.stdout("import report.json --index 0 -o profile.json");
         facts.extend(facts_of("import", &workspace.read("profile.json")));
         // A profile's path is a spec.

@@ -2,7 +2,7 @@
 
 use crate::checking::{CHECK, buffer, findings, twin};
 use crate::common::*;
-use crate::pointers::{Pointers, Svm};
+use crate::pointers::{Pointers, Svm, declare};
 use crate::surfaces::sub_buffer;
 use serde_json::Value;
 
@@ -138,13 +138,6 @@ const HARMLESS: &[&str] = &[
 pub fn of_kernel<'a>(found: &'a [Value], name: &str) -> Vec<&'a Value> {
     let is_its = |finding: &&Value| finding["kernel"] == name;
     found.iter().filter(is_its).collect()
-}
-
-/// Tells the driver that `kernel` may follow pointers into these shared allocations.
-fn declare(kernel: &Kernel, addresses: &[u64]) {
-    let (size, list) = (size_of_val(addresses), addresses.as_ptr().cast());
-    // SAFETY: the kernel is valid, and the list has that many bytes.
-    ok(unsafe { clSetKernelExecInfo(kernel.raw, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list) });
 }
 
 #[test]

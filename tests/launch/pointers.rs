@@ -42,6 +42,13 @@ impl Drop for Svm<'_> {
     }
 }
 
+/// Tells the driver that `kernel` may follow pointers into these shared allocations.
+pub fn declare(kernel: &Kernel, addresses: &[u64]) {
+    let (size, list) = (size_of_val(addresses), addresses.as_ptr().cast());
+    // SAFETY: the kernel is valid, and the list has that many bytes.
+    ok(unsafe { clSetKernelExecInfo(kernel.raw, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list) });
+}
+
 /// A struct argument that consists of 64-bit pointers.
 pub struct Pointers<const N: usize>(pub [u64; N]);
 
@@ -107,7 +114,12 @@ fn check_mixed(
         format!("#define T {ty}\n#define LINKAGE {linkage}\n#define CHOOSER {chooser}\n{MIXED}");
     let [a, b, tiles, owns] = [(); 4].map(|()| gpu.zeroed::<u8>(size));
     let svm = Svm::new(gpu, size);
-    gpu.kernel(source, CL2).run(
+    let (start, zero) = (svm.address as *mut c_void, c"".as_ptr().cast());
+    // SAFETY: the queue is valid, the allocation has `size` bytes, and the pattern has one.
+    ok(unsafe { clEnqueueSVMMemFill(gpu.queue, start, zero, 1, size, 0, null(), null_mut()) });
+    let kernel = gpu.kernel(source, CL2);
+    declare(&kernel, &[svm.address]);
+    kernel.run(
         &[
             &a,
             &b,

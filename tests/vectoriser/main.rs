@@ -233,7 +233,8 @@ fn an_unsigned_index_that_wraps_is_far_outside() {
 
 #[test]
 fn a_volatile_flag_is_read_again() {
-    let source = "kernel void k(global int *out) {
+    let source = "__attribute__((intel_reqd_sub_group_size(16)))
+    kernel void k(global int *out) {
         local volatile int flag;
         if (get_local_id(0) == 0) flag = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -241,10 +242,12 @@ fn a_volatile_flag_is_read_again() {
         else while (!flag) {}
         out[get_local_id(0)] = flag;
     }";
-    let gpu = Gpu::new(SKL_NEO);
-    let out = gpu.zeroed::<i32>(32);
-    gpu.kernel(source, "").run(&[&out], &[32], Some(&[32]));
-    assert_eq!(out.read(), [7; 32]);
+    // Only the first of these promises that its sub-groups make progress independently.
+    for gpu in [SKL_NEO, TGL].map(Gpu::new) {
+        let out = gpu.zeroed::<i32>(32);
+        gpu.kernel(source, "").run(&[&out], &[32], Some(&[32]));
+        assert_eq!(out.read(), [7; 32]);
+    }
 }
 
 #[test]

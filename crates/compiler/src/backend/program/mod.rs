@@ -223,8 +223,11 @@ fn callees_of(f: &Function) -> Vec<usize> {
 
 /// Whether a batch that polls memory must let the others of its work-group run. That is so on a
 /// device that promises its sub-groups independent forward progress, and wherever sub-groups meet.
+/// A kernel that names its sub-group size and may wait is taken to count on such progress too.
 pub fn can_yield(variant: &Variant, surfaces: &Surfaces) -> bool {
     let mut variables = surfaces.variables.iter();
-    variant.independent_sub_groups && surfaces.kernel.observes_groups
+    let kernel = &surfaces.kernel;
+    variant.independent_sub_groups && kernel.observes_groups
+        || kernel.required_sub_group_size.is_some() && kernel.may_wait
         || variables.any(|variable| variable.name == MEETING_SCRATCH)
 }
