@@ -116,12 +116,15 @@ fn damage_in_a_viewer_report_is_named() {
         fs::write(Path::new(FOLDER).join("damaged-report.json"), text).unwrap();
         softgen(&["import", "damaged-report.json"])
     };
-    let early = report.replacen("\"enumvalue\": ", "\"enumvalue\": NaN", 1);
+    // The extensions come before the device's name, and its limits after it.
+    let nameless = report.replacen("\"version\": ", "\"version\": NaN", 1);
+    let only_named = report.replacen("\"enumvalue\": ", "\"enumvalue\": NaN", 1);
     let comma = format!("{},}}", report.trim_end().strip_suffix('}').unwrap());
     let mut no_order: Value = serde_json::from_str(&report).unwrap();
     no_order["device"]["imageformats"][0]["channelorder"] = Value::Null;
     for (text, status, words) in [
-        (early, 2, "damaged after `"),
+        (nameless, 2, "damaged after `"),
+        (only_named, 0, "damaged after `"),
         (comma, 0, "damaged after `"),
         (format!("{no_order:#}"), 0, "ignored 1 of the image formats"),
     ] {
