@@ -49,6 +49,8 @@ const CASES: &[(&str, &str)] = &[
     ("host-memory-changed", "a write; «change|»; a read"),
     ("host-memory-changed", "a fill; a read; a write; «change|»; a fill from 128; a read from 128"),
     ("host-memory-changed", "user u; a write «|after u»; change; set u"),
+    ("host-memory-changed", "a write; «a load|»; change; a write"),
+    ("host-memory-changed", "a write; change; a write from «1|0» blocking"),
     ("host-memory-changed", "a svm-send; «|a finish»; change"),
     ("host-memory-gone", "«free|»; a borrow"),
     ("host-memory-gone", "user u; a borrow after u; «free|»; set u"),

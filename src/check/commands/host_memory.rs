@@ -1,13 +1,15 @@
 //! Watches the application's memory while commands depend on it.
 //!
 //! The source of a non-blocking transfer is hashed at the enqueue, and again when the host learns
-//! that the transfer has ended. Until then only other commands may change it.
+//! that the transfer has ended. Until then only other commands may change it. A transfer that
+//! another replaces before anything has used its bytes is let off, since no result depends on it.
 
 use super::clock::{Clock, CommandNumber};
 use super::command::Command;
 use super::footprint::{
-    Allocation, AllocationKind, Borrowed, Footprint, Role, Rows, bounds, overlap,
+    Allocation, AllocationKind, Borrowed, Footprint, Operand, Role, Rows, bounds, overlap,
 };
+use crate::check::host_launch::HostLaunch;
 use softgen_abi::record::{Finding, FindingKind};
 use std::collections::VecDeque;
 use std::io;
@@ -24,6 +26,9 @@ struct Source {
     number: CommandNumber,
     command: Arc<Command>,
     rows: Rows,
+    destination: Rows,
+    /// Whether a later command may use the destination.
+    is_used: bool,
     /// The allocations of the source and of the destination, where they have one.
     allocations: [Option<Allocation>; 2],
     /// This is `None` while the bytes may still change by right.
@@ -58,6 +63,8 @@ impl Sources {
             number,
             command: command.clone(),
             rows: from.rows.clone(),
+            destination: to.rows.clone(),
+            is_used: false,
             allocations: [from.allocation.clone(), to.allocation.clone()],
             hash: hash(&from.rows),
             has_run: false,
@@ -69,6 +76,14 @@ impl Sources {
                 .filter(Source::has_changed)
                 .map(|source| source.command),
         ))
+    }
+
+    /// Notes what a new command, which is ordered after `before`, does with the destinations.
+    pub fn note_enqueued(&mut self, before: &Clock, footprint: &Footprint) {
+        self.0.retain_mut(|source| {
+            source.is_used |= source.may_be_used_by(footprint);
+            source.is_used || !(source.is_replaced_by(footprint) && before.contains(source.number))
+        });
     }
 
     /// Notes that a command is about to read its source. If user events have held it back, the host
@@ -128,6 +143,36 @@ impl Sources {
 }
 
 impl Source {
+    fn may_be_used_by(&self, footprint: &Footprint) -> bool {
+        let destination = bounds(&self.destination);
+        let is_seen = |operand: &&Operand| !operand.writes || footprint.mapping.is_some();
+        let seen = footprint.operands.iter().filter(is_seen);
+        let mut seen = seen.map(|operand| bounds(&operand.rows));
+        let reaches = |launch: &HostLaunch| {
+            launch.is_indirect || launch.bound.iter().any(|it| overlap(it, &destination))
+        };
+        footprint.calls_host
+            || footprint.launch.as_deref().is_some_and(reaches)
+            || seen.any(|bytes| overlap(&bytes, &destination))
+    }
+
+    /// Tells whether a command overwrites the destination. So does a shorter transfer between the
+    /// same addresses, for which the host has refilled only the start of the source.
+    fn is_replaced_by(&self, footprint: &Footprint) -> bool {
+        let ([from, to], [source], [destination]) = (
+            &footprint.operands[..],
+            &self.rows[..],
+            &self.destination[..],
+        ) else {
+            return false;
+        };
+        let ([from], [to]) = (&from.rows[..], &to.rows[..]) else {
+            return false;
+        };
+        (to.start <= destination.start && destination.end <= to.end)
+            || (to.start == destination.start && from.start == source.start)
+    }
+
     fn has_changed(&self) -> bool {
         // The callback that announces the end of the destination also says that the command is over.
         let is_freed = self.allocations.iter().flatten().any(Allocation::is_freed);

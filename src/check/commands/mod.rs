@@ -134,6 +134,7 @@ impl QueueWatch {
     ) -> Box<CommandWatch> {
         let mut state = self.commands.0.lock();
         let stamp = (state.order).stamp_command(&mut self.lane.lock(), placement, wait_list);
+        (state.sources).note_enqueued(&stamp.before, &examined.footprint);
         state.enqueued += 1;
         state.unfinished += 1;
         Box::new(CommandWatch {
