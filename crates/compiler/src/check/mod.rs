@@ -33,6 +33,7 @@ use crate::llvm::{Module, Value};
 use probe::Prober;
 use sites::Sites;
 use softgen_abi::check::ProbeSite;
+use softgen_abi::check::ordering::Ordering;
 use softgen_abi::kernel::Variant;
 use unused_reads::GuardFinder;
 
@@ -40,17 +41,20 @@ pub struct Instrumenter {
     adds_probes: bool,
     adds_polls: bool,
     finds_nan: bool,
+    /// The memory that a work-group function orders.
+    collective_fences: Ordering,
     /// The private variable for each number in a marker.
     variables: Vec<markers::Variable>,
     sites: Sites,
 }
 
 impl Instrumenter {
-    pub fn new(variant: &Variant) -> Self {
+    pub fn new(kernel: &str, variant: &Variant) -> Self {
         Self {
             adds_probes: variant.checked,
             adds_polls: variant.interruptible,
             finds_nan: variant.finds_nan,
+            collective_fences: ordering::collective_fences(kernel),
             variables: Vec::new(),
             sites: Sites::default(),
         }
@@ -69,7 +73,7 @@ impl Instrumenter {
                 for (number, call) in (0..).zip(instructions) {
                     calls::probe(Prober::before(editor, call, &mut self.sites));
                     let prober = Prober::before(editor, call, &mut self.sites);
-                    ordering::probe(prober, number, may_acquire);
+                    ordering::probe(prober, number, may_acquire, self.collective_fences);
                     operands::probe(Prober::before(editor, call, &mut self.sites));
                     members::probe(Prober::before(editor, call, &mut self.sites));
                 }

@@ -20,6 +20,8 @@ const GROUP_SCOPE: u32 = 1;
 const MOST_EVENTS: u64 = 16;
 /// Spreads a copy's count over the bits of a detail, before its stride is added.
 const COUNT_MULTIPLIER: u64 = 0x9e37_79b1;
+/// A kernel of SYCL is named after a type, and such a symbol starts with this.
+const SYCL_PREFIX: &str = "_ZTS";
 
 /// Tells whether a work-item of `module` may learn from an atomic what another has done. If none
 /// can, as in a histogram, atomics order nothing and need only the probes of their accesses.
@@ -35,8 +37,19 @@ pub fn may_acquire(module: &Module) -> bool {
     })
 }
 
+/// Returns what a work-group function orders in the kernel of this name.
+///
+/// The real drivers pass its values through local memory. SYCL calls its group functions
+/// synchronisation points, and oneDPL reads the output of a joint scan with no further barrier.
+pub fn collective_fences(kernel: &str) -> Ordering {
+    match kernel.starts_with(SYCL_PREFIX) {
+        true => Ordering::STRONGEST,
+        false => Ordering(LOCAL_FENCE),
+    }
+}
+
 /// No other instruction has the same `number`.
-pub fn probe(mut prober: Prober, number: u64, may_acquire: bool) {
+pub fn probe(mut prober: Prober, number: u64, may_acquire: bool, collective_fences: Ordering) {
     let call = prober.instruction;
     if let Some(operation) = atomic_operation(call).filter(|_| may_acquire) {
         return prober.atomic(operation);
@@ -54,9 +67,8 @@ pub fn probe(mut prober: Prober, number: u64, may_acquire: bool) {
         (Role::NamedBarrier, _) => prober.named_barrier(),
         (Role::CopyWait, _) => prober.wait_for_copies(),
         (_, Body::AsyncCopy { strided }) => prober.copy(strided, number + 1),
-        // The real drivers pass the values of a work-group function through local memory.
         _ if properties.barrier != Barrier::None => {
-            prober.insert_ordering(ProbeEvent::Barrier, Ordering(LOCAL_FENCE));
+            prober.insert_ordering(ProbeEvent::Barrier, collective_fences);
         }
         _ => {}
     }

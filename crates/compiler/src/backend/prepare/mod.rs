@@ -61,7 +61,7 @@ pub fn prepare(
     keep_only(module, prelude::BODY)?;
     module.forget_loop_locations();
 
-    let mut instrumenter = Instrumenter::new(variant);
+    let mut instrumenter = Instrumenter::new(&kernel.name, variant);
     instrumenter.before_linking(module)?;
     let program_functions = ProgramFunctions::new(module, variant.checked);
     if let Some(choices) = Freedom::Memory.choices() {
