@@ -55,11 +55,9 @@ impl HostStack {
         let bare: Vec<_> = located.filter(|frame| !is_ours(frame)).collect();
 
         let is_new = |frame: &&Frame| !KNOWN.lock().contains_key(frame);
-        let new: Vec<_> = bare.iter().filter(is_new).collect();
-        if !new.is_empty() {
-            let named = look_up(&new).unwrap_or_default();
-            KNOWN.lock().extend(new.into_iter().cloned().zip(named));
-        }
+        let new: Vec<_> = bare.iter().filter(is_new).cloned().collect();
+        let named = look_up(&new).unwrap_or_default();
+        KNOWN.lock().extend(new.into_iter().zip(named));
         let known = KNOWN.lock();
         let named = |frame: Frame| known.get(&frame).cloned().unwrap_or_else(|| vec![frame]);
         let mut frames: Vec<_> = bare.into_iter().flat_map(named).collect();
@@ -109,7 +107,10 @@ fn locate(address: usize) -> Option<Frame> {
 }
 
 /// Returns, for each of `frames`, the functions that were inlined there and then its own.
-fn look_up(frames: &[&Frame]) -> Option<Vec<Vec<Frame>>> {
+pub fn look_up(frames: &[Frame]) -> Option<Vec<Vec<Frame>>> {
+    if frames.is_empty() {
+        return None;
+    }
     let mut child = Command::new(compiler_path().ok()?)
         .args([SYMBOLS_SUBCOMMAND, &serde_json::to_string(frames).ok()?])
         .env_remove("LD_PRELOAD")

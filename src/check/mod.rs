@@ -10,6 +10,7 @@ mod arguments;
 mod build;
 mod checker;
 mod commands;
+mod cpp_names;
 mod facts;
 mod faults;
 mod files;

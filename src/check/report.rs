@@ -2,8 +2,8 @@
 //!
 //! Like findings form a *group*. Its first finding is delivered at once, and the others are counted.
 
-use super::files;
 use super::host_stack::HostStack;
+use super::{cpp_names, files};
 use crate::logging::{records, warn_user};
 use parking_lot::Mutex;
 use softgen_abi::record::{Finding, Frame, GroupKey, Record};
@@ -58,6 +58,7 @@ pub fn report_from(
     let mut finding = finding.clone();
     finding.host_stack.extend(stack.frames());
     add_details(&mut finding);
+    cpp_names::demangle(&mut finding);
 
     if files::is_suppressed(&finding) {
         REPORTED.lock().routes.insert(route, Tally(None));
@@ -137,7 +138,8 @@ pub fn finish() {
     }
     for group in reported.groups.values() {
         let Finding { kind, message, .. } = &group.first;
-        match (group.count.load(Relaxed), &group.first.location) {
+        let location = group.first.location.as_ref().filter(|at| at.is_known());
+        match (group.count.load(Relaxed), location) {
             (..2, _) => {}
             (count, Some(at)) => {
                 warn_user(format_args!("note: found {count} times: {kind} at {at}"))

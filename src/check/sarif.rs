@@ -84,6 +84,7 @@ pub fn result(finding: &Finding, devices: &[&str]) -> Value {
         "fingerprints": {"softgenFinding/v1": blake3::hash(&key).to_hex()[..32]},
         "properties": {
             "kernel": finding.kernel,
+            "demangledKernel": finding.demangled_kernel,
             "object": finding.object,
             "workItem": finding.work_item,
             "launch": finding.launch,

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use softgen_abi::file::{self, MAX_SOURCE_SIZE};
-use softgen_abi::record::{Finding, FindingKind};
+use softgen_abi::record::{Finding, FindingKind, qualified_name};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 
@@ -36,7 +37,7 @@ struct Document<T> {
 impl Suppression {
     /// Returns the suppression of one finding, which leaves out what differs from run to run.
     pub fn of(finding: &Finding) -> Self {
-        let location = finding.location.as_ref();
+        let location = finding.location.as_ref().filter(|at| at.is_known());
         let source = location.and_then(|at| at.source.clone());
         let file = location.and_then(|at| at.file.rsplit('/').next());
         let without_numbers = |message: &str| {
@@ -49,7 +50,7 @@ impl Suppression {
             words.collect::<Vec<_>>().join(" ")
         };
         // Which objects leak varies with the device, so the kind alone stands for a leak.
-        let needs_message = location.is_none() && finding.kind != FindingKind::Leak;
+        let needs_message = finding.location.is_none() && finding.kind != FindingKind::Leak;
         Self {
             kind: Some(finding.kind),
             kernel: finding.kernel.clone(),
@@ -66,7 +67,8 @@ impl Suppression {
     fn matches(&self, finding: &Finding) -> bool {
         let location = finding.location.as_ref();
         let frames = || finding.calls.iter().chain(&finding.host_stack);
-        let functions = frames().filter_map(|frame| frame.function.as_deref());
+        let kernels = finding.kernel.iter().chain(&finding.demangled_kernel);
+        let functions = frames().flat_map(|frame| frame.function.iter().chain(&frame.symbol));
         let locations = frames().filter_map(|frame| frame.location.as_ref());
         let paths = locations.chain(location).map(|at| &*at.file);
         let paths = paths.chain(frames().filter_map(|frame| frame.module.as_deref()));
@@ -76,10 +78,10 @@ impl Suppression {
         });
         let source = location.and_then(|at| at.source.as_deref());
         self.kind.is_none_or(|kind| kind == finding.kind)
-            && any_fits(&self.kernel, finding.kernel.as_deref())
+            && any_fits(&self.kernel, kernels.flat_map(|name| spellings(name)))
             && any_fits(&self.object, finding.object.as_deref())
             && any_fits(&self.message, [&*finding.message])
-            && any_fits(&self.function, functions.flat_map(spellings))
+            && any_fits(&self.function, functions.flat_map(|name| spellings(name)))
             && any_fits(&self.file, tails)
             && (self.line).is_none_or(|line| location.is_some_and(|at| at.line == line))
             && (self.source.as_ref()).is_none_or(|text| source.map(str::trim) == Some(text.trim()))
@@ -94,15 +96,18 @@ impl Suppression {
     }
 }
 
-/// Returns a function's name with and without the parameters that C++ gives it.
-fn spellings(function: &str) -> impl Iterator<Item = &str> {
+/// Returns a function's name with and without the parameters that C++ gives it, and as the text of a
+/// finding has it.
+fn spellings(function: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let without_parameters = function.rsplit_once('(').map(|(name, _)| name);
-    std::iter::once(function).chain(without_parameters)
+    let written = std::iter::once(function).chain(without_parameters);
+    written.map(Cow::from).chain([qualified_name(function)])
 }
 
 /// Returns whether there is no pattern, or one of `texts` fits it.
-fn any_fits<'a>(pattern: &Option<String>, texts: impl IntoIterator<Item = &'a str>) -> bool {
-    (pattern.as_ref()).is_none_or(|pattern| texts.into_iter().any(|text| fits(pattern, text)))
+fn any_fits(pattern: &Option<String>, texts: impl IntoIterator<Item: AsRef<str>>) -> bool {
+    (pattern.as_ref())
+        .is_none_or(|pattern| texts.into_iter().any(|text| fits(pattern, text.as_ref())))
 }
 
 fn fits(pattern: &str, text: &str) -> bool {

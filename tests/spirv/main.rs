@@ -10,5 +10,6 @@ mod assembler;
 mod damage;
 mod entry_points;
 mod features;
+mod findings;
 mod instructions;
 mod matrices;

@@ -1,4 +1,5 @@
-//! Gives names and lines to the addresses of a host's stack, for the driver's findings.
+//! Gives names and lines to the addresses of a host's stack, and demangles names, for the driver's
+//! findings.
 
 use addr2line::{Loader, demangle_auto};
 use anyhow::Result;
@@ -7,7 +8,7 @@ use object::{Object, ObjectSymbol, ReadCache, SymbolKind};
 use softgen_abi::file;
 use softgen_abi::record::{Frame, Location};
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -30,7 +31,9 @@ pub fn print(frames: &str) -> Result<()> {
         let module = modules.entry(frame.module.clone().unwrap_or_default());
         let module =
             module.or_insert_with_key(|path| Module::open(path.as_ref()).unwrap_or_default());
-        answer.push(module.describe(frame));
+        answer.push(Vec::from_iter(
+            module.describe(frame).into_iter().map(demangle),
+        ));
     }
     say!("{}", serde_json::to_string(&answer)?);
     Ok(())
@@ -64,13 +67,14 @@ impl Module {
     }
 
     /// Returns the functions that were inlined at a frame's address, and then the one that holds it.
-    fn describe(&self, frame: Frame) -> Vec<Frame> {
+    fn describe(&self, mut frame: Frame) -> Vec<Frame> {
+        frame.module = frame.module.as_deref().map(direct);
         let address = frame.address.unwrap_or_default();
         let mut frames = Vec::new();
         if let Some(Ok(mut found)) = self.lines.as_ref().map(|lines| lines.find_frames(address)) {
             while let Ok(Some(found)) = found.next() {
                 frames.push(Frame {
-                    function: (found.function).and_then(|name| Some(name.demangle().ok()?.into())),
+                    function: (found.function).and_then(|name| Some(name.raw_name().ok()?.into())),
                     location: (found.location).and_then(|at| Some(location(at.file?, at.line?))),
                     ..frame.clone()
                 });
@@ -79,13 +83,32 @@ impl Module {
         let mut outermost = frames.pop().unwrap_or(frame);
         let mut functions = self.functions.iter();
         let symbol = functions.find(|(addresses, _)| addresses.contains(&address));
-        let name = symbol.map(|(_, name)| demangle_auto(name.into(), None).into());
+        let name = symbol.map(|(_, name)| name.clone());
         outermost.function = outermost.function.or(name);
         frames.push(outermost);
         frames
     }
 }
 
+fn demangle(mut frame: Frame) -> Frame {
+    let Some(symbol) = frame.function.as_deref() else {
+        return frame;
+    };
+    let name = demangle_auto(symbol.into(), None);
+    // A kernel of SYCL has the symbol of the string that holds the name of a type.
+    let name = name.strip_prefix("typeinfo name for ").unwrap_or(&name);
+    if name != symbol {
+        frame.symbol = frame.function.replace(name.into());
+    }
+    frame
+}
+
 fn location(path: &str, line: u32) -> Location {
-    Location::new(path, line, file::line(path.as_ref(), line))
+    Location::new(&direct(path), line, file::line(path.as_ref(), line))
+}
+
+/// Returns `path` without its detours through `..`, if the file is there.
+fn direct(path: &str) -> String {
+    let real = path.contains("/../").then(|| fs::canonicalize(path).ok());
+    (real.flatten()).map_or(path.into(), |real| real.to_string_lossy().into())
 }

@@ -3,6 +3,7 @@
 //! The JSON is a released interface: `SOFTGEN_CHECK_LOG`, `run --report` and `matrix --json` all
 //! hold it. Keys and kinds may be added, but not renamed or removed.
 
+use super::names::{qualified_name, shortened};
 use super::origin::{Frame, Launch, Origin};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -19,6 +20,9 @@ pub struct Finding {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kernel: Option<String>,
+    /// The kernel's name in C++, if `kernel` is a mangled one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub demangled_kernel: Option<String>,
     #[serde(flatten)]
     pub location: Option<Location>,
     /// The global id of the work-item.
@@ -175,6 +179,7 @@ impl Finding {
             severity: kind.severity(),
             message: message.into(),
             kernel: None,
+            demangled_kernel: None,
             location: None,
             work_item: None,
             object: None,
@@ -216,8 +221,8 @@ impl fmt::Display for Severity {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: {} [{}]", self.severity, self.message, self.kind)?;
-        if let Some(kernel) = &self.kernel {
-            write!(f, "\n  in kernel `{kernel}`")?;
+        if let Some(kernel) = self.demangled_kernel.as_ref().or(self.kernel.as_ref()) {
+            write!(f, "\n  in kernel `{}`", shortened(kernel))?;
         }
         if let Some(id) = &self.work_item {
             write!(f, ", work-item {id:?}")?;
@@ -234,7 +239,7 @@ impl fmt::Display for Finding {
             ..,
         ] = &self.calls[..]
         {
-            write!(f, "\n  in function `{function}`")?;
+            write!(f, "\n  in function `{}`", qualified_name(function))?;
         }
         for caller in self.calls.iter().skip(1).filter(|it| it.function.is_some()) {
             write!(f, "\n  called from {caller}")?;

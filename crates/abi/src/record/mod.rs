@@ -6,9 +6,11 @@
 //! the event happens.
 
 mod finding;
+mod names;
 mod origin;
 
 pub use finding::{Finding, FindingKind, GroupKey, Location, Severity};
+pub use names::{qualified_name, shortened};
 pub use origin::{Argument, Frame, Launch, Origin, SYMBOLS_SUBCOMMAND};
 
 use serde::{Deserialize, Serialize};

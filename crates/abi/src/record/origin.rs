@@ -1,11 +1,13 @@
 //! Where a finding came from: the calls that led to it, and the launch that it was in.
 
 use super::finding::Location;
+use super::names::qualified_name;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// The subcommand of `softgen` that gives names and lines to frames of the host. Its argument is a
-/// list of frames in JSON, and it prints a list of frames for each of them.
+/// list of frames in JSON, and it prints a list of frames for each of them. Of a frame without a
+/// module, it only demangles the function's name.
 pub const SYMBOLS_SUBCOMMAND: &str = "__symbols";
 
 /// One function in a chain of calls, in a kernel or on the host.
@@ -13,6 +15,9 @@ pub const SYMBOLS_SUBCOMMAND: &str = "__symbols";
 pub struct Frame {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
+    /// The mangled name, where `function` has been demangled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
     /// The line that the function had reached.
     #[serde(flatten)]
     pub location: Option<Location>,
@@ -56,7 +61,7 @@ pub struct Origin {
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.function {
-            Some(function) => write!(f, "`{function}`")?,
+            Some(function) => write!(f, "`{}`", qualified_name(function))?,
             None => f.write_str("an unnamed function")?,
         }
         match (&self.location, &self.module, self.address) {

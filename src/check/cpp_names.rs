@@ -1,0 +1,43 @@
+//! Gives the kernels, functions and variables of a finding the names that they have in C++.
+//!
+//! SYCL and C++ for OpenCL mangle them. The `softgen` executable has the demangler, and is asked
+//! only about a finding that holds such a name.
+
+use super::host_stack::look_up;
+use softgen_abi::record::{Finding, Frame, shortened};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub fn demangle(finding: &mut Finding) {
+    let other = finding.other.as_mut().map(|other| &mut other.command);
+    let sentences: Vec<_> = other.into_iter().chain([&mut finding.message]).collect();
+    let quoted = sentences.iter().flat_map(|text| text.split('`'));
+    let functions = finding.calls.iter().flat_map(|it| it.function.as_deref());
+    let names = cpp_names(quoted.chain(functions).chain(finding.kernel.as_deref()));
+
+    for text in sentences {
+        let parts = text.split('`');
+        let parts = parts.map(|part| names.get(part).map_or(part.into(), |name| shortened(name)));
+        *text = Vec::from_iter(parts).join("`");
+    }
+    let name_of = |symbol: &Option<String>| names.get(symbol.as_ref()?).cloned();
+    finding.demangled_kernel = name_of(&finding.kernel);
+    for frame in &mut finding.calls {
+        if let Some(name) = name_of(&frame.function) {
+            frame.symbol = frame.function.replace(name);
+        }
+    }
+}
+
+/// Maps those of `words` that are mangled names to what they stand for.
+fn cpp_names<'a>(words: impl Iterator<Item = &'a str>) -> BTreeMap<String, String> {
+    let symbols: BTreeSet<_> = words.filter(|word| word.starts_with("_Z")).collect();
+    let question = |symbol: &str| Frame {
+        function: Some(symbol.into()),
+        ..Frame::default()
+    };
+    let answers = look_up(&Vec::from_iter(symbols.into_iter().map(question)));
+    let answers = answers.into_iter().flatten().flatten();
+    answers
+        .filter_map(|frame| frame.symbol.zip(frame.function))
+        .collect()
+}
