@@ -20,6 +20,7 @@ from typing import Any
 
 SUMMARY = "OpenCL driver that presents an Intel GPU and runs its kernels on the CPU"
 BINARIES = ["bin/softgen", "lib/libsoftgen.so"]
+PLUGIN = Path(__file__).with_name("pytest_softgen.py")
 DOCUMENTS = Path("share/doc/softgen")
 LICENCES = DOCUMENTS / "licenses"
 
@@ -164,7 +165,7 @@ def write_tarball(prefix: Path, version: str, dist: Path) -> Path:
     return path
 
 
-def write_wheel(prefix: Path, version: str, dist: Path) -> Path:
+def write_wheel(prefix: Path, version: str, dist: Path, compression_level: int = 6) -> Path:
     major, minor = glibc_needed(prefix)
     tag = f"py3-none-manylinux_{major}_{minor}_{platform.machine()}"
     data = f"softgen-{version}.data"
@@ -174,6 +175,8 @@ def write_wheel(prefix: Path, version: str, dist: Path) -> Path:
         name = file.relative_to(prefix)
         destination = f"scripts/{name.name}" if name.parent.name == "bin" else f"data/{name}"
         members[f"{data}/{destination}"] = file.read_bytes()
+    members[PLUGIN.name] = PLUGIN.read_bytes()
+    members[f"{info}/entry_points.txt"] = f"[pytest11]\nsoftgen = {PLUGIN.stem}\n".encode()
     members[f"{info}/METADATA"] = (
         f"Metadata-Version: 2.1\nName: softgen\nVersion: {version}\nSummary: {SUMMARY}\n"
         "License: MIT OR Apache-2.0\n"
@@ -193,7 +196,7 @@ def write_wheel(prefix: Path, version: str, dist: Path) -> Path:
         for member, content in members.items():
             entry = zipfile.ZipInfo(member)
             entry.external_attr = (0o100755 if "/scripts/" in member else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compression_level)
     return path
 
 

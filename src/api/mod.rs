@@ -47,6 +47,7 @@ mod queue;
 mod sampler;
 mod sharing;
 mod svm;
+mod test_runner;
 mod usm;
 
 /// The C functions of all entry points, for the dispatch table and the list of extension functions.

@@ -55,6 +55,11 @@ impl Checker {
         LaunchChecker::new(launch)
     }
 
+    /// Has each finding delivered again when it is next made, as if it were the first.
+    pub fn forget_findings() {
+        report::forget();
+    }
+
     /// Reports leaks and the counts of findings when the process exits. `unreleased` has the name of each type of object, with
     /// the number of them that the application has not released.
     pub fn process_exiting(&self, unreleased: &[(&str, usize)]) {

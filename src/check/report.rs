@@ -87,6 +87,11 @@ pub fn report_from(
 }
 
 impl Reported {
+    fn deliver_counts(&self) {
+        self.write_files();
+        self.groups.values().for_each(|group| group.record_count());
+    }
+
     fn write_files(&self) {
         if files::are_written() && !self.groups.is_empty() {
             let with_count = |group: &Arc<Group>| Finding {
@@ -124,14 +129,18 @@ impl Group {
     }
 }
 
+/// Delivers the count of each group, and starts again with no group.
+pub fn forget() {
+    let mut reported = REPORTED.lock();
+    reported.deliver_counts();
+    reported.groups.clear();
+    reported.routes.clear();
+}
+
 /// Delivers the final count of each group, when the process exits.
 pub fn finish() {
     let reported = REPORTED.lock();
-    reported.write_files();
-    reported
-        .groups
-        .values()
-        .for_each(|group| group.record_count());
+    reported.deliver_counts();
     // Whoever reads the records tells the user the rest, for all processes together.
     if records::are_wanted() {
         return;

@@ -1,8 +1,10 @@
 //! Suppressions, which exempt findings, and the TOML files that hold them.
 
 use serde::{Deserialize, Serialize};
+use softgen_abi::check::MAIN_FILE;
 use softgen_abi::file::{self, MAX_SOURCE_SIZE};
 use softgen_abi::record::{Finding, FindingKind, qualified_name};
+use softgen_abi::saved;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
@@ -34,12 +36,21 @@ struct Document<T> {
     suppress: Vec<T>,
 }
 
+/// Returns the name that a file has when programs are not saved. That of a saved program would
+/// change with each edit.
+fn unsaved(file: &str) -> &str {
+    match saved::is_source_path(file) {
+        true => MAIN_FILE,
+        false => file,
+    }
+}
+
 impl Suppression {
     /// Returns the suppression of one finding, which leaves out what differs from run to run.
     pub fn of(finding: &Finding) -> Self {
         let location = finding.location.as_ref().filter(|at| at.is_known());
         let source = location.and_then(|at| at.source.clone());
-        let file = location.and_then(|at| at.file.rsplit('/').next());
+        let file = location.and_then(|at| unsaved(&at.file).rsplit('/').next());
         let without_numbers = |message: &str| {
             let words = message
                 .split(' ')
@@ -70,7 +81,9 @@ impl Suppression {
         let kernels = finding.kernel.iter().chain(&finding.demangled_kernel);
         let functions = frames().flat_map(|frame| frame.function.iter().chain(&frame.symbol));
         let locations = frames().filter_map(|frame| frame.location.as_ref());
-        let paths = locations.chain(location).map(|at| &*at.file);
+        let paths = locations
+            .chain(location)
+            .flat_map(|at| [&*at.file, unsaved(&at.file)]);
         let paths = paths.chain(frames().filter_map(|frame| frame.module.as_deref()));
         let tails = paths.flat_map(|path| {
             let starts = path.match_indices('/').map(|(slash, _)| slash + 1);

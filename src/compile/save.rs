@@ -5,6 +5,7 @@ use super::{Binary, BinaryKind, BuildResult, Header};
 use crate::device::Device;
 use crate::logging::warn_user;
 use softgen_abi::check::MAIN_FILE;
+use softgen_abi::wire::Remark;
 use softgen_abi::{saved, settings};
 use std::path::{Path, PathBuf};
 
@@ -53,9 +54,9 @@ impl SavedProgram {
         self.files.push(path);
     }
 
-    /// Saves the options and the log beside each file, and makes the remarks name the saved source.
-    pub fn finish(mut self, device: &Device, options: &str, result: &mut BuildResult) {
-        if let (true, Ok(compiled)) = (self.files.is_empty(), &*result) {
+    /// Saves the options and the log beside each file.
+    pub fn finish(&mut self, device: &Device, options: &str, result: &BuildResult) {
+        if let (true, Ok(compiled)) = (self.files.is_empty(), result) {
             self.add_embedded_sources(&compiled.binary);
         }
         let log = result.as_ref().map_or_else(|log| log, |built| &built.log);
@@ -66,11 +67,14 @@ impl SavedProgram {
             write(&path("options"), format!("{options}\n").as_bytes());
             write(&path("log"), log.as_bytes());
         }
-        if let ([file], Ok(compiled)) = (&self.files[..], result) {
-            let lines = compiled.remarks.iter_mut().flat_map(|it| &mut it.line);
-            for line in lines.filter(|line| line.file == MAIN_FILE) {
-                line.file = file.to_string_lossy().into();
-            }
+    }
+
+    /// Makes a remark about the program's own text name the saved file.
+    pub fn name_in(&self, remark: &mut Remark) {
+        if let ([file], Some(line)) = (&self.files[..], &mut remark.line)
+            && line.file == MAIN_FILE
+        {
+            line.file = file.to_string_lossy().into();
         }
     }
 

@@ -25,6 +25,8 @@ const SPIN: Duration = Duration::from_micros(20);
 const CALLBACK_GRACE: Duration = Duration::from_millis(20);
 /// How long `exit` waits for running commands, before destructors free memory that they may use.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
+/// How long the end of a test waits for the commands that the test has left running.
+const SETTLING_TIME: Duration = Duration::from_secs(10);
 
 /// What the scheduler needs to know of a command.
 pub trait Task: Send + Sync + Sized + 'static {
@@ -246,6 +248,17 @@ impl<T: Task> Scheduler<T> {
         let any_unfinished = || self.unfinished_callbacks.load(SeqCst) > 0;
         if any_unfinished() && !IN_CALLBACK.get() {
             self.sleep_while(CALLBACK_GRACE, |_| any_unfinished());
+        }
+    }
+
+    /// Waits until no command is ready or running, but not for ever: one may be waiting for the
+    /// application.
+    pub fn settle(&self) {
+        let is_busy = |state: &mut State<T>| state.busy_runners > 0 || !state.ready.is_empty();
+        let start = Instant::now();
+        while is_busy(&mut self.lock()) && start.elapsed() < SETTLING_TIME {
+            // Runners do not announce that they are idle, which would slow every command down.
+            self.sleep_while(Duration::from_millis(1), is_busy);
         }
     }
 

@@ -179,7 +179,9 @@ fn a_failed_seed_is_traced_to_its_freedom() {
     // One device fails anyway. On the other, `order` breaks seed 2, and only all freedoms seed 3.
     let script =
         "case $SOFTGEN_DEVICE/$SOFTGEN_VARY in 0x0166*/* | */2 | */2:order | */3) exit 1; esac";
-    let options = "-d gen12 -d gen7 --vary 3 --hang-after 5 -j 2 --json --junit out.xml";
+    fs::write(folder.join("known.toml"), "").unwrap();
+    let options = "-d gen12 -d gen7 --vary 3 --hang-after 5 --find-nan --suppress known.toml -j 2 \
+        --json --junit out.xml";
     let (status, printed) = outcome(matrix(&folder, options, script).env("SOFTGEN_VARY", "2"));
     assert_eq!(status, Some(1), "{printed:?}");
     let report = json(&printed.stdout);
@@ -205,6 +207,8 @@ fn a_failed_seed_is_traced_to_its_freedom() {
 
     let repeat = results[2]["repeat"].as_str().unwrap();
     assert!(repeat.contains("--hang-after=5") && repeat.contains(" --vary 2:order -- "));
+    let suppress = format!("--suppress={}", folder.join("known.toml").display());
+    assert!(repeat.contains(" --find-nan ") && repeat.contains(&suppress));
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("softgen() {{ \"$0\" \"$@\"; }}; {repeat}")]);
     shell.arg(softgen()).env("SOFTGEN_DRIVER", driver());

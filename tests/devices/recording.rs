@@ -276,6 +276,14 @@ fn a_finding_names_the_saved_file_of_its_line() {
             assert_eq!(line.unwrap().trim(), frame["source"]);
         }
     }
+
+    // A baseline holds whether or not programs are saved.
+    let words = "run --save-programs source --write-suppressions known.toml ./finder source";
+    outcome(&mut softgen(&folder, words));
+    for saving in ["", "--save-programs linked "] {
+        let words = format!("run --check --suppress known.toml {saving}./finder source");
+        succeed(&mut softgen(&folder, &words));
+    }
 }
 
 #[test]

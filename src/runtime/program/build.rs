@@ -203,7 +203,7 @@ impl Program {
             };
             let options = parse(option_text, operation.stage, &device.driver.rules);
             let loaded = self.origin.binary(position);
-            let saved = SavedProgram::begin(self.source(), loaded.map(Arc::as_ref));
+            let mut saved = SavedProgram::begin(self.source(), loaded.map(Arc::as_ref));
             let describe = |args: &mut Fields| {
                 args.add("device", &*device.spec);
                 args.add("options", option_text);
@@ -211,7 +211,7 @@ impl Program {
                     args.add("file", file.to_string_lossy());
                 }
             };
-            let (mut result, error_code) = match options {
+            let (result, error_code) = match options {
                 Ok(options) => (
                     activity::build(describe, || work(position, &options)),
                     operation.failure_code,
@@ -221,15 +221,20 @@ impl Program {
                     operation.invalid_options_code,
                 ),
             };
-            if let Some(saved) = saved {
-                saved.finish(device, option_text, &mut result);
+            if let Some(saved) = &mut saved {
+                saved.finish(device, option_text, &result);
             }
             match (&result, self.context().checker()) {
                 (Err(log), _) => status = Err(compile::report_failure(device, error_code, log)),
                 (Ok(compiled), Some(checker)) => {
                     let executable = compiled.executable.iter();
                     let limits = executable.flat_map(|it| compile::remarks_on_limits(device, it));
-                    checker.program_built(device, compiled.remarks.iter().cloned().chain(limits));
+                    let remarks = compiled.remarks.iter().cloned().chain(limits);
+                    let named = remarks.map(|mut remark| {
+                        saved.as_ref().inspect(|saved| saved.name_in(&mut remark));
+                        remark
+                    });
+                    checker.program_built(device, named);
                 }
                 (Ok(_), None) => (),
             }
