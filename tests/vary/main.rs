@@ -5,6 +5,7 @@
 mod common;
 
 mod accuracy;
+mod bug_reports;
 mod commands;
 mod memory;
 mod order;

@@ -67,8 +67,7 @@ impl Module {
     }
 
     /// Returns the functions that were inlined at a frame's address, and then the one that holds it.
-    fn describe(&self, mut frame: Frame) -> Vec<Frame> {
-        frame.module = frame.module.as_deref().map(direct);
+    fn describe(&self, frame: Frame) -> Vec<Frame> {
         let address = frame.address.unwrap_or_default();
         let mut frames = Vec::new();
         if let Some(Ok(mut found)) = self.lines.as_ref().map(|lines| lines.find_frames(address)) {
