@@ -5,15 +5,12 @@
 
 use super::sarif;
 use super::suppressions::{Suppression, Suppressions};
+use crate::logging::shared_file::update;
 use crate::logging::{records, warn_user};
 use parking_lot::Mutex;
 use softgen_abi::record::{Finding, Record};
-use softgen_abi::{rlimit, settings};
+use softgen_abi::settings;
 use std::collections::{BTreeSet, HashSet};
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 static SUPPRESSIONS: OnceLock<Suppressions> = OnceLock::new();
@@ -81,37 +78,4 @@ pub fn add(findings: &[Finding]) {
         text.extend(new.bytes());
         Ok(text)
     });
-}
-
-/// Replaces the contents of a file, under a lock that keeps other processes out.
-fn update(
-    path: &Option<PathBuf>,
-    change: impl FnOnce(&PathBuf, Vec<u8>) -> Result<Vec<u8>, String>,
-) {
-    let Some(path) = path else { return };
-    let rewrite = || {
-        let mut options = File::options();
-        let mut file = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)?;
-        if !file.metadata()?.is_file() {
-            return Err(io::Error::other("it is no ordinary file"));
-        }
-        file.lock()?;
-        let mut old = Vec::new();
-        let result = file.read_to_end(&mut old).and_then(|_| {
-            let new = change(path, old).map_err(io::Error::other)?;
-            rlimit::check_file_size(new.len() as u64)?;
-            file.write_all_at(&new, 0)?;
-            file.set_len(new.len() as u64)
-        });
-        // Closing the file would leave the lock with any child that the host has forked meanwhile.
-        file.unlock().and(result)
-    };
-    if let Err(error) = rewrite() {
-        warn_user(format_args!("cannot write {}: {error}", path.display()));
-    }
 }

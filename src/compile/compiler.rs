@@ -4,6 +4,7 @@ use super::{cache, locate, process};
 use blake3::{Hash, Hasher};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use softgen_abi::coverage::CoverageMap;
 use softgen_abi::file::FileDependency;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::{ProgramInfo, WidthFacts};
@@ -106,6 +107,15 @@ impl Compiler {
         self.ask(self.key(&request), request, |_| true)
     }
 
+    /// Returns all the lines and branches of a program. The arguments are as for [`Self::kernel`].
+    pub fn coverage_map(&self, bitcode: &[u8], digest: &Hash) -> Result<CoverageMap, String> {
+        let request = |bitcode| Request::Coverage {
+            bitcode: Bytes::new(bitcode),
+        };
+        let key = self.key(&(request(digest.as_bytes()), settings::SAVE_PROGRAMS.get()));
+        self.ask(key, request(bitcode), |_| true)
+    }
+
     fn key(&self, request: &impl Serialize) -> Hash {
         let message = wire::encode(&(wire::FINGERPRINT, &self.identity, request));
         Hasher::new().update(&message).finalize()
@@ -126,6 +136,7 @@ impl Compiler {
             Request::Program { .. } => "a program".into(),
             Request::Kernel { name, .. } => format!("kernel {name}"),
             Request::WidthFacts { name, .. } => format!("the width facts of {name}"),
+            Request::Coverage { .. } => "the map of coverage".into(),
             Request::Sources { .. } => "the list of sources".into(),
         };
         let start = Instant::now();

@@ -3,8 +3,10 @@
 use super::binary::Binary;
 use super::compiler::Compiler;
 use super::options::ProgramFlags;
+use softgen_abi::coverage::CoverageMap;
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
 use softgen_abi::program::{ProgramInfo, WidthFacts};
+use softgen_abi::settings;
 use softgen_abi::stderr::warn_user;
 use softgen_abi::wire::Remark;
 use std::sync::{Arc, OnceLock};
@@ -57,6 +59,18 @@ impl Executable {
                 WidthFacts::default()
             })
         })
+    }
+
+    /// Returns all the program's lines and branches, if coverage is wanted.
+    pub fn coverage_map(&self) -> Option<CoverageMap> {
+        settings::COVERAGE.get().as_ref()?;
+        let ask = |compiler: Compiler| compiler.coverage_map(&self.binary.bitcode, &self.digest);
+        let map = Compiler::find().and_then(ask).inspect_err(|cause| {
+            warn_user(format_args!(
+                "cannot list a program's lines for coverage: {cause}"
+            ))
+        });
+        map.ok()
     }
 
     /// Prepares the cache, so that a later load of this program's binary starts no compiler.

@@ -26,6 +26,7 @@ use crate::logging::records;
 use compiler::Compiler;
 use opencl_sys::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, cl_int};
 use softgen_abi::record::Record;
+use softgen_abi::settings;
 use softgen_abi::wire::{Bytes, Dialect, Input, MAX_SOURCE_SIZE, Remark, RemarkKind, Source};
 use std::sync::Arc;
 
@@ -58,7 +59,7 @@ pub fn from_source(
         )));
     }
     let language = device.language(options.language).map_err(error_line)?;
-    let source = Source {
+    let mut source = Source {
         text: Bytes::new(text),
         headers: headers
             .iter()
@@ -78,6 +79,9 @@ pub fn from_source(
         real_compiler: device.driver.rules.language.compiler,
         options: options.for_clang.clone(),
     };
+    if *settings::DEBUG.get() {
+        source.options.push("-debug-info-kind=limited".into());
+    }
     let mut compiled = build(device, Input::Source(source), kind, options.flags)?;
     compiled.remarks.extend_from_slice(&options.remarks);
     if options.correctly_rounded

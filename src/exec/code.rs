@@ -1,5 +1,6 @@
 //! Loads the machine code of one variant of a kernel.
 
+use super::coverage::Coverage;
 use super::error::Result;
 use super::loader::LoadedObject;
 use super::segment::Segment;
@@ -8,10 +9,11 @@ use softgen_abi::{delivery, settings};
 
 /// A variant that is ready to run.
 pub struct Code {
-    /// The compiler's answer. Its object and its constants have been moved to the fields below.
+    /// The compiler's answer. Its object, constants and coverage have been moved to the fields below.
     pub(super) compiled: CompiledKernel,
     pub(super) object: LoadedObject,
     pub(super) constants: Segment,
+    pub(super) coverage: Option<Coverage>,
 }
 
 impl Code {
@@ -23,7 +25,9 @@ impl Code {
         pointer_bits: u32,
         low_base: u64,
     ) -> Result<Self> {
-        let object = LoadedObject::new(&std::mem::take(&mut compiled.object))?;
+        // Under a debugger the name belongs to the place where each work-item starts.
+        let symbol = Some(name).filter(|_| !settings::DEBUG.get());
+        let object = LoadedObject::new(&std::mem::take(&mut compiled.object), symbol)?;
         let constants = std::mem::take(&mut compiled.constants);
         let constants = Segment::new(&constants, pointer_bits, low_base)?;
         log::debug!(
@@ -32,6 +36,7 @@ impl Code {
         );
         write_perf_map(name, &object);
         Ok(Self {
+            coverage: compiled.coverage.take().map(Coverage::new),
             compiled,
             object,
             constants,
@@ -39,9 +44,16 @@ impl Code {
     }
 }
 
-/// With `SOFTGEN_PERF_MAP` set, names the code in the file that `perf` looks for.
+/// `perf` sets this variable for each command that it starts.
+const SET_BY_PERF: &str = "PERF_BUILDID_DIR";
+
+/// Under `perf`, or with `SOFTGEN_PERF_MAP` set, names the code in the file that `perf` looks for.
 fn write_perf_map(name: &str, object: &LoadedObject) {
-    if !settings::PERF_MAP.get() {
+    let is_wanted = match settings::PERF_MAP.is_set() {
+        true => *settings::PERF_MAP.get(),
+        false => std::env::var_os(SET_BY_PERF).is_some(),
+    };
+    if !is_wanted {
         return;
     }
     let (start, size) = object.extent();

@@ -9,6 +9,7 @@
 
 mod addresses;
 mod code;
+pub mod coverage;
 mod enqueuer;
 mod enter;
 mod error;
@@ -37,6 +38,7 @@ mod threads;
 mod time_limit;
 mod transfer;
 mod variant;
+mod views;
 mod worker;
 
 pub use addresses::LOW_SHARED_WINDOW;

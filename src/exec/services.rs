@@ -7,6 +7,8 @@ use super::printf::{self, Output};
 use super::private::PrivateMemory;
 use super::resolver::Resolver;
 use super::shadows::ShadowTable;
+use super::views::Views;
+use softgen_abi::debug::Note;
 use softgen_abi::frame::{FLAT_SURFACE, Fault, Frame, Staging, TransferKind};
 use softgen_abi::service::Service;
 
@@ -24,6 +26,7 @@ pub struct Services<'a, 'o> {
     pub observer: Option<&'a mut (dyn ThreadObserver + 'o)>,
     /// This is set for a checked variant.
     pub shadows: Option<&'a mut ShadowTable<'o>>,
+    pub views: &'a mut Views,
     /// An atomic whose own element is out of bounds or misaligned works on these bytes instead.
     pub spare: u64,
 }
@@ -65,9 +68,16 @@ pub unsafe extern "C" fn host_call(frame: *mut Frame, service: u32, args: *const
     // SAFETY: the kernel passes its own frame, and waits.
     let (services, staging) = unsafe { unpack(frame) };
     // SAFETY: the kernel passes six operands.
-    let [first, second, third, ..] = unsafe { args.read_unaligned() };
+    let operands @ [first, second, third, ..] = unsafe { args.read_unaligned() };
     let job = services.job;
     let private = PrivateMemory::new(staging.private, 0, job.compiled().lanes);
+    if let Some(note) = Note::from_number(service) {
+        let Services {
+            views, resolver, ..
+        } = services;
+        // SAFETY: the kernel has stored the address of its private memory, as for any service.
+        return unsafe { views.take(job, resolver, private, note, operands) }.unwrap_or(0);
+    }
     // SAFETY: before it calls a service, the kernel stores the address of the work-item's first
     // private word in the staging area.
     let caller = &mut unsafe { Caller::new(&mut services.resolver, private) };

@@ -92,7 +92,9 @@ impl KernelState {
         specialisation: Specialisation,
         compile: impl Compile,
     ) -> Arc<VariantState> {
-        let group = match self.info.observes_groups {
+        // A debugger shows the program's own groups, and one work-item at a time where it can.
+        let debugs = *settings::DEBUG.get();
+        let group = match self.info.observes_groups || debugs {
             true => range.fixed_shape().unwrap_or_else(|| range.any_shape()),
             false => range.regroup(),
         };
@@ -103,6 +105,7 @@ impl KernelState {
             lanes: settings::LANES
                 .get()
                 .or(specialisation.lanes)
+                .or(debugs.then_some(1))
                 .filter(|_| specialisation.sub_group_size.is_none()),
             small_ids: range.has_small_ids(),
             interior_pointers: specialisation.interior_pointers,

@@ -101,6 +101,8 @@ pub fn thread_count() -> usize {
     *COUNT.get_or_init(|| {
         let wanted = settings::THREADS
             .get()
+            // With more, a debugger would jump between work-groups.
+            .or(settings::DEBUG.get().then_some(1))
             // This honours the affinity mask and the cgroup's quota.
             .or_else(|| std::thread::available_parallelism().ok().map(usize::from))
             .unwrap_or(1);

@@ -1,5 +1,6 @@
 //! One thread's part in a job: its stack, its local and private memory, and its frame.
 
+use super::coverage::Coverage;
 use super::error::{Error, Result};
 use super::group_order::GroupOrder;
 use super::job::Job;
@@ -13,6 +14,7 @@ use super::services::{self, Services};
 use super::shadows::ShadowTable;
 use super::surfaces::{self, SurfaceTable};
 use super::time_limit::Watchdog;
+use super::views::Views;
 use super::{enter, transfer};
 use softgen_abi::frame::{Extent, FLAT_CACHES, Frame, STACK_SIZE, Staging};
 use std::cell::Cell;
@@ -76,6 +78,9 @@ pub struct Worker<'a> {
     observer: Option<Box<dyn ThreadObserver + 'a>>,
     /// This is set for a checked variant, and then holds the table that the kernel sees.
     shadows: Option<ShadowTable<'a>>,
+    /// This is empty unless the kernel counts for coverage.
+    counts: Vec<u64>,
+    views: Views,
     /// This is `None` only while the worker is dropped.
     workspace: Option<Box<Workspace>>,
     args: *mut u8,
@@ -126,6 +131,8 @@ impl<'a> Worker<'a> {
             watchdog,
             observer,
             shadows,
+            counts: (job.code().coverage.as_ref()).map_or_else(Vec::new, Coverage::new_counts),
+            views: Views::default(),
             workspace: Some(workspace),
             args,
             scratch,
@@ -193,6 +200,7 @@ impl<'a> Worker<'a> {
             output: self.output,
             observer: self.observer.as_deref_mut(),
             shadows: self.shadows.as_mut(),
+            views: &mut self.views,
             spare: 0,
         };
         let mut frame = Frame {
@@ -210,6 +218,7 @@ impl<'a> Worker<'a> {
             driver: (&raw mut services).cast(),
             probe: services::probe,
             log,
+            counts: self.counts.as_mut_ptr(),
             fault: 0,
             found: [MaybeUninit::uninit(); FLAT_CACHES],
         };
@@ -236,6 +245,13 @@ impl Drop for Worker<'_> {
     fn drop(&mut self) {
         if let Some(observer) = self.observer.take() {
             observer.finish();
+        }
+        // The counts of work-items that were stopped halfway do not add up.
+        if let Some(coverage) = &self.job.code().coverage
+            && self.fault.load(Ordering::Relaxed) == 0
+            && !self.watchdog.is_some_and(Watchdog::has_fired)
+        {
+            coverage.add(&mut self.counts);
         }
         let workspace = self
             .workspace

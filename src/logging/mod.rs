@@ -4,6 +4,7 @@
 //! a private copy of the `log` crate, so a host that is written in Rust keeps its own logger.
 
 pub mod records;
+pub mod shared_file;
 
 pub use softgen_abi::stderr::warn_user;
 

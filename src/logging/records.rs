@@ -24,6 +24,15 @@ pub fn emit_finding(finding: &Finding) {
     warn_user(format_args!("{finding}"));
     append_if_set(&settings::CHECK_LOG, || finding);
     emit(|| Record::Finding(finding.clone()));
+    softgen_finding(std::ptr::from_ref(finding).cast());
+}
+
+/// Does nothing. A breakpoint here stops a debugger at each finding, just after it has been printed.
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn softgen_finding(finding: *const ()) {
+    // The operand keeps the optimiser from merging this function with another.
+    std::hint::black_box(finding);
 }
 
 fn append_if_set<T: Serialize>(file: &Setting<Option<PathBuf>>, value: impl FnOnce() -> T) {

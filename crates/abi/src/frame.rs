@@ -83,6 +83,8 @@ pub struct Frame {
     pub probe: unsafe extern "C" fn(frame: *mut Frame, mask: u64, site: u32),
     /// The log of a checked variant's other probes. Any other variant has none.
     pub log: *mut ProbeLog,
+    /// The thread's counts, if the kernel has a `CompiledKernel::coverage`.
+    pub counts: *mut u64,
     /// This is 0 at the start. A kernel that fails its launch stores a [`Fault`] here, and returns
     /// without finishing its work-groups.
     pub fault: u32,

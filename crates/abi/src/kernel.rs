@@ -2,6 +2,7 @@
 
 use crate::check::ProbeSite;
 use crate::check::shadow::ShadowUse;
+use crate::coverage::CoverageMap;
 use crate::program::DataSegment;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -118,6 +119,10 @@ pub struct CompiledKernel {
     pub written_surfaces: Option<BTreeSet<u32>>,
     /// What the kernel tests under `SOFTGEN_CHECK_PROOFS`: who has proved what, and where.
     pub claims: Vec<String>,
+    /// What `Frame::counts` stands for, under `SOFTGEN_COVERAGE`.
+    pub coverage: Option<CoverageMap>,
+    /// The bytes in each work-item's [view](crate::debug), or 0 without `SOFTGEN_DEBUG`.
+    pub view_size: u64,
 }
 
 impl CompiledKernel {

@@ -5,6 +5,8 @@
 
 pub mod addresses;
 pub mod check;
+pub mod coverage;
+pub mod debug;
 pub mod delivery;
 pub mod descriptor;
 pub mod file;

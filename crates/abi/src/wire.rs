@@ -24,6 +24,8 @@ pub const MAX_MESSAGE_SIZE: usize = 512 << 20;
 pub const FINGERPRINT: u64 = fnv1a(&[
     env!("CARGO_PKG_VERSION"),
     include_str!("check.rs"),
+    include_str!("coverage.rs"),
+    include_str!("debug.rs"),
     include_str!("file.rs"),
     include_str!("frame.rs"),
     include_str!("kernel.rs"),
@@ -66,6 +68,8 @@ pub enum Request<'a> {
     WidthFacts { bitcode: &'a Bytes, name: &'a str },
     /// The compiler answers this with the main text of each source that the bitcode was made from.
     Sources { bitcode: &'a Bytes },
+    /// The compiler answers this with the `CoverageMap` of the whole program.
+    Coverage { bitcode: &'a Bytes },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -67,7 +67,7 @@ fn row(declaration: &Declaration) -> String {
     } = declaration;
     let default = match default {
         Fallback::Parsed(text) => format!("`{text}`"),
-        Fallback::Unset(description) => description.to_string(),
+        Fallback::Unset(description) | Fallback::Derived(description, _) => description.to_string(),
     };
     let note = match role {
         Role::Variant | Role::CodeGeneration => " Changes the generated code.",

@@ -10,6 +10,7 @@ mod exit_status;
 mod findings;
 mod glibc;
 mod import;
+mod inspection;
 mod installation;
 mod list;
 mod matrix;

@@ -1,6 +1,7 @@
 //! The options of `run`, `env` and `matrix` that record what a command does.
 
 use crate::findings::{absolute, or_variable};
+use crate::inspection::InspectionOptions;
 use anyhow::{Context, Result};
 use softgen_abi::settings::{self, Assignment};
 use softgen_abi::stderr::warn_user;
@@ -19,18 +20,21 @@ pub struct RecordingOptions {
     /// At the end, print each kernel's launches, run time and compile time to stderr
     #[arg(long)]
     summary: bool,
+    #[command(flatten)]
+    inspection: InspectionOptions,
 }
 
 impl RecordingOptions {
     /// Returns the variables of the options that were given.
     pub fn variables(&self) -> impl Iterator<Item = Assignment> {
         let paths = [
-            (&settings::SAVE_PROGRAMS, &self.save_programs),
+            (&settings::SAVE_PROGRAMS, &self.programs_folder()),
             (&settings::TRACE, &self.trace),
         ];
         let paths = paths.map(|(setting, path)| Some(setting.assign(path.clone()?)));
         let summary = self.summary.then(|| settings::SUMMARY.assign(true));
-        paths.into_iter().chain([summary]).flatten()
+        let own = paths.into_iter().chain([summary]).flatten();
+        own.chain(self.inspection.variables())
     }
 
     pub fn wants_summary(&self) -> bool {
@@ -51,9 +55,17 @@ impl RecordingOptions {
         }
     }
 
+    /// Returns the folder that the options give or imply. The user's variable beats an implied one.
+    fn programs_folder(&self) -> Option<PathBuf> {
+        let implied = self.inspection.programs_folder();
+        let implied = implied.filter(|_| !settings::SAVE_PROGRAMS.is_set());
+        self.save_programs.clone().or(implied)
+    }
+
     /// Makes sure, before the command starts, that the driver will be able to write.
     pub fn prepare(&self) -> Result<()> {
-        if let Some(folder) = or_variable(&self.save_programs, &settings::SAVE_PROGRAMS) {
+        self.inspection.prepare()?;
+        if let Some(folder) = or_variable(&self.programs_folder(), &settings::SAVE_PROGRAMS) {
             try_writing_in(folder)
                 .with_context(|| format!("cannot write in {}", folder.display()))?;
         }

@@ -3,6 +3,7 @@
 //! Kernels have no writable data. So their pages are first only writable and then only executable,
 //! and never both at once.
 
+mod gdb;
 mod libcalls;
 mod link;
 mod relocate;
@@ -13,15 +14,19 @@ use super::error::Result;
 use super::host;
 use super::pages::Pages;
 use softgen_abi::frame::Entry;
+use softgen_abi::kernel::ENTRY_SYMBOL;
 
 /// An object that is ready to run in this process.
 pub(super) struct LoadedObject {
+    /// This comes first, so that a debugger forgets the code before its pages are freed.
+    _registration: gdb::Registration,
     pages: Pages,
     entry: Entry,
 }
 
 impl LoadedObject {
-    pub fn new(bytes: &[u8]) -> Result<Self> {
+    /// A debugger sees the entry point as `symbol`, if that is given.
+    pub fn new(bytes: &[u8], symbol: Option<&str>) -> Result<Self> {
         let object = ObjectFile::parse(bytes, host::target().arch)?;
         let (mut pages, entry) = Pages::filled(object.size(), "a kernel's code", |destination| {
             let (code, entry) = object.link(destination.as_ptr() as u64, libcalls::address)?;
@@ -32,7 +37,12 @@ impl LoadedObject {
         let entry = pages.start().wrapping_add(entry as usize);
         // SAFETY: the pointer is not null, and calling an `Entry` is itself unsafe.
         let entry = unsafe { std::mem::transmute::<*mut u8, Entry>(entry) };
-        Ok(Self { pages, entry })
+        let image = object.image_at(pages.start() as u64, symbol.unwrap_or(ENTRY_SYMBOL));
+        Ok(Self {
+            _registration: gdb::Registration::new(image.unwrap_or_else(|| bytes.into())),
+            pages,
+            entry,
+        })
     }
 
     /// Returns the entry point, which may be called only while `self` lives.

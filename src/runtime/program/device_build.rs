@@ -1,7 +1,7 @@
 //! The result of a program's latest build, compilation or link for one device.
 
 use crate::compile::{Binary, BuildResult, CompiledProgram, Executable};
-use crate::exec::ProgramState;
+use crate::exec::{ProgramState, coverage};
 use opencl_sys::{CL_BUILD_ERROR, CL_BUILD_NONE, CL_BUILD_SUCCESS, cl_build_status};
 use std::sync::Arc;
 
@@ -58,6 +58,9 @@ impl DeviceBuild {
                 ..
             }) => {
                 let executable = executable.map(|executable| {
+                    if let Some(map) = executable.coverage_map() {
+                        coverage::add_program(map);
+                    }
                     Arc::new(BuiltProgram {
                         executable,
                         state: ProgramState::default(),

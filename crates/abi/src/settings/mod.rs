@@ -9,10 +9,11 @@ mod syntax;
 mod variation;
 
 pub use setting::{AnySetting, Assignment, Declaration, Fallback, Role, Setting};
+pub use syntax::parse_work_item;
 pub use variation::{Choices, Freedom, Variation};
 
-use Fallback::{Parsed, Unset};
-use std::path::PathBuf;
+use Fallback::{Derived, Parsed, Unset};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Declares one static for each entry, whose variable is its name after `SOFTGEN_`, and [`ALL`].
@@ -76,7 +77,16 @@ settings! {
 
     /// A folder in which to save each program's source or SPIR-V, options and build log. Findings
     /// then name those files.
-    SAVE_PROGRAMS: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), CodeGeneration);
+    SAVE_PROGRAMS: Option<PathBuf> = (ABSOLUTE_PATH, PROGRAMS_FOLDER, CodeGeneration);
+
+    /// An lcov tracefile, to which the line and branch coverage of kernels is added.
+    COVERAGE: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), CodeGeneration);
+
+    /// Compiles kernels so that gdb can stop in them, step through them and print their variables.
+    DEBUG: bool = (FLAG, DEBUGS_AN_ITEM, CodeGeneration);
+
+    /// The global id of the only work-item in which gdb stops.
+    DEBUG_ITEM: Option<[u64; 3]> = (WORK_ITEM, Unset("every work-item"), Driver);
 
     /// A file to add calls, builds and commands to, in the Trace Event format.
     TRACE: Option<PathBuf> = (ABSOLUTE_PATH, Unset("none"), Driver);
@@ -144,6 +154,27 @@ settings! {
 
     /// For work on the compiler, with the cache off: prints the time of each pass to stderr.
     TIME_PASSES: bool = (FLAG, Parsed("0"), Compiler);
+}
+
+const DEBUGS_AN_ITEM: Fallback =
+    Derived("`1` with `SOFTGEN_DEBUG_ITEM`, and otherwise `0`", || {
+        DEBUG.assign(DEBUG_ITEM.get().is_some()).1
+    });
+
+const PROGRAMS_FOLDER: Fallback = Derived(
+    "`softgen-programs` beside the file of `SOFTGEN_COVERAGE`, or in the current folder with \
+     `SOFTGEN_DEBUG`; otherwise none",
+    || {
+        let folder = default_programs_folder(COVERAGE.get().as_deref(), *DEBUG.get());
+        folder.unwrap_or_default().into()
+    },
+);
+
+/// Coverage and gdb need each source as a file. This returns where those go if the user does not say.
+pub fn default_programs_folder(coverage: Option<&Path>, debugs: bool) -> Option<PathBuf> {
+    const NAME: &str = "softgen-programs";
+    let beside = coverage.map(|file| file.with_file_name(NAME));
+    beside.or_else(|| debugs.then(|| std::path::absolute(NAME).ok())?)
 }
 
 /// Returns this process's values of the settings that the compiler reads.

@@ -28,6 +28,8 @@ pub enum Fallback {
     Parsed(&'static str),
     /// The value is `None` or an empty list. The text tells users what happens then.
     Unset(&'static str),
+    /// The function makes the variable's text from other settings, as the words tell users.
+    Derived(&'static str, fn() -> OsString),
 }
 
 /// Who reads a setting, and whether it changes the generated code.
@@ -97,6 +99,7 @@ impl<T: Value> Setting<T> {
         match self.declaration.default {
             Fallback::Parsed(text) => (self.parse)(text.as_ref()).unwrap_or_default(),
             Fallback::Unset(_) => T::default(),
+            Fallback::Derived(_, text) => (self.parse)(&text()).unwrap_or_default(),
         }
     }
 

@@ -92,6 +92,21 @@ pub const VARIATION: Syntax<Option<Variation>> = Syntax {
     parse: |text| text.to_str()?.parse().ok().map(Some),
 };
 
+pub const WORK_ITEM: Syntax<Option<[u64; 3]>> = Syntax {
+    expected: "up to three numbers, separated by commas",
+    parse: |text| parse_work_item(text.to_str()?).map(Some),
+};
+
+/// Reads a global id, also in the brackets in which a finding gives it.
+pub fn parse_work_item(text: &str) -> Option<[u64; 3]> {
+    let mut id = [0; 3];
+    let numbers = text.trim().trim_matches(['[', ']']).split(',');
+    for (dim, number) in numbers.enumerate() {
+        *id.get_mut(dim)? = number.trim().parse().ok()?;
+    }
+    Some(id)
+}
+
 fn trimmed(text: &OsStr) -> String {
     text.to_string_lossy().trim().into()
 }
@@ -121,6 +136,12 @@ impl Value for PathBuf {
 impl Value for Duration {
     fn to_text(&self) -> OsString {
         self.as_secs_f64().to_string().into()
+    }
+}
+
+impl Value for [u64; 3] {
+    fn to_text(&self) -> OsString {
+        self.map(|number| number.to_string()).join(",").into()
     }
 }
 

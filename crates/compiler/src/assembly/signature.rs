@@ -42,6 +42,7 @@ pub enum Attribute {
     NoUnwind,
     NullPointerIsValid,
     Speculatable,
+    UnwindTable,
     WillReturn,
     /// On x86, the callee saves every register that it changes.
     NoCallerSavedRegisters,
@@ -173,6 +174,7 @@ impl Display for Attribute {
             Self::NoUnwind => out.write_str("nounwind"),
             Self::NullPointerIsValid => out.write_str("null_pointer_is_valid"),
             Self::Speculatable => out.write_str("speculatable"),
+            Self::UnwindTable => out.write_str("uwtable"),
             Self::WillReturn => out.write_str("willreturn"),
             Self::NoCallerSavedRegisters => out.write_str(r#""no_caller_saved_registers""#),
             Self::ProbeStack => out.write_str(r#""probe-stack"="inline-asm""#),

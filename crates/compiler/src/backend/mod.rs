@@ -7,6 +7,8 @@
 
 pub mod analysis;
 mod codegen;
+pub mod coverage;
+mod debugging;
 pub mod emit;
 mod grouping;
 mod import;
@@ -15,6 +17,7 @@ pub mod passes;
 mod prepare;
 pub mod program;
 pub mod runner;
+mod statements;
 pub mod surfaces;
 pub mod unit;
 mod variables;
@@ -25,6 +28,7 @@ use crate::{Result, frontend};
 use program::Program;
 use runner::{Options, Runner};
 use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use softgen_abi::settings;
 use surfaces::Surfaces;
 use variables::SharedGlobals;
 
@@ -59,7 +63,9 @@ pub fn compile(
         .ok_or_else(|| format!("the program has no kernel `{name}`"))?;
     let shared = SharedGlobals::new(&mut module)?;
 
-    let probe_sites = runner.stage("prepare", || {
+    let counts = settings::COVERAGE.get().is_some();
+    let coverage = counts.then(|| coverage::instrument(&mut module));
+    let (probe_sites, debug_plan) = runner.stage("prepare", || {
         prepare::prepare(&mut module, kernel, variant, target)
     })?;
     runner.dump("scalar.ll", || module.print());
@@ -89,8 +95,8 @@ pub fn compile(
         .iter()
         .map(|each| each.code.cfg.insts(&each.code.f).count());
     let length = lengths.max().unwrap_or(0);
-    let object =
-        codegen::generate_object(&mut runner, &context, &emitted.assembly, length, target)?;
+    let (assembly, plan) = (&emitted.assembly, debug_plan.as_ref());
+    let object = codegen::generate_object(&mut runner, &context, assembly, plan, length, target)?;
     runner.dump("o", || &object);
     runner.report_times();
 
@@ -109,5 +115,7 @@ pub fn compile(
         probe_sites,
         written_surfaces: emitted.written_surfaces,
         claims: program.claims,
+        coverage,
+        view_size: plan.map_or(0, llvm::DebugPlan::view_size),
     })
 }

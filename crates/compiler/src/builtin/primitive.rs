@@ -78,6 +78,10 @@ primitives! {
     PollSite = "__sg_poll_site",
     /// `void ()` gives up the launch, for all work-items.
     Stop = "__sg_stop",
+    /// `void (i32 index, i1 condition)` adds 1 to a count of coverage if the condition holds.
+    Count = "__sg_count",
+    /// `void ()` marks the start of a statement for a debugger. It is gone before optimisation.
+    Statement = "__sg_statement",
 }
 
 impl Primitive {
@@ -104,7 +108,9 @@ impl Primitive {
         match self {
             Barrier | LaneBarrier | Shuffle | First | Ballot | Reduce | Scan => true,
             Id | ReadId | HasFma | Cast | ToSpace | ImageField | Surface | HostCall | Probe
-            | LoadTags | StoreTags | ClearTags | Marker | PollSite | Stop => false,
+            | LoadTags | StoreTags | ClearTags | Marker | PollSite | Stop | Count | Statement => {
+                false
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ mod undefined;
 mod unused_reads;
 mod values;
 
-pub use source_lines::embedded_sources;
+pub use source_lines::{SourceLines, embedded_sources};
 
 use crate::Result;
 use crate::llvm::{Module, Value};

@@ -14,7 +14,7 @@ use std::ops::Range;
 pub struct SourceLines {
     /// For each embedded text, by its address and a file's name, the bytes of each line of that file.
     lines: HashMap<(usize, String), HashMap<u32, Range<usize>>>,
-    /// For each main text, by its address, the path at which the driver has saved it.
+    /// For each text, by its address, the path at which it is found.
     saved_paths: HashMap<usize, String>,
 }
 
@@ -34,13 +34,39 @@ impl SourceLines {
             .clone()
     }
 
+    /// Works as [`Self::file_at`] does, but always names a file that can be opened if there is one. A
+    /// header that the application passed to `clCompileProgram` exists only as its saved copy.
+    pub fn path_at(&mut self, location: DebugLocation) -> String {
+        let text = location.source();
+        let own =
+            text.filter(|text| location.main_source().map(<[u8]>::as_ptr) != Some(text.as_ptr()));
+        let (Some(folder), Some(text)) = (settings::SAVE_PROGRAMS.get(), own) else {
+            return self.file_at(location);
+        };
+        let find = || match saved::source_path(folder, text) {
+            copy if copy.is_file() => copy.to_string_lossy().into(),
+            _ => location.file().into(),
+        };
+        let path = self.saved_paths.entry(text.as_ptr().addr());
+        path.or_insert_with(find).clone()
+    }
+
     pub fn text_at(&mut self, location: DebugLocation) -> Option<String> {
+        Some(String::from_utf8_lossy(self.line_at(location)?).into())
+    }
+
+    /// Returns the byte in a location's column.
+    pub fn byte_at(&mut self, location: DebugLocation) -> Option<u8> {
+        let index = location.column().checked_sub(1)? as usize;
+        self.line_at(location)?.get(index).copied()
+    }
+
+    fn line_at<'m>(&mut self, location: DebugLocation<'m>) -> Option<&'m [u8]> {
         let text = location.source()?;
         let file = location.file();
         let lines = self.lines.entry((text.as_ptr().addr(), file.into()));
         let lines = lines.or_insert_with(|| lines_of(text, file));
-        let line = text.get(lines.get(&location.line())?.clone())?;
-        Some(String::from_utf8_lossy(line).into())
+        text.get(lines.get(&location.line())?.clone())
     }
 }
 

@@ -111,6 +111,14 @@ impl<'e, 'm> Builder<'e, 'm> {
         unsafe { Value::from_raw(LLVMBuildPointerCast(self.raw, pointer.raw(), ty, UNNAMED)) }
     }
 
+    /// Returns the address of `pointer` as an integer of 64 bits.
+    pub fn address(&self, pointer: Value<'m>) -> Value<'m> {
+        assert!(is_pointer(pointer));
+        let ty = self.editor.int_type(64).raw();
+        // SAFETY: The cast is from a pointer to an integer.
+        unsafe { Value::from_raw(LLVMBuildPtrToInt(self.raw, pointer.raw(), ty, UNNAMED)) }
+    }
+
     /// Returns `pointer` plus a number of bytes.
     pub fn offset(&self, pointer: Value<'m>, bytes: u32) -> Value<'m> {
         assert!(is_pointer(pointer));

@@ -17,31 +17,31 @@ const PARENT_SCOPE_OPERAND: u32 = 1;
 /// The operand of a subprogram that holds its name in the source.
 const NAME_OPERAND: u32 = 2;
 /// The operand of a subprogram that holds its compilation unit.
-const UNIT_OPERAND: u32 = 5;
+pub(super) const UNIT_OPERAND: u32 = 5;
 
 /// An instruction's position in the source, with the chain of calls through which it was inlined.
 ///
 /// Comparing or hashing one costs as much as for a pointer, and equal ones have equal chains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct DebugLocation<'m>(Node<'m>);
+pub struct DebugLocation<'m>(pub(super) Node<'m>);
 
 /// A function as the source defines it, whether or not it has been inlined since.
 ///
 /// Comparing or hashing one costs as much as for a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SourceFunction<'m>(Node<'m>);
+pub struct SourceFunction<'m>(pub(super) Node<'m>);
 
 /// A metadata node and the context that owns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Node<'m> {
-    raw: LLVMMetadataRef,
-    context: LLVMContextRef,
+pub(super) struct Node<'m> {
+    pub(super) raw: LLVMMetadataRef,
+    pub(super) context: LLVMContextRef,
     module: PhantomData<&'m Module>,
 }
 
 impl<'m> Node<'m> {
     /// Returns the node that `value` wraps, if it wraps one.
-    fn of(value: Value<'m>) -> Option<Self> {
+    pub(super) fn of(value: Value<'m>) -> Option<Self> {
         value.is(LLVMIsAMDNode).then(|| Self {
             // SAFETY: The value is live, and the call only unwraps the metadata that it holds.
             raw: unsafe { LLVMValueAsMetadata(value.raw()) },
@@ -50,12 +50,22 @@ impl<'m> Node<'m> {
         })
     }
 
+    /// # Safety
+    /// `raw` must be a node of `context`, which must last for `'m`.
+    pub(super) unsafe fn from_raw(raw: LLVMMetadataRef, context: LLVMContextRef) -> Self {
+        Self {
+            raw,
+            context,
+            module: PhantomData,
+        }
+    }
+
     /// Wraps another node of the same context, unless `raw` is null.
     fn sibling(self, raw: LLVMMetadataRef) -> Option<Self> {
         (!raw.is_null()).then_some(Self { raw, ..self })
     }
 
-    fn kind(self) -> LLVMMetadataKind {
+    pub(super) fn kind(self) -> LLVMMetadataKind {
         // SAFETY: The node is live, and every node has a kind.
         unsafe { LLVMGetMetadataKind(self.raw) }
     }
@@ -76,7 +86,7 @@ impl<'m> Node<'m> {
         )
     }
 
-    fn operand(self, index: u32) -> Option<Value<'m>> {
+    pub(super) fn operand(self, index: u32) -> Option<Value<'m>> {
         // SAFETY: The node is live, and belongs to this context.
         let node = unsafe { Value::from_raw(LLVMMetadataAsValue(self.context, self.raw)) };
         node.optional_operand(index)
@@ -165,7 +175,7 @@ impl<'m> DebugLocation<'m> {
         self.0.sibling(call).filter(|n| n.is_location()).map(Self)
     }
 
-    fn scope(self) -> Option<Node<'m>> {
+    pub(super) fn scope(self) -> Option<Node<'m>> {
         // SAFETY: This type only ever wraps a `DILocation`.
         let scope = unsafe { LLVMDILocationGetScope(self.0.raw) };
         self.0.sibling(scope)

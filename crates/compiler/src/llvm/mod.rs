@@ -20,6 +20,8 @@ pub mod clang;
 mod constant;
 mod context;
 mod debug;
+mod debug_info;
+mod debug_plan;
 mod editor;
 mod elementwise;
 mod ffi;
@@ -39,6 +41,8 @@ pub use attribute::{Attribute, Effects};
 pub use builder::{BinaryOp, Builder};
 pub use context::Context;
 pub use debug::{DebugLocation, SourceFunction};
+pub use debug_info::{STATEMENT_MARK, VIEW_MARK};
+pub use debug_plan::{DebugPlan, ShownVariable, Storage};
 pub use editor::Editor;
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicOp, LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage,

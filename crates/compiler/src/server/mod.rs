@@ -83,6 +83,7 @@ fn answer(message: &[u8], folder: Option<OwnedFd>) -> Vec<u8> {
         Request::WidthFacts { bitcode, name } => {
             reply(crate::backend::width_facts::estimate(bitcode, name))
         }
+        Request::Coverage { bitcode } => reply(crate::backend::coverage::map_of(bitcode)),
         Request::Sources { bitcode } => reply(crate::check::embedded_sources(bitcode)),
     }
 }

@@ -68,7 +68,7 @@ pub fn scalar_is_faster(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32) ->
         }) = f.access(value)
         else {
             return match inst.op {
-                Op::Element(_) | Op::Arg(_) | Op::Id(..) => (0.0, 0.0),
+                Op::Element(_) | Op::Arg(_) | Op::Id(..) | Op::Count => (0.0, 0.0),
                 Op::Barrier => (SUSPENSION, SUSPENSION * shared),
                 Op::SlotLoad(_) | Op::SlotStore(_) if !shapes.is_uniform(inst.args[1]) => {
                     (SCALAR_ACCESS, GATHER)

@@ -4,7 +4,7 @@ mod sections;
 
 use super::runner::Runner;
 use crate::Result;
-use crate::llvm::{self, Context, Editor, Module, TargetMachine};
+use crate::llvm::{self, Context, DebugPlan, Editor, Module, TargetMachine};
 use softgen_abi::kernel::Target;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -40,12 +40,16 @@ pub fn generate_object(
     runner: &mut Runner,
     context: &Context,
     assembly: &str,
+    debug_plan: Option<&DebugPlan>,
     length: usize,
     target: &Target,
 ) -> Result<Vec<u8>> {
     let machine = runner.stage("target_machine", || machine_for(target))?;
     let mut module = runner.stage("parse", || Module::parse_text(context, assembly))?;
     machine.adopt(&module);
+    if let Some(plan) = debug_plan {
+        module.describe_for_debugger(plan);
+    }
     if runner.options.verify {
         runner.stage("verify", || module.verify())?;
     }

@@ -4,7 +4,7 @@ use super::environment::{BatchMemory, Environment};
 use super::lines::Lines;
 use super::probes::{self, Probes};
 use super::simd::masks;
-use super::{arithmetic, calls, host_calls, ladder, private, sub_groups};
+use super::{arithmetic, calls, counts, host_calls, ladder, private, sub_groups};
 use crate::assembly::{
     AtomicOrdering, BinaryOp, Intrinsic, Label, Likelihood, Operand, Predicate, Type, Writer,
 };
@@ -124,10 +124,14 @@ impl<'a> Body<'a> {
 
     fn instructions(&mut self, w: &mut Writer, block: Block, memory: Option<&BatchMemory>) {
         let f = &self.env.kernel.f;
+        let merged_counts = counts::merged(f, block);
         for &value in &f[block].insts {
             self.lines.move_to(w, f.location(value));
             if w.block_length() > LONGEST_BLOCK {
                 cut_block(w, self.env.launch.frame);
+            }
+            if let Some(&times) = merged_counts.get(&value) {
+                counts::add(w, &self.env, value, times);
             }
             if let Some(result) = self.instruction(w, value, memory) {
                 self.env.values.define(w, value, result);
@@ -193,6 +197,8 @@ impl<'a> Body<'a> {
                 probes::probe(w, env, memory(), self.probes, value);
                 return None;
             }
+            // `instructions` has written the last of each set of equal counts.
+            Op::Count => return None,
             Op::Input(index, _) => calls::input(w, env, index),
             Op::Call(call) => {
                 let status = calls::call(w, env, memory(), value, call);

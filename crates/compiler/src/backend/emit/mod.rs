@@ -37,6 +37,7 @@ mod arithmetic;
 mod batch_order;
 mod body;
 mod calls;
+mod counts;
 mod environment;
 mod host_calls;
 mod ladder;

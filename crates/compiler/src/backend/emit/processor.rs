@@ -49,9 +49,11 @@ impl Processor {
 }
 
 /// Returns the attributes that every emitted function has.
-pub fn function_attributes(target: &Target) -> [Attribute; 5] {
+pub fn function_attributes(target: &Target) -> [Attribute; 6] {
     [
         Attribute::NoUnwind,
+        // A debugger or a profiler needs the table to find the caller.
+        Attribute::UnwindTable,
         // An atomic's address may be an offset from null. LLVM would take an access there for
         // undefined behaviour, and delete the code that leads to it.
         Attribute::NullPointerIsValid,

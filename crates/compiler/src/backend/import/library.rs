@@ -69,6 +69,12 @@ impl<'m> Importer<'_, 'm> {
                 self.b().masked(Op::Probe, Ty::Void, &parts);
                 Ok(Vec::new())
             }
+            Primitive::Count if args[1].is_zero() => Ok(Vec::new()),
+            Primitive::Count => {
+                let operands = [self.f.constant(I32, constant(0)?), self.scalar(args[1])?];
+                self.b().masked(Op::Count, Ty::Void, &operands);
+                Ok(Vec::new())
+            }
             Primitive::LoadTags => self.load_tags(call),
             Primitive::StoreTags => self.store_tags(call),
             Primitive::ClearTags => self.clear_tags(call),
@@ -86,6 +92,7 @@ impl<'m> Importer<'_, 'm> {
             | Primitive::Id
             | Primitive::Marker
             | Primitive::PollSite
+            | Primitive::Statement
             | Primitive::HasFma
             | Primitive::ToSpace
             | Primitive::Surface => Err(undefined()),

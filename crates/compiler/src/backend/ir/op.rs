@@ -336,6 +336,8 @@ pub enum Op {
     HostCall,
     /// `[mask, site, active, surface, offset, detail, local linear id]`: a probe of checking mode.
     Probe,
+    /// `[mask, index, condition]`: adds to a count of coverage for each active lane whose condition holds.
+    Count,
     /// The mask or one part of a parameter of a called function, by its position in a call's operands.
     Input(u32, Passing),
     /// `[mask, the parts of the arguments]`: runs a function for the active lanes.
@@ -359,7 +361,7 @@ impl Op {
                 self,
                 SlotLoad(_) | SlotStore(_) | HostCall | Probe | Call(_) | Abort | Check(_)
             )
-            || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_))
+            || matches!(self, Ballot | First | Shuffle | Reduce(_) | Scan(_) | Count)
     }
 
     /// Whether the operation must run even if its result is unused.
@@ -375,6 +377,7 @@ impl Op {
                 | Barrier
                 | HostCall
                 | Probe
+                | Count
                 | Call(_)
                 | SetOutputs
                 | Abort

@@ -57,7 +57,7 @@ impl Display for PrivateSlot {
 }
 
 /// The operations that have no attributes.
-pub(super) const PLAIN_OPS: [(Op, &str); 17] = [
+pub(super) const PLAIN_OPS: [(Op, &str); 18] = [
     (Op::Copy, "copy"),
     (Op::Surface(Field::Base), "surface_base"),
     (Op::Surface(Field::Size), "surface_size"),
@@ -73,6 +73,7 @@ pub(super) const PLAIN_OPS: [(Op, &str); 17] = [
     (Op::Shuffle, "shuffle"),
     (Op::HostCall, "host_call"),
     (Op::Probe, "probe"),
+    (Op::Count, "count"),
     (Op::SetOutputs, "set_outputs"),
     (Op::Abort, "abort"),
 ];

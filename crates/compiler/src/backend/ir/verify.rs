@@ -85,6 +85,7 @@ impl Function {
             (Op::First | Op::Reduce(_) | Op::Scan(_), [BOOL, from])
             | (Op::Shuffle, [BOOL, from, I32]) => *from == ty,
             (Op::Probe, [BOOL, I32, BOOL, I32, _, I32, I32]) => true,
+            (Op::Count, [BOOL, I32, BOOL]) => true,
             (Op::Input(..), []) | (Op::SetOutputs, _) => true,
             (Op::Call(_), [BOOL, ..]) | (Op::Abort, [BOOL]) => true,
             (Op::Check(_), [BOOL, BOOL]) => true,

@@ -40,7 +40,8 @@ struct Count {
 }
 
 pub fn run(unit: &mut Unit) -> Result<()> {
-    if unit.lanes() > 1 {
+    // A debugger puts a breakpoint in only one copy of a line.
+    if unit.lanes() > 1 || *softgen_abi::settings::DEBUG.get() {
         return Ok(());
     }
     let f = unit.edit(Change::Anything);

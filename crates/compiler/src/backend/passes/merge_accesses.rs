@@ -93,8 +93,8 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
                 Op::SlotLoad(slot) | Op::SlotStore(slot) => {
                     private_epoch += usize::from(slot == PrivateSlot::Surface)
                 }
-                // The driver does not look at memory when it takes a probe.
-                Op::Probe => {}
+                // Neither a probe nor a count looks at memory.
+                Op::Probe | Op::Count => {}
                 _ => epoch += usize::from(op.has_effect()),
             }
             continue;

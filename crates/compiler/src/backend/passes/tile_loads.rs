@@ -75,7 +75,8 @@ pub fn run(unit: &mut Unit) -> Result<()> {
 }
 
 fn leaves_memory_alone(f: &Function, cfg: &Cfg, of: Loop) -> bool {
-    let is_harmless = |op: Op| !op.has_effect() || matches!(op, Op::SlotStore(_) | Op::Probe);
+    let is_harmless =
+        |op: Op| !op.has_effect() || matches!(op, Op::SlotStore(_) | Op::Probe | Op::Count);
     f.insts_of(cfg.body(of).iter().copied())
         .all(|value| is_harmless(f[value].op))
 }

@@ -19,14 +19,15 @@ mod tests;
 
 pub use prelude::KERNEL;
 
+use super::debugging;
 use crate::check::Instrumenter;
-use crate::llvm::{Attribute, Linkage, Module, Value};
+use crate::llvm::{Attribute, DebugPlan, Linkage, Module, Value};
 use crate::{Result, library};
 use inlining::ProgramFunctions;
 use softgen_abi::check::ProbeSite;
 use softgen_abi::kernel::{Target, Variant};
 use softgen_abi::program::KernelInfo;
-use softgen_abi::settings::Freedom;
+use softgen_abi::settings::{self, Freedom};
 
 /// The passes that optimise the code of one work-item. Those that duplicate control flow or widen
 /// integers are left out: in SIMD lanes both sides of a branch may run, and a wider index takes two
@@ -43,13 +44,13 @@ const OPTIMISE: &str = "function(\
 
 const SPLIT_VARIABLES: &str = "function(sroa<modify-cfg>)";
 
-/// Prepares `kernel` for `variant`, and returns the sites of its probes.
+/// Prepares `kernel` for `variant`, and returns the sites of its probes and what a debugger is to know.
 pub fn prepare(
     module: &mut Module,
     kernel: &KernelInfo,
     variant: &Variant,
     target: &Target,
-) -> Result<Vec<ProbeSite>> {
+) -> Result<(Vec<ProbeSite>, Option<DebugPlan>)> {
     module
         .edit(|editor| {
             let body = editor.module().function(&kernel.name)?;
@@ -61,6 +62,10 @@ pub fn prepare(
     keep_only(module, prelude::BODY)?;
     module.forget_loop_locations();
 
+    let debugs = *settings::DEBUG.get();
+    if debugs {
+        debugging::mark_statements(module);
+    }
     let mut instrumenter = Instrumenter::new(&kernel.name, variant);
     instrumenter.before_linking(module)?;
     let program_functions = ProgramFunctions::new(module, variant.checked);
@@ -84,7 +89,7 @@ pub fn prepare(
 
     // Inlining goes by the sizes of functions, which mean little while variables are in memory.
     // Unlike `sroa`, `mem2reg` keeps an access that is certain to miss its variable, for its probe.
-    let promote = if variant.checked {
+    let promote = if variant.checked || debugs {
         "function(mem2reg)"
     } else {
         SPLIT_VARIABLES
@@ -93,7 +98,8 @@ pub fn prepare(
     mark_for_inlining(module, &program_functions)?;
     module.run_pipeline(&format!("always-inline,globaldce,{promote}"), None)?;
     let sites = instrumenter.after_inlining(module);
-    if variant.checked {
+    let debug_plan = debugs.then(|| debugging::add_notes(module, KERNEL));
+    if variant.checked || debugs {
         module.run_pipeline(SPLIT_VARIABLES, None)?;
     }
     module.edit(|editor| {
@@ -103,7 +109,7 @@ pub fn prepare(
     });
     large_objects::drop_inbounds(module);
     module.run_pipeline(&OPTIMISE.replace(' ', ""), None)?;
-    Ok(sites)
+    Ok((sites, debug_plan))
 }
 
 /// Drops every function and variable that the function `root` cannot reach.

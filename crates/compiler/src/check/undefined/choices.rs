@@ -95,6 +95,7 @@ fn has_no_effect(instruction: Value) -> bool {
             let writes = instruction.is_memory_copy() || instruction.is_memory_fill();
             let primitive = Primitive::called_by(instruction);
             matches!(primitive, Some(Primitive::Marker | Primitive::ReadId))
+                || matches!(primitive, Some(Primitive::Count | Primitive::Statement))
                 || !writes && instruction.callee().is_some_and(Value::is_llvm_intrinsic)
         }
         Some(LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence) => false,
