@@ -48,7 +48,7 @@ fn arguments_variables_and_ids_are_printed_at_either_pointer_width() {
     for device in [IVB, SKL_NEO] {
         let commands = "tbreak mixed; run; next; next; print i; \
             tbreak scale if work_item.global_id[0] == 18 && by == 2; continue; bt 2; next; print product; \
-            up; print work_item; print table; print *p; print pair; print v.w; print out[20]; print tile[1]; \
+            up; print work_item; print table; print *p; print pair; print v[3]; print out[20]; print tile[1]; \
             continue";
         let options = format!("-d {device} --debug");
         let printed = session(&folder, &options, "kernels.cl mixed", commands);
@@ -71,7 +71,7 @@ fn arguments_variables_and_ids_are_printed_at_either_pointer_width() {
             "$7 = 18",
             "$8 = 120",
             "$9 = 117",
-            "sum 4828",
+            "sum 5212",
         ];
         assert_in_order(&printed, &parts);
     }

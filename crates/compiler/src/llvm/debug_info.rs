@@ -75,7 +75,8 @@ impl<'e, 'm> Describer<'e, 'm> {
         let unit = unsafe {
             LLVMDIBuilderCreateCompileUnit(
                 builder,
-                LLVMDWARFSourceLanguage::LLVMDWARFSourceLanguageOpenCL,
+                // In its mode for OpenCL C, gdb 13 gives `&&` the opposite value.
+                LLVMDWARFSourceLanguage::LLVMDWARFSourceLanguageC99,
                 file,
                 producer.as_ptr(),
                 producer.count_bytes(),
