@@ -44,16 +44,9 @@ impl Code {
     }
 }
 
-/// `perf` sets this variable for each command that it starts.
-const SET_BY_PERF: &str = "PERF_BUILDID_DIR";
-
-/// Under `perf`, or with `SOFTGEN_PERF_MAP` set, names the code in the file that `perf` looks for.
+/// With `SOFTGEN_PERF_MAP` set, names the code in the file that `perf` looks for.
 fn write_perf_map(name: &str, object: &LoadedObject) {
-    let is_wanted = match settings::PERF_MAP.is_set() {
-        true => *settings::PERF_MAP.get(),
-        false => std::env::var_os(SET_BY_PERF).is_some(),
-    };
-    if !is_wanted {
+    if !settings::PERF_MAP.get() {
         return;
     }
     let (start, size) = object.extent();

@@ -1,4 +1,4 @@
-//! Looks inside kernels with the real tools: lcov for coverage, and gdb.
+//! Looks inside kernels with the real tools: lcov for coverage, gdb, and binutils for profiles.
 
 #[allow(dead_code, reason = "these tests use a part")]
 #[path = "../spirv/assembler.rs"]
@@ -8,6 +8,7 @@ mod common;
 
 mod coverage;
 mod gdb;
+mod perf;
 
 use common::*;
 use std::fs;

@@ -6,14 +6,12 @@
 
 use super::relocate::{self, STUB_ADDRESS_OFFSET, STUB_SIZE};
 use crate::exec::error::{Error, Result};
-use object::elf::{SectionHeader64, Sym64};
 use object::read::elf::ElfFile64;
 use object::{
     Architecture, LittleEndian, Object as _, ObjectKind, ObjectSection, ObjectSymbol,
     RelocationFlags, RelocationTarget, SectionIndex, SectionKind, SymbolIndex, SymbolSection,
 };
 use softgen_abi::kernel::{Arch, ENTRY_SYMBOL};
-use std::mem::offset_of;
 
 /// This limit keeps every distance within the range of an AArch64 branch.
 const MAX_SIZE: u64 = 128 << 20;
@@ -21,10 +19,10 @@ const MAX_ALIGN: u64 = 4096;
 
 /// An object whose sections have been given their offsets in the linked code.
 pub struct ObjectFile<'a> {
-    file: ElfFile64<'a, LittleEndian>,
+    pub(super) file: ElfFile64<'a, LittleEndian>,
     arch: Arch,
     /// The sections that are loaded, each with its offset.
-    sections: Vec<(SectionIndex, u64)>,
+    pub(super) sections: Vec<(SectionIndex, u64)>,
     /// The symbols that have a stub, in the order of the stubs.
     stubs: Vec<SymbolIndex>,
     /// The offset of the first stub.
@@ -145,38 +143,6 @@ impl<'a> ObjectFile<'a> {
         let entry = self.file.symbol_by_name(ENTRY_SYMBOL);
         let entry = entry.ok_or_else(|| bad_object(format_args!("it lacks `{ENTRY_SYMBOL}`")))?;
         Ok((code, self.offset_of(&entry)?))
-    }
-
-    /// Returns the object as a debugger needs it: each section has the address that it has in code
-    /// which is linked for `address`, and the entry point is called `name`.
-    pub fn image_at(&self, address: u64, name: &str) -> Option<Vec<u8>> {
-        type Header = SectionHeader64<LittleEndian>;
-        let mut image = self.file.data().to_vec();
-        let strings = self.file.section_by_name(".strtab")?;
-        let (old_names, start) = (strings.data().ok()?, image.len() as u64);
-        image.extend([old_names, name.as_bytes(), b"\0"].concat());
-        let size = image.len() as u64 - start;
-        let mut put = |at: usize, bytes: &[u8]| {
-            let field = image.get_mut(at..at + bytes.len());
-            field.map(|field| field.copy_from_slice(bytes))
-        };
-        let (symbols, _) = self.file.section_by_name(".symtab")?.file_range()?;
-        let entry = self.file.symbol_by_name(ENTRY_SYMBOL)?.index().0;
-        // A symbol starts with the offset of its name.
-        let symbol = symbols as usize + entry * size_of::<Sym64<LittleEndian>>();
-        put(symbol, &(old_names.len() as u32).to_le_bytes())?;
-
-        let headers = self.file.elf_header().e_shoff.get(LittleEndian) as usize;
-        let mut set = |section: SectionIndex, field: usize, value: u64| {
-            let header = headers + section.0 * size_of::<Header>();
-            put(header + field, &value.to_le_bytes())
-        };
-        set(strings.index(), offset_of!(Header, sh_offset), start)?;
-        set(strings.index(), offset_of!(Header, sh_size), size)?;
-        for &(section, offset) in &self.sections {
-            set(section, offset_of!(Header, sh_addr), address + offset)?;
-        }
-        Some(image)
     }
 
     /// Returns the address that a relocation of this kind means by the symbol `index`: that of the

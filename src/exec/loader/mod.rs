@@ -4,8 +4,10 @@
 //! and never both at once.
 
 mod gdb;
+mod image;
 mod libcalls;
 mod link;
+mod perf;
 mod relocate;
 
 pub use link::ObjectFile;
@@ -25,7 +27,7 @@ pub(super) struct LoadedObject {
 }
 
 impl LoadedObject {
-    /// A debugger sees the entry point as `symbol`, if that is given.
+    /// A debugger or a profiler sees the entry point as `symbol`, if that is given.
     pub fn new(bytes: &[u8], symbol: Option<&str>) -> Result<Self> {
         let object = ObjectFile::parse(bytes, host::target().arch)?;
         let (mut pages, entry) = Pages::filled(object.size(), "a kernel's code", |destination| {
@@ -37,7 +39,9 @@ impl LoadedObject {
         let entry = pages.start().wrapping_add(entry as usize);
         // SAFETY: the pointer is not null, and calling an `Entry` is itself unsafe.
         let entry = unsafe { std::mem::transmute::<*mut u8, Entry>(entry) };
-        let image = object.image_at(pages.start() as u64, symbol.unwrap_or(ENTRY_SYMBOL));
+        let symbol = symbol.unwrap_or(ENTRY_SYMBOL);
+        perf::map_from_file(&object, &mut pages, symbol);
+        let image = image::for_debugger(&object, pages.start() as u64, symbol);
         Ok(Self {
             _registration: gdb::Registration::new(image.unwrap_or_else(|| bytes.into())),
             pages,
