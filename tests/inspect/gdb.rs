@@ -98,6 +98,14 @@ fn a_chosen_work_item_is_followed_over_a_barrier_and_among_lanes() {
     ];
     assert_in_order(&printed, &parts);
     assert!(!printed.contains("own += 1000"), "{printed}");
+
+    let options = format!("-d {SKL_NEO} --debug-item 5");
+    let printed = session(&folder, &options, "kernels.cl lanes", commands);
+    assert_in_order(
+        &printed,
+        &["if (own", "own += 1000", "int next", "$1 = 1010"],
+    );
+    assert_eq!(printed.matches("int own").count(), 1, "{printed}");
 }
 
 /// Returns gdb's name for the line that holds `text`.

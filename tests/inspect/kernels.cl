@@ -54,7 +54,7 @@ kernel void overrun(global int *out, int n) {
 kernel void lanes(global int *out) {
     int own = get_global_id(0) * 2;
     if (own % 8 == 2)
-        own += 1000;
+        own += 1000 + out[own / 2] - (100 + own / 2);
     int next = intel_sub_group_shuffle(own, get_sub_group_local_id() ^ 1);
     out[get_global_id(0)] = next;
 }

@@ -11,7 +11,7 @@ use super::debug_plan::{DebugPlan, Instance, Storage, instance_of};
 use super::editor::Editor;
 use super::module::Module;
 use super::options::tune;
-use super::view::Value;
+use super::view::{Block, Value};
 use llvm_sys::{LLVMModuleFlagBehavior, core::*, debuginfo::*, prelude::*};
 use rustc_hash::{FxHashMap, FxHashSet};
 use softgen_abi::debug::{ID_NAMES, IDS_SIZE};
@@ -55,6 +55,8 @@ impl Module {
 struct Describer<'e, 'm> {
     editor: &'e Editor<'m>,
     plan: &'e DebugPlan,
+    /// The functions that have statements.
+    marked: FxHashSet<Value<'m>>,
     builder: LLVMDIBuilderRef,
     file: LLVMMetadataRef,
     unit: LLVMMetadataRef,
@@ -96,9 +98,12 @@ impl<'e, 'm> Describer<'e, 'm> {
                 0,
             )
         };
+        let marks = editor.module().function(STATEMENT_MARK).into_iter();
+        let marked_blocks = marks.flat_map(Value::users).filter_map(Value::block);
         Self {
             editor,
             plan,
+            marked: marked_blocks.map(Block::function).collect(),
             builder,
             file,
             unit,
@@ -144,8 +149,15 @@ impl<'e, 'm> Describer<'e, 'm> {
                     }
                 }
             }
-            // SAFETY: The value is an instruction, and the node is a location.
-            unsafe { LLVMInstructionSetDebugLoc(instruction.raw(), current) };
+            // An instruction without a location continues the line. One that had a location could be
+            // copied into another line, as constants are. LLVM demands one for a call of a function.
+            let is_call = instruction
+                .callee()
+                .is_some_and(|it| self.marked.contains(&it));
+            if name == STATEMENT_MARK || is_call {
+                // SAFETY: The value is an instruction, and the node is a location.
+                unsafe { LLVMInstructionSetDebugLoc(instruction.raw(), current) };
+            }
             if let STATEMENT_MARK | VIEW_MARK = name {
                 let place = if name == VIEW_MARK { view } else { spare };
                 (editor.before(instruction)).store(instruction.operand(0), place);
