@@ -26,6 +26,7 @@ pub const STATEMENT_MARK: &str = "softgen.statement";
 const WORK_ITEM: &str = "work_item";
 /// The operand of a subprogram or a lexical block that holds its file.
 const FILE_OPERAND: u32 = 0;
+const VERSION_FLAG: &str = "Debug Info Version";
 const DW_OP_DEREF: u64 = 0x06;
 const DW_OP_PLUS_UCONST: u64 = 0x23;
 const DW_ATE_UNSIGNED: u32 = 0x07;
@@ -136,12 +137,13 @@ impl<'e, 'm> Describer<'e, 'm> {
         let [view, spare] = [(); 2].map(|()| editor.before(first).alloca(editor.int_type(64)));
 
         let mut declared = FxHashSet::default();
-        let mut current = outer;
-        for instruction in instructions {
+        let (mut current, mut number) = (outer, None);
+        for (index, &instruction) in instructions.iter().enumerate() {
             let name = mark(instruction);
             if name == STATEMENT_MARK {
-                let number = instruction.operand(0).as_u64().expect("it is a constant");
-                let at = self.location(self.plan.statements[number as usize]);
+                number = instruction.operand(0).as_u64();
+                let at = self.plan.statements[number.expect("it is a constant") as usize];
+                let at = self.location(at);
                 current = self.inside(at, outer);
                 for at in std::iter::successors(Some(at), |it| it.inlined_at()) {
                     if let Some(instance) = instance_of(at).filter(|&it| declared.insert(it)) {
@@ -149,18 +151,21 @@ impl<'e, 'm> Describer<'e, 'm> {
                     }
                 }
             }
-            // An instruction without a location continues the line. One that had a location could be
-            // copied into another line, as constants are. LLVM demands one for a call of a function.
-            let is_call = instruction
-                .callee()
-                .is_some_and(|it| self.marked.contains(&it));
-            if name == STATEMENT_MARK || is_call {
-                // SAFETY: The value is an instruction, and the node is a location.
-                unsafe { LLVMInstructionSetDebugLoc(instruction.raw(), current) };
+            // Only the two ends of a line have its location, and what lies between continues the line.
+            // Any other instruction could be copied into another line, as constants are.
+            let next = instructions.get(index + 1);
+            let is_end = next.is_none_or(|&it| mark(it) == STATEMENT_MARK);
+            if let Some(number) = number.filter(|_| is_end || name == STATEMENT_MARK) {
+                set_location(instruction, current);
+                (editor.before(instruction)).store(editor.int(64, number), spare);
+            }
+            // LLVM demands a location for each call of a function that has any.
+            let is_call = (instruction.callee()).is_some_and(|it| self.marked.contains(&it));
+            set_location(instruction, if is_call { current } else { null_mut() });
+            if name == VIEW_MARK {
+                (editor.before(instruction)).store(instruction.operand(0), view);
             }
             if let STATEMENT_MARK | VIEW_MARK = name {
-                let place = if name == VIEW_MARK { view } else { spare };
-                (editor.before(instruction)).store(instruction.operand(0), place);
                 editor.erase(instruction);
             }
         }
@@ -289,7 +294,11 @@ impl<'e, 'm> Describer<'e, 'm> {
     }
 }
 
-const VERSION_FLAG: &str = "Debug Info Version";
+/// `location` is one of the instruction's context, or null.
+fn set_location(instruction: Value, location: LLVMMetadataRef) {
+    // SAFETY: The value is an instruction, and the callers pass a location of its context or null.
+    unsafe { LLVMInstructionSetDebugLoc(instruction.expect(LLVMIsAInstruction), location) }
+}
 
 fn new_file(builder: LLVMDIBuilderRef, name: &str) -> LLVMMetadataRef {
     // SAFETY: The builder is live, and the pointer and length are those of `name`.
