@@ -13,3 +13,4 @@ mod features;
 mod findings;
 mod instructions;
 mod matrices;
+mod unrolling;
