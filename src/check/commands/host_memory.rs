@@ -3,6 +3,7 @@
 //! The source of a non-blocking transfer is hashed at the enqueue, and again when the host learns
 //! that the transfer has ended. Until then only other commands may change it. A transfer that
 //! another replaces before anything has used its bytes is let off, since no result depends on it.
+//! So are the unused transfers before it.
 
 use super::clock::{Clock, CommandNumber};
 use super::command::Command;
@@ -80,10 +81,17 @@ impl Sources {
 
     /// Notes what a new command, which is ordered after `before`, does with the destinations.
     pub fn note_enqueued(&mut self, before: &Clock, footprint: &Footprint) {
-        self.0.retain_mut(|source| {
+        for source in &mut self.0 {
             source.is_used |= source.may_be_used_by(footprint);
-            source.is_used || !(source.is_replaced_by(footprint) && before.contains(source.number))
-        });
+        }
+        let is_idle = |source: &Source| !source.is_used && before.contains(source.number);
+        let is_replaced = |source: &Source| source.is_replaced_by(footprint) && is_idle(source);
+        // The host has given up the work that it was preparing, and so its other inputs as well.
+        if let Some(last) = self.0.iter().rposition(is_replaced) {
+            let mut later = self.0.split_off(last + 1);
+            self.0.retain(|source| !is_idle(source));
+            self.0.append(&mut later);
+        }
     }
 
     /// Notes that a command is about to read its source. If user events have held it back, the host
