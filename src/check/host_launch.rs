@@ -109,6 +109,34 @@ impl LaunchOrigin {
         }
     }
 
+    /// Reports each image that is also an earlier argument with another access qualifier. A GPU may
+    /// read through a cache that its writes pass by.
+    pub fn report_aliased_images(&self, bindings: &[Binding]) {
+        let args = self.kernel.info.args.iter().zip(bindings);
+        let images = args.filter_map(|(arg, binding)| match (arg.kind, binding) {
+            (ArgKind::Image(kind, access), Binding::Memory { host, size, image }) => {
+                let format = (image.channel_order, image.channel_type);
+                Some((&arg.name, access, (kind, host, size, format)))
+            }
+            _ => None,
+        });
+        let images: Vec<_> = images.collect();
+        for (index, (name, access, image)) in images.iter().enumerate() {
+            let mut earlier = images[..index].iter();
+            if let Some((other, ..)) = earlier.find(|it| it.1 != *access && it.2 == *image) {
+                let message = format!(
+                    "arguments `{other}` and `{name}` are the same image, but have different \
+                     access qualifiers"
+                );
+                self.report(&Finding {
+                    kernel: Some(self.kernel_name().into()),
+                    object: Some(name.to_string()),
+                    ..Finding::new(FindingKind::AliasedImage, message)
+                });
+            }
+        }
+    }
+
     pub(super) fn kernel_name(&self) -> &str {
         &self.kernel.info.name
     }

@@ -114,6 +114,7 @@ pub fn host_launch(
     if build.device.needs_large_buffer_option() && !build.built.executable.flags.large_buffers {
         origin.report_large_arguments(bindings);
     }
+    origin.report_aliased_images(bindings);
     Arc::new(HostLaunch {
         origin,
         is_declared: Box::new(is_declared),

@@ -239,6 +239,66 @@ fn the_source_of_a_write_goes_out_of_scope() {
     assert_exposed("1:commands", program);
 }
 
+/// This is the harmless kin of that fault. LightGBM uploads two inputs, and then skips their launch.
+#[test]
+fn the_inputs_of_a_skipped_launch_may_change() {
+    let errors = errors_in(|| {
+        let gpu = Gpu::new(TGL);
+        let [indices, gradients] = [(); 2].map(|()| gpu.zeroed::<i32>(1));
+        let mut sources = [1, 2];
+        let sources = sources.as_mut_ptr();
+        // SAFETY: both sources have four bytes, and outlive the blocking write.
+        unsafe {
+            for (buffer, from) in [(indices.raw, sources), (gradients.raw, sources.add(1))] {
+                let from = from.cast();
+                ok(clEnqueueWriteBuffer(
+                    gpu.queue,
+                    buffer,
+                    0,
+                    0,
+                    4,
+                    from,
+                    0,
+                    null(),
+                    null_mut(),
+                ));
+            }
+            sources.cast::<[i32; 2]>().write_volatile([3, 4]);
+        }
+        gradients.write(&[5]);
+    });
+    assert_eq!(errors.unwrap_or_default(), []);
+}
+
+/// From <https://github.com/darktable-org/darktable/pull/1218>.
+#[test]
+fn one_image_is_both_input_and_output() {
+    let errors = errors_in(|| {
+        let gpu = Gpu::new(TGL);
+        let format = [CL_R, CL_FLOAT];
+        let mut pixels = [1f32; 4];
+        let (flags, pixels) = (CL_MEM_COPY_HOST_PTR, pixels.as_mut_ptr().cast());
+        // SAFETY: a format is two such numbers, and the image has four pixels.
+        let create = |e| unsafe {
+            clCreateImage2D(gpu.context, flags, format.as_ptr() as _, 4, 1, 0, pixels, e)
+        };
+        let images = [(); 2].map(|()| created(create).unwrap());
+        for (name, output) in [("faulty", images[0]), ("mended", images[1])] {
+            let source = format!(
+                "kernel void {name}(read_only image2d_t in, write_only image2d_t out) {{
+                    int2 at = (int2)(get_global_id(0), 0);
+                    write_imagef(out, at, 2 * read_imagef(in, at));
+                }}"
+            );
+            gpu.kernel(source, "")
+                .run(&[&images[0], &output], &[4], None);
+        }
+    });
+    if let Some(errors) = errors {
+        assert_eq!(errors, [("faulty".into(), "aliased-image".into())]);
+    }
+}
+
 /// From <https://github.com/clEsperanto/CLIc/issues/204>.
 #[test]
 fn a_kernel_leaves_some_of_its_output_unwritten() {

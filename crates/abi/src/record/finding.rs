@@ -114,6 +114,8 @@ pub enum FindingKind {
     Nan,
     /// A kernel is given a buffer of 4 GiB or more, but was built without the option that this needs.
     LargeBuffer,
+    /// One image is two arguments of a kernel, with different access qualifiers.
+    AliasedImage,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
