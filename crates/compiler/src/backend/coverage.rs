@@ -7,7 +7,7 @@
 //! edges out of a block but one. In reverse postorder, each block's count is then the sum of edges
 //! that are known, and its last edge has what remains. So a loop costs one addition for each turn.
 //!
-//! An edge is counted before its branch, under the branch's condition. Both sides of a small `if`
+//! Most edges are counted before their branch, under the branch's condition. Both sides of a small `if`
 //! thus stay free of effects, and LLVM still makes a `select` of it.
 
 use super::statements::{self, is_closing_brace, with_calls};
@@ -136,14 +136,19 @@ impl<'m> Counting<'_, 'm> {
             }
 
             let mut counted = targets(block);
-            let forward = counted.iter().position(|target| position[target] > at);
-            let remaining = forward.map(|index| counted.remove(index));
             // A test for each case of a `switch`, or for each turn of a loop, would cost too much.
             let is_busy = block.terminator().opcode() == Some(Opcode::LLVMSwitch)
                 || from.iter().any(|source| position[source] >= at);
+            // A body that stores stays a branch, and a count inside costs nothing when a batch skips it.
+            let is_skipped = !is_busy
+                && matches!(counted[..], [body, rest]
+                    if sources[&body].len() == 1 && position[&rest] > at && has_store(body));
+            let forward = counted.iter().position(|target| position[target] > at);
+            let remaining = if is_skipped { Some(1) } else { forward };
+            let remaining = remaining.map(|index| counted.remove(index));
             for &target in &counted {
                 let count = flow.edges[&(block, target)];
-                match is_busy && sources[&target].len() == 1 {
+                match (is_busy || is_skipped) && sources[&target].len() == 1 {
                     true => self.count_at_start(target, count),
                     false => self.count_edge(block, target, count),
                 }
@@ -222,6 +227,15 @@ impl<'m> Counting<'_, 'm> {
             files.len() - 1
         }) as u32
     }
+}
+
+/// Tells whether `block` stores anywhere but in a private variable.
+fn has_store(block: Block) -> bool {
+    let mut all = block.instructions();
+    all.any(|it| {
+        it.opcode() == Some(Opcode::LLVMStore)
+            && it.operand(1).ty().address_space() != Some(crate::space::PRIVATE)
+    })
 }
 
 /// Returns each block that can follow `block` once.
