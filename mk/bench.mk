@@ -42,6 +42,23 @@ bench-passes: build client-packages
 	$(CLIENTS_PYTHON) bench/passes.py --softgen $(SOFTGEN) --clients $(CLIENTS) \
 		--harness $(TARGET)/bench/default/bench --harness $(TARGET)/bench/fields/bench $(ARGS)
 
+# Measures how long real programs wait for the compiler on an empty cache. BASE names a folder with
+# the `softgen` and `libsoftgen.so` of a build to compare with, and ARGS selects programs.
+.PHONY: bench-cold
+bench-cold: build client-programs
+	$(CLIENTS_PYTHON) bench/cold.py --softgen $(SOFTGEN) --clients $(CLIENTS) \
+		$(if $(BASE),--base $(BASE)) $(ARGS)
+
+# Compares a cold `softgen matrix` with its devices run one by one. ARGS='-- COMMAND' names the test.
+.PHONY: bench-matrix
+bench-matrix: build client-programs
+	$(CLIENTS_PYTHON) bench/matrix.py --softgen $(SOFTGEN) $(ARGS)
+
+# Compares OpenVINO and CLBlast on softgen with native code for the processor. ARGS selects rows.
+.PHONY: bench-limit
+bench-limit: build client-programs
+	$(SOFTGEN) run --device $(or $(DEVICE),0x9a49) -- $(CLIENTS_PYTHON) bench/limit.py $(ARGS)
+
 # Measures the CPU time and the memory that --summary and --trace add to a million launches.
 .PHONY: bench-recording
 bench-recording: build

@@ -35,30 +35,27 @@ def tune(device: cl.Device, kernel: str, values: dict[str, int]) -> None:
     )
 
 
+def operand(x: array.Array) -> tuple[c_void_p, c_size_t, c_size_t]:
+    """Return the buffer, the offset, and the step between a matrix's rows or a vector's elements."""
+    return c_void_p(x.data.int_ptr), c_size_t(0), c_size_t(x.strides[0] // x.dtype.itemsize)
+
+
+def multiply(queue: cl.CommandQueue, a: array.Array, b: array.Array, result: array.Array) -> None:
+    """Enqueue sgemm if `b` is a matrix, and sgemv if it is a vector."""
+    m, k = map(c_size_t, a.shape)
+    operands = (c_float(1), *operand(a), *operand(b), c_float(0), *operand(result))
+    rest = (*operands, byref(c_void_p(queue.int_ptr)), None)
+    if b.ndim == 1:
+        check(clblast.CLBlastSgemv(ROW_MAJOR, NO_TRANSPOSE, m, k, *rest))
+    else:
+        n = c_size_t(b.shape[1])
+        check(clblast.CLBlastSgemm(ROW_MAJOR, NO_TRANSPOSE, NO_TRANSPOSE, m, n, k, *rest))
+
+
 def product(queue: cl.CommandQueue, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    m, k = a.shape
-    n = b.shape[1]
-    matrices = [array.to_device(queue, x) for x in (a, b, np.zeros((m, n), np.float32))]
-    left, right, result = (
-        (c_void_p(x.data.int_ptr), c_size_t(0), c_size_t(x.shape[1])) for x in matrices
-    )
-    shape = map(c_size_t, (m, n, k))
-    check(
-        clblast.CLBlastSgemm(
-            ROW_MAJOR,
-            NO_TRANSPOSE,
-            NO_TRANSPOSE,
-            *shape,
-            c_float(1),
-            *left,
-            *right,
-            c_float(0),
-            *result,
-            byref(c_void_p(queue.int_ptr)),
-            None,
-        )
-    )
-    return matrices[2].get()
+    result = array.to_device(queue, np.zeros((len(a), b.shape[1]), np.float32))
+    multiply(queue, array.to_device(queue, a), array.to_device(queue, b), result)
+    return result.get()
 
 
 def main() -> None:

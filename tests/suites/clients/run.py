@@ -61,7 +61,7 @@ def run(
     variables: dict[str, str],
     flags: str = "",
 ) -> Result:
-    """Run a client on one device, with further variables and options of `softgen run`."""
+    """Run a client on one device, with overriding variables and options of `softgen run`."""
     log = work / "logs" / f"{client.name}-{device}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     record_file = log.with_name(f"{log.stem}.jsonl")
@@ -73,7 +73,6 @@ def run(
     home.mkdir(parents=True)
     environment = {
         **os.environ,
-        **variables,
         records.VARIABLE: str(record_file),
         "SOFTGEN_LOG": "warn",
         "PYOPENCL_TEST": "0",
@@ -85,6 +84,7 @@ def run(
         # PyOpenCL keys its caches by the device's name, which several kinds of chip share.
         "XDG_CACHE_HOME": str(work / "cache" / device),
         "PYTHONPYCACHEPREFIX": str(work / "bytecode"),
+        **variables,
     }
     command = [str(softgen), "run", "--device", device, *shlex.split(flags), "--", *client.command]
     start = time.monotonic()
