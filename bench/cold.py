@@ -29,6 +29,8 @@ PROGRAMS = {
     "lightgbm": ("0x9a49", ["lightgbm"]),
     "hashcat": ("0x1912@neo", ["hashcat"]),
 }
+#: When PyOpenCL misses its own cache, it adds a random name to the source to defeat the driver's.
+STABLE_SOURCES = {"PYOPENCL_NO_CACHE": "1"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def run_client(build: Build, client: Client, device: str, work: Path, cache: Pat
     if not build.must_pass:
         client = replace(client, kernels=(), sub_group_kernels=())
     with tempfile.TemporaryDirectory() as empty:
-        variables = {"SOFTGEN_CACHE_DIR": str(cache), "XDG_CACHE_HOME": empty}
+        variables = STABLE_SOURCES | {"SOFTGEN_CACHE_DIR": str(cache), "XDG_CACHE_HOME": empty}
         result = client_runner.run(client, device, build.softgen, work, variables)
     if result.problem:
         message = f"{client.name}: {result.problem}; see {result.log}"

@@ -17,6 +17,7 @@ CLIENTS = Path(__file__).resolve().parents[1] / "tests/suites/clients"
 sys.path.insert(0, str(CLIENTS))
 
 from catalogue import script
+from cold import STABLE_SOURCES
 
 #: This prefix gives a command an empty home folder, so that on no device can it use binaries that
 #: it has cached itself.
@@ -32,7 +33,7 @@ def run_matrix(
         start = time.monotonic()
         done = subprocess.run(
             [softgen, "matrix", "--json", "--logs", scratch, *options, "--", *command],
-            env=os.environ | {"SOFTGEN_CACHE_DIR": str(cache), "TMPDIR": scratch},
+            env=os.environ | STABLE_SOURCES | {"SOFTGEN_CACHE_DIR": str(cache), "TMPDIR": scratch},
             capture_output=True,
             text=True,
             check=False,
