@@ -1,29 +1,11 @@
 /* The cases from other fields: the data, host reference and launches for each file in kernels/. */
 #include "bench.h"
+#include "shorthand.h"
 
 #include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static int max_int(int a, int b) { return a > b ? a : b; }
-static int random_below(int limit) { return (int)((uint64_t)random_u32() * limit >> 32); }
-static cl_mem float_input(const float *values, int n) { return input(values, n * sizeof(float)); }
-static cl_mem int_input(const void *values, int n) { return input(values, n * sizeof(int)); }
-
-static cl_mem float_output(const float *want, int n, float absolute, float relative)
-{
-    cl_mem out = buffer(NULL, n * sizeof(float));
-    expect_float(out, want, absolute, relative);
-    return out;
-}
-
-static cl_mem int_output(const uint32_t *want, int n)
-{
-    cl_mem out = buffer(NULL, n * sizeof(uint32_t));
-    expect_u32(out, want);
-    return out;
-}
 
 static void lattice(void)
 {
