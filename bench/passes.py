@@ -91,7 +91,7 @@ class WrongResult(Exception):
 
 
 def run_without(workload: Workload, skipped: str) -> Run:
-    run = workload.run({"SOFTGEN_SKIP_PASSES": skipped})
+    run = workload.run({"SOFTGEN_SKIP_PASSES": skipped, "SOFTGEN_TIER": "full"})
     if run is None:
         raise WrongResult(f"{workload.name} fails with SOFTGEN_SKIP_PASSES={skipped}")
     return run

@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("vendors", help="a folder that holds the peer's .icd file alone")
     parser.add_argument("program", help="the compiled applications.cpp")
     args = parser.parse_args()
-    wrappers = ([args.softgen, "run", "--device", args.device, "--"], [])
+    wrappers: tuple[list[str], list[str]] = ([args.softgen, "run", "--device", args.device, "--"], [])
     print("| Application | softgen, ms | Peer, ms | Ratio | First result, s | Peer's, s | Ratio |")
     print("| --- |" + " ---: |" * 6)
     ratios = []

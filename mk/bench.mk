@@ -19,11 +19,13 @@ bench-page:
 	$(MAKE) bench DEVICE=0x1912@neo SET=bench/sets/fields \
 		ARGS='--only kernels --rounds 2 --write-tables fields'
 
-# Measures how build time grows with the size of a program. SHAPE=NAME measures only one shape.
+# Measures how build time grows with the size of a program. SHAPE=NAME measures only one shape,
+# and TIER=quick the quick tier.
 .PHONY: bench-scaling
 bench-scaling: build
 	$(CC) -O2 -Wall -Wextra -o $(TARGET)/scaling bench/scaling.c -lOpenCL -lm
-	SOFTGEN_CACHE_DIR=off $(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling $(SHAPE)
+	SOFTGEN_CACHE_DIR=off SOFTGEN_TIER=$(or $(TIER),full) \
+		$(SOFTGEN) run --device $(or $(DEVICE),0x1912@neo) -- $(TARGET)/scaling $(SHAPE)
 
 # Times checking mode beside Oclgrind and beside a normal run, and measures its memory.
 .PHONY: check-speed

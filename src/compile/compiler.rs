@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use softgen_abi::coverage::CoverageMap;
 use softgen_abi::file::FileDependency;
-use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use softgen_abi::kernel::{CompiledKernel, Target, Tier, Variant};
 use softgen_abi::program::{ProgramInfo, WidthFacts};
 use softgen_abi::settings;
 use softgen_abi::wire::{self, BuildOutput, Bytes, Input, Product, Remark, Reply, Request};
@@ -65,24 +65,32 @@ impl Compiler {
     }
 
     /// Generates one kernel's machine code. `digest` is the hash of `bitcode`, and stands for it in
-    /// the cache key, because hashing it again for each kernel would be slow.
+    /// the cache key, because hashing it again for each kernel would be slow. Full code that is in
+    /// the cache also answers a request for quick code, unless the user has chosen the tier.
     pub fn kernel(
         &self,
         bitcode: &[u8],
         digest: &Hash,
         name: &str,
         variant: &Variant,
-        target: &Target,
+        (target, tier): (&Target, Tier),
     ) -> Result<CompiledKernel, String> {
-        let request = |bitcode| Request::Kernel {
+        let request = |bitcode, tier| Request::Kernel {
             bitcode: Bytes::new(bitcode),
             name,
             variant: variant.clone(),
             target: target.clone(),
+            tier,
         };
         let settings: Vec<_> = settings::for_kernel_key().collect();
-        let key = self.key(&(request(digest.as_bytes()), settings));
-        self.ask(key, request(bitcode), |_| true)
+        let key = |tier| self.key(&(request(digest.as_bytes(), tier), &settings));
+        if tier == Tier::Quick
+            && settings::TIER.get().is_none()
+            && let Some(full) = cached(&key(Tier::Full))
+        {
+            return Ok(full);
+        }
+        self.ask(key(tier), request(bitcode, tier), |_| true)
     }
 
     /// Estimates what one kernel would ask of a GPU. The arguments are as for [`Self::kernel`].
@@ -128,8 +136,7 @@ impl Compiler {
         request: Request,
         is_fresh: impl Fn(&T) -> bool,
     ) -> Reply<T> {
-        let cached = cache::get(&key).and_then(|bytes| wire::decode::<Reply<T>>(&bytes)?.ok());
-        if let Some(answer) = cached.filter(is_fresh) {
+        if let Some(answer) = cached(&key).filter(is_fresh) {
             return Ok(answer);
         }
         let subject = match request {
@@ -150,4 +157,8 @@ impl Compiler {
         }
         reply
     }
+}
+
+fn cached<T: DeserializeOwned>(key: &Hash) -> Option<T> {
+    wire::decode::<Reply<T>>(&cache::get(key)?)?.ok()
 }

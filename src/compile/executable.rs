@@ -4,7 +4,7 @@ use super::binary::Binary;
 use super::compiler::Compiler;
 use super::options::ProgramFlags;
 use softgen_abi::coverage::CoverageMap;
-use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use softgen_abi::kernel::{CompiledKernel, Target, Tier, Variant};
 use softgen_abi::program::{ProgramInfo, WidthFacts};
 use softgen_abi::settings;
 use softgen_abi::stderr::warn_user;
@@ -43,8 +43,15 @@ impl Executable {
         name: &str,
         variant: &Variant,
         target: &Target,
+        tier: Tier,
     ) -> Result<CompiledKernel, String> {
-        Compiler::find()?.kernel(&self.binary.bitcode, &self.digest, name, variant, target)
+        Compiler::find()?.kernel(
+            &self.binary.bitcode,
+            &self.digest,
+            name,
+            variant,
+            (target, tier),
+        )
     }
 
     /// Returns one kernel's width facts. `index` counts the kernels, and then the enqueued blocks.

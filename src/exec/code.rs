@@ -1,7 +1,7 @@
 //! Loads the machine code of one variant of a kernel.
 
 use super::coverage::Coverage;
-use super::error::Result;
+use super::error::{Error, Result};
 use super::loader::LoadedObject;
 use super::segment::Segment;
 use softgen_abi::kernel::{CompiledKernel, Variant};
@@ -31,8 +31,9 @@ impl Code {
         let constants = std::mem::take(&mut compiled.constants);
         let constants = Segment::new(&constants, pointer_bits, low_base)?;
         log::debug!(
-            "loaded `{name}` with {} lanes for {variant:?}",
-            compiled.lanes
+            "loaded `{name}` with {} lanes in the tier {:?} for {variant:?}",
+            compiled.lanes,
+            compiled.tier
         );
         write_perf_map(name, &object);
         Ok(Self {
@@ -41,6 +42,15 @@ impl Code {
             object,
             constants,
         })
+    }
+
+    /// Returns the machine code, which will run with the memory that was laid out for `other`.
+    pub(super) fn into_replacement_for(mut self, other: &Self) -> Result<LoadedObject> {
+        self.compiled.tier = other.compiled.tier;
+        match self.compiled == other.compiled {
+            true => Ok(self.object),
+            false => Err(Error("the two tiers differ in what they need".into())),
+        }
     }
 }
 

@@ -2,11 +2,15 @@
 
 use super::code::Code;
 use super::enqueuer::Enqueuer;
+use super::error::Result;
 use super::range::NdRange;
 use super::shared::SharedMemory;
-use super::state::KernelState;
+use super::state::{Compile, KernelState};
+use super::tiers::QuickJob;
 use super::variant::VariantState;
-use softgen_abi::frame::{Extent, FIRST_ARG_SURFACE, ImageLayout, LARGE_SURFACE, PRIVATE_SURFACE};
+use softgen_abi::frame::{
+    Entry, Extent, FIRST_ARG_SURFACE, ImageLayout, LARGE_SURFACE, PRIVATE_SURFACE,
+};
 use softgen_abi::kernel::CompiledKernel;
 use softgen_abi::program::ArgInfo;
 use std::ops::Range;
@@ -15,7 +19,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 /// One thread finishes this much work sooner than it could wake another thread and wait for it.
-pub(super) const QUICK: Duration = Duration::from_micros(20);
+pub(super) const SHORT: Duration = Duration::from_micros(20);
 
 /// The memory that the surface of an argument covers.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +47,8 @@ impl Binding {
 pub struct Job {
     pub kernel: Arc<KernelState>,
     pub variant: Arc<VariantState>,
+    /// Makes the full code, if the variant proves to need it.
+    pub compiler: Arc<dyn Compile>,
     pub range: NdRange,
     /// The bytes that `Frame::args` points to.
     pub args: Vec<u8>,
@@ -63,10 +69,34 @@ unsafe impl Send for Job {}
 unsafe impl Sync for Job {}
 
 impl Job {
-    /// Returns whether this job will take less than [`QUICK`], judging by the variant's previous one.
-    pub fn is_quick(&self) -> bool {
+    /// Returns whether this job will take less than [`SHORT`], judging by the variant's previous one.
+    pub fn is_short(&self) -> bool {
+        self.forecast_nanoseconds() < SHORT.as_nanos() as u64
+    }
+
+    /// Returns the time that one thread would take for this job, judging by the variant's latest one.
+    pub(super) fn forecast_nanoseconds(&self) -> u64 {
         let per_item = self.variant.picoseconds_per_item.load(Ordering::Relaxed);
-        per_item.saturating_mul(self.range.items()) < QUICK.as_nanos() as u64 * 1000
+        per_item.saturating_mul(self.range.items()) / 1000
+    }
+
+    /// Has full code made in the background, if the variant has run its quick code for long enough.
+    pub fn request_better_code(&self) {
+        QuickJob::of(self).map(QuickJob::request_if_hot);
+    }
+
+    /// Waits for the code that the job is to start with.
+    pub fn await_code(&self) -> Result<()> {
+        self.variant.code()?;
+        if let Some(quick) = QuickJob::of(self) {
+            quick.before_start();
+        }
+        Ok(())
+    }
+
+    /// Returns the entry point of the best code that a running job has.
+    pub(super) fn entry(&self) -> Entry {
+        (self.variant.replacement_entry()).unwrap_or_else(|| self.code().object.entry())
     }
 
     /// Returns the code of a running job. A job whose code could not be generated never runs.

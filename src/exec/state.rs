@@ -3,12 +3,13 @@
 use super::addresses::LOW_GLOBAL_START;
 use super::code::Code;
 use super::error::{Error, Result};
+use super::loader::LoadedObject;
 use super::range::NdRange;
 use super::segment::Segment;
 use super::variant::VariantState;
 use crate::logging::records;
 use parking_lot::{Mutex, RwLock};
-use softgen_abi::kernel::{ArgConstant, CompiledKernel, GroupShape, Variant};
+use softgen_abi::kernel::{ArgConstant, CompiledKernel, GroupShape, Tier, Variant};
 use softgen_abi::program::{KernelInfo, ProgramInfo};
 use softgen_abi::record::Record;
 use softgen_abi::settings;
@@ -72,25 +73,27 @@ pub struct Specialisation {
     pub interruptible: bool,
 }
 
-/// A function that returns the code for a kernel's name and a variant, or the cause of its failure.
-pub trait Compile:
-    FnOnce(&str, &Variant) -> std::result::Result<CompiledKernel, String> + Send + 'static
-{
-}
-
-impl<F> Compile for F where
-    F: FnOnce(&str, &Variant) -> std::result::Result<CompiledKernel, String> + Send + 'static
-{
+/// A program that can have the machine code of its kernels made.
+pub trait Compile: Send + Sync {
+    /// Returns the code of the kernel `name`, or the cause of its failure.
+    fn compile(
+        &self,
+        name: &str,
+        variant: &Variant,
+        tier: Tier,
+    ) -> std::result::Result<CompiledKernel, String>;
 }
 
 impl KernelState {
-    /// Returns the variant to run `range` with, and has `compile` generate it if it is new. If the
-    /// kernel cannot observe its work-groups, this also changes the local size of `range`.
+    /// Returns the variant to run `range` with, and has `compiler` generate it if it is new, in the
+    /// tier that `first_tier` gives. If the kernel cannot observe its work-groups, this also changes
+    /// the local size of `range`.
     pub fn variant_for(
         self: &Arc<Self>,
         range: &mut NdRange,
         specialisation: Specialisation,
-        compile: impl Compile,
+        compiler: &Arc<dyn Compile>,
+        first_tier: impl FnOnce(&NdRange) -> Tier,
     ) -> Arc<VariantState> {
         // A debugger shows the program's own groups, and one work-item at a time where it can.
         let debugs = *settings::DEBUG.get();
@@ -125,9 +128,9 @@ impl KernelState {
         variants.retain(|variant| !variant.has_failed());
         generalise(&mut key, &variants, range);
         find(&variants, &key).unwrap_or_else(|| {
-            let kernel = self.clone();
-            let wanted = key.clone();
-            let generate = Box::new(move || kernel.generate(&wanted, compile));
+            let (kernel, wanted, compiler) = (self.clone(), key.clone(), compiler.clone());
+            let tier = first_tier(range);
+            let generate = Box::new(move || kernel.generate(&wanted, tier, &*compiler));
             let variant = VariantState::request(key, generate);
             variants.push(variant.clone());
             variant
@@ -142,42 +145,58 @@ impl KernelState {
         !self.warned.load(Ordering::Relaxed) && !self.warned.swap(true, Ordering::Relaxed)
     }
 
-    /// Compiles and loads one variant, and records how that went.
-    fn generate(&self, key: &Variant, compile: impl Compile) -> Result<Code> {
+    /// Compiles and loads one variant, and tells the user if that fails.
+    fn generate(&self, key: &Variant, tier: Tier, compiler: &dyn Compile) -> Result<Code> {
+        self.load(key, tier, compiler).map_err(|Error(cause)| {
+            let name = &self.info.name;
+            let message = format!("cannot generate code for kernel `{name}`: {cause}");
+            // The application has seen a successful build, and will not look at its log.
+            warn_user(format_args!("{message}"));
+            records::emit(|| Record::CodeGenerationFailed {
+                kernel: name.clone(),
+                message: cause,
+            });
+            Error(message)
+        })
+    }
+
+    /// Returns the full code for a variant that has quick code. If there is none, the quick code
+    /// goes on serving.
+    pub(super) fn generate_replacement(
+        &self,
+        quick: &VariantState,
+        compiler: &dyn Compile,
+    ) -> Option<LoadedObject> {
+        let full = self.load(&quick.key, Tier::Full, compiler);
+        let object = full.and_then(|full| full.into_replacement_for(quick.code()?));
+        let name = &self.info.name;
+        let warn =
+            |Error(cause): &Error| log::warn!("kernel `{name}` keeps its quick code: {cause}");
+        object.inspect_err(warn).ok()
+    }
+
+    fn load(&self, key: &Variant, tier: Tier, compiler: &dyn Compile) -> Result<Code> {
         let name = &self.info.name;
         let start = Instant::now();
-        let compiled = compile(name, key).map_err(Error);
+        let compiled = compiler.compile(name, key, tier).map_err(Error)?;
         let compile_time = start.elapsed();
-        let low_base = self.globals.next_base();
-        let load = |compiled: CompiledKernel| {
-            let hash = records::are_wanted().then(|| blake3::hash(&compiled.object));
-            Ok((
-                Code::load(name, key, compiled, self.pointer_bits, low_base)?,
-                hash,
-            ))
-        };
-        match compiled.and_then(load) {
-            Ok((code, hash)) => {
-                records::emit(|| Record::KernelLoaded {
-                    kernel: name.clone(),
-                    lanes: code.compiled.lanes,
-                    sub_group_size: key.sub_group_size,
-                    compile_seconds: compile_time.as_secs_f64(),
-                    code_hash: hash.map(|hash| hash.to_string()).unwrap_or_default(),
-                });
-                Ok(code)
-            }
-            Err(Error(cause)) => {
-                let message = format!("cannot generate code for kernel `{name}`: {cause}");
-                // The application has seen a successful build, and will not look at its log.
-                warn_user(format_args!("{message}"));
-                records::emit(|| Record::CodeGenerationFailed {
-                    kernel: name.clone(),
-                    message: cause,
-                });
-                Err(Error(message))
-            }
-        }
+        let hash = records::are_wanted().then(|| blake3::hash(&compiled.object));
+        let code = Code::load(
+            name,
+            key,
+            compiled,
+            self.pointer_bits,
+            self.globals.next_base(),
+        )?;
+        records::emit(|| Record::KernelLoaded {
+            kernel: name.clone(),
+            lanes: code.compiled.lanes,
+            sub_group_size: key.sub_group_size,
+            tier: code.compiled.tier,
+            compile_seconds: compile_time.as_secs_f64(),
+            code_hash: hash.map(|hash| hash.to_string()).unwrap_or_default(),
+        });
+        Ok(code)
     }
 }
 

@@ -5,42 +5,39 @@
 
 use super::code::Code;
 use super::error::{Error, Result};
+use super::loader::LoadedObject;
 use super::threads::{PerProcess, fork_count, spawn_thread, thread_count};
-use softgen_abi::kernel::Variant;
+use softgen_abi::frame::Entry;
+use softgen_abi::kernel::{Tier, Variant};
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-type Generator = Box<dyn FnOnce() -> Result<Code> + Send>;
+type Generator<T> = Box<dyn FnOnce() -> T + Send>;
 
 /// One variant of a kernel: its code, which may not be ready yet, and its measured speed.
 pub struct VariantState {
     pub(super) key: Variant,
-    code: LazyLock<Result<Code>, Generator>,
-    /// The [`fork_count`] of the process that requested the code.
-    fork_count: u64,
+    code: Arc<Promise<Result<Code>>>,
+    /// The full tier, once it has been requested in place of quick code. It holds `None` if it could
+    /// not be made.
+    replacement: OnceLock<Arc<Promise<Option<LoadedObject>>>>,
     /// The time that one work-item took in the latest launch, or `u64::MAX` before the first.
     pub(super) picoseconds_per_item: AtomicU64,
+    /// The time that all threads have spent in quick code.
+    pub(super) quick_nanoseconds: AtomicU64,
 }
 
 impl VariantState {
     /// Queues `generate` for a background thread, and returns at once.
-    pub(super) fn request(key: Variant, generate: Generator) -> Arc<Self> {
-        let variant = Arc::new(Self {
+    pub(super) fn request(key: Variant, generate: Generator<Result<Code>>) -> Arc<Self> {
+        Arc::new(Self {
             key,
-            code: LazyLock::new(generate),
-            fork_count: fork_count(),
+            code: Promise::request(generate),
+            replacement: OnceLock::new(),
             picoseconds_per_item: u64::MAX.into(),
-        });
-        let mut backlog = Backlog::lock();
-        backlog.waiting.push_back(variant.clone());
-        // If no thread can be started, the launch generates its own code.
-        if backlog.threads < thread_count()
-            && spawn_thread("softgen-compile", Backlog::work).is_ok()
-        {
-            backlog.threads += 1;
-        }
-        variant
+            quick_nanoseconds: 0.into(),
+        })
     }
 
     /// Returns the sub-group size, if the kernel uses sub-groups.
@@ -49,22 +46,96 @@ impl VariantState {
     }
 
     /// Waits for the code, or generates it if no other thread has started to.
-    pub fn code(&self) -> Result<&Code> {
-        self.code.as_ref().map_err(Error::clone)
+    pub(super) fn code(&self) -> Result<&Code> {
+        self.code.value.as_ref().map_err(Error::clone)
     }
 
-    /// Returns whether the code will never arrive. In the child of a `fork`, that includes code
-    /// that was still being generated in the parent.
+    /// Returns the code if it is quick, and may yet be replaced.
+    pub(super) fn quick_code(&self) -> Option<&Code> {
+        let code = self.code.get()?.as_ref().ok()?;
+        let is_settled = || self.replacement.get().is_some_and(|it| it.get().is_some());
+        (code.compiled.tier == Tier::Quick && !is_settled()).then_some(code)
+    }
+
+    /// Queues `generate` for a background thread, unless a replacement has been requested before.
+    pub(super) fn request_replacement(
+        &self,
+        generate: impl FnOnce() -> Option<LoadedObject> + Send + 'static,
+    ) {
+        self.replacement
+            .get_or_init(|| Promise::request(Box::new(generate)));
+    }
+
+    /// Waits for the replacement that has been requested.
+    pub(super) fn await_replacement(&self) {
+        if let Some(replacement) = self.replacement.get() {
+            replacement.fulfil();
+        }
+    }
+
+    /// Returns the entry point of the replacement, if that is ready.
+    pub(super) fn replacement_entry(&self) -> Option<Entry> {
+        Some(self.replacement.get()?.get()?.as_ref()?.entry())
+    }
+
+    /// Returns whether the code, or a replacement that was requested, will never arrive.
     pub(super) fn has_failed(&self) -> bool {
-        LazyLock::get(&self.code).map_or_else(|| self.fork_count != fork_count(), Result::is_err)
+        self.code.get().is_some_and(Result::is_err)
+            || self.code.is_lost()
+            || self.replacement.get().is_some_and(|it| it.is_lost())
     }
 }
 
-/// The variants that wait for a background thread, and the number of those threads.
+/// A value that a background thread makes, unless another thread needs it first.
+struct Promise<T> {
+    value: LazyLock<T, Generator<T>>,
+    /// The [`fork_count`] of the process that requested the value.
+    fork_count: u64,
+}
+
+impl<T: Send + Sync + 'static> Promise<T> {
+    fn request(generate: Generator<T>) -> Arc<Self> {
+        let promise = Arc::new(Self {
+            value: LazyLock::new(generate),
+            fork_count: fork_count(),
+        });
+        let mut backlog = Backlog::lock();
+        backlog.waiting.push_back(promise.clone());
+        // If no thread can be started, the launch generates its own code.
+        if backlog.threads < thread_count()
+            && spawn_thread("softgen-compile", Backlog::work).is_ok()
+        {
+            backlog.threads += 1;
+        }
+        promise
+    }
+
+    fn get(&self) -> Option<&T> {
+        LazyLock::get(&self.value)
+    }
+
+    /// Returns whether this is the child of a `fork`, whose parent was still making the value.
+    fn is_lost(&self) -> bool {
+        self.get().is_none() && self.fork_count != fork_count()
+    }
+}
+
+/// A [`Promise`] of any type.
+trait Pending: Send + Sync {
+    fn fulfil(&self);
+}
+
+impl<T: Send + Sync> Pending for Promise<T> {
+    fn fulfil(&self) {
+        LazyLock::force(&self.value);
+    }
+}
+
+/// The code that waits for a background thread, and the number of those threads.
 #[derive(Default)]
 struct Backlog {
     threads: usize,
-    waiting: VecDeque<Arc<VariantState>>,
+    waiting: VecDeque<Arc<dyn Pending>>,
 }
 
 impl Backlog {
@@ -73,16 +144,16 @@ impl Backlog {
         BACKLOG.get().lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Generates code until no variant is waiting.
+    /// Generates code until none is waiting.
     fn work() {
         loop {
             let mut backlog = Self::lock();
-            let Some(variant) = backlog.waiting.pop_front() else {
+            let Some(promise) = backlog.waiting.pop_front() else {
                 backlog.threads -= 1;
                 return;
             };
             drop(backlog);
-            LazyLock::force(&variant.code);
+            promise.fulfil();
         }
     }
 }

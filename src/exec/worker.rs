@@ -230,7 +230,7 @@ impl<'a> Worker<'a> {
         {
             cache.write(Extent::EMPTY);
         }
-        let entry = job.code().object.entry();
+        let entry = job.entry();
         let stack = workspace.stack.start().wrapping_add(STACK_SIZE);
         // SAFETY: the frame meets the contract of `Frame`, the surfaces are valid as above, `run`
         // has checked the groups, and the stack is this worker's own.

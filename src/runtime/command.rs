@@ -15,7 +15,7 @@ pub trait Work: Send {
 
     /// Returns whether the work takes no longer than handing it to another thread would. If so, the
     /// enqueue call may run it itself.
-    fn is_quick(&self) -> bool;
+    fn is_short(&self) -> bool;
 
     /// Returns whether the work may wait, while it runs, for the application or for another command.
     fn may_block(&self) -> bool {
@@ -57,7 +57,7 @@ impl Work for Nothing {
         Ok(())
     }
 
-    fn is_quick(&self) -> bool {
+    fn is_short(&self) -> bool {
         true
     }
 }
@@ -78,7 +78,7 @@ impl<F: Fn() + Send> Work for Call<F> {
         }
     }
 
-    fn is_quick(&self) -> bool {
+    fn is_short(&self) -> bool {
         false
     }
 

@@ -3,11 +3,15 @@
 
 use super::context::Context;
 use super::kernel::KernelBuild;
+use super::program::BuiltProgram;
 use super::snapshot::Snapshot;
 use crate::Result;
 use crate::activity;
 use crate::check::{HostLaunch, LaunchChecker, LaunchFacts};
-use crate::exec::{self, Binding, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit};
+use crate::exec::{
+    self, Binding, Compile, Job, NdRange, Observer, SharedMemory, Specialisation, TimeLimit,
+};
+use softgen_abi::kernel::{CompiledKernel, Tier, Variant};
 use std::sync::Arc;
 
 /// A job whose code has been requested, together with its observer in checking mode.
@@ -54,19 +58,19 @@ impl PreparedJob {
             checked: checker.is_some(),
             interruptible: context.hang_check().is_some(),
         };
-        let built = build.built.clone();
-        let compile = move |name: &str, variant: &_| {
-            activity::compile(name, || {
-                built.executable.kernel(name, variant, exec::host::target())
-            })
+        let compiler: Arc<dyn Compile> = build.built.clone();
+        let first_tier = |range: &_| {
+            let has_time_limit = context.hang_check().is_some();
+            exec::first_tier(build.info(), range, &snapshot.args, has_time_limit)
         };
-        let variant = build.state.variant_for(&mut range, specialisation, compile);
+        let variant = (build.state).variant_for(&mut range, specialisation, &compiler, first_tier);
         // A shared allocation has its host address, which the kernel's pointers must be able to hold.
         let can_address_shared =
             device.supports_svm() && (build.state.pointer_bits == 64 || device.always_32_bit());
         let job = Job {
             kernel: build.state.clone(),
             variant,
+            compiler,
             range,
             args: snapshot.args,
             bindings: snapshot.bindings,
@@ -78,6 +82,7 @@ impl PreparedJob {
                 || (device.flushes_denormals() && device.info.double_fp_config == 0),
             printf_limit: device.info.printf_buffer_size,
         };
+        job.request_better_code();
         Self {
             job,
             host: snapshot.host,
@@ -99,5 +104,19 @@ impl PreparedJob {
         // SAFETY: `new` chose the variant for this range and these arguments, and the caller vouches
         // for the rest.
         Ok(unsafe { exec::run(&self.job, observer, time_limit) }?)
+    }
+}
+
+impl Compile for BuiltProgram {
+    fn compile(
+        &self,
+        name: &str,
+        variant: &Variant,
+        tier: Tier,
+    ) -> std::result::Result<CompiledKernel, String> {
+        activity::compile(name, || {
+            self.executable
+                .kernel(name, variant, exec::host::target(), tier)
+        })
     }
 }

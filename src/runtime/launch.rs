@@ -61,7 +61,7 @@ impl Work for Launch {
     fn prepare(&self) {
         if let Some(prepared) = &self.prepared {
             // If code generation has failed, `run` returns the error.
-            let _ = prepared.job.variant.code();
+            let _ = prepared.job.await_code();
         }
     }
 
@@ -87,10 +87,10 @@ impl Work for Launch {
         may_enqueue || self.prepared.as_ref().is_some_and(may_wait)
     }
 
-    fn is_quick(&self) -> bool {
+    fn is_short(&self) -> bool {
         let may_enqueue = self.tree.as_deref().is_some_and(LaunchTree::has_blocks);
-        let is_quick = |prepared: &PreparedJob| prepared.job.is_quick();
-        !may_enqueue && self.prepared.as_ref().is_none_or(is_quick)
+        let is_short = |prepared: &PreparedJob| prepared.job.is_short();
+        !may_enqueue && self.prepared.as_ref().is_none_or(is_short)
     }
 
     fn launch_subject(&self) -> Option<Subject> {

@@ -1,6 +1,6 @@
 //! Decides which thread runs a command that is ready, and runs event callbacks.
 //!
-//! Waking a thread costs more than a small launch does. So a quick or blocking command runs in its
+//! Waking a thread costs more than a small launch does. So a short or blocking command runs in its
 //! enqueue call, and a thread that waits runs the commands that it waits for. *Runner* threads take
 //! the rest, so that work also proceeds while the application does something else. Callbacks have
 //! a thread of their own, where they hold up no command and meet none of the application's locks.

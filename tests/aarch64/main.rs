@@ -19,7 +19,7 @@ use softgen::compile::{self, BinaryKind, BuildOptions, Executable};
 use softgen::exec::loader::ObjectFile;
 use softgen_abi::addresses::Windows;
 use softgen_abi::frame::{FIRST_ARG_SURFACE, Frame, PRIVATE_SURFACE, Staging, Surface};
-use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Placement, Target, Variant};
+use softgen_abi::kernel::{Arch, CompiledKernel, GroupShape, Placement, Target, Tier, Variant};
 use std::io::Write;
 use std::mem::offset_of;
 use std::ops::Range;
@@ -49,6 +49,7 @@ fn compile(
     group: GroupShape,
     arch: Arch,
     features: &[&str],
+    tier: Tier,
 ) -> CompiledKernel {
     let info = &executable.info.kernels[0];
     let variant = Variant {
@@ -75,7 +76,7 @@ fn compile(
         vector_bits: 128,
         fast_gather: false,
     };
-    executable.kernel("k", &variant, &target).unwrap()
+    executable.kernel("k", &variant, &target, tier).unwrap()
 }
 
 /// The whole memory of the runner, as it is sent to it and read back.
@@ -157,9 +158,15 @@ impl Runner {
     }
 
     /// Lays out a launch of `program` as the driver would, runs it, and returns its outputs.
-    fn launch(&self, program: &Program, executable: &Executable, features: &[&str]) -> Outputs {
+    fn launch(
+        &self,
+        program: &Program,
+        executable: &Executable,
+        features: &[&str],
+        tier: Tier,
+    ) -> Outputs {
         let shape = GroupShape::Fixed(program.local.map(|size| size as u32));
-        let kernel = compile(executable, shape, Arch::Aarch64, features);
+        let kernel = compile(executable, shape, Arch::Aarch64, features, tier);
         let mut image = MemoryImage(vec![0; 128]);
         let object = ObjectFile::parse(&kernel.object, Arch::Aarch64).unwrap();
         let (code, entry) = object
@@ -285,9 +292,11 @@ fn random_kernels_run_under_qemu() {
             ["0x1912@neo", "0x1616"][seed as usize % 2],
             &program.to_string(),
         );
-        let outputs = runner.launch(&program, &executable, levels[seed as usize % 3]);
-        let verdict = interpret::check(&program, executable.info.pointer_bits, &outputs);
-        assert_eq!(verdict, Ok(()), "seed {seed}:\n{program}");
+        for tier in [Tier::Quick, Tier::Full] {
+            let outputs = runner.launch(&program, &executable, levels[seed as usize % 3], tier);
+            let verdict = interpret::check(&program, executable.info.pointer_bits, &outputs);
+            assert_eq!(verdict, Ok(()), "seed {seed}, {tier:?}:\n{program}");
+        }
     }
 }
 
@@ -300,7 +309,14 @@ fn a_damaged_object_is_linked_or_refused() {
         (Arch::X86_64, Arch::Aarch64, "sse4.2"),
         (Arch::Aarch64, Arch::X86_64, "neon"),
     ] {
-        let good = compile(&executable, GroupShape::Fixed([16, 1, 1]), arch, &[feature]).object;
+        let good = compile(
+            &executable,
+            GroupShape::Fixed([16, 1, 1]),
+            arch,
+            &[feature],
+            Tier::Full,
+        )
+        .object;
         let link = |bytes: &[u8], arch| {
             ObjectFile::parse(bytes, arch)?.link(IMAGE_ADDRESS, |_| Some(1 << 40))
         };

@@ -1,6 +1,7 @@
 //! The environment of a test process, and child processes with another one.
 
 use super::specs::DEVICES;
+use softgen_abi::kernel::Tier;
 use softgen_abi::record::Record;
 use softgen_abi::settings::{self, AnySetting};
 use std::panic::Location;
@@ -14,8 +15,23 @@ pub const CHILD: &str = "SOFTGEN_TEST_CHILD";
 const FINISHED: i32 = 42;
 
 /// The settings that a developer may use to look into a test. They change no result.
-static DEBUGGING_AIDS: [&dyn AnySetting; 3] =
-    [&settings::LOG, &settings::DUMP_DIR, &settings::CHECK_PROOFS];
+static DEBUGGING_AIDS: [&dyn AnySetting; 4] = [
+    &settings::LOG,
+    &settings::DUMP_DIR,
+    &settings::CHECK_PROOFS,
+    &settings::TIER,
+];
+
+/// Returns the tier for this program's kernels, if the driver is not to choose it by the clock.
+fn fixed_tier() -> Option<Tier> {
+    match env!("CARGO_CRATE_NAME") {
+        // These test generated code, with launches that are too short to earn the full tier.
+        "builtins" | "math" | "vectoriser" => Some(Tier::Full),
+        "guest" | "probes" | "runtime" | "vary" => None,
+        // The others count compilations.
+        _ => Some(Tier::Quick),
+    }
+}
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -38,12 +54,14 @@ extern "C" fn set_up_environment() {
         settings::CACHE_DIR.assign(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")),
         settings::VERIFY.assign(true),
     ];
+    let tier = fixed_tier().filter(|_| env::var_os(settings::TIER.name()).is_none());
+    let tier = tier.map(|tier| settings::TIER.assign(tier));
     // SAFETY: this runs before `main`, when there is no other thread.
     unsafe {
         for name in overrides.chain(["OCL_ICD_FILENAMES"]) {
             env::remove_var(name);
         }
-        for (name, value) in variables {
+        for (name, value) in variables.into_iter().chain(tier) {
             env::set_var(name, value);
         }
     }

@@ -10,7 +10,7 @@ pub const ROUND: u64 = 25;
 /// Enough rounds to have every number of lanes, every instruction set and checking mode.
 pub const QUICK_SEEDS: Range<u64> = 0..11 * ROUND;
 
-/// Rounds take these in turn. An empty value leaves the choice to the driver. The two lengths have
+/// Rounds take these in turn. An empty value leaves the choice to the driver. The lengths have
 /// no common factor, so every pair comes up. Many lanes and old instruction sets come up less often,
 /// because their code takes several times as long to generate.
 const LANES: [&str; 19] = [
@@ -20,6 +20,7 @@ const LEVELS: [&str; 6] = match cfg!(target_arch = "x86_64") {
     true => ["", "sse4.2", "avx2", "sse2", "", "avx2"],
     false => ["", "armv8", "", "armv8.2", "", ""],
 };
+const TIERS: [&str; 5] = ["full", "quick", "full", "quick", "full"];
 
 /// Whether a round's kernels are careless. Such a kernel need not end, because a compiler may drop
 /// the exit of a loop that something undefined follows. So these rounds have a short time limit.
@@ -55,6 +56,7 @@ pub fn variables(round: u64, passes: &[String]) -> Vec<(&'static str, String)> {
         ("SOFTGEN_SKIP_PASSES", skipped.join(",")),
         ("SOFTGEN_THREADS", rng.usize(1..=3).to_string()),
         ("SOFTGEN_CHECK", u8::from(round % 11 == 9).to_string()),
+        ("SOFTGEN_TIER", in_turn(&TIERS)),
         ("SOFTGEN_HANG_AFTER", hang_after.into()),
     ]
 }

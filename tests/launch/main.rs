@@ -14,4 +14,5 @@ mod pointers;
 mod races;
 mod records;
 mod surfaces;
+mod tiers;
 mod width;

@@ -75,7 +75,7 @@ SUITES = [
     Suite("mipmap_read_write", "images/clReadWriteImage/test_cl_read_write_images", MIPMAPS),
     Suite("mipmap_nearest", IMAGE_STREAMS, (*MIPMAPS, "CL_FILTER_NEAREST")),
     Suite("mipmap_linear", IMAGE_STREAMS, (*MIPMAPS, "CL_FILTER_LINEAR")),
-    Suite("integer_ops", "integer_ops/test_integer_ops", tests=("integer_*", "quick_*")),
+    Suite("integer_ops", "integer_ops/test_integer_ops", tests=("integer_*", "quick_*", "extended_*")),
     Suite("half", "half/test_half", ("-w", "-[4096]")),
     Suite(
         "conversions",

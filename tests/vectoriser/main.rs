@@ -11,9 +11,25 @@ mod proofs;
 mod rows;
 
 use common::*;
+use softgen_abi::kernel::Tier;
+use softgen_abi::settings::{self, Assignment};
+use std::process::Command;
 
 /// One device for each pointer width.
 const WIDTHS: [&str; 2] = [BDW, SKL_NEO];
+
+/// Runs this program again with one more variable, but for the tests that do so themselves.
+fn run_other_tests_with((name, value): Assignment) {
+    let mut tests = Command::new(std::env::current_exe().unwrap());
+    tests.args(["--skip", "proofs::", "--skip", "the_other_tests"]);
+    let printed = succeed(tests.env(name, value));
+    assert!(!printed.stdout.contains(" 0 passed"), "{printed:?}");
+}
+
+#[test]
+fn the_other_tests_also_pass_in_the_quick_tier() {
+    run_other_tests_with(settings::TIER.assign(Tier::Quick));
+}
 
 #[test]
 fn a_deep_tree_of_calls_is_not_inlined_leaf_by_leaf() {
@@ -357,6 +373,7 @@ fn scalar_code_goes_on_after_an_atomic_that_the_driver_has_located() {
         let source = "kernel void k(global uint *out, int far) {
             local uint counters[8];
             counters[get_local_id(0)] = 5;
+            barrier(CLK_LOCAL_MEM_FENCE);
             uint old = atomic_add(counters + get_local_id(0) + far, 1);
             out[get_global_id(0)] = old + counters[get_local_id(0)];
         }";

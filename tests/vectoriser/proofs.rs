@@ -1,17 +1,14 @@
 //! The mode in which a kernel tests at run time what was proved about it.
 
 use crate::common::*;
+use crate::run_other_tests_with;
 use softgen_abi::record::Record;
 use softgen_abi::settings;
-use std::process::Command;
 
 /// The checks change the code around them, so each test must pass both with them and without.
 #[test]
 fn the_other_tests_also_pass_with_proofs_checked() {
-    let mut tests = Command::new(std::env::current_exe().unwrap());
-    tests.args(["--skip", "proofs::"]);
-    let printed = succeed(tests.env(settings::CHECK_PROOFS.name(), "1"));
-    assert!(!printed.stdout.contains(" 0 passed"), "{printed:?}");
+    run_other_tests_with(settings::CHECK_PROOFS.assign(true));
 }
 
 #[test]

@@ -80,6 +80,16 @@ pub enum Arch {
     Aarch64,
 }
 
+/// How much work goes into a variant's machine code. Both tiers come from the same vectorised code,
+/// so they give the same results, and one can take over from the other between two work-groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// The code is soon made, and runs several times slower.
+    Quick,
+    Full,
+}
+
 /// The bytes that recursion may add to each work-item's private variables, and as much again for
 /// those whose address is taken.
 pub const RECURSION_STACK_SIZE: u64 = 64 << 10;
@@ -93,6 +103,9 @@ pub struct CompiledKernel {
     /// the target lacks an instruction (`memcpy`, `fmaf`, `__truncsfhf2`), which the driver supplies.
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
+    /// The object's tier, which may be full although quick was asked for. The fields below are the
+    /// same in both tiers.
+    pub tier: Tier,
     /// Each variable has a surface. These follow the surfaces of the arguments, in this order.
     pub variables: Vec<Variable>,
     pub constants: DataSegment,

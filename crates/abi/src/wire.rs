@@ -6,7 +6,7 @@
 
 use crate::file::FileDependency;
 pub use crate::file::MAX_SOURCE_SIZE;
-use crate::kernel::{Target, Variant};
+use crate::kernel::{Target, Tier, Variant};
 use crate::program::{ProgramInfo, SourceLine};
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::Bytes;
@@ -63,6 +63,7 @@ pub enum Request<'a> {
         name: &'a str,
         variant: Variant,
         target: Target,
+        tier: Tier,
     },
     /// The compiler answers this with the kernel's `WidthFacts`.
     WidthFacts { bitcode: &'a Bytes, name: &'a str },

@@ -10,7 +10,7 @@ fn each_record_is_read_and_written_unchanged() {
         json!({"record": "command-failed", "code": -5, "error": "CL_X", "message": "m"}),
         json!({"record": "build-failed", "device": "0x1912@neo", "log": "a\nb"}),
         json!({"record": "compiler-started"}),
-        json!({"record": "kernel-loaded", "kernel": "k", "lanes": 8, "sub_group_size": null, "compile_seconds": 0.5, "code_hash": "ab"}),
+        json!({"record": "kernel-loaded", "kernel": "k", "lanes": 8, "sub_group_size": null, "tier": "quick", "compile_seconds": 0.5, "code_hash": "ab"}),
         json!({"record": "kernel-ran", "kernel": "k", "seconds": 0.25}),
         json!({"record": "code-generation-failed", "kernel": "k", "message": "m"}),
         json!({"record": "finding", "kind": "incomplete", "severity": "warning", "message": "m"}),

@@ -3,7 +3,7 @@
 //!
 //! Usage: `embedded_spirv SAMPLE_SIZE FILE...`. `make spirv-modules` runs it.
 
-use softgen_abi::kernel::{Arch, GroupShape, Target, Variant};
+use softgen_abi::kernel::{Arch, GroupShape, Target, Tier, Variant};
 use softgen_abi::program::KernelInfo;
 use softgen_abi::spirv as format;
 use softgen_abi::wire::{Bytes, Input, Product, Spirv};
@@ -76,7 +76,7 @@ fn compile(bitcode: &[u8], kernel: &KernelInfo) -> Result<(), String> {
         vector_bits: 256,
         fast_gather: false,
     };
-    let compiled = backend::compile(bitcode, &kernel.name, &variant, &target);
+    let compiled = backend::compile(bitcode, &kernel.name, &variant, &target, Tier::Full);
     compiled.map(drop).map_err(|error| error.to_log())
 }
 

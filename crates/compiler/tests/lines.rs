@@ -1,6 +1,6 @@
 //! The line tables of compiled kernels, as LLVM's own symbolizer reads them from the object.
 
-use softgen_abi::kernel::{Arch, GroupShape, Target, Variant};
+use softgen_abi::kernel::{Arch, GroupShape, Target, Tier, Variant};
 use softgen_compiler::backend;
 use softgen_compiler::frontend::compile_source;
 use softgen_compiler::llvm::Context;
@@ -48,7 +48,7 @@ fn object(arch: Arch) -> Vec<u8> {
         vector_bits: 128,
         fast_gather: false,
     };
-    let kernel = backend::compile(&module.to_bitcode(), "k", &variant, &target);
+    let kernel = backend::compile(&module.to_bitcode(), "k", &variant, &target, Tier::Full);
     kernel.unwrap().object
 }
 

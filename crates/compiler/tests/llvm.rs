@@ -1,7 +1,7 @@
 //! Tests the wrappers around LLVM. The rules that the borrow checker enforces are tested by the
 //! `compile_fail` examples of `Module` and `Editor`.
 
-use softgen_abi::kernel::{Arch, Target};
+use softgen_abi::kernel::{Arch, Target, Tier};
 use softgen_compiler::llvm::{BinaryOp, Context, Editor, Module, TargetMachine, Value};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -36,7 +36,7 @@ fn both_back_ends_are_linked() {
             vector_bits: 128,
             fast_gather: false,
         };
-        let machine = TargetMachine::new(&target).unwrap();
+        let machine = TargetMachine::new(&target, Tier::Full).unwrap();
         let mut module = parse("define i32 @f() { ret i32 1 }");
         machine.adopt(&module);
         module.run_pipeline("instcombine", Some(&machine)).unwrap();

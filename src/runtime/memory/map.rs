@@ -75,8 +75,8 @@ impl Work for ObjectMap {
         self.copy.as_ref().map_or(Ok(()), Transfer::run)
     }
 
-    fn is_quick(&self) -> bool {
-        self.copy.as_ref().is_none_or(Transfer::is_quick)
+    fn is_short(&self) -> bool {
+        self.copy.as_ref().is_none_or(Transfer::is_short)
     }
 
     fn footprint(&self) -> Footprint {
@@ -112,7 +112,7 @@ impl Work for SharedMap {
         Ok(())
     }
 
-    fn is_quick(&self) -> bool {
+    fn is_short(&self) -> bool {
         true
     }
 

@@ -83,8 +83,8 @@ impl Work for Spoiling {
         Ok(())
     }
 
-    fn is_quick(&self) -> bool {
-        self.work.is_quick()
+    fn is_short(&self) -> bool {
+        self.work.is_short()
     }
 
     fn footprint(&self) -> Footprint {

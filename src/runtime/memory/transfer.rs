@@ -12,7 +12,7 @@ use crate::runtime::command::Work;
 use std::ops::Range;
 
 /// Moving up to this many bytes takes less time than waking a thread.
-const QUICK_SIZE: usize = 64 << 10;
+const SHORT_SIZE: usize = 64 << 10;
 /// A command that moves at least this many bytes is spread over the worker threads.
 const PARALLEL_SIZE: usize = 4 << 20;
 /// The size of the pieces into which a long row is then cut.
@@ -57,8 +57,8 @@ impl Work for Transfer {
         Ok(())
     }
 
-    fn is_quick(&self) -> bool {
-        self.to.size() <= QUICK_SIZE || self.is_in_place()
+    fn is_short(&self) -> bool {
+        self.to.size() <= SHORT_SIZE || self.is_in_place()
     }
 
     fn bytes_written(&self) -> usize {
@@ -127,8 +127,8 @@ impl Work for Fill {
         Ok(())
     }
 
-    fn is_quick(&self) -> bool {
-        self.to.size() <= QUICK_SIZE
+    fn is_short(&self) -> bool {
+        self.to.size() <= SHORT_SIZE
     }
 
     fn bytes_written(&self) -> usize {

@@ -181,7 +181,7 @@ impl Work for Search {
         Ok(())
     }
 
-    fn is_quick(&self) -> bool {
+    fn is_short(&self) -> bool {
         false
     }
 }

@@ -37,7 +37,7 @@ impl Queue {
             work,
             blocking,
         } = command;
-        let run_here = blocking || work.is_quick();
+        let run_here = blocking || work.is_short();
         let deferral = Deferral::get().map(|deferral| (deferral, work.may_block()));
         // A marker or barrier without a wait list waits for everything, even out of order.
         let after_all = !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)

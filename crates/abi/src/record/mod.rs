@@ -43,6 +43,8 @@ pub enum Record {
         lanes: u32,
         /// The sub-group size, if the kernel uses sub-groups.
         sub_group_size: Option<u32>,
+        /// A variant that is loaded in the quick tier may be loaded again in the full one.
+        tier: crate::kernel::Tier,
         /// The time that it took to get the machine code, from the compiler or from the cache.
         compile_seconds: f64,
         /// A hash of the object file, which tells whether two runs had the same code.

@@ -12,6 +12,7 @@ pub use setting::{AnySetting, Assignment, Declaration, Fallback, Role, Setting};
 pub use syntax::parse_work_item;
 pub use variation::{Choices, Freedom, Variation};
 
+use crate::kernel::Tier;
 use Fallback::{Derived, Parsed, Unset};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -123,6 +124,10 @@ settings! {
     /// The highest level of the instruction set that kernels may use: `sse2`, `sse4.2`, `avx2` or
     /// `avx512` on x86-64, and `armv8`, `armv8.2` or `sve` on AArch64.
     HOST_CPU: Option<String> = (OPTIONAL_TEXT, Unset("all that the host has"), Variant);
+
+    /// The only tier of machine code to use. `quick` code is soon compiled and `full` code runs
+    /// fast. Both give the same results.
+    TIER: Option<Tier> = (TIER, Unset("quick at first, and full once a kernel has run for long"), Variant);
 
     /// Writes the names of kernels to `/tmp/perf-PID.map`, where `perf` finds them.
     PERF_MAP: bool = (LENIENT_FLAG, Parsed("0"), Driver);

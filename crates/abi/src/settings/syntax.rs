@@ -2,6 +2,7 @@
 
 use super::Variation;
 use crate::frame::MAX_LANES;
+use crate::kernel::Tier;
 use std::ffi::{OsStr, OsString};
 use std::path::{self, PathBuf};
 use std::str::FromStr;
@@ -87,6 +88,17 @@ pub const LANE_COUNT: Syntax<Option<u32>> = Syntax {
     },
 };
 
+pub const TIER: Syntax<Option<Tier>> = Syntax {
+    expected: "quick or full",
+    parse: |text| {
+        let is_named = |tier: &Tier| tier.to_text() == *trimmed(text);
+        [Tier::Quick, Tier::Full]
+            .into_iter()
+            .find(is_named)
+            .map(Some)
+    },
+};
+
 pub const VARIATION: Syntax<Option<Variation>> = Syntax {
     expected: "a seed, and optionally a colon and some of memory, commands, order, sub-groups and accuracy",
     parse: |text| text.to_str()?.parse().ok().map(Some),
@@ -154,6 +166,21 @@ impl Value for Vec<String> {
 impl<T: Value> Value for Option<T> {
     fn to_text(&self) -> OsString {
         self.as_ref().map(T::to_text).unwrap_or_default()
+    }
+}
+
+impl Tier {
+    fn to_text(self) -> OsString {
+        match self {
+            Self::Quick => "quick".into(),
+            Self::Full => "full".into(),
+        }
+    }
+}
+
+impl Value for Option<Tier> {
+    fn to_text(&self) -> OsString {
+        self.map(Tier::to_text).unwrap_or_default()
     }
 }
 

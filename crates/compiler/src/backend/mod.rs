@@ -27,13 +27,15 @@ use crate::llvm::{self, Context, Module};
 use crate::{Result, frontend};
 use program::Program;
 use runner::{Options, Runner};
-use softgen_abi::kernel::{CompiledKernel, Target, Variant};
+use softgen_abi::kernel::{CompiledKernel, Target, Tier, Variant};
 use softgen_abi::settings;
 use surfaces::Surfaces;
 use variables::SharedGlobals;
 
 /// Options for all of LLVM, in the form of its command line.
-const TUNING: [&str; 4] = [
+const TUNING: [&str; 5] = [
+    // LLVM would verify each module with line tables as it reads it. All of them are our own here.
+    "-disable-auto-upgrade-debug-info=true",
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
     "-unroll-threshold=600",
     // These two passes would take quadratic time in a kernel with many accesses.
@@ -50,6 +52,7 @@ pub fn compile(
     name: &str,
     variant: &Variant,
     target: &Target,
+    tier: Tier,
 ) -> Result<CompiledKernel> {
     let mut runner = Runner::new(name, Options::from_settings())?;
     llvm::tune(&TUNING);
@@ -82,26 +85,35 @@ pub fn compile(
 
     let program = Program::vectorise(&mut runner, functions, &surfaces, variant, target)?;
     runner.dump("ir", || program.print(|code| code.f.to_string()));
+    let tier = if program.suits_quick_tier() {
+        tier
+    } else {
+        Tier::Full
+    };
     runner.dump("ladder", || {
-        program.print(|code| emit::access_plans(code, &surfaces, target))
+        program.print(|code| emit::access_plans(code, &surfaces, target, tier))
     });
 
     let emitted = runner.stage("emit", || {
-        emit::emit(&program, &surfaces, &probe_sites, target)
+        emit::emit(&program, &surfaces, &probe_sites, target, tier)
     });
     runner.dump("vector.ll", || &emitted.assembly);
-    let lengths = program
-        .functions
-        .iter()
-        .map(|each| each.code.cfg.insts(&each.code.f).count());
-    let length = lengths.max().unwrap_or(0);
+    let length = program.lengths().max().unwrap_or(0);
     let (assembly, plan) = (&emitted.assembly, debug_plan.as_ref());
-    let object = codegen::generate_object(&mut runner, &context, assembly, plan, length, target)?;
+    let object = codegen::generate_object(
+        &mut runner,
+        &context,
+        assembly,
+        plan,
+        length,
+        (target, tier),
+    )?;
     runner.dump("o", || &object);
     runner.report_times();
 
     Ok(CompiledKernel {
         object,
+        tier,
         pointees: surfaces.pointees(),
         has_flat_pointers: surfaces.has_flat_pointers(),
         flat_caches: surfaces.flat_caches(),

@@ -38,6 +38,8 @@ use softgen_abi::wire::{BuildOutput, Input, Product};
 /// Answers `Request::Program`. Only an `executable` program must be complete, and gets a
 /// description.
 pub fn build(input: &Input, executable: bool) -> BuildOutput {
+    // The back end turns this upgrade off, but bitcode from outside needs it.
+    crate::llvm::tune(&["-disable-auto-upgrade-debug-info=false"]);
     let context = Context::new();
     let mut output = BuildOutput::default();
     let module = match input {

@@ -8,7 +8,7 @@ use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
-use softgen_abi::kernel::{Arch, Target};
+use softgen_abi::kernel::{Arch, Target, Tier};
 use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Once;
@@ -43,12 +43,16 @@ fn register(arch: Arch) {
 }
 
 impl TargetMachine {
-    pub fn new(target: &Target) -> Result<Self> {
+    pub fn new(target: &Target, tier: Tier) -> Result<Self> {
         let _exclusive = options::hold_exclusively();
         register(target.arch);
         let (triple, cpu) = match target.arch {
             Arch::X86_64 => ("x86_64-unknown-linux-gnu", c"x86-64"),
             Arch::Aarch64 => ("aarch64-unknown-linux-gnu", c"generic"),
+        };
+        let level = match tier {
+            Tier::Quick => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+            Tier::Full => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
         };
         let features: Vec<_> = target.features.iter().map(|f| format!("+{f}")).collect();
         let features = c_string(&features.join(","));
@@ -66,7 +70,7 @@ impl TargetMachine {
                 c_triple.as_ptr(),
                 cpu.as_ptr(),
                 features.as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             )

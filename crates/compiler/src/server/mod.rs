@@ -79,7 +79,10 @@ fn answer(message: &[u8], folder: Option<OwnedFd>) -> Vec<u8> {
             name,
             variant,
             target,
-        } => reply(crate::backend::compile(bitcode, name, &variant, &target)),
+            tier,
+        } => reply(crate::backend::compile(
+            bitcode, name, &variant, &target, tier,
+        )),
         Request::WidthFacts { bitcode, name } => {
             reply(crate::backend::width_facts::estimate(bitcode, name))
         }

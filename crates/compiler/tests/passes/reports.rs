@@ -1,5 +1,6 @@
 //! What a case can show after its function.
 
+use softgen_abi::kernel::Tier;
 use softgen_compiler::backend::analysis::shapes::Shape;
 use softgen_compiler::backend::analysis::suspensions::suspensions;
 use softgen_compiler::backend::emit::{access_plans, emit};
@@ -22,11 +23,11 @@ fn ladders(unit: Unit) -> Result<String, String> {
     let surfaces = unit.surfaces;
     let target = unit.target;
     let program = Program::without_calls(unit.finish()?).map_err(|error| error.to_string())?;
-    let assembly = emit(&program, surfaces, &[], target).assembly;
+    let assembly = emit(&program, surfaces, &[], target, Tier::Full).assembly;
     Module::parse_text(&Context::new(), &assembly)
         .and_then(|module| module.verify())
         .map_err(|error| format!("{error}\n{assembly}"))?;
-    Ok(access_plans(program.kernel(), surfaces, target))
+    Ok(access_plans(program.kernel(), surfaces, target, Tier::Full))
 }
 
 /// Prints the lines of the emitted code that are poison once LLVM has folded its constants. Those
@@ -34,7 +35,7 @@ fn ladders(unit: Unit) -> Result<String, String> {
 fn poison(unit: Unit) -> Result<String, String> {
     let (surfaces, target) = (unit.surfaces, unit.target);
     let program = Program::without_calls(unit.finish()?).map_err(|error| error.to_string())?;
-    let assembly = emit(&program, surfaces, &[], target).assembly;
+    let assembly = emit(&program, surfaces, &[], target, Tier::Full).assembly;
     let folded = Module::parse_text(&Context::new(), &assembly).and_then(|mut module| {
         module.run_pipeline("function(mem2reg,early-cse)", None)?;
         Ok(module.print())

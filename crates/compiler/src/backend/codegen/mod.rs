@@ -5,8 +5,9 @@ mod sections;
 use super::runner::Runner;
 use crate::Result;
 use crate::llvm::{self, Context, DebugPlan, Editor, Module, TargetMachine};
-use softgen_abi::kernel::Target;
-use std::cell::Cell;
+use softgen_abi::kernel::{Target, Tier};
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 
 /// The emitted code is already SIMD code in its final shape, and needs only a light clean-up.
@@ -42,9 +43,9 @@ pub fn generate_object(
     assembly: &str,
     debug_plan: Option<&DebugPlan>,
     length: usize,
-    target: &Target,
+    (target, tier): (&Target, Tier),
 ) -> Result<Vec<u8>> {
-    let machine = runner.stage("target_machine", || machine_for(target))?;
+    let machine = runner.stage("target_machine", || machine_for(target, tier))?;
     let mut module = runner.stage("parse", || Module::parse_text(context, assembly))?;
     machine.adopt(&module);
     if let Some(plan) = debug_plan {
@@ -53,13 +54,23 @@ pub fn generate_object(
     if runner.options.verify {
         runner.stage("verify", || module.verify())?;
     }
-    runner.stage("clean_up", || {
-        module.run_pipeline(CLEAN_UP, Some(&machine))?;
-        match length {
-            ..=LONG_KERNEL => module.run_pipeline(HOIST, Some(&machine)),
-            _ => Ok(()),
-        }
-    })?;
+    runner.stage("clean_up", || module.run_pipeline(CLEAN_UP, Some(&machine)))?;
+    if tier == Tier::Full {
+        optimise(runner, &mut module, &machine, length)?;
+    }
+    runner.stage("machine_code", || machine.generate_object(&mut module))
+}
+
+/// Readies the module for the optimising code generator, and chooses that generator's passes.
+fn optimise(
+    runner: &mut Runner,
+    module: &mut Module,
+    machine: &TargetMachine,
+    length: usize,
+) -> Result<()> {
+    if length <= LONG_KERNEL {
+        runner.stage("clean_up", || module.run_pipeline(HOIST, Some(machine)))?;
+    }
     let has_sections = runner.stage("sections", || module.edit(cut_huge_functions));
     if has_sections && runner.options.verify {
         runner.stage("verify", || module.verify())?;
@@ -68,7 +79,7 @@ pub fn generate_object(
         &SKIPPED_WHEN_LONGER
             .map(|(pass, longest)| format!("-disable-{pass}={}", has_sections || length > longest)),
     );
-    runner.stage("machine_code", || machine.generate_object(&mut module))
+    Ok(())
 }
 
 /// Returns whether any function was huge.
@@ -82,13 +93,13 @@ fn cut_huge_functions(editor: &Editor) -> bool {
     found
 }
 
-/// Reuses the last target machine, because its tables for the processor take milliseconds to build.
-fn machine_for(target: &Target) -> Result<Rc<TargetMachine>> {
-    thread_local!(static LAST: Cell<Option<(Target, Rc<TargetMachine>)>> = const { Cell::new(None) });
-    let machine = match LAST.take() {
-        Some((last, machine)) if last == *target => machine,
-        _ => Rc::new(TargetMachine::new(target)?),
-    };
-    LAST.set(Some((target.clone(), machine.clone())));
-    Ok(machine)
+/// Reuses target machines, because their tables for the processor take milliseconds to build.
+fn machine_for(target: &Target, tier: Tier) -> Result<Rc<TargetMachine>> {
+    thread_local!(static MADE: RefCell<HashMap<(Target, Tier), Rc<TargetMachine>>> = RefCell::default());
+    MADE.with_borrow_mut(|made| match made.entry((target.clone(), tier)) {
+        Entry::Occupied(entry) => Ok(entry.get().clone()),
+        Entry::Vacant(entry) => Ok(entry
+            .insert(TargetMachine::new(target, tier)?.into())
+            .clone()),
+    })
 }

@@ -39,7 +39,7 @@ impl<'a> Body<'a> {
     ) -> Self {
         let blocks = env.kernel.cfg.order.iter();
         Self {
-            planner: ladder::Planner::new(env.kernel, env.surfaces, env.simd.processor),
+            planner: ladder::Planner::new(env.kernel, env.surfaces, env.simd.processor, env.tier),
             labels: blocks.map(|&block| (block, w.label())).collect(),
             loaded: FxHashMap::default(),
             interrupted: None,

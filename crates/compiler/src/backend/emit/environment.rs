@@ -8,7 +8,7 @@ use crate::assembly::{Operand, Writer};
 use crate::backend::program::{Program, Routine};
 use crate::backend::surfaces::Surfaces;
 use crate::backend::unit::Vectorised;
-use softgen_abi::kernel::Target;
+use softgen_abi::kernel::{Target, Tier};
 use std::cell::OnceCell;
 
 /// The parts of the emitter that instructions share. It does nothing itself.
@@ -18,6 +18,7 @@ pub struct Environment<'a> {
     pub function: &'a Routine,
     pub kernel: &'a Vectorised,
     pub target: &'a Target,
+    pub tier: Tier,
     pub surfaces: &'a Surfaces<'a>,
     pub simd: Simd,
     pub values: Values<'a>,
@@ -48,6 +49,7 @@ impl<'a> Environment<'a> {
         number: usize,
         surfaces: &'a Surfaces<'a>,
         target: &'a Target,
+        tier: Tier,
     ) -> Self {
         let processor = Processor::new(target);
         let function = &program.functions[number];
@@ -56,6 +58,7 @@ impl<'a> Environment<'a> {
             program,
             function,
             target,
+            tier,
             kernel,
             surfaces,
             simd: Simd::new(kernel.lanes, processor, number > 0),

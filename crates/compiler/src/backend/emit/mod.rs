@@ -64,7 +64,7 @@ use lines::Lines;
 use probes::Probes;
 use processor::function_attributes;
 use softgen_abi::check::ProbeSite;
-use softgen_abi::kernel::{ENTRY_SYMBOL, Target};
+use softgen_abi::kernel::{ENTRY_SYMBOL, Target, Tier};
 use std::collections::BTreeSet;
 
 pub struct Emitted {
@@ -82,6 +82,7 @@ pub fn emit(
     surfaces: &Surfaces,
     probes: &[ProbeSite],
     target: &Target,
+    tier: Tier,
 ) -> Emitted {
     let mut assembly = Assembly::default();
     let probes = Probes::new(program, probes);
@@ -93,7 +94,7 @@ pub fn emit(
                 assembly.line_table(),
                 &program.functions[number].code.f.source,
             );
-            let env = Environment::new(&mut w, program, number, surfaces, target);
+            let env = Environment::new(&mut w, program, number, surfaces, target, tier);
             let mut body = Body::new(&mut w, env, &probes, lines);
             write(&mut w, &mut body);
             assembly.define(w);

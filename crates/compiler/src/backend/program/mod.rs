@@ -19,6 +19,7 @@ use super::surfaces::Surfaces;
 use super::unit::{Caller, MOST_PRIVATE_BYTES, Unit, Vectorised, too_much_private_memory};
 use crate::Result;
 use softgen_abi::check::shadow::MEETING_SCRATCH;
+use softgen_abi::frame::STACK_SIZE;
 use softgen_abi::kernel::{RECURSION_STACK_SIZE, Target, Variant};
 use std::collections::BTreeSet;
 
@@ -55,6 +56,19 @@ pub struct Program {
 }
 
 impl Program {
+    /// Returns the number of instructions in each function.
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        let codes = self.functions.iter().map(|each| &each.code);
+        codes.map(|code| code.cfg.insts(&code.f).count())
+    }
+
+    /// Quick code may give every value a place of its own on the stack. That must not decide whether
+    /// the stack runs out.
+    pub fn suits_quick_tier(&self) -> bool {
+        let widest_value = self.kernel().lanes as usize * size_of::<u64>();
+        !self.is_recursive && self.lengths().sum::<usize>() * widest_value < STACK_SIZE / 4
+    }
+
     /// Vectorises `functions`, which must be in the order of [`Self::functions`].
     pub fn vectorise(
         runner: &mut Runner,

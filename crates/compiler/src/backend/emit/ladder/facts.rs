@@ -3,6 +3,7 @@
 use crate::assembly::Type;
 use crate::backend::emit::processor::Processor;
 use crate::backend::ir::Privacy;
+use softgen_abi::kernel::Tier;
 
 /// The neighbouring elements that one lane moves, such as the four `float`s of a `float4`.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +45,7 @@ pub enum Stride {
 #[derive(Clone, Copy, Debug)]
 pub struct AccessFacts {
     pub processor: Processor,
+    pub tier: Tier,
     pub lanes: u32,
     pub run: Run,
     /// Whether some lanes may be idle, or may have to wait for another turn.

@@ -10,7 +10,7 @@ use crate::backend::surfaces::Surfaces;
 use crate::backend::unit::Vectorised;
 use rustc_hash::FxHashSet;
 use softgen_abi::frame::FLAT_SURFACE;
-use softgen_abi::kernel::Target;
+use softgen_abi::kernel::{Target, Tier};
 
 /// A longer stride, in bytes, is treated as irregular. The driver takes strides as 16 bits.
 const LONGEST_STRIDE: u64 = 1 << 12;
@@ -20,17 +20,24 @@ pub struct Planner<'a> {
     kernel: &'a Vectorised,
     surfaces: &'a Surfaces<'a>,
     processor: Processor,
+    tier: Tier,
     /// The values that are an operand of something.
     used: FxHashSet<Value>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(kernel: &'a Vectorised, surfaces: &'a Surfaces<'a>, processor: Processor) -> Self {
+    pub fn new(
+        kernel: &'a Vectorised,
+        surfaces: &'a Surfaces<'a>,
+        processor: Processor,
+        tier: Tier,
+    ) -> Self {
         let blocks = kernel.cfg.order.iter();
         Self {
             kernel,
             surfaces,
             processor,
+            tier,
             used: blocks.flat_map(|&block| kernel.f.uses(block)).collect(),
         }
     }
@@ -49,6 +56,7 @@ impl<'a> Planner<'a> {
         let may_be_large = self.surfaces.may_be_large(number);
         AccessFacts {
             processor: self.processor,
+            tier: self.tier,
             lanes: self.kernel.lanes,
             run: Run {
                 element: operands.element.into(),
@@ -111,12 +119,17 @@ impl<'a> Planner<'a> {
 ///   in-place stride=4 span=32 if window-inside
 ///   driver stride=4
 /// ```
-pub fn access_plans(kernel: &Vectorised, surfaces: &Surfaces, target: &Target) -> String {
+pub fn access_plans(
+    kernel: &Vectorised,
+    surfaces: &Surfaces,
+    target: &Target,
+    tier: Tier,
+) -> String {
     fn lines(rungs: Vec<impl ToString>) -> Vec<String> {
         rungs.iter().map(ToString::to_string).collect()
     }
     let Vectorised { f, cfg, .. } = kernel;
-    let planner = Planner::new(kernel, surfaces, Processor::new(target));
+    let planner = Planner::new(kernel, surfaces, Processor::new(target), tier);
     let name = f.namer(cfg);
     let mut text = String::new();
     for (position, &block) in cfg.order.iter().enumerate() {

@@ -6,6 +6,8 @@
 //! A rung that the program will hardly ever reach still costs compile time. If the stride is known,
 //! a window that fails its test means that some lane, if only an idle one, is outside the surface.
 //! That happens at most at the edge of a buffer, so the driver comes next and no gather is planned.
+//!
+//! The quick tier keeps only the rungs that are one move, and leaves the rest to the driver.
 
 use super::facts::{AccessFacts, Stride, SurfaceKind};
 use super::rungs::{
@@ -13,6 +15,7 @@ use super::rungs::{
 };
 use crate::backend::ir::{Atomic, Privacy};
 use softgen_abi::frame::Addressing;
+use softgen_abi::kernel::Tier;
 
 /// The most elements from one lane's offset to the next for which SIMD moves of the whole window
 /// are used, if each lane moves one element.
@@ -28,6 +31,11 @@ pub fn plan_load(facts: &AccessFacts) -> Vec<Rung<LoadAction>> {
     if facts.privacy != Privacy::Never {
         ladder.offer(LoadAction::Private, private_tests(facts));
     }
+    ladder.thin_out(facts, |action| match action {
+        LoadAction::InPlace(_) | LoadAction::Scalar(_) => true,
+        LoadAction::Private => facts.has_uniform_index,
+        _ => facts.lanes == 1,
+    });
     ladder.end_with(LoadAction::Driver(driver_addressing(facts)))
 }
 
@@ -86,6 +94,12 @@ pub fn plan_store(facts: &AccessFacts) -> Vec<Rung<StoreAction>> {
     if facts.privacy != Privacy::Never {
         ladder.offer(StoreAction::Private, private_tests(facts));
     }
+    ladder.thin_out(facts, |action| match action {
+        StoreAction::Scalar(_) => true,
+        StoreAction::Vectors(..) => is_contiguous(facts),
+        StoreAction::Private => facts.has_uniform_index,
+        _ => facts.lanes == 1,
+    });
     ladder.end_with(StoreAction::Driver(driver_addressing(facts)))
 }
 
@@ -148,7 +162,10 @@ pub fn plan_locate(facts: &AccessFacts) -> Vec<Rung<LocateAction>> {
 
 pub fn atomic_method(facts: &AccessFacts, kind: Atomic, is_result_used: bool) -> AtomicMethod {
     // Such an update is only a load, an operation and a store, as in a histogram.
-    let is_short = facts.surface == SurfaceKind::Local && facts.is_proven && !is_result_used;
+    let is_short = facts.surface == SurfaceKind::Local
+        && facts.is_proven
+        && !is_result_used
+        && facts.tier == Tier::Full;
     match kind {
         Atomic::Load if facts.is_uniform() => AtomicMethod::OneLoad,
         // The total of floating-point operands would round as no order of the lanes does.
@@ -168,6 +185,13 @@ impl<Action> Ladder<Action> {
         if self.0.last().is_none_or(|above| !above.tests.is_empty()) {
             let tests = tests.into_iter().collect();
             self.0.push(Rung { action, tests });
+        }
+    }
+
+    /// Drops from a ladder of the quick tier each rung whose code is not short.
+    fn thin_out(&mut self, facts: &AccessFacts, is_short: impl Fn(&Action) -> bool) {
+        if facts.tier == Tier::Quick {
+            self.0.retain(|rung| is_short(&rung.action));
         }
     }
 

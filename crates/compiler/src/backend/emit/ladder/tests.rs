@@ -7,7 +7,7 @@ use super::rungs::{Rung, Test};
 use crate::assembly::{Operand, Type, Writer};
 use crate::backend::emit::processor::Processor;
 use crate::backend::ir::Privacy;
-use softgen_abi::kernel::{Arch, Target};
+use softgen_abi::kernel::{Arch, Target, Tier};
 use std::fmt::Display;
 
 fn processors() -> [Processor; 3] {
@@ -44,6 +44,7 @@ fn accesses() -> Vec<AccessFacts> {
     use SurfaceKind::{Buffer, Flat, Local, MaybeFlat, Other};
     let all = processors().map(|processor| AccessFacts {
         processor,
+        tier: Tier::Full,
         lanes: 8,
         run: Run {
             element: Type::I32,
@@ -76,6 +77,9 @@ fn accesses() -> Vec<AccessFacts> {
     let all = vary(all, &privacies, |facts, privacy| facts.privacy = privacy);
     let all = vary(all, &[1, 8, 64], |facts, lanes| facts.lanes = lanes);
     let all = vary(all, &[1, 3, 4], |facts, count| facts.run.count = count);
+    let all = vary(all, &[Tier::Quick, Tier::Full], |facts, tier| {
+        facts.tier = tier
+    });
     let elements = [Type::I8, Type::I32];
     let all = vary(all, &elements, |facts, ty| facts.run.element = ty);
     let all = vary(all, &[None, Some(4)], |facts, step| facts.tile_step = step);

@@ -1,0 +1,107 @@
+//! Tests when a kernel gets quick and full code, and that its results are the same in both.
+
+use crate::common::*;
+use softgen_abi::kernel::Tier::{self, Full, Quick};
+use softgen_abi::record::Record;
+
+/// Its results depend on which operations are fused, and on gathers, scatters and barriers.
+const MIXER: &str = "kernel void k(global float *out, global const float *in, int rounds) {
+    local float tile[64];
+    uint id = get_global_id(0), l = get_local_id(0), at = id;
+    float x = in[id % 1024];
+    for (int i = 0; i < rounds; i++) {
+        at = at * 1664525 + 1013904223;
+        tile[l * 5 % 64] = x * 0.999f + in[at >> 22];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x = mad(tile[at >> 26], 0.37f, sin(x)) / 1.1f;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[id] = x;
+}";
+
+const NO_CACHE: (&str, &str) = ("SOFTGEN_CACHE_DIR", "off");
+/// The driver then chooses the tier, which is fixed for the other tests.
+const ANY_TIER: (&str, &str) = ("SOFTGEN_TIER", "");
+
+/// Launches the mixer `launches` times, and returns the bits of its results.
+fn mix(items: usize, rounds: i32, launches: usize) -> Vec<u32> {
+    let gpu = Gpu::new(SKL_NEO);
+    let input = gpu.buffer(&(0..1024).map(|i| (i as f32).sqrt()).collect::<Vec<_>>());
+    let out = gpu.zeroed::<u32>(items);
+    let kernel = gpu.kernel(MIXER, "");
+    for _ in 0..launches {
+        kernel.run(&[&out, &input, &rounds], &[items], Some(&[64]));
+    }
+    out.read()
+}
+
+fn tiers(records: Vec<Record>) -> Vec<Tier> {
+    let tier = |record| match record {
+        Record::KernelLoaded { tier, .. } => Some(tier),
+        _ => None,
+    };
+    records.into_iter().filter_map(tier).collect()
+}
+
+/// Returns the tiers that a child loads while it runs `body`.
+#[track_caller]
+fn tiers_of_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Vec<Tier>> {
+    records_of_child(variables, body).map(tiers)
+}
+
+#[test]
+fn one_short_launch_gets_only_quick_code() {
+    if let Some(tiers) = tiers_of_child(&[NO_CACHE, ANY_TIER], || drop(mix(64, 2, 1))) {
+        assert_eq!(tiers, [Quick]);
+    }
+}
+
+#[test]
+fn many_launches_earn_full_code() {
+    if let Some(tiers) = tiers_of_child(&[NO_CACHE, ANY_TIER], || drop(mix(512, 4000, 20))) {
+        assert_eq!(tiers, [Quick, Full]);
+    }
+}
+
+#[test]
+fn a_launch_that_may_loop_for_long_in_one_group_starts_with_full_code() {
+    if let Some(tiers) = tiers_of_child(&[NO_CACHE, ANY_TIER], || drop(mix(64, 1 << 18, 1))) {
+        assert_eq!(tiers, [Full]);
+    }
+}
+
+#[test]
+fn a_long_launch_changes_its_code_on_the_way_and_the_cache_then_gives_full_code() {
+    let cache = format!("{}/tiers", env!("CARGO_TARGET_TMPDIR"));
+    if std::env::var_os(CHILD).is_none() {
+        fresh_folder("tiers");
+    }
+    let variables = [
+        ("SOFTGEN_CACHE_DIR", &*cache),
+        ANY_TIER,
+        ("SOFTGEN_THREADS", "2"),
+    ];
+    let cold = tiers_of_child(&variables, || drop(mix(1 << 16, 1500, 1)));
+    let warm = tiers_of_child(&variables, || drop(mix(64, 2, 1)));
+    if let Some(tiers) = cold.zip(warm) {
+        assert_eq!(tiers, (vec![Quick, Full], vec![Full]));
+    }
+}
+
+#[test]
+fn results_have_the_same_bits_in_each_tier_and_across_a_change() {
+    let printed = ["quick", "full", ""].map(|tier| {
+        let variables = [NO_CACHE, ("SOFTGEN_TIER", tier), ("SOFTGEN_LOG", "warn")];
+        in_child(&variables, || {
+            let bytes: Vec<u8> = mix(2048, 1000, 8)
+                .into_iter()
+                .flat_map(u32::to_le_bytes)
+                .collect();
+            eprintln!("{}", blake3::hash(&bytes));
+        })
+    });
+    if let [Some(quick), Some(full), Some(both)] = printed {
+        assert_eq!(quick.stderr.len(), 65, "{quick:?}");
+        assert_eq!([&quick.stderr, &both.stderr], [&full.stderr; 2]);
+    }
+}
