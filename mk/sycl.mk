@@ -4,8 +4,10 @@
 SYCL := $(abspath $(CLIENTS))/sycl
 SYCL_SOURCES := tests/suites/clients/sycl
 DPCPP ?= $(SYCL)/dpcpp
+# oneDPL's headers lie beside those of another release of SYCL, so their folder is searched last.
 # oneDPL would otherwise look for TBB, which only its policies for the host need.
-SYCL_FLAGS = -fsycl -std=c++20 -O2 -fp-model=precise -Wl,-rpath,$(DPCPP)/lib -I$(SYCL)/venv/include \
+SYCL_FLAGS = -fsycl -std=c++20 -O2 -fp-model=precise -Wl,-rpath,$(DPCPP)/lib \
+	-idirafter $(SYCL)/venv/include \
 	-DONEDPL_USE_TBB_BACKEND=0 -DPSTL_USE_PARALLEL_POLICIES=0 -D_GLIBCXX_USE_TBB_PAR_BACKEND=0
 
 .PHONY: bench-sycl
