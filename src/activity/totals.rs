@@ -5,6 +5,7 @@
 
 use super::WANTED;
 use super::mapping::FileMapping;
+use crate::compile::symbols::cpp_names;
 use crate::exec::{PerProcess, fork_count};
 use crate::logging::warn_user;
 use parking_lot::Mutex;
@@ -159,6 +160,7 @@ extern "C" fn deliver() {
     }
     // Most forked children have nothing to do with OpenCL.
     if *settings::SUMMARY.get() && (fork_count() == 0 || !table.rows.is_empty()) {
+        summary.demangle(|kernels| cpp_names(kernels.into_iter()));
         warn_user(format_args!("{summary}"));
     }
 }

@@ -3,9 +3,8 @@
 //! SYCL and C++ for OpenCL mangle them. The `softgen` executable has the demangler, and is asked
 //! only about a finding that holds such a name.
 
-use super::host_stack::look_up;
-use softgen_abi::record::{Finding, Frame, shortened};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::compile::symbols::cpp_names;
+use softgen_abi::record::{Finding, shortened};
 
 pub fn demangle(finding: &mut Finding) {
     let other = finding.other.as_mut().map(|other| &mut other.command);
@@ -26,18 +25,4 @@ pub fn demangle(finding: &mut Finding) {
             frame.symbol = frame.function.replace(name);
         }
     }
-}
-
-/// Maps those of `words` that are mangled names to what they stand for.
-fn cpp_names<'a>(words: impl Iterator<Item = &'a str>) -> BTreeMap<String, String> {
-    let symbols: BTreeSet<_> = words.filter(|word| word.starts_with("_Z")).collect();
-    let question = |symbol: &str| Frame {
-        function: Some(symbol.into()),
-        ..Frame::default()
-    };
-    let answers = look_up(&Vec::from_iter(symbols.into_iter().map(question)));
-    let answers = answers.into_iter().flatten().flatten();
-    answers
-        .filter_map(|frame| frame.symbol.zip(frame.function))
-        .collect()
 }

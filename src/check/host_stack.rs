@@ -1,15 +1,13 @@
 //! The host's stack at a call of the API.
 //!
 //! Capturing one only collects return addresses. They get names and lines when a finding needs
-//! them, from the `softgen` executable, so that the driver holds no reader of debug information.
+//! them.
 
-use crate::compile::compiler_path;
+use crate::compile::symbols::look_up;
 use parking_lot::Mutex;
-use softgen_abi::record::{Frame, SYMBOLS_SUBCOMMAND};
+use softgen_abi::record::Frame;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_int, c_void};
-use std::io::BufReader;
-use std::process::{Command, Stdio};
 
 /// The most frames that are captured, with those of the driver and the ICD loader.
 const MAX_CAPTURED: usize = 64;
@@ -104,25 +102,4 @@ fn locate(address: usize) -> Option<Frame> {
         address: Some(address.wrapping_sub(bias) as u64),
         ..Frame::default()
     })
-}
-
-/// Returns, for each of `frames`, the functions that were inlined there and then its own.
-pub fn look_up(frames: &[Frame]) -> Option<Vec<Vec<Frame>>> {
-    if frames.is_empty() {
-        return None;
-    }
-    let mut child = Command::new(compiler_path().ok()?)
-        .args([SYMBOLS_SUBCOMMAND, &serde_json::to_string(frames).ok()?])
-        .env_remove("LD_PRELOAD")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
-    // The answer is not read to the end of the pipe, which a child of the host may hold open.
-    let output = serde_json::Deserializer::from_reader(BufReader::new(child.stdout.take()?));
-    let answer = output.into_iter().next();
-    // This fails if the host ignores SIGCHLD or has reaped the child itself.
-    let _ = child.wait();
-    answer?.ok()
 }

@@ -10,6 +10,7 @@ mod options;
 mod process;
 mod save;
 mod spirv;
+pub mod symbols;
 
 pub use binary::{Binary, BinaryKind, zebin_metadata};
 pub use executable::Executable;

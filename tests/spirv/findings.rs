@@ -47,6 +47,16 @@ fn a_finding_has_the_names_of_cpp_and_the_numbers_of_arguments() {
 }
 
 #[test]
+fn a_summary_has_the_names_of_cpp() {
+    if let Some(printed) = in_child(&[(settings::SUMMARY.name(), "1")], overrun) {
+        assert!(
+            printed.stderr.contains("\n  main::Fill<int> "),
+            "{printed:?}"
+        );
+    }
+}
+
+#[test]
 fn a_work_group_function_orders_global_memory_only_in_sycl() {
     let records = records_of_child(&[(settings::CHECK.name(), "1")], || {
         let gpu = Gpu::new(SKL_NEO);

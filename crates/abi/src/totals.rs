@@ -1,5 +1,6 @@
 //! The totals of launches, transfers and builds, and the summary that people read them in.
 
+use crate::record::shortened;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -58,11 +59,20 @@ pub struct TotalsRecord {
 
 /// The totals of one or more processes.
 #[derive(Default)]
-pub struct Summary(BTreeMap<Subject, Totals>);
+pub struct Summary {
+    totals: BTreeMap<Subject, Totals>,
+    /// The C++ names of the kernels whose own names are mangled.
+    cpp_names: BTreeMap<String, String>,
+}
 
 impl Summary {
     pub fn add(&mut self, subject: Subject, totals: Totals) {
-        *self.0.entry(subject).or_default() += totals;
+        *self.totals.entry(subject).or_default() += totals;
+    }
+
+    /// Shows kernels by their C++ names. `look_up` maps the names that are mangled to those.
+    pub fn demangle(&mut self, look_up: impl FnOnce(Vec<&str>) -> BTreeMap<String, String>) {
+        self.cpp_names = look_up(self.launches().map(|(kernel, ..)| kernel).collect());
     }
 
     pub fn launch_count(&self) -> u64 {
@@ -70,10 +80,12 @@ impl Summary {
     }
 
     fn launches(&self) -> impl Iterator<Item = (&str, Option<&LaunchShape>, &Totals)> {
-        self.0.iter().filter_map(|(subject, totals)| match subject {
-            Subject::Launch { kernel, shape } => Some((&**kernel, shape.as_ref(), totals)),
-            _ => None,
-        })
+        self.totals
+            .iter()
+            .filter_map(|(subject, totals)| match subject {
+                Subject::Launch { kernel, shape } => Some((&**kernel, shape.as_ref(), totals)),
+                _ => None,
+            })
     }
 
     /// Returns a row for each shape of each kernel, starting with the kernel that ran longest.
@@ -87,7 +99,7 @@ impl Summary {
         let mut seen = BTreeSet::new();
         let mut rows = Vec::new();
         for (kernel, shape, totals) in launches {
-            let compiled = self.0.get(&Subject::Compile {
+            let compiled = self.totals.get(&Subject::Compile {
                 kernel: kernel.into(),
             });
             let [global, local, sub_group] = match shape {
@@ -98,8 +110,10 @@ impl Summary {
                     (shape.sub_group_size).map_or("unused".into(), |size| size.to_string()),
                 ],
             };
+            let name = self.cpp_names.get(kernel);
+            let name = name.map_or(kernel.into(), |name| shortened(name));
             rows.push([
-                kernel.escape_debug().to_string(),
+                name.escape_debug().to_string(),
                 totals.count.to_string(),
                 global,
                 local,
@@ -112,7 +126,7 @@ impl Summary {
     }
 
     fn other_rows(&self) -> Vec<[String; 4]> {
-        let rows = self.0.iter().filter_map(|(subject, totals)| {
+        let rows = self.totals.iter().filter_map(|(subject, totals)| {
             let name = match subject {
                 Subject::Command { call } => call,
                 Subject::Build => "program builds",

@@ -1,5 +1,5 @@
-//! Gives names and lines to the addresses of a host's stack, and demangles names, for the driver's
-//! findings.
+//! Gives names and lines to the addresses of a host's stack, and demangles names, for findings and
+//! summaries.
 
 use addr2line::{Loader, demangle_auto};
 use anyhow::Result;
@@ -90,16 +90,18 @@ impl Module {
 }
 
 fn demangle(mut frame: Frame) -> Frame {
-    let Some(symbol) = frame.function.as_deref() else {
-        return frame;
-    };
+    if let Some(name) = frame.function.as_deref().and_then(demangled) {
+        frame.symbol = frame.function.replace(name);
+    }
+    frame
+}
+
+/// Returns the name that a symbol stands for, if it is mangled.
+pub fn demangled(symbol: &str) -> Option<String> {
     let name = demangle_auto(symbol.into(), None);
     // A kernel of SYCL has the symbol of the string that holds the name of a type.
     let name = name.strip_prefix("typeinfo name for ").unwrap_or(&name);
-    if name != symbol {
-        frame.symbol = frame.function.replace(name.into());
-    }
-    frame
+    (name != symbol).then(|| name.into())
 }
 
 fn location(path: &str, line: u32) -> Location {

@@ -1,6 +1,7 @@
 //! Receives the records that the driver writes while a user's command runs.
 //! [`softgen_abi::delivery`] says how they travel.
 
+use crate::symbols;
 use anyhow::{Context, Result};
 use softgen_abi::delivery::{self, INBOX_PREFIX};
 use softgen_abi::record::Record;
@@ -82,6 +83,10 @@ impl Inbox {
                 users_file = None;
             }
         }
+        summary.demangle(|kernels| {
+            let entry = |kernel: &str| Some((kernel.into(), symbols::demangled(kernel)?));
+            kernels.into_iter().filter_map(entry).collect()
+        });
         Ok(summary)
     }
 }
