@@ -185,3 +185,30 @@ fn a_mapping_outlasts_the_unmap_of_one_that_overlaps_it() {
         unmap(&gpu, part.unwrap(), kept);
     });
 }
+
+#[test]
+fn freeing_the_hosts_memory_before_its_last_unmap_has_run_does_not_crash() {
+    in_child(&[(settings::VARY.name(), "1")], || {
+        let gpu = Gpu::new(TGL);
+        let protection = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: this makes a new mapping.
+        let host = unsafe { libc::mmap(null_mut(), SIZE, protection, flags, -1, 0) };
+        let buffer = create(&gpu, CL_MEM_USE_HOST_PTR, host.cast());
+        let view = map(&gpu, buffer, CL_MAP_WRITE).cast();
+        // SAFETY: the driver checks the handle and the pointer, and the test no longer uses `host`.
+        unsafe {
+            ok(clEnqueueUnmapMemObject(
+                gpu.queue,
+                buffer,
+                view,
+                0,
+                null(),
+                null_mut(),
+            ));
+            ok(clReleaseMemObject(buffer));
+            assert_eq!(libc::munmap(host, SIZE), 0);
+        }
+        gpu.finish();
+    });
+}

@@ -11,10 +11,9 @@ use super::footprint::{
     Allocation, AllocationKind, Borrowed, Footprint, Operand, Role, Rows, bounds, overlap,
 };
 use crate::check::host_launch::HostLaunch;
+use crate::guest::pages::is_mapped;
 use softgen_abi::record::{Finding, FindingKind};
 use std::collections::VecDeque;
-use std::io;
-use std::ops::Range;
 use std::ptr::without_provenance_mut;
 use std::sync::Arc;
 
@@ -237,20 +236,6 @@ pub fn find_missing(command: &Command, borrowed: &[Borrowed]) -> Option<String> 
 
 fn are_mapped(rows: &Rows) -> bool {
     is_mapped(&bounds(rows)) || rows.iter().all(is_mapped)
-}
-
-fn is_mapped(bytes: &Range<usize>) -> bool {
-    // SAFETY: `sysconf` takes any name. With `MS_ASYNC`, `msync` only looks up the pages.
-    let result = unsafe {
-        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        let start = bytes.start / page * page;
-        libc::msync(
-            without_provenance_mut(start),
-            bytes.end - start,
-            libc::MS_ASYNC,
-        )
-    };
-    result == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM)
 }
 
 /// Hashes bytes that may have been freed. Linux copies them, and fails where a load would crash.

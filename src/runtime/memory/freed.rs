@@ -4,6 +4,7 @@
 //! crash the host or overwrite its heap.
 
 use super::backing::{Backing, HUGE_PAGE};
+use crate::guest::pages::is_mapped;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
@@ -36,15 +37,7 @@ impl Freed {
     /// Returns whether `address` was in one of the allocations, and is certain to be in nothing else.
     pub fn contains(&self, address: usize) -> bool {
         self.latest.iter().any(|(addresses, kept)| {
-            addresses.contains(&address) && (kept.is_some() || !is_mapped(address))
+            addresses.contains(&address) && (kept.is_some() || !is_mapped(&(address..address + 1)))
         })
     }
-}
-
-fn is_mapped(address: usize) -> bool {
-    // SAFETY: the call takes only a number.
-    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let page = std::ptr::without_provenance_mut(address - address % page_size);
-    // SAFETY: the call writes one byte, for the one page that it is asked about.
-    unsafe { libc::mincore(page, 1, &mut 0) == 0 }
 }

@@ -72,7 +72,11 @@ impl Work for ObjectMap {
             let bytes = self.mapping.rect.bounds();
             unwritten::mapped(self.memory.data().addr() + bytes.start, bytes.len());
         }
-        self.copy.as_ref().map_or(Ok(()), Transfer::run)
+        // Programs free a `CL_MEM_USE_HOST_PTR` object's memory without waiting for its last unmap.
+        // That is a fault, but no crash on a GPU, whose driver has pinned the pages.
+        let is_skipped = |copy: &Transfer| self.change == MapChange::Unmap && copy.is_source_gone();
+        let copy = self.copy.as_ref().filter(|copy| !is_skipped(copy));
+        copy.map_or(Ok(()), Transfer::run)
     }
 
     fn is_short(&self) -> bool {

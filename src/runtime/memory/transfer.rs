@@ -7,6 +7,7 @@ use crate::Result;
 use crate::check::Footprint;
 use crate::check::unwritten;
 use crate::exec::for_each_chunk;
+use crate::guest::pages::is_mapped;
 use crate::handle::AnyObject;
 use crate::runtime::command::Work;
 use std::ops::Range;
@@ -37,6 +38,11 @@ impl Transfer {
     pub fn is_in_place(&self) -> bool {
         self.from.row(0) == self.to.row(0)
             && self.from.addresses().pitches() == self.to.addresses().pitches()
+    }
+
+    /// Returns whether the host has unmapped any of the bytes that are to be read.
+    pub fn is_source_gone(&self) -> bool {
+        !self.is_in_place() && !is_mapped(&self.from.addresses().bounds())
     }
 }
 
