@@ -95,3 +95,25 @@ fn a_false_claim_of_each_sort_fails_the_launch_and_names_its_maker() {
         }
     }
 }
+
+#[test]
+fn the_shadow_of_a_flat_pointer_to_private_memory_is_not_private() {
+    let variables = [
+        (settings::CHECK.name(), "1"),
+        (settings::CHECK_PROOFS.name(), "1"),
+    ];
+    in_child(&variables, || {
+        let source = "kernel void k(global int *out, int n) {
+            int l = get_local_id(0), own[2] = {l, l};
+            int *table[2] = {out + l, own};
+            int *chosen = l < 1 ? table[n % 2] : own;
+            chosen[1] = 7;
+            out[l] = own[n];
+        }";
+        let gpu = Gpu::new(SKL_NEO);
+        let out = gpu.zeroed::<i32>(8);
+        let kernel = gpu.kernel(source, "-cl-std=CL2.0");
+        kernel.run(&[&out, &1], &[8], Some(&[8]));
+        assert_eq!(out.read(), [7; 8]);
+    });
+}

@@ -273,7 +273,13 @@ impl Checker {
         let base = b.op(Op::Surface(Field::Base), ty, &[surface]);
         let address = b.bin(Bin::Add, base, offset);
         let distance = b.bin_const(Bin::Sub, address, Windows::new(ty.bits()).private_base());
-        let holds = b.compare(IntCmp::Uge, distance, size);
+        let mut holds = b.compare(IntCmp::Uge, distance, size);
+        if !b.f.is_literal(surface) {
+            // The flat surface's shadow has the same addresses, but leads to no private variable.
+            let last = b.f.constant(I32, PRIVATE_SURFACE.into());
+            let is_other = b.compare(IntCmp::Ugt, surface, last);
+            holds = b.bin(Bin::Or, holds, is_other);
+        }
         b.op(Op::Check(Claim::Shared), Ty::Void, &[mask, holds]);
     }
 
