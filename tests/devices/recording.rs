@@ -3,6 +3,7 @@
 use crate::common::*;
 use crate::{outcome, refusal};
 use serde_json::{Value, json};
+use softgen_abi::record::{Frame, SYMBOLS_SUBCOMMAND};
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -218,6 +219,22 @@ fn a_summary_adds_up_all_processes_or_says_that_no_kernel_ran() {
     let rows = summary_rows(&printed, "fill");
     assert_eq!(rows.len(), 9, "{printed:?}");
     assert_eq!(rows[8][1..3], ["12", "others"]);
+}
+
+#[test]
+fn a_plain_name_that_spells_a_type_is_not_demangled() {
+    let frames = ["f", "Pi", "_ZTSZ4mainE4Fill"].map(|name| Frame {
+        function: Some(name.into()),
+        ..Frame::default()
+    });
+    let question = serde_json::to_string(&frames).unwrap();
+    let printed = succeed(&mut crate::softgen(&[SYMBOLS_SUBCOMMAND, &question]));
+    let answer: Vec<Vec<Frame>> = serde_json::from_str(&printed.stdout).unwrap();
+    let names = answer
+        .iter()
+        .flatten()
+        .flat_map(|it| it.function.as_deref());
+    assert_eq!(Vec::from_iter(names), ["f", "Pi", "main::Fill"]);
 }
 
 #[test]

@@ -98,6 +98,10 @@ fn demangle(mut frame: Frame) -> Frame {
 
 /// Returns the name that a symbol stands for, if it is mangled.
 pub fn demangled(symbol: &str) -> Option<String> {
+    // The demangler also reads a bare type, and would turn a function called `f` into `float`.
+    if !symbol.starts_with('_') {
+        return None;
+    }
     let name = demangle_auto(symbol.into(), None);
     // A kernel of SYCL has the symbol of the string that holds the name of a type.
     let name = name.strip_prefix("typeinfo name for ").unwrap_or(&name);
