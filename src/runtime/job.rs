@@ -47,6 +47,7 @@ impl PreparedJob {
         let large_surfaces = build.state.pointer_bits == 64
             && (snapshot.bindings.iter().any(Binding::is_large)
                 || context.shared_memory().has_large());
+        let has_time_limit = context.hang_check().is_some();
         let specialisation = Specialisation {
             sub_group_size,
             max_sub_group_size,
@@ -56,13 +57,11 @@ impl PreparedJob {
             large_surfaces,
             constants: snapshot.constants,
             checked: checker.is_some(),
-            interruptible: context.hang_check().is_some(),
+            interruptible: has_time_limit,
         };
         let compiler: Arc<dyn Compile> = build.built.clone();
-        let first_tier = |range: &_| {
-            let has_time_limit = context.hang_check().is_some();
-            exec::first_tier(build.info(), range, &snapshot.args, has_time_limit)
-        };
+        let first_tier =
+            |range: &_| exec::first_tier(build.info(), range, &snapshot.args, has_time_limit);
         let variant = (build.state).variant_for(&mut range, specialisation, &compiler, first_tier);
         // A shared allocation has its host address, which the kernel's pointers must be able to hold.
         let can_address_shared =
