@@ -12,7 +12,7 @@ use parking_lot::{Mutex, RwLock};
 use softgen_abi::kernel::{ArgConstant, CompiledKernel, GroupShape, Tier, Variant};
 use softgen_abi::program::{KernelInfo, ProgramInfo};
 use softgen_abi::record::Record;
-use softgen_abi::settings;
+use softgen_abi::settings::{self, Freedom};
 use softgen_abi::stderr::warn_user;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -97,7 +97,8 @@ impl KernelState {
     ) -> Arc<VariantState> {
         // A debugger shows the program's own groups, and one work-item at a time where it can.
         let debugs = *settings::DEBUG.get();
-        let group = match self.info.observes_groups || debugs {
+        let keeps_groups = self.info.observes_groups || debugs;
+        let group = match keeps_groups {
             true => range.fixed_shape().unwrap_or_else(|| range.any_shape()),
             false => range.regroup(),
         };
@@ -111,6 +112,7 @@ impl KernelState {
                 .or(debugs.then_some(1))
                 .filter(|_| specialisation.sub_group_size.is_none()),
             small_ids: range.has_small_ids(),
+            has_offset: range.offset != [0; 3],
             interior_pointers: specialisation.interior_pointers,
             large_surfaces: specialisation.large_surfaces,
             independent_sub_groups: specialisation.independent_sub_groups,
@@ -119,8 +121,22 @@ impl KernelState {
             finds_nan: specialisation.checked && *settings::FIND_NAN.get(),
             interruptible: specialisation.interruptible,
         };
+        // What is known of a variant by now is chance, on which no finding and no seed may depend.
+        let may_adapt =
+            || !keeps_groups && !specialisation.checked && Freedom::Order.choices().is_none();
         if let Some(variant) = find(&self.variants.read(), &key) {
-            return variant;
+            if variant.is_slow_with_few_items()
+                && may_adapt()
+                && let Some(thin) = range.spread_thinly()
+            {
+                *range = thin;
+                key.group = thin.fixed_shape().unwrap_or(key.group);
+            } else {
+                if range.dims > 1 && variant.streams() && may_adapt() {
+                    range.regroup_in_long_rows();
+                }
+                return variant;
+            }
         }
 
         let mut variants = self.variants.write();

@@ -10,7 +10,7 @@ use super::threads::{PerProcess, fork_count, spawn_thread, thread_count};
 use softgen_abi::frame::Entry;
 use softgen_abi::kernel::{Tier, Variant};
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 type Generator<T> = Box<dyn FnOnce() -> T + Send>;
@@ -48,6 +48,19 @@ impl VariantState {
     /// Waits for the code, or generates it if no other thread has started to.
     pub(super) fn code(&self) -> Result<&Code> {
         self.code.value.as_ref().map_err(Error::clone)
+    }
+
+    /// Returns whether the latest launch took so long for each work-item that even a few of them repay
+    /// a variant of their own.
+    pub(super) fn is_slow_with_few_items(&self) -> bool {
+        const SLOW_PICOSECONDS: u64 = 5_000_000;
+        let per_item = self.picoseconds_per_item.load(Ordering::Relaxed);
+        (SLOW_PICOSECONDS..u64::MAX).contains(&per_item) && self.quick_code().is_none()
+    }
+
+    /// Returns whether the code is ready, and is fastest on long rows.
+    pub(super) fn streams(&self) -> bool {
+        matches!(self.code.get(), Some(Ok(code)) if code.compiled.streams)
     }
 
     /// Returns the code if it is quick, and may yet be replaced.

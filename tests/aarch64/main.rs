@@ -59,6 +59,7 @@ fn compile(
             .filter(|_| info.uses_sub_groups),
         lanes: None,
         small_ids: true,
+        has_offset: true,
         large_surfaces: false,
         interior_pointers: false,
         max_sub_group_size: None,

@@ -105,3 +105,31 @@ fn results_have_the_same_bits_in_each_tier_and_across_a_change() {
         assert_eq!([&quick.stderr, &both.stderr], [&full.stderr; 2]);
     }
 }
+
+#[test]
+fn a_product_that_may_be_fused_is_fused_in_each_tier() {
+    let source = "kernel void k(global float *x) {
+        float shared = x[0] * x[0];
+        x[2] = shared - x[1];
+        float own = x[4 + get_global_id(0)];
+        own *= own;
+        x[12 + get_global_id(0)] = x[1] - own;
+    }";
+    for tier in ["quick", "full"] {
+        in_child(&[("SOFTGEN_TIER", tier)], || {
+            let gpu = Gpu::new(SKL_NEO);
+            let mut numbers = [1.0 + 0.5_f32.powi(12); 20];
+            numbers[1] = 1.0 + 0.5_f32.powi(11);
+            let x = gpu.buffer(&numbers);
+            gpu.kernel(source, "-cl-fast-relaxed-math")
+                .run(&[&x], &[8], None);
+            // Without an instruction that fuses, the product is rounded and both differences are 0.
+            #[cfg(target_arch = "x86_64")]
+            let fuses = is_x86_feature_detected!("fma");
+            #[cfg(not(target_arch = "x86_64"))]
+            let fuses = true;
+            let rest = if fuses { 0.5_f32.powi(24) } else { 0.0 };
+            assert_eq!([x.read()[2], x.read()[19]], [rest, -rest], "{tier}");
+        });
+    }
+}

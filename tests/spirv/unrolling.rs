@@ -5,16 +5,18 @@ use crate::common::*;
 use softgen_abi::record::Record;
 
 #[test]
-fn only_a_function_with_variables_is_unrolled() {
+fn only_a_loop_that_indexes_a_variable_is_unrolled() {
     let records = records_of_child(&[], || {
         let gpu = Gpu::new(TGL);
-        let variable = "%unused = OpVariable %private Function";
-        for (variable, hint) in [("", "None"), ("", "Unroll"), (variable, "Unroll")] {
+        let indexing = "%zero = OpShiftRightLogical %int %i %int_9
+            %element = OpInBoundsPtrAccessChain %private %variable %zero  OpStore %element %i";
+        for (indexing, hint) in [("", "None"), ("", "Unroll"), (indexing, "Unroll")] {
             let body = format!(
-                "{variable}  OpBranch %before  %before = OpLabel  OpBranch %head  %head = OpLabel
+                "%variable = OpVariable %private Function
+                OpBranch %before  %before = OpLabel  OpBranch %head  %head = OpLabel
                 %i = OpPhi %int %int_0 %before %next %head
                 %at = OpInBoundsPtrAccessChain %global %out %i
-                %square = OpIMul %int %i %i  OpStore %at %square
+                %square = OpIMul %int %i %i  OpStore %at %square  {indexing}
                 %next = OpIAdd %int %i %int_1  %more = OpULessThan %bool %next %int_400
                 OpLoopMerge %after %head {hint}  OpBranchConditional %more %head %after
                 %after = OpLabel"

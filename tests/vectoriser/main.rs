@@ -6,8 +6,10 @@ mod common;
 mod assumptions;
 mod calls;
 mod containment;
+mod ids;
 mod large;
 mod proofs;
+mod reshaped;
 mod rows;
 
 use common::*;

@@ -15,6 +15,7 @@ use std::mem::offset_of;
 pub const MAX_LANES: usize = 64;
 /// The most bytes that one lane moves in one access, which is the size of a `long16`.
 pub const MAX_ACCESS: usize = 128;
+pub const CACHE_LINE: u32 = 64;
 
 /// The size of the stack on which the driver runs a kernel. It has room for the spills of any kernel
 /// that compiles in a reasonable time, and its unused pages cost nothing.

@@ -20,6 +20,8 @@ pub struct Variant {
     pub lanes: Option<u32>,
     /// In every dimension, offset plus global size is below 2^31.
     pub small_ids: bool,
+    /// The global offset is not 0 in every dimension.
+    pub has_offset: bool,
     /// Some pointer argument does not point to the start of its surface.
     pub interior_pointers: bool,
     /// A buffer or a shared allocation may have `frame::LARGE_SURFACE` bytes or more.
@@ -124,6 +126,8 @@ pub struct CompiledKernel {
     pub batch_scratch: u64,
     /// Batches are suspended at barriers, so each batch of a work-group needs scratch memory of its own.
     pub suspends: bool,
+    /// The kernel has no loop, and its lanes' addresses lie close together. It is fastest on long rows.
+    pub streams: bool,
     /// What the probes of a checked variant stand for.
     pub probe_sites: Vec<ProbeSite>,
     /// How a checked variant uses its shadow surfaces.

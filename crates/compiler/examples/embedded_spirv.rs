@@ -61,6 +61,7 @@ fn compile(bitcode: &[u8], kernel: &KernelInfo) -> Result<(), String> {
         max_sub_group_size: None,
         lanes: None,
         small_ids: true,
+        has_offset: true,
         large_surfaces: false,
         interior_pointers: true,
         independent_sub_groups: true,

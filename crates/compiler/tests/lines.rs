@@ -33,6 +33,7 @@ fn object(arch: Arch) -> Vec<u8> {
         max_sub_group_size: None,
         lanes: Some(4),
         small_ids: true,
+        has_offset: true,
         large_surfaces: false,
         interior_pointers: false,
         independent_sub_groups: false,

@@ -66,6 +66,7 @@ const FEATURES: &[Feature] = &[
     required(SSE42, "sse4.1", Word::Leaf1Ecx, 19),
     required(SSE42, "sse4.2", Word::Leaf1Ecx, 20),
     optional(SSE42, "popcnt", Word::Leaf1Ecx, 23),
+    optional(SSE42, "cx16", Word::Leaf1Ecx, 13),
     required(AVX2, "avx", Word::Leaf1Ecx, 28),
     required(AVX2, "avx2", Word::Leaf7Ebx, 5),
     required(AVX2, "fma", Word::Leaf1Ecx, 12),

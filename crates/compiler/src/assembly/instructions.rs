@@ -43,6 +43,20 @@ impl Writer {
         self.compare(predicate, a, a.ty.constant(bits))
     }
 
+    /// Turns `i32` lanes of 0 or -1 into conditions. Blends and masked moves look only at the sign bit,
+    /// so this costs nothing.
+    pub fn conditions_of(&mut self, words: Operand) -> Operand {
+        let conditions = self.compare_const(Predicate::Slt, words, 0);
+        self.words.insert(conditions, words);
+        conditions
+    }
+
+    /// Undoes [`Self::conditions_of`], or extends any other conditions.
+    pub fn words_of(&mut self, conditions: Operand) -> Operand {
+        let known = self.words.get(&conditions).copied();
+        known.unwrap_or_else(|| self.cast(CastOp::SExt, conditions, Type::I32))
+    }
+
     pub fn select(&mut self, condition: Operand, yes: Operand, no: Operand) -> Operand {
         self.instruction(yes.ty, format_args!("select {condition}, {yes}, {no}"))
     }

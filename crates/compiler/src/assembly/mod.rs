@@ -31,7 +31,7 @@ mod writer;
 pub use control::Likelihood;
 pub use metadata::{LineTable, Metadata, Quoted};
 pub use module::Assembly;
-pub use opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Flag, Intrinsic, Predicate};
+pub use opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Intrinsic, Predicate};
 pub use operand::Operand;
 pub use signature::{Attribute, Convention, Param, ParamAttribute, Signature};
 pub use types::Type;

@@ -27,11 +27,9 @@ spelled! {
 }
 
 spelled! {
-    /// A promise or a permission that is attached to one instruction.
+    /// A promise that is attached to one instruction.
     Flag {
         NoUnsignedWrap = "nuw",
-        /// A product may be fused with a sum.
-        Contract = "contract",
     }
 }
 

@@ -48,6 +48,8 @@ pub struct Writer {
     source_function: Option<Metadata>,
     /// The source location of the instructions that are written next.
     location: Option<Metadata>,
+    /// The words that each result of [`Self::conditions_of`] was made from.
+    pub(super) words: FxHashMap<Operand, Operand>,
 }
 
 /// The text of a complete function.
@@ -71,6 +73,7 @@ impl Writer {
             declarations: BTreeMap::new(),
             source_function: None,
             location: None,
+            words: FxHashMap::default(),
         }
     }
 

@@ -24,6 +24,8 @@ pub struct Grouping {
     pub required_lanes: Option<u32>,
     /// Global ids are below 2^31.
     pub small_ids: bool,
+    /// The global offset may be other than 0.
+    pub has_offset: bool,
 }
 
 impl Grouping {
@@ -38,6 +40,7 @@ impl Grouping {
         };
         Self {
             small_ids: variant.small_ids,
+            has_offset: variant.has_offset,
             shape: variant.group,
             linear,
             required_lanes: variant.sub_group_size.or(variant.lanes),

@@ -33,7 +33,7 @@ use surfaces::Surfaces;
 use variables::SharedGlobals;
 
 /// Options for all of LLVM, in the form of its command line.
-const TUNING: [&str; 5] = [
+const TUNING: [&str; 6] = [
     // LLVM would verify each module with line tables as it reads it. All of them are our own here.
     "-disable-auto-upgrade-debug-info=true",
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
@@ -41,6 +41,9 @@ const TUNING: [&str; 5] = [
     // These two passes would take quadratic time in a kernel with many accesses.
     "-cgpp-huge-func=0",
     "-disable-x86-domain-reassignment",
+    // This pass would move arithmetic past every later bounds test, with all its operands still live.
+    // Without it, `motion` and `subgroup_gemm` are twice as fast.
+    "-disable-machine-sink",
     // The default tracking of variables for debug information analyses every register of every
     // block, although a line table has no variables.
     "-experimental-debug-variable-locations=false",
@@ -98,14 +101,13 @@ pub fn compile(
         emit::emit(&program, &surfaces, &probe_sites, target, tier)
     });
     runner.dump("vector.ll", || &emitted.assembly);
-    let length = program.lengths().max().unwrap_or(0);
     let (assembly, plan) = (&emitted.assembly, debug_plan.as_ref());
     let object = codegen::generate_object(
         &mut runner,
         &context,
         assembly,
         plan,
-        length,
+        &program,
         (target, tier),
     )?;
     runner.dump("o", || &object);
@@ -124,6 +126,7 @@ pub fn compile(
         private_size: program.private_size.into(),
         batch_scratch: emitted.batch_scratch,
         suspends: !program.kernel().suspensions.is_empty(),
+        streams: program.streams(),
         probe_sites,
         written_surfaces: emitted.written_surfaces,
         claims: program.claims,

@@ -4,8 +4,10 @@
 use super::passes::{self, Pass};
 use super::unit::Unit;
 use crate::{Error, Result};
+use rustc_hash::FxBuildHasher;
 use softgen_abi::settings;
 use std::fmt::Write;
+use std::hash::BuildHasher;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -109,10 +111,8 @@ impl<'a> Runner<'a> {
     pub fn dump<T: AsRef<[u8]>>(&self, extension: &str, contents: impl FnOnce() -> T) {
         if let Some(folder) = self.options.dump_folder {
             // A developer's aid must not fail a build.
-            let _ = std::fs::write(
-                folder.join(format!("{}.{extension}", self.kernel)),
-                contents(),
-            );
+            let name = format!("{}.{extension}", file_stem(self.kernel));
+            let _ = std::fs::write(folder.join(name), contents());
         }
     }
 
@@ -134,4 +134,14 @@ impl<'a> Runner<'a> {
 /// The error for a fault of the vectoriser itself.
 pub fn internal_error(problem: &str) -> Error {
     Error::new(format!("internal error in the vectoriser: {problem}"))
+}
+
+/// Shortens a name that is too long for a file, as those of C++ kernels are, and keeps it distinct.
+fn file_stem(kernel: &str) -> String {
+    const LONGEST: usize = 150;
+    if kernel.len() <= LONGEST {
+        return kernel.into();
+    }
+    let start = &kernel[..kernel.floor_char_boundary(LONGEST)];
+    format!("{start}-{:016x}", FxBuildHasher.hash_one(kernel))
 }

@@ -1,6 +1,7 @@
 //! One function on its way through the passes, with the analyses that still hold for it.
 
 use super::analysis::guesses::Guesses;
+use super::analysis::lane_constants::LaneConstants;
 use super::analysis::ranges::Ranges;
 use super::analysis::shapes::Shapes;
 use super::analysis::suspensions::{Suspension, suspensions};
@@ -31,6 +32,10 @@ pub struct Unit<'a> {
     pub private_in_callees: Option<u64>,
     /// Whether the code is to test at run time what has been proved about it.
     pub checks_proofs: bool,
+    /// Whether `register_tiling` has chosen an order of instructions, which LLVM is to keep.
+    pub has_tiled_registers: bool,
+    /// The function as it was before `split_ids`, whose result holds for only one number of lanes.
+    pub unsplit: Option<Function>,
     lanes: Option<u32>,
     cfg: OnceCell<Rc<Cfg>>,
     values: ValueAnalyses,
@@ -40,6 +45,7 @@ pub struct Unit<'a> {
 struct ValueAnalyses {
     shapes: OnceCell<Rc<Shapes>>,
     guesses: OnceCell<Rc<Guesses>>,
+    lane_constants: OnceCell<Rc<LaneConstants>>,
     ranges: OnceCell<Rc<Ranges>>,
 }
 
@@ -92,11 +98,25 @@ pub struct Vectorised {
     pub cfg: Rc<Cfg>,
     pub shapes: Rc<Shapes>,
     pub guesses: Rc<Guesses>,
+    pub lane_constants: Rc<LaneConstants>,
     pub ranges: Rc<Ranges>,
     pub grouping: Grouping,
     pub lanes: u32,
     pub private: PrivateLayout,
     pub suspensions: Vec<Suspension>,
+    pub has_tiled_registers: bool,
+}
+
+impl Vectorised {
+    /// Whether the code runs one work-item at a time, and LLVM is to put its own vectors together again.
+    pub fn has_own_vectors(&self) -> bool {
+        /// A longer function would take too long.
+        const LONGEST: usize = 4000;
+        let mut insts = self.cfg.insts(&self.f);
+        self.lanes == 1
+            && self.cfg.insts(&self.f).count() <= LONGEST
+            && insts.any(|value| self.f.vector_length(value) > 1)
+    }
 }
 
 impl<'a> Unit<'a> {
@@ -116,6 +136,8 @@ impl<'a> Unit<'a> {
             caller: None,
             private_in_callees: None,
             checks_proofs: *settings::CHECK_PROOFS.get(),
+            has_tiled_registers: false,
+            unsplit: None,
             lanes: None,
             cfg: OnceCell::new(),
             values: ValueAnalyses::default(),
@@ -152,6 +174,7 @@ impl<'a> Unit<'a> {
 
     pub fn set_lanes(&mut self, lanes: u32) {
         self.values.guesses.take();
+        self.values.lane_constants.take();
         self.values.ranges.take();
         if (self.lanes == Some(1)) != (lanes == 1) {
             self.values.shapes.take();
@@ -176,12 +199,19 @@ impl<'a> Unit<'a> {
         })
     }
 
+    pub fn lane_constants(&self) -> Rc<LaneConstants> {
+        cached(&self.values.lane_constants, || {
+            LaneConstants::new(&self.function, &self.cfg(), &self.shapes(), self.lanes())
+        })
+    }
+
     pub fn ranges(&self) -> Rc<Ranges> {
         cached(&self.values.ranges, || {
             Ranges::new(
                 &self.function,
                 &self.cfg(),
                 &self.shapes(),
+                &self.lane_constants(),
                 self.grouping,
                 self.lanes(),
             )
@@ -231,10 +261,12 @@ impl<'a> Unit<'a> {
             cfg,
             shapes,
             guesses: self.guesses(),
+            lane_constants: self.lane_constants(),
             ranges: self.ranges(),
             grouping: self.grouping,
             lanes: self.lanes(),
             private: self.private,
+            has_tiled_registers: self.has_tiled_registers,
             f: self.function,
         })
     }

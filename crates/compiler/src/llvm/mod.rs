@@ -26,6 +26,7 @@ mod editor;
 mod elementwise;
 mod ffi;
 mod function;
+mod graph;
 mod instruction;
 mod link;
 mod metadata;
@@ -44,6 +45,7 @@ pub use debug::{DebugLocation, SourceFunction};
 pub use debug_info::{STATEMENT_MARK, VIEW_MARK};
 pub use debug_plan::{DebugPlan, ShownVariable, Storage};
 pub use editor::Editor;
+pub use graph::{Graph, Loop};
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicOp, LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage,
     LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate, LLVMTypeKind as TypeKind,

@@ -54,6 +54,7 @@ impl Setup {
                 max_sub_group_size: None,
                 lanes,
                 small_ids: true,
+                has_offset: true,
                 large_surfaces: false,
                 interior_pointers: false,
                 independent_sub_groups: true,

@@ -13,6 +13,7 @@
 //! - A strided parameter that is passed `undef` holds `lane * stride`.
 //! - A strided extension goes on counting in the lanes in which its operand has wrapped.
 
+use super::lane_constants::LaneConstants;
 use super::shapes::Shapes;
 use crate::backend::grouping::Grouping;
 use crate::backend::ir::*;
@@ -87,7 +88,14 @@ impl Index<Value> for Ranges {
 }
 
 impl Ranges {
-    pub fn new(f: &Function, cfg: &Cfg, shapes: &Shapes, grouping: Grouping, lanes: u32) -> Self {
+    pub fn new(
+        f: &Function,
+        cfg: &Cfg,
+        shapes: &Shapes,
+        constants: &LaneConstants,
+        grouping: Grouping,
+        lanes: u32,
+    ) -> Self {
         let initial = |value: Value| match f[value].op {
             Op::Const(bits) => Range::exactly(f[value].ty.signed(bits).into()),
             Op::Undef => Range::exactly(0),
@@ -119,6 +127,10 @@ impl Ranges {
             }
             for &value in &f[block].insts {
                 let range = match f[value].op {
+                    _ if let Some(numbers) = constants.of(value) => {
+                        let each = numbers.iter().map(|&number| Range::exactly(number.into()));
+                        each.reduce(Range::union)
+                    }
                     Op::Id(id, dim) => of_id(id, dim.into(), grouping, lanes),
                     _ if ranges.may_extend_a_wrap(f, &f[value]) => ranges
                         .of_inst(f, &f[value])
@@ -187,6 +199,10 @@ impl Ranges {
                 .non_negative()
                 .and(shifts())
                 .map(|by| Range::new(0, a.high >> by.low)),
+            // Clearing the lowest bits rounds down.
+            And if a.low >= 0 && b.low == b.high && b.low < 0 && (-b.low).count_ones() == 1 => {
+                Some(Range::new(a.low & b.low, a.high & b.low))
+            }
             And | UMin => [a, b]
                 .into_iter()
                 .filter_map(Range::non_negative)
@@ -255,7 +271,14 @@ impl Ranges {
             tested if tested == counter => grow(last_passed)?,
             _ => return None,
         };
-        let high = last.max(first.high);
+        // A counter that has one start and a fixed step takes only some of those values.
+        let is_regular = op == Bin::Add && first.low == first.high && last > first.low;
+        let skipped = if is_regular {
+            (last - first.low) % step
+        } else {
+            0
+        };
+        let high = (last - skipped).max(first.high);
         (grow(high)? <= Range::all(f[counter].ty).high).then_some(Range::new(first.low, high))
     }
 }

@@ -1,7 +1,7 @@
 //! Finds how far the address of a load moves in one iteration of a loop.
 //!
-//! The result is an estimate, because it takes no account of values that wrap. Only hints, which
-//! cannot change a result, may depend on it.
+//! Assumes: an index of 32 bits or more does not wrap between two iterations whose accesses are both
+//! inside their surface, since it would jump by 4 GiB. Narrower values do wrap, and have no step.
 
 use crate::backend::ir::*;
 
@@ -29,8 +29,10 @@ impl Steps<'_> {
             return Some(0);
         }
         let f = self.f;
-        let Inst { op, args, .. } = &f[value];
-        let depth = depth.checked_sub(1)?;
+        let Inst { op, args, ty, .. } = &f[value];
+        let depth = depth
+            .checked_sub(1)
+            .filter(|_| matches!(ty, Ty::Int(32 | 64)))?;
         let step = |operand: usize| self.of_value(args[operand], depth);
         match *op {
             Op::Param => {

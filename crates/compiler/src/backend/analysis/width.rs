@@ -20,12 +20,22 @@ const CODE_BUDGET: usize = 1200;
 /// In a kernel without loops and with fewer floating-point instructions than this, the processor
 /// runs ahead into the next batch by itself.
 const SHORT_KERNEL: usize = 40;
+/// That holds only for up to this many accesses, since each needs scalar work in every batch.
+const FEW_ACCESSES: usize = 4;
 /// An access counts as this many instructions, for its tests and its slower alternatives.
 const ACCESS_WEIGHT: usize = 8;
 
 /// The number of 32-bit lanes in one of the target's SIMD registers.
 pub fn native_lanes(target: &Target) -> u32 {
     target.vector_bits / 32
+}
+
+/// The number of the target's SIMD registers.
+pub fn register_count(target: &Target) -> u32 {
+    match target.arch == Arch::Aarch64 || target.has("avx512f") {
+        true => 32,
+        false => 16,
+    }
 }
 
 /// Returns 1, 2 or 4: the number of registers that a 32-bit value is best spread over.
@@ -41,15 +51,11 @@ pub fn registers_per_value(
     let has = |test: fn(Op) -> bool| cfg.insts(f).any(|value| test(f[value].op));
     let favours_probes =
         has(|op| op == Op::Probe) && !has(|op| matches!(op, Op::Atomic(..) | Op::Fence { .. }));
-    if !favours_probes && !gains_from_overlap(f, cfg, shapes, surfaces) {
+    if !favours_probes && !gains_from_lanes(f, cfg, shapes, surfaces) {
         return 1;
     }
-    let registers = if target.arch == Arch::Aarch64 || target.has("avx512f") {
-        32
-    } else {
-        16
-    };
-    let pressure = register_pressure(f, cfg, shapes);
+    let registers = register_count(target);
+    let pressure = register_pressure(f, cfg, shapes, target.arch == Arch::X86_64);
     let weight = |value: Value| match f[value].op.access() {
         Some(_) => ACCESS_WEIGHT,
         None => usize::from(!shapes.is_uniform(value)),
@@ -63,8 +69,8 @@ pub fn registers_per_value(
     [4, 2].into_iter().find(fits).unwrap_or(1)
 }
 
-/// Whether the kernel has latency that the work of more lanes could hide.
-fn gains_from_overlap(f: &Function, cfg: &Cfg, shapes: &Shapes, surfaces: &Surfaces) -> bool {
+/// Whether the kernel has latency that more lanes could hide, or scalar work that they could share.
+fn gains_from_lanes(f: &Function, cfg: &Cfg, shapes: &Shapes, surfaces: &Surfaces) -> bool {
     let is_straight =
         cfg.loops().next().is_none() && !cfg.insts(f).any(|value| f[value].op == Op::Barrier);
     let floats = cfg
@@ -83,30 +89,37 @@ fn gains_from_overlap(f: &Function, cfg: &Cfg, shapes: &Shapes, surfaces: &Surfa
         Op::Atomic(..) | Op::HostCall => 1,
         _ => 0,
     };
+    let accesses = cfg.insts(f).filter_map(|value| f.access(value)).count();
     let is_serial = cfg.insts(f).map(serial_surplus).sum::<i32>() > 0;
-    !(is_straight && floats < SHORT_KERNEL || is_serial && floats == 0)
+    let is_short = is_straight && floats < SHORT_KERNEL && accesses <= FEW_ACCESSES;
+    !(is_short || is_serial && floats == 0)
 }
 
 /// The most 32-bit varying values that an innermost loop, or a kernel without loops, has live at once.
-fn register_pressure(f: &Function, cfg: &Cfg, shapes: &Shapes) -> u32 {
+fn register_pressure(f: &Function, cfg: &Cfg, shapes: &Shapes, is_x86: bool) -> u32 {
     let counts = |value: Value| {
         shapes[value] == Shape::Varying
             && f[value].ty != BOOL
             && !matches!(f[value].op, Op::Load(_))
     };
     let live = live_in(f, cfg, counts);
-    let mut regions: Vec<&[Block]> = cfg
+    let mut regions: Vec<(&[Block], bool)> = cfg
         .loops()
         .filter(|&each| cfg.is_innermost(each))
-        .map(|each| cfg.body(each))
+        .map(|each| (cfg.body(each), is_x86 && !shapes.diverges(f, each.latch)))
         .collect();
     if regions.is_empty() {
-        regions.push(&cfg.order);
+        regions.push((&cfg.order, false));
     }
 
     let mut most = 0;
-    for region in regions {
-        // A value that only passes through a loop can wait in memory.
+    for (region, reads_from_memory) in regions {
+        // A value that only passes through a loop can wait in memory. On x86, so can one that the
+        // loop only reads, because an instruction can take an operand from there. That is not
+        // counted on where lanes leave at different times, since a wider batch waits longer for the last.
+        let defined: FxHashSet<Value> = region.iter().flat_map(|&block| f[block].defs()).collect();
+        let counts =
+            |value: Value| counts(value) && (defined.contains(&value) || !reads_from_memory);
         let used: FxHashSet<Value> = region
             .iter()
             .flat_map(|&block| f.uses(block))

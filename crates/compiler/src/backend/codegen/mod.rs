@@ -2,6 +2,7 @@
 
 mod sections;
 
+use super::program::Program;
 use super::runner::Runner;
 use crate::Result;
 use crate::llvm::{self, Context, DebugPlan, Editor, Module, TargetMachine};
@@ -11,11 +12,14 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 
 /// The emitted code is already SIMD code in its final shape, and needs only a light clean-up.
-/// `instcombine` would undo the form in which it keeps masks.
-const CLEAN_UP: &str = "function(mem2reg,early-cse,simplifycfg<no-speculate-blocks>,dce)";
+/// `instcombine` would undo the form in which it keeps masks. Dead code goes first, or a rare path
+/// would share what it computes with that.
+const CLEAN_UP: &str = "function(mem2reg,dce,early-cse,simplifycfg<no-speculate-blocks>,dce)";
 /// Hoisting keeps too much live in a long kernel. There it is left to the code generator, which
 /// counts registers.
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
+/// Import has taken a work-item's vectors apart. Code for one lane needs them back.
+const REBUILD_VECTORS: &str = "function(slp-vectorizer,vector-combine,early-cse)";
 /// A kernel of more IR instructions than this is long.
 const LONG_KERNEL: usize = 1500;
 /// A function of more LLVM instructions than this is huge, and is cut into sections.
@@ -24,9 +28,8 @@ const HUGE_FUNCTION: usize = 12_000;
 const SECTION_LENGTH: usize = 1500;
 /// These passes of LLVM take quadratic time, and gain little in a kernel of over the given length.
 /// None of them runs if a function is huge.
-const SKIPPED_WHEN_LONGER: [(&str, usize); 6] = [
+const SKIPPED_WHEN_LONGER: [(&str, usize); 5] = [
     ("lsr", LONG_KERNEL),
-    ("machine-sink", LONG_KERNEL),
     // This one moves every constant out of the loop over batches, where it is live in every block.
     ("machine-licm", 3 * LONG_KERNEL),
     // These two share a constant between all its uses, and so between sections.
@@ -36,13 +39,13 @@ const SKIPPED_WHEN_LONGER: [(&str, usize); 6] = [
     ("post-ra", usize::MAX),
 ];
 
-/// Compiles `assembly`, whose longest function was emitted from `length` instructions of the IR.
+/// Compiles `assembly`, which was emitted from `program`.
 pub fn generate_object(
     runner: &mut Runner,
     context: &Context,
     assembly: &str,
     debug_plan: Option<&DebugPlan>,
-    length: usize,
+    program: &Program,
     (target, tier): (&Target, Tier),
 ) -> Result<Vec<u8>> {
     let machine = runner.stage("target_machine", || machine_for(target, tier))?;
@@ -56,7 +59,7 @@ pub fn generate_object(
     }
     runner.stage("clean_up", || module.run_pipeline(CLEAN_UP, Some(&machine)))?;
     if tier == Tier::Full {
-        optimise(runner, &mut module, &machine, length)?;
+        optimise(runner, &mut module, &machine, program)?;
     }
     runner.stage("machine_code", || machine.generate_object(&mut module))
 }
@@ -66,8 +69,14 @@ fn optimise(
     runner: &mut Runner,
     module: &mut Module,
     machine: &TargetMachine,
-    length: usize,
+    program: &Program,
 ) -> Result<()> {
+    let length = program.lengths().max().unwrap_or(0);
+    if program.functions.iter().all(|it| it.code.has_own_vectors()) {
+        runner.stage("own_vectors", || {
+            module.run_pipeline(REBUILD_VECTORS, Some(machine))
+        })?;
+    }
     if length <= LONG_KERNEL {
         runner.stage("clean_up", || module.run_pipeline(HOIST, Some(machine)))?;
     }
@@ -79,6 +88,15 @@ fn optimise(
         &SKIPPED_WHEN_LONGER
             .map(|(pass, longest)| format!("-disable-{pass}={}", has_sections || length > longest)),
     );
+    // The scheduler would undo the order that `register_tiling` has chosen.
+    let is_tiled = program
+        .functions
+        .iter()
+        .any(|it| it.code.has_tiled_registers);
+    llvm::tune(&[format!("-enable-misched={}", !is_tiled)]);
+    if let Ok(x) = std::env::var("SGX") {
+        llvm::tune(&x.split(' ').collect::<Vec<_>>());
+    }
     Ok(())
 }
 

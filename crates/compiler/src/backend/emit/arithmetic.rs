@@ -5,14 +5,19 @@
 //! flag is passed on, and every result is one number that fits its type, as the ranges require.
 
 use super::environment::Environment;
+use super::narrow_comparisons;
 use super::processor::Processor;
 use super::simd::operators::{binary, divide, float_to_integer, reciprocal_square_root};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
-use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, Inst, IntCmp, Math, Op, Value};
+use crate::backend::analysis::ranges::Range;
+use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, I32, Inst, IntCmp, Math, Op, Value};
 
 pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
     let inst = &env.kernel.f[value];
     let ty = Type::from(inst.ty);
+    if let Some(result) = narrow_comparisons::compare(w, env, value) {
+        return result;
+    }
     let operands = operands(w, env, value);
     let first = operands[0];
     match inst.op {
@@ -32,7 +37,7 @@ pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
             let takes_first = w.compare(order, first, operands[1]);
             w.select(takes_first, first, operands[1])
         }
-        Op::Bin(op) => binary(w, op, first, operands[1], inst.flags),
+        Op::Bin(op) => binary(w, op, first, operands[1]),
         Op::IntCmp(test) => w.compare(integer_predicate(test), first, operands[1]),
         Op::FloatCmp(test) => w.compare(float_predicate(test), first, operands[1]),
         Op::FloatClass(classes) => w.typed_intrinsic(
@@ -42,6 +47,9 @@ pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
         ),
         Op::Select => w.select(first, operands[1], operands[2]),
         Op::Cast(op) => cast(w, op, first, ty),
+        Op::Math(Math::Ctpop) if first.ty.is_vector() && inst.ty == I32 => {
+            count_ones(w, env, inst.args[0], first)
+        }
         Op::Math(op) => math(w, env.simd.processor, op, &operands),
         Op::Copy | Op::Vary => first,
         op => unreachable!("`{op}` is removed before emission"),
@@ -66,6 +74,19 @@ fn operands(w: &mut Writer, env: &Environment, value: Value) -> Vec<Operand> {
         }
     };
     args.iter().enumerate().map(operand).collect()
+}
+
+/// Without an instruction for it, LLVM counts the bits of bytes and adds those up. That takes fewer steps
+/// for halves of words, and a ballot of up to 16 lanes has only the lower one.
+fn count_ones(w: &mut Writer, env: &Environment, value: Value, words: Operand) -> Operand {
+    if !env.kernel.ranges[value].within(Range::new(0, u16::MAX.into()))
+        || env.target.has("avx512vpopcntdq")
+    {
+        return w.intrinsic(Intrinsic::Ctpop, &[words]);
+    }
+    let halves = w.reinterpret(words, Type::int(16).vector(2 * words.ty.count()));
+    let counts = w.intrinsic(Intrinsic::Ctpop, &[halves]);
+    w.reinterpret(counts, words.ty)
 }
 
 fn cast(w: &mut Writer, cast: Cast, value: Operand, to: Type) -> Operand {
@@ -124,7 +145,7 @@ fn math(w: &mut Writer, processor: Processor, op: Math, args: &[Operand]) -> Ope
     w.intrinsic(intrinsic, args)
 }
 
-fn integer_predicate(test: IntCmp) -> Predicate {
+pub fn integer_predicate(test: IntCmp) -> Predicate {
     match test {
         IntCmp::Eq => Predicate::Eq,
         IntCmp::Ne => Predicate::Ne,

@@ -238,7 +238,7 @@ impl<'a> Body<'a> {
         if holds.ty.is_vector() {
             let fails = w.binary_const(BinaryOp::Xor, holds, 1);
             let mask = env.values.mask(w, value);
-            holds = masks::no_active(w, fails, mask);
+            holds = masks::no_active(w, &env.simd, fails, mask);
         }
         let interrupted = *self.interrupted.get_or_insert_with(|| w.label());
         let failure = w.branch_unless(holds, Likelihood::Likely);

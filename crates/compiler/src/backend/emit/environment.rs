@@ -1,10 +1,12 @@
 //! Everything that the code for one instruction can refer to.
 
+use super::edge_masks::EdgeMask;
 use super::launch::Launch;
 use super::processor::Processor;
 use super::simd::Simd;
 use super::values::Values;
 use crate::assembly::{Operand, Writer};
+use crate::backend::ir::Value;
 use crate::backend::program::{Program, Routine};
 use crate::backend::surfaces::Surfaces;
 use crate::backend::unit::Vectorised;
@@ -19,6 +21,8 @@ pub struct Environment<'a> {
     pub kernel: &'a Vectorised,
     pub target: &'a Target,
     pub tier: Tier,
+    /// Whether LLVM will [put vectors together](Vectorised::has_own_vectors) from this code.
+    pub rebuilds_vectors: bool,
     pub surfaces: &'a Surfaces<'a>,
     pub simd: Simd,
     pub values: Values<'a>,
@@ -59,6 +63,7 @@ impl<'a> Environment<'a> {
             function,
             target,
             tier,
+            rebuilds_vectors: tier == Tier::Full && kernel.has_own_vectors(),
             kernel,
             surfaces,
             simd: Simd::new(kernel.lanes, processor, number > 0),
@@ -66,5 +71,10 @@ impl<'a> Environment<'a> {
             launch: Launch::new(w.param(0)),
             output_area: OnceCell::new(),
         }
+    }
+
+    /// Describes `condition` by its edges, if it has that form and the longer code is worth having.
+    pub fn edge_mask(&self, condition: Value) -> Option<EdgeMask> {
+        EdgeMask::of(self.kernel, condition).filter(|_| self.tier == Tier::Full)
     }
 }

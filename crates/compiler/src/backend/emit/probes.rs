@@ -240,7 +240,7 @@ impl BatchProbe<'_> {
         else {
             let offsets = env.values.vector(w, self.offset);
             let suspects = is_suspect(w, offsets);
-            return masks::no_active(w, suspects, self.active);
+            return masks::no_active(w, &self.env.simd, suspects, self.active);
         };
         // The outermost active lanes stand for all.
         let first = env.values.compact(w, self.offset);
@@ -280,7 +280,7 @@ impl BatchProbe<'_> {
         let coordinates = env.values.vector(w, self.detail);
         let extent = w.splat_like(extent, coordinates);
         let is_outside = w.compare(Predicate::Uge, coordinates, extent);
-        masks::no_active(w, is_outside, self.active)
+        masks::no_active(w, &self.env.simd, is_outside, self.active)
     }
 
     /// Returns the low 32 bits of `value` in lane 0.

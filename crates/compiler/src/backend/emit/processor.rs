@@ -16,6 +16,8 @@ pub struct Processor {
     pub has_avx2: bool,
     /// Whether it has AVX-512's mask registers, for elements and vectors of every width.
     pub has_mask_registers: bool,
+    /// Whether one compare-and-exchange can have 16 bytes.
+    pub has_wide_exchange: bool,
     /// Whether a gather instruction beats a load for each lane.
     has_fast_gather: bool,
 }
@@ -28,6 +30,7 @@ impl Processor {
             has_avx: target.has("avx"),
             has_avx2: target.has("avx2"),
             has_mask_registers: target.has("avx512bw") && target.has("avx512vl"),
+            has_wide_exchange: target.has("cx16"),
             has_fast_gather: target.fast_gather,
         }
     }

@@ -22,6 +22,7 @@ use crate::assembly::{BinaryOp, Label, Operand, Predicate, Type, Writer};
 use crate::backend::ir::{Block, Exit, Function, Op, Value, Wait};
 use crate::backend::unit::Vectorised;
 use rustc_hash::FxHashMap;
+use softgen_abi::frame::CACHE_LINE;
 
 // A batch's state, an `i32`, says where its next turn begins.
 const STARTING: u64 = 0;
@@ -32,8 +33,6 @@ const FIRST_SUSPENSION: u64 = 2;
 // A round collects, as bits, the reasons for which its batches have stopped.
 const AT_BARRIER: u64 = 1;
 const POLLING: u64 = 2;
-
-pub const CACHE_LINE: u32 = 64;
 
 pub struct Rounds {
     /// A variable with the reasons from the previous round. It is 0 only in the first round.

@@ -22,11 +22,11 @@ use super::batch_order::BatchOrder;
 use super::body::Body;
 use super::calls::{self, ABORTED, BatchState, Parameters};
 use super::environment::{BatchMemory, Environment};
-use super::rounds::{CACHE_LINE, Rounds, variable_bytes};
+use super::rounds::{Rounds, variable_bytes};
 use crate::assembly::BinaryOp::{Add, Mul, Sub, UDiv, URem};
 use crate::assembly::{CastOp, Intrinsic, Label, Operand, Predicate, Type, Writer};
 use crate::backend::ir::Id;
-use softgen_abi::frame::{Frame, Staging};
+use softgen_abi::frame::{CACHE_LINE, Frame, Staging};
 use std::mem::offset_of;
 
 /// How the kernel runs its batches.

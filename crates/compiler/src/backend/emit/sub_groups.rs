@@ -6,6 +6,7 @@
 //! Assumes: a mask is never empty. Reductions, scans and ballots leave idle lanes out. A shuffle
 //! may name an idle lane, and then gives whatever that lane holds.
 
+use super::alternatives::Alternatives;
 use super::environment::Environment;
 use super::simd::{across_lanes, masks};
 use crate::assembly::{BinaryOp, Operand, Type, Writer};
@@ -13,15 +14,24 @@ use crate::backend::ir::{Bin, Value};
 
 /// Tells whether `condition` holds in any lane, active or not.
 pub fn any(w: &mut Writer, env: &Environment, condition: Value) -> Operand {
-    let condition = env.values.vector(w, condition);
-    masks::any(w, condition)
+    let Some(edges) = env.edge_mask(condition) else {
+        let condition = env.values.vector(w, condition);
+        return masks::any(w, &env.simd, condition);
+    };
+    let ways = Alternatives::new(w);
+    let in_first_lane = edges.holds_in_first_lane(w, &env.values);
+    ways.attempt(w, vec![in_first_lane], |_| vec![Type::BOOL.constant(1)]);
+    let found = ways.otherwise(w, |w| {
+        let conditions = edges.lanes(w, &env.values);
+        vec![masks::any(w, &env.simd, conditions)]
+    });
+    found[0]
 }
 
 /// Returns an `i32` with a bit for each active lane in which the condition holds.
 pub fn ballot(w: &mut Writer, env: &Environment, value: Value) -> Operand {
     let (mask, condition) = mask_and_data(w, env, value);
-    let votes = masks::only_active(w, condition, mask);
-    let bits = masks::to_bits(w, votes);
+    let bits = masks::ballot(w, &env.simd, condition, mask);
     w.resize(bits, Type::I32, false)
 }
 
@@ -60,6 +70,10 @@ pub fn shuffle(w: &mut Writer, env: &Environment, value: Value) -> Operand {
         return w.load_volatile(inst.ty.into(), address);
     }
     let data = values.vector(w, source);
+    if let Some(picks) = env.kernel.lane_constants.of(lane) {
+        let lanes = env.simd.lanes;
+        return w.permute(data, lanes, |lane| picks[lane as usize] as u32 % lanes);
+    }
     let lanes = chosen_lanes(w);
     if lanes.ty.is_vector() {
         across_lanes::permute(w, &env.simd, data, lanes)

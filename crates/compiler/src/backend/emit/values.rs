@@ -15,7 +15,7 @@
 //! and their blends take them, but LLVM would pack a `<4 x i1>` into bytes at the end of each block.
 
 use super::processor::Processor;
-use crate::assembly::{BinaryOp, CastOp, Operand, Predicate, Type, Writer};
+use crate::assembly::{BinaryOp, CastOp, Operand, Type, Writer};
 use crate::backend::analysis::shapes::Shape;
 use crate::backend::ir::{BOOL, Op, Ty, Value};
 use crate::backend::unit::Vectorised;
@@ -146,8 +146,7 @@ impl<'a> Values<'a> {
                 Shape::Varying => compact,
                 Shape::Strided(_) => self.splat_as_words(w, compact),
             };
-            // Blends and masked moves look only at the sign bit, so this comparison costs nothing.
-            return w.compare_const(Predicate::Slt, words, 0);
+            return w.conditions_of(words);
         }
         match shape {
             Shape::Varying => compact,

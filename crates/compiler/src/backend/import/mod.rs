@@ -238,7 +238,9 @@ impl<'m> Importer<'_, 'm> {
             .take_while(|&inst| inst != last)
         {
             self.location = self.locations.of(inst).or(self.location);
+            let first = self.f.value_count();
             let parts = self.instruction(inst)?;
+            self.f.set_vector_length_from(first, vector_length(inst));
             self.values.insert(inst, parts);
         }
         self.location = self.locations.of(last).or(self.location);
@@ -321,4 +323,32 @@ impl<'m> Importer<'_, 'm> {
             opcode => self.arithmetic(inst, opcode),
         }
     }
+}
+
+/// The length of the vector that `inst` computes or stores, or 1. A built-in function works on one
+/// element after another, so a scalar that soon goes into a vector counts as a part of it.
+fn vector_length<'m>(inst: llvm::Value<'m>) -> u8 {
+    /// The most instructions that are followed towards that vector.
+    const DEPTH: usize = 4;
+    let length = |inst: llvm::Value| {
+        let ty = match inst.opcode() {
+            Some(Opcode::LLVMStore) => inst.operand(0).ty(),
+            _ => inst.ty(),
+        };
+        let (_, count) = ty.elements()?;
+        (ty.kind() == llvm::TypeKind::LLVMVectorTypeKind).then_some(count.min(u8::MAX.into()) as u8)
+    };
+    let only_user = |&inst: &llvm::Value<'m>| {
+        let mut users = inst.users();
+        users.next().filter(|_| users.next().is_none())
+    };
+    let own_length = length(inst);
+    let mut later = std::iter::successors(Some(inst), only_user)
+        .take(DEPTH)
+        .skip(1);
+    let insertion = || later.find(|user| user.opcode() == Some(Opcode::LLVMInsertElement));
+    let is_arithmetic = inst.opcode() != Some(Opcode::LLVMLoad);
+    own_length
+        .or_else(|| is_arithmetic.then(insertion).flatten().and_then(length))
+        .unwrap_or(1)
 }

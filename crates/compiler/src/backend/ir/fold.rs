@@ -58,7 +58,7 @@ impl Builder<'_> {
             _ => {}
         }
         if let Some(left) = self.f.as_const(a) {
-            return evaluate(op, ty, left, right).map(|bits| self.f.constant(ty, bits));
+            return evaluate::binary(op, ty, left, right).map(|bits| self.f.constant(ty, bits));
         }
         let inner = &self.f[a];
         match (op, ty, right) {
@@ -112,27 +112,12 @@ impl Builder<'_> {
     }
 
     fn fold_compare(&mut self, op: IntCmp, a: Value, b: Value) -> Option<Value> {
-        use IntCmp::*;
-        let ty = self.ty(a);
-        let order = if a == b {
-            std::cmp::Ordering::Equal
-        } else {
-            let (a, b) = (self.f.as_const(a)?, self.f.as_const(b)?);
-            let signed = matches!(op, Sgt | Sge | Slt | Sle) && ty.bits() <= 64;
-            if signed {
-                ty.signed(a).cmp(&ty.signed(b))
-            } else {
-                a.cmp(&b)
-            }
+        let (left, right) = match a == b {
+            true => (0, 0),
+            false => (self.f.as_const(a)?, self.f.as_const(b)?),
         };
-        Some(self.f.boolean(match op {
-            Eq => order.is_eq(),
-            Ne => order.is_ne(),
-            Ugt | Sgt => order.is_gt(),
-            Uge | Sge => order.is_ge(),
-            Ult | Slt => order.is_lt(),
-            Ule | Sle => order.is_le(),
-        }))
+        let holds = evaluate::compare(op, self.ty(a), left, right);
+        Some(self.f.boolean(holds))
     }
 
     fn fold_cast(&mut self, cast: Cast, ty: Ty, value: Value) -> Option<Value> {
@@ -195,25 +180,5 @@ impl Builder<'_> {
             }
             _ => None,
         }
-    }
-}
-
-/// Computes an integer operation on constants. The caller wraps the result to `ty`.
-fn evaluate(op: Bin, ty: Ty, a: u64, b: u64) -> Option<u64> {
-    let shift = (b < ty.bits().into()).then_some(b);
-    match op {
-        Bin::Add => Some(a.wrapping_add(b)),
-        Bin::Sub => Some(a.wrapping_sub(b)),
-        Bin::Mul => Some(a.wrapping_mul(b)),
-        Bin::UDiv => a.checked_div(b),
-        Bin::URem => a.checked_rem(b),
-        Bin::And => Some(a & b),
-        Bin::Or => Some(a | b),
-        Bin::Xor => Some(a ^ b),
-        Bin::UMin => Some(a.min(b)),
-        Bin::Shl => shift.map(|shift| a << shift),
-        Bin::LShr => shift.map(|shift| a >> shift),
-        Bin::AShr => shift.map(|shift| (ty.signed(a) >> shift) as u64),
-        _ => None,
     }
 }

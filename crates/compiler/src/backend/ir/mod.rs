@@ -31,6 +31,7 @@
 mod builder;
 mod cfg;
 mod claim;
+mod evaluate;
 mod fold;
 mod location;
 mod op;
@@ -205,6 +206,8 @@ pub struct Function {
     constants: FxHashMap<(Op, Ty), Value>,
     /// The source location of each value, by its index.
     locations: Vec<Option<Location>>,
+    /// For each value, by its index, the length of the source's vector that it is an element of, or 1.
+    vector_lengths: Vec<u8>,
     pub source: SourceMap,
     /// The variables that [`Op::Variable`] refers to by number, until private memory is laid out.
     pub private_variables: Vec<PrivateVariable>,
@@ -217,6 +220,7 @@ impl Default for Function {
             blocks: vec![BlockData::default()],
             constants: FxHashMap::default(),
             locations: Vec::new(),
+            vector_lengths: Vec::new(),
             source: SourceMap::default(),
             private_variables: Vec::new(),
         }
@@ -245,6 +249,7 @@ impl Function {
     pub fn add_value(&mut self, inst: Inst) -> Value {
         self.values.push(inst);
         self.locations.push(None);
+        self.vector_lengths.push(1);
         Value(self.values.len() as u32 - 1)
     }
 
@@ -307,6 +312,15 @@ impl Function {
             .iter()
             .flat_map(|&value| self[value].args.iter().copied());
         operands.chain(self[block].exit.uses())
+    }
+
+    /// The number of uses of each value, by its index.
+    pub fn use_counts(&self, cfg: &Cfg) -> Vec<u32> {
+        let mut counts = vec![0; self.value_count()];
+        for value in cfg.order.iter().flat_map(|&block| self.uses(block)) {
+            counts[value.index()] += 1;
+        }
+        counts
     }
 
     pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
@@ -376,6 +390,16 @@ impl Function {
 
     pub fn set_location(&mut self, value: Value, location: Option<Location>) {
         self.locations[value.index()] = location;
+    }
+
+    /// The length of the vector that `value` was a part of in the source. It serves only estimates.
+    pub fn vector_length(&self, value: Value) -> u8 {
+        self.vector_lengths[value.index()]
+    }
+
+    /// Notes that the values from number `first` on do the work of one instruction on a vector.
+    pub fn set_vector_length_from(&mut self, first: usize, length: u8) {
+        self.vector_lengths[first..].fill(length);
     }
 
     /// Passes each instruction of `block` to `rewrite`, which may insert others before it.

@@ -306,7 +306,8 @@ pub enum Op {
     /// `[load]`: one element of a load in the same block.
     Element(u8),
     Store(Access),
-    /// Gives the value that was in memory before.
+    /// Gives the value that was in memory before. An update of several elements of local memory has
+    /// an operand for each, and its result is unused.
     Atomic(Atomic, Access),
     /// `[mask, offset]`: reads private memory. The offset is clamped to the slot.
     SlotLoad(PrivateSlot),

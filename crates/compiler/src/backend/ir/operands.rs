@@ -29,8 +29,8 @@ pub struct AccessOperands<'f> {
     pub tile: Option<TileHint>,
 }
 
-/// Says that each lane of a load probably moves on by `step` bytes in each iteration of a loop that
-/// changes no memory. A wrong step does not change the result.
+/// Says that each lane of a load moves on by `step` bytes in each iteration of a loop that changes
+/// no memory. A wrong step would change the result, but could not lead outside the surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TileHint {
     pub step: u8,
@@ -107,9 +107,12 @@ impl Function {
         self[access].args[INDEX] = index;
     }
 
-    /// Replaces the elements that `store` writes.
+    /// Replaces the elements that a store writes, or the operands of an atomic update.
     pub fn set_data(&mut self, store: Value, data: Vec<Value>) {
-        debug_assert!(matches!(self[store].op, Op::Store(_)));
+        debug_assert!(matches!(
+            self[store].op,
+            Op::Store(_) | Op::Atomic(Atomic::Update(_), _)
+        ));
         self.attributes_mut(store).count = data.len() as u8;
         self[store].args.splice(DATA.., data);
     }

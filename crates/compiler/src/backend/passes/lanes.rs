@@ -1,21 +1,27 @@
 //! Chooses the number of lanes, which is the number of work-items in a batch.
 //!
 //! Needs: closed loops; split addresses.
-//! Leaves: the function unchanged, and the number of lanes in the unit.
+//! Leaves: the number of lanes in the unit, and the ids split for that number.
 //!
 //! A kernel that uses sub-groups has exactly one sub-group in a batch. Any other starts with as many
-//! lanes as one SIMD register holds, and two optional passes revise that choice.
+//! lanes as one SIMD register holds, and three optional passes revise that choice.
 //!
 //! Private variables are interleaved, so one active lane touches the pages of all. A kernel with
 //! very large ones therefore gets fewer lanes.
 
+use super::split_ids;
 use crate::Result;
-use crate::backend::analysis::cost::scalar_is_faster;
+use crate::backend::analysis::cost::estimate;
 use crate::backend::analysis::width::{native_lanes, registers_per_value};
-use crate::backend::unit::Unit;
+use crate::backend::unit::{Change, Unit};
 
 /// The most private memory that a batch may have, unless its lanes are required or it has only one.
 const PRIVATE_BYTES_OF_BATCH: u64 = 16 << 20;
+
+/// Scalar code must win by this factor, since choosing it wrongly loses far more than the opposite.
+const MARGIN: f32 = 1.1;
+/// A wide batch is taken to be this much faster than a narrow one with the same shapes.
+const GAIN_OF_WIDTH: f32 = 1.4;
 
 pub fn choose(unit: &mut Unit) -> Result<()> {
     let native = fit(unit, native_lanes(unit.target));
@@ -41,16 +47,46 @@ pub fn widen(unit: &mut Unit) -> Result<()> {
     Ok(())
 }
 
-/// Runs one work-item at a time, where gathers would cost more than SIMD lanes gain.
+/// Runs one work-item at a time, where gathers or transpositions would cost more than SIMD lanes gain.
 ///
 /// Measured gain: 2.2 times on `spmv` and 1.8 on `search`, the two benchmarks that it changes.
 pub fn fall_back_to_one(unit: &mut Unit) -> Result<()> {
-    let native = native_lanes(unit.target);
+    let unsplit = unit.unsplit.take();
     if is_open_to_revision(unit)
-        && scalar_is_faster(unit.function(), &unit.cfg(), &unit.shapes(), native)
+        && let cycles = estimate(unit)
+        && cycles.scalar * MARGIN < cycles.batched
     {
+        if let Some(unsplit) = unsplit {
+            *unit.edit(Change::Anything) = unsplit;
+        }
         unit.set_lanes(1);
     }
+    Ok(())
+}
+
+/// Runs [`split_ids`]. If a wide batch spans several rows that a narrow one would each see as uniform,
+/// the batch goes back to one register.
+pub fn split(unit: &mut Unit) -> Result<()> {
+    let unsplit = unit.function().clone();
+    let (wide, narrow) = (unit.lanes(), native_lanes(unit.target));
+    let has_split;
+    if wide > narrow && is_open_to_revision(unit) {
+        unit.set_lanes(narrow);
+        has_split = split_ids::run(unit)?;
+        let when_narrow = has_split.then(|| (estimate(unit), unit.function().clone()));
+        unit.set_lanes(wide);
+        if let Some((cycles, function)) = when_narrow {
+            *unit.edit(Change::Anything) = unsplit.clone();
+            split_ids::run(unit)?;
+            if cycles.batched * GAIN_OF_WIDTH < estimate(unit).batched {
+                *unit.edit(Change::Anything) = function;
+                unit.set_lanes(narrow);
+            }
+        }
+    } else {
+        has_split = split_ids::run(unit)?;
+    }
+    unit.unsplit = has_split.then_some(unsplit);
     Ok(())
 }
 

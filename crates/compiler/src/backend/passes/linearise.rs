@@ -36,6 +36,8 @@ use std::collections::BTreeMap;
 
 /// Up to this many instructions cost less than a test for skipping them.
 const CHEAP_BLOCK: usize = 12;
+/// A loop with more results than this saves them only in the iterations in which some lane leaves.
+const FEW_RESULTS: usize = 4;
 /// Only a block with more edges into it than this has usual arguments.
 const FEW_EDGES: usize = 8;
 
@@ -321,33 +323,60 @@ impl Lineariser<'_> {
             }
         }
         edges[back].args.push(staying);
+        let mut latch = of.latch;
         if !self.shapes.is_uniform(condition) {
-            for index in 0..edges[exit].args.len() {
-                let result = edges[exit].args[index];
-                if self.definitions.is_inside(self.cfg, of, result) {
-                    let saved = self.save_result(&open, result);
-                    edges[exit].args[index] = saved;
-                    edges[back].args.push(saved);
-                }
+            let is_result = |arg: &&mut Value| self.definitions.is_inside(self.cfg, of, **arg);
+            let mut onward = std::mem::take(&mut edges[exit].args);
+            let results: Vec<&mut Value> = onward.iter_mut().filter(is_result).collect();
+            let mut saves: Vec<Value> = results.iter().map(|result| **result).collect();
+            latch = self.save_results(&open, staying, &mut saves);
+            for (result, &saved) in results.into_iter().zip(&saves) {
+                *result = saved;
             }
+            edges[exit].args = onward;
+            edges[back].args.extend(saves);
         }
 
-        let after = self.add_block_after(of.latch);
+        let after = self.add_block_after(latch);
         let onward = std::mem::replace(&mut edges[exit], Edge::to(after));
-        self.f[of.latch].exit = Exit::Branch(again, edges);
+        self.f[latch].exit = Exit::Branch(again, edges);
         self.wait(after, &mut open.outside, &onward, open.entered);
         self.proceed(after, open.outside);
     }
 
-    /// Returns the value that `result` had in each lane's last iteration. The back edge must pass it on.
-    fn save_result(&mut self, open: &OpenLoop, result: Value) -> Value {
-        let ty = self.f[result].ty;
-        let earlier = self.f.add_param(open.of.header, ty);
-        let unset = self.f.undef(ty);
-        self.f[open.gate].exit.edges_mut()[0].args.push(unset);
-        self.f
-            .at(open.of.latch)
-            .select(open.running, result, earlier)
+    /// Replaces each of `results` with the value that it had in each lane's last iteration, which the
+    /// back edge must pass on. Returns the block that now ends the loop.
+    fn save_results(&mut self, open: &OpenLoop, staying: Value, results: &mut [Value]) -> Block {
+        let Loop { header, latch } = open.of;
+        let mut earlier = Vec::new();
+        for &result in &*results {
+            let ty = self.f[result].ty;
+            earlier.push(self.f.add_param(header, ty));
+            let unset = self.f.undef(ty);
+            self.f[open.gate].exit.edges_mut()[0].args.push(unset);
+        }
+        let save_in = |f: &mut Function, block: Block, results: &mut [Value]| {
+            for (result, &earlier) in results.iter_mut().zip(&earlier) {
+                *result = f.at(block).select(open.running, *result, earlier);
+            }
+        };
+        if results.len() <= FEW_RESULTS {
+            save_in(self.f, latch, results);
+            return latch;
+        }
+        let mut b = self.f.at(latch);
+        let leaving = b.bin(Bin::Xor, open.running, staying);
+        let any_leaves = b.op(Op::Any, BOOL, &[leaving]);
+        let [save, skip] = self.branch(latch, any_leaves);
+        let end = self.add_block_after(latch);
+        save_in(self.f, save, results);
+        self.f[save].is_rare = true;
+        self.f[save].exit = Exit::Jump(Edge::new(end, results.to_vec()));
+        self.f[skip].exit = Exit::Jump(Edge::new(end, earlier));
+        for result in results {
+            *result = self.f.add_param(end, self.f[*result].ty);
+        }
+        end
     }
 
     /// Makes an empty block that has the source location of the end of `block`.

@@ -167,7 +167,10 @@ impl Ids<'_, '_> {
         let size = self.fixed_or(Id::EnqueuedLocalSize, dim);
         let size = self.b.resize(size, ty, false);
         let before = self.b.bin(Bin::Mul, group, size);
-        let offset = self.id(Id::GlobalOffset, dim, ty);
+        let offset = match self.grouping.has_offset {
+            true => self.id(Id::GlobalOffset, dim, ty),
+            false => self.b.f.constant(ty, 0),
+        };
         let start = self.b.bin(Bin::Add, before, offset);
         self.plus_local(start, dim)
     }

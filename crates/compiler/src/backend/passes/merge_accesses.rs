@@ -30,6 +30,7 @@ struct Address {
     element: Ty,
     scale: i64,
     signed_index: bool,
+    part_size: Option<u8>,
     privacy: Privacy,
 }
 
@@ -109,6 +110,7 @@ fn candidates(f: &Function, block: Block) -> FxHashMap<(Address, usize), Vec<Can
             element: operands.element,
             scale: access.scale,
             signed_index: access.signed_index,
+            part_size: access.part_size,
             privacy: access.privacy,
         };
         let start = access.displacement;

@@ -5,18 +5,23 @@
 
 mod check_proofs;
 mod close_loops;
+mod forward_stores;
+mod fuse_products;
 mod hoist;
 mod lanes;
 mod linearise;
 mod loop_versioning;
 mod lower_ids;
 mod merge_accesses;
+mod merge_atomics;
 mod privacy;
 mod private_memory;
 mod prove_bounds;
+mod register_tiling;
 mod simplify;
 mod single_exit;
 mod split_addresses;
+mod split_ids;
 mod split_inductions;
 mod suspend;
 mod tile_loads;
@@ -43,7 +48,9 @@ pub const PIPELINE: &[Pass] = &[
     required("single_exit", single_exit::run),
     required("lower_ids", lower_ids::run),
     SIMPLIFY,
+    required("fuse_products", fuse_products::run),
     required("private_memory", private_memory::run),
+    optional("forward_stores", forward_stores::run),
     SIMPLIFY,
     CLOSE_LOOPS,
     // Find the structure of the memory accesses.
@@ -55,19 +62,22 @@ pub const PIPELINE: &[Pass] = &[
     optional("merge_accesses", merge_accesses::run),
     SIMPLIFY,
     CLOSE_LOOPS,
-    optional("widen_accesses", widen_accesses::run),
-    SIMPLIFY,
-    CLOSE_LOOPS,
     // Choose the size of a batch, and turn divergent branches into masks.
     required("choose_lanes", lanes::choose),
     optional("widen_batch", lanes::widen),
+    optional("split_ids", lanes::split),
     optional("single_lane", lanes::fall_back_to_one),
+    optional("widen_accesses", widen_accesses::run),
+    SIMPLIFY,
+    CLOSE_LOOPS,
+    optional("merge_atomics", merge_atomics::run),
     optional("tile_loads", tile_loads::run),
     required("check_joins", check_proofs::at_joins),
     required("linearise", linearise::run),
     SIMPLIFY,
     // Remove work from the code that each batch runs.
     optional("loop_versioning", loop_versioning::run),
+    optional("register_tiling", register_tiling::run),
     required("split_entry", hoist::split_entry),
     optional("hoist", hoist::run),
     optional("prove_bounds", prove_bounds::run),

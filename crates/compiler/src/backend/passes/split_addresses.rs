@@ -1,6 +1,6 @@
 //! Takes each access's offset apart into a uniform base, a constant and one scaled index.
 //!
-//! Needs: closed loops; each access with its whole offset in its base.
+//! Needs: closed loops; each access with its whole offset in its base, or split before.
 //! Leaves: each access with a uniform base.
 //!
 //! ```text
@@ -27,29 +27,46 @@ pub fn run(unit: &mut Unit) -> Result<()> {
     let f = unit.edit(Change::Instructions);
     for &block in &cfg.order {
         f.rewrite(block, |b, value| {
-            let offset = b.f.access(value)?.base;
-            split(b, &shapes, value, offset);
+            split(b, &shapes, value);
             None
         });
     }
     Ok(())
 }
 
-fn split(b: &mut Builder, shapes: &Shapes, access: Value, offset: Value) {
-    let ty = b.ty(offset);
+fn split(b: &mut Builder, shapes: &Shapes, access: Value) -> Option<()> {
+    let AccessOperands {
+        access: old,
+        base,
+        index,
+        ..
+    } = b.f.access(access)?;
+    let ty = b.ty(base);
     let zero = b.f.constant(ty, 0);
     let whole = |value: Value| Term {
         value,
         scale: 1,
         extension: None,
     };
+    let extension = match old.signed_index {
+        true => Cast::SExt,
+        false => Cast::ZExt,
+    };
+    let old_index = Term {
+        value: index,
+        scale: old.scale,
+        extension: (b.ty(index) != ty).then_some(extension),
+    };
     let mut sum = Sum {
         b,
         shapes,
         base: zero,
-        displacement: 0,
+        displacement: old.displacement,
     };
-    let index = sum.add(whole(offset)).unwrap_or(whole(zero));
+    let index = match [whole(base), old_index].map(|term| sum.add(term)) {
+        [Some(_), Some(_)] => return None,
+        [first, second] => first.or(second).unwrap_or(whole(zero)),
+    };
     let Sum {
         base, displacement, ..
     } = sum;
@@ -59,6 +76,7 @@ fn split(b: &mut Builder, shapes: &Shapes, access: Value, offset: Value) {
     attributes.displacement = ty.signed(displacement as u64);
     attributes.scale = ty.signed(index.scale as u64);
     attributes.signed_index = index.extension == Some(Cast::SExt);
+    Some(())
 }
 
 /// The part `scale * extension(value)` of an offset.

@@ -9,8 +9,7 @@
 //! early, so nothing in the loop may change memory or wait for another work-item to change it.
 //!
 //! Assumes: a store in the loop could reach any surface that a tile is read from, but a private
-//! slot cannot. Without an atomic or a fence, a loop need not see what other work-groups write. The
-//! step is only a guess, which emission tests.
+//! slot cannot. Without an atomic or a fence, a loop need not see what other work-groups write.
 //!
 //! Measured gain: 2.1 times on `cluster`, and none on `align`, the only other benchmark that it
 //! changes.

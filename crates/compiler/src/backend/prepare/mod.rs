@@ -16,6 +16,7 @@ mod prelude;
 mod specialise;
 #[cfg(test)]
 mod tests;
+mod unrolling;
 
 pub use prelude::KERNEL;
 
@@ -108,6 +109,7 @@ pub fn prepare(
         }
     });
     large_objects::drop_inbounds(module);
+    unrolling::drop_needless_requests(module);
     module.run_pipeline(&OPTIMISE.replace(' ', ""), None)?;
     Ok((sites, debug_plan))
 }

@@ -153,6 +153,7 @@ fn possible_answers(query: IdQuery, dim: usize, variant: &Variant) -> Option<Ran
                 .unwrap_or(1),
         ),
         WorkDim => 1..4,
+        GlobalOffset if !variant.has_offset => exactly(0),
         GlobalId | GroupId | GlobalSize | GroupCount | GlobalOffset => {
             variant.small_ids.then_some(0..1 << 31)?
         }

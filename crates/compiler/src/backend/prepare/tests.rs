@@ -35,6 +35,7 @@ fn prepared(mut module: Module) -> Module {
         max_sub_group_size: None,
         lanes: None,
         small_ids: true,
+        has_offset: true,
         large_surfaces: false,
         interior_pointers: false,
         independent_sub_groups: false,

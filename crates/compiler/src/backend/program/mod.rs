@@ -12,14 +12,14 @@ mod size;
 
 pub use inputs::Input;
 
-use super::ir::{Call, Cfg, Exit, Function, MASK_INPUT, Op, Ty, Value, Wait};
+use super::ir::{AccessOperands, Call, Cfg, Exit, Function, MASK_INPUT, Op, Ty, Value, Wait};
 use super::passes::PIPELINE;
 use super::runner::{Runner, internal_error};
 use super::surfaces::Surfaces;
 use super::unit::{Caller, MOST_PRIVATE_BYTES, Unit, Vectorised, too_much_private_memory};
 use crate::Result;
 use softgen_abi::check::shadow::MEETING_SCRATCH;
-use softgen_abi::frame::STACK_SIZE;
+use softgen_abi::frame::{CACHE_LINE, STACK_SIZE};
 use softgen_abi::kernel::{RECURSION_STACK_SIZE, Target, Variant};
 use std::collections::BTreeSet;
 
@@ -60,6 +60,28 @@ impl Program {
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
         let codes = self.functions.iter().map(|each| &each.code);
         codes.map(|code| code.cfg.insts(&code.f).count())
+    }
+
+    /// Whether each batch only reads and writes a few stretches of memory, once.
+    pub fn streams(&self) -> bool {
+        let Vectorised {
+            f,
+            cfg,
+            shapes,
+            guesses,
+            ..
+        } = self.kernel();
+        let is_dense = |access: AccessOperands| {
+            let step = guesses.of(shapes, access.index);
+            let stride = step.and_then(|step| step.checked_mul(access.access.scale));
+            stride.is_some_and(|stride| stride.unsigned_abs() <= CACHE_LINE.into())
+        };
+        self.functions.len() == 1
+            && cfg.loops().next().is_none()
+            && cfg
+                .insts(f)
+                .filter_map(|value| f.access(value))
+                .all(is_dense)
     }
 
     /// Quick code may give every value a place of its own on the stack. That must not decide whether

@@ -5,9 +5,8 @@
 //! varying branch meet. The vectoriser has a finer analysis of this kind, but only for its own IR,
 //! which exists once the library has been linked.
 
-use super::graph::{Graph, Loop};
 use crate::builtin::{Agreement, Builtin};
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{Graph, Loop, Opcode, Value};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 

@@ -8,15 +8,13 @@
 //! the estimate far quicker than the generation of code.
 
 mod divergence;
-mod graph;
 mod pressure;
 
 use super::prepare::keep_only;
 use crate::builtin::{Builtin, Exchange};
-use crate::llvm::{self, Attribute, Context, Layout, Linkage, Module, Value};
+use crate::llvm::{self, Attribute, Context, Graph, Layout, Linkage, Module, Value};
 use crate::{Result, frontend};
 use divergence::Divergence;
-use graph::Graph;
 use rustc_hash::FxHashMap;
 use softgen_abi::program::{UNOPTIMISED_ATTRIBUTE, WidthFacts};
 

@@ -5,8 +5,7 @@
 //! numbers in which it is live.
 
 use super::divergence::{Divergence, variable_behind};
-use super::graph::Graph;
-use crate::llvm::{Layout, Opcode, Type, Value};
+use crate::llvm::{Graph, Layout, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// The largest private array that Intel's compiler keeps in registers, in bytes, if its contents

@@ -11,7 +11,7 @@ use super::translator::Translator;
 use super::types::Type;
 use super::value::{Value, list};
 use rustc_hash::FxHashMap;
-use spirv::{LoopControl, Op};
+use spirv::LoopControl;
 
 /// The numbers of the nodes for loops start here, beyond any that the line table can reach.
 const FIRST_LOOP_NODE: u32 = 1 << 30;
@@ -31,8 +31,6 @@ pub struct Flow {
     hints: FxHashMap<usize, u32>,
     /// The hint for the loop that the current block's branch closes.
     closing_hint: Option<u32>,
-    /// Whether the function has a private variable.
-    has_variables: bool,
 }
 
 struct Phi {
@@ -53,8 +51,6 @@ pub fn blocks(t: &mut Translator, blocks: &[Block]) -> Result<String> {
     flow.is_reached = vec![false; blocks.len()];
     flow.is_reached[0] = true;
     flow.pending.push(0);
-    let mut first = blocks[0].instructions.iter();
-    flow.has_variables = first.any(|instruction| instruction.op() == Some(Op::Variable));
 
     let mut texts = vec![String::new(); blocks.len()];
     while let Some(position) = t.body()?.flow.pending.pop() {
@@ -191,14 +187,11 @@ pub fn unstructured_loop_hint(t: &mut Translator, control: Operands) -> Result<(
     Ok(())
 }
 
-/// Unrolling a long loop pays only where it moves a private array into registers. Elsewhere the
-/// request is dropped, since it made oneDPL's scans take many times as long to compile.
 fn hint_node(t: &mut Translator, control: Operands) -> Result<Option<u32>> {
-    let has_variables = t.body()?.flow.has_variables;
     let hint = match LoopControl::from_bits_truncate(control.word(0)?) {
         control if control.contains(LoopControl::DONT_UNROLL) => "disable",
         control if control.contains(LoopControl::PARTIAL_COUNT) => return Ok(None),
-        control if control.contains(LoopControl::UNROLL) && has_variables => "enable",
+        control if control.contains(LoopControl::UNROLL) => "enable",
         _ => return Ok(None),
     };
     let node = FIRST_LOOP_NODE + t.offset;

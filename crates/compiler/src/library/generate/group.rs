@@ -7,9 +7,9 @@ use crate::space::LOCAL;
 use softgen_abi::check::WORK_GROUP_SCRATCH;
 use softgen_abi::check::shadow::MEETING_SCRATCH;
 
-/// The scratch memory has a 64-bit word for each sub-group. A work-group has at most 8192
-/// work-items, the most that any driver reports, and a sub-group has at least 8.
-const SCRATCH_WORDS: u64 = 1024;
+/// The scratch memory has two shared 64-bit words, and one for each sub-group. A work-group has at most
+/// 8192 work-items, the most that any driver reports, and a sub-group has at least 8.
+const SCRATCH_WORDS: u64 = 2 + 1024;
 /// The room for `Meetings`, which `builtins/group/meeting.h` defines.
 const MEETING_BYTES: u64 = 35 * 1024;
 

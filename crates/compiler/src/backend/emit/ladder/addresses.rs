@@ -9,7 +9,7 @@
 //! may have one therefore owns a cache in the frame, which the driver's rung fills, and its other
 //! rungs treat the cached allocation as their surface. An empty cache has the size 0.
 
-use super::facts::{AccessFacts, SurfaceKind};
+use super::facts::{AccessFacts, Stride, SurfaceKind};
 use super::planner::Planner;
 use crate::assembly::BinaryOp::{Add, Mul, Sub};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
@@ -25,12 +25,13 @@ use std::mem::offset_of;
 #[derive(Clone, Copy)]
 pub struct LaneAddresses<'a> {
     pub env: &'a Environment<'a>,
+    pub value: Value,
     pub operands: AccessOperands<'a>,
     pub facts: AccessFacts,
     /// The surface's number. It is a SIMD vector only until the lanes take their turns.
     pub surface: Operand,
-    /// The active lanes, or `None` if that is all of them.
-    pub mask: Option<Operand>,
+    /// The lanes whose turn it is, if they have different surfaces.
+    pub turn: Option<Operand>,
     /// The part of the offset that all lanes share. With a `region`, it is counted from its start.
     pub start: Operand,
     /// The memory that takes the place of the surface's entry in the table.
@@ -62,15 +63,59 @@ impl<'a> LaneAddresses<'a> {
         let may_be_flat = matches!(facts.surface, SurfaceKind::Flat | SurfaceKind::MaybeFlat);
         Self {
             env,
+            value,
             operands,
             facts,
             surface: env.values.scalar_or_vector(w, operands.surface),
-            mask: env.values.mask(w, value),
+            turn: None,
             start: w.binary_const(Add, base, operands.access.displacement as u64),
             region: None,
             cache: may_be_flat.then(|| env.surfaces.next_flat_cache()),
             private_surface: memory.surface,
         }
+    }
+
+    /// Returns the active lanes, or `None` if that is all of them. Each rung asks for itself, so that
+    /// an [edge mask](super::super::edge_masks) is computed only on the paths that need it.
+    pub fn mask(&self, w: &mut Writer) -> Option<Operand> {
+        let (values, mask) = (&self.env.values, self.operands.mask);
+        if self.turn.is_some() || values.is_uniform(mask) {
+            return self.turn;
+        }
+        Some(match self.env.edge_mask(mask) {
+            Some(edges) if self.may_recompute_mask() => edges.lanes(w, values),
+            _ => values.vector(w, mask),
+        })
+    }
+
+    /// A rung that is usually taken and needs the lanes had better share them with others.
+    fn may_recompute_mask(&self) -> bool {
+        matches!(self.facts.stride, Stride::Known(_)) && self.facts.tile_step.is_none()
+    }
+
+    pub fn active_bits(&self, w: &mut Writer) -> Operand {
+        let mask = self.mask(w);
+        masks::active_bits(w, self.facts.lanes, mask)
+    }
+
+    /// Tests that no lane is idle. The test may fail although none is.
+    pub fn all_active(&self, w: &mut Writer) -> Operand {
+        let lanes = self.facts.lanes;
+        if let Some(edges) = self
+            .env
+            .edge_mask(self.operands.mask)
+            .filter(|_| self.turn.is_none())
+        {
+            return edges.is_surely_full(w, &self.env.values, lanes);
+        }
+        let mask = self.mask(w);
+        masks::all(w, &self.env.simd, masks::or_full(mask, lanes))
+    }
+
+    /// Tells whether `conditions` is false in every active lane.
+    pub fn in_no_active_lane(&self, w: &mut Writer, conditions: Operand) -> Operand {
+        let mask = self.mask(w);
+        masks::no_active(w, &self.env.simd, conditions, mask)
     }
 
     /// Returns the addresses for the rungs that reach memory outside the private surface. If the
@@ -116,7 +161,7 @@ impl<'a> LaneAddresses<'a> {
             return *self;
         }
         let indices = self.env.values.vector(w, self.operands.index);
-        let active = masks::active_bits(w, self.facts.lanes, self.mask);
+        let active = self.active_bits(w);
         let lane = masks::lowest_lane(w, active);
         let index = w.extract(indices, lane);
         let offset = self.offset_at(w, index);
@@ -211,11 +256,11 @@ impl<'a> LaneAddresses<'a> {
         let step = self.env.kernel.shapes[index].stride().unwrap_or(0);
         let first = self.env.values.compact(w, index);
         // An index that has the width of an offset wraps as the offset does, so any lane will do.
-        let lane = match self.mask {
+        let lane = match self.facts.is_masked {
             _ if step == 0 || first.ty == self.start.ty => Type::I64.constant(0),
-            None => Type::I64.constant(if step > 0 { self.last_lane() as u64 } else { 0 }),
-            Some(_) => {
-                let active = masks::active_bits(w, self.facts.lanes, self.mask);
+            false => Type::I64.constant(if step > 0 { self.last_lane() as u64 } else { 0 }),
+            true => {
+                let active = self.active_bits(w);
                 match step > 0 {
                     true => masks::highest_lane(w, active),
                     false => masks::lowest_lane(w, active),

@@ -11,14 +11,14 @@ use super::guard::Guard;
 use super::planner::Planner;
 use super::planning::{atomic_method, plan_locate};
 use super::rungs::{AtomicMethod, LocateAction, Test};
-use super::{bounds, driver, turns};
+use super::{bounds, driver, turns, wide_updates};
 use crate::assembly::{
     AtomicOp, AtomicOrdering, BinaryOp, CastOp, Operand, Predicate, Type, Writer,
 };
 use crate::backend::emit::alternatives::Alternatives;
 use crate::backend::emit::environment::{BatchMemory, Environment};
 use crate::backend::emit::simd::{across_lanes, each_lane, masks, operators};
-use crate::backend::ir::{Atomic, Bin, Flags, Value};
+use crate::backend::ir::{Atomic, Bin, Value};
 use softgen_abi::frame::{Addressing, Staging, TransferKind};
 use std::mem::offset_of;
 
@@ -32,21 +32,56 @@ pub fn atomic(
     kind: Atomic,
 ) -> Option<Operand> {
     let at = &LaneAddresses::new(w, env, memory, planner, value);
-    let Located { start, offsets } = locate(w, at);
+    let data = at.operands.data.iter();
+    let data: Vec<Operand> = data.map(|&each| env.values.vector(w, each)).collect();
+    let is_used = planner.is_used(value);
+    match (atomic_method(&at.facts, kind, is_used), kind) {
+        (AtomicMethod::EachRun, Atomic::Update(op)) => wide_updates::each_run(w, at, op, &data),
+        (AtomicMethod::Packed, Atomic::Update(op)) => wide_updates::packed(w, at, op, data[0]),
+        (method, _) => {
+            let located = locate(w, at);
+            return apply(w, at, located, (kind, method), &data, is_used);
+        }
+    }
+    None
+}
+
+/// Has each active lane make an update by itself, at the address that the driver gives.
+pub(super) fn update_by_driver(w: &mut Writer, at: &LaneAddresses, op: Bin, data: Operand) {
+    let located = locate_by_driver(w, at, Addressing::Offsets);
+    let how = (Atomic::Update(op), AtomicMethod::EachLane);
+    apply(w, at, located, how, &[data], false);
+}
+
+/// Has each active lane make an update by itself.
+pub(super) fn update_each_lane(w: &mut Writer, at: &LaneAddresses, op: Bin, data: Operand) {
+    let located = locate(w, at);
+    let how = (Atomic::Update(op), AtomicMethod::EachLane);
+    apply(w, at, located, how, &[data], false);
+}
+
+/// Lets the lanes take their turns at the addresses that have been found.
+fn apply(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    Located { start, offsets }: Located,
+    (kind, method): (Atomic, AtomicMethod),
+    data: &[Operand],
+    is_used: bool,
+) -> Option<Operand> {
+    let env = at.env;
     let address_at = |w: &mut Writer, offset: Operand| {
         let offset = w.cast(CastOp::ZExt, offset, Type::I64);
         w.offset(start, offset)
     };
-    let data = at.operands.data.iter();
-    let data: Vec<Operand> = data.map(|&each| env.values.vector(w, each)).collect();
-    let offsets_and_data = [&[offsets], &data[..]].concat();
+    let offsets_and_data = [&[offsets], data].concat();
     let one_lane = |w: &mut Writer, scalars: &[Operand]| {
         let address = address_at(w, scalars[0]);
         operate(w, at, kind, address, &scalars[1..])
     };
 
-    let is_used = planner.is_used(value);
-    match atomic_method(&at.facts, kind, is_used) {
+    match method {
+        AtomicMethod::EachRun | AtomicMethod::Packed => unreachable!("only updates are wide"),
         AtomicMethod::OneLoad => Some(one_lane(w, &[offsets])),
         AtomicMethod::OneUpdate => {
             let Atomic::Update(op) = kind else {
@@ -57,20 +92,22 @@ pub fn atomic(
         }
         AtomicMethod::OneExchange => {
             let address = address_at(w, offsets);
-            one_exchange(w, at, kind, address, &data)
+            one_exchange(w, at, kind, address, data)
         }
         AtomicMethod::EachLane => {
             let turn = |w: &mut Writer, _, scalars: &[Operand]| {
                 let old = one_lane(w, scalars);
                 is_used.then_some(old)
             };
-            each_lane::for_each(w, &env.simd, at.mask, &offsets_and_data, turn)
+            let mask = at.mask(w);
+            each_lane::for_each(w, &env.simd, mask, &offsets_and_data, turn)
         }
         AtomicMethod::EachLaneUnrolled => {
-            let turn = |w: &mut Writer, scalars: &[Operand]| {
+            let turn = |w: &mut Writer, _, scalars: &[Operand]| {
                 one_lane(w, scalars);
             };
-            each_lane::for_each_unrolled(w, &env.simd, at.mask, &offsets_and_data, turn);
+            let mask = at.mask(w);
+            each_lane::for_each_unrolled(w, &env.simd, mask, &offsets_and_data, turn);
             None
         }
     }
@@ -154,7 +191,7 @@ fn is_aligned(w: &mut Writer, at: &LaneAddresses, located: Located) -> Operand {
     let addresses = w.binary(BinaryOp::Add, start, located.offsets);
     let low_bits = w.binary_const(BinaryOp::And, addresses, (at.facts.run.bytes() - 1).into());
     let is_misaligned = w.compare_const(Predicate::Ne, low_bits, 0);
-    masks::no_active(w, is_misaligned, None)
+    masks::no_active(w, &at.env.simd, is_misaligned, None)
 }
 
 /// Has `update` apply the total of the lanes' operands. A scan then works out what each lane would
@@ -167,11 +204,12 @@ fn one_update(
     update: impl FnOnce(&mut Writer, Operand) -> Operand,
 ) -> Operand {
     let combine = if op == Bin::Sub { Bin::Add } else { op };
-    let total = across_lanes::reduce(w, combine, operands, at.mask);
+    let mask = at.mask(w);
+    let total = across_lanes::reduce(w, combine, operands, mask);
     let old = update(w, total);
     let old = w.splat(old, at.facts.lanes);
-    let earlier = across_lanes::exclusive_scan(w, combine, operands, at.mask);
-    operators::binary(w, op, old, earlier, Flags::default())
+    let earlier = across_lanes::exclusive_scan(w, combine, operands, mask);
+    operators::binary(w, op, old, earlier)
 }
 
 /// Lets the lanes take their turns on a copy, and publishes the last value with one atomic. If
@@ -190,7 +228,8 @@ fn one_exchange(
     w.store(before, copy);
     let turn =
         |w: &mut Writer, _, scalars: &[Operand]| Some(operate_plainly(w, kind, ty, copy, scalars));
-    let olds = each_lane::for_each(w, &at.env.simd, at.mask, data, turn);
+    let mask = at.mask(w);
+    let olds = each_lane::for_each(w, &at.env.simd, mask, data, turn);
     let after = w.load(ty, copy);
     let found = operate(w, at, Atomic::CompareExchange, address, &[before, after]);
     let has_changed = w.compare(Predicate::Ne, found, before);
@@ -211,7 +250,16 @@ fn operate(
         _ if at.facts.surface == SurfaceKind::Local => operate_plainly(w, kind, ty, address, data),
         Atomic::Load => w.load_atomic(ty, address, AtomicOrdering::Sequential),
         Atomic::Exchange => w.atomic_update(AtomicOp::Exchange, address, data[0]),
-        Atomic::CompareExchange => w.compare_exchange(address, data[0], data[1]),
+        Atomic::CompareExchange => {
+            // An exchange that fails is only a load, which takes the line from no other core.
+            let ways = Alternatives::new(w);
+            let found = w.load_atomic(ty, address, AtomicOrdering::Sequential);
+            let is_expected = w.compare(Predicate::Eq, found, data[0]);
+            ways.attempt(w, vec![is_expected], |w| {
+                vec![w.compare_exchange(address, data[0], data[1])]
+            });
+            ways.otherwise(w, |_| vec![found])[0]
+        }
         Atomic::Update(op) => {
             let operand = as_operand_of(w, op, data[0]);
             let old = w.atomic_update(atomic_op(op), address, operand);
@@ -236,20 +284,23 @@ fn operate_plainly(
             let is_expected = w.compare(Predicate::Eq, old, data[0]);
             w.select(is_expected, data[1], old)
         }
-        Atomic::Update(op) => {
-            let [a, b] = [old, data[0]].map(|bits| as_operand_of(w, op, bits));
-            let new = operators::binary(w, op, a, b, Flags::default());
-            w.cast(CastOp::Bitcast, new, ty)
-        }
+        Atomic::Update(op) => updated(w, op, old, data[0]),
     };
     w.store(new, address);
     old
 }
 
+/// Returns what an update leaves in memory. It works on scalars and on vectors.
+pub(super) fn updated(w: &mut Writer, op: Bin, old: Operand, operand: Operand) -> Operand {
+    let [a, b] = [old, operand].map(|bits| as_operand_of(w, op, bits));
+    let new = operators::binary(w, op, a, b);
+    w.cast(CastOp::Bitcast, new, old.ty.scalar())
+}
+
 /// Atomics carry their values as integers, which a floating-point update must reinterpret.
 fn as_operand_of(w: &mut Writer, op: Bin, bits: Operand) -> Operand {
     let ty = match bits.ty.element_bits() {
-        _ if !op.is_float() => bits.ty,
+        _ if !op.is_float() => bits.ty.scalar(),
         16 => Type::HALF,
         32 => Type::FLOAT,
         _ => Type::DOUBLE,

@@ -6,11 +6,13 @@
 
 use super::addresses::LaneAddresses;
 use super::guard::Guard;
+use super::patterns::Pattern;
 use super::rungs::{Test, Window};
 use crate::assembly::BinaryOp::{AShr, Add, And, LShr, Mul};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::simd::masks;
 use crate::backend::emit::values::strided_vector;
+use crate::backend::ir::I32;
 
 /// Returns the host address of a window's lowest byte, and gives `guard` the window's tests.
 pub fn window(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard, window: Window) -> Operand {
@@ -24,7 +26,7 @@ pub fn window(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard, window: Win
     guard.test(Test::StrideHolds, || {
         let expected = strided_vector(w, first_index, step, at.facts.lanes);
         let differs = w.compare(Predicate::Ne, indices, expected);
-        masks::no_active(w, differs, at.mask)
+        at.in_no_active_lane(w, differs)
     });
     if window.by_index {
         window_by_index(w, at, guard, window.span, first_index)
@@ -59,6 +61,23 @@ fn window_by_offset(
     let offset = at.offset_at(w, index);
     let distance = stride * (lowest_offset_lane - lowest_index_lane);
     let lowest = w.binary_const(Add, offset, distance as u64);
+    window_at(w, at, guard, lowest, span)
+}
+
+/// Returns the host address of the window in which the lanes have their fixed places.
+pub fn pattern(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard, of: &Pattern) -> Operand {
+    let lowest = w.binary_const(Add, at.start, of.lowest as u64);
+    window_at(w, at, guard, lowest, of.span)
+}
+
+/// Returns the host address of the offset `lowest`, and gives `guard` the test of `span` bytes there.
+fn window_at(
+    w: &mut Writer,
+    at: &LaneAddresses,
+    guard: &mut Guard,
+    lowest: Operand,
+    span: u32,
+) -> Operand {
     let lowest = w.cast(CastOp::ZExt, lowest, Type::I64);
     guard.test(Test::WindowInside, || {
         let limit = at.limit(w, span);
@@ -102,7 +121,7 @@ pub fn overhang(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Operan
     // The offset is negative if idle lanes lie before the start of the surface.
     let first = w.resize(first, at.start.ty, false);
     let first = w.cast(CastOp::SExt, first, Type::I64);
-    let active = masks::active_bits(w, at.facts.lanes, at.mask);
+    let active = at.active_bits(w);
     let limit = at.limit(w, size);
     let lowest = masks::lowest_lane(w, active);
     let highest = masks::highest_lane(w, active);
@@ -124,11 +143,9 @@ pub fn lane_offsets(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Op
     let offsets = at.narrow_offsets(w);
     guard.test(Test::LanesInside, || {
         let limit = at.limit(w, at.facts.run.bytes());
-        let scale = at.facts.scale;
-        let can_shift = scale > 0 && (scale as u64).is_power_of_two();
         let (positions, end) = if at.start.ty == Type::I32 {
             (offsets, limit)
-        } else if index.ty.scalar() == Type::I32 && can_shift && !at.facts.may_be_large {
+        } else if counts_in_units_of_scale(at) {
             in_units_of_scale(w, at, index, limit)
         } else {
             (at.offset_at(w, index), limit)
@@ -136,9 +153,38 @@ pub fn lane_offsets(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Op
         let end = w.resize(end, positions.ty, false);
         let end = w.splat_like(end, positions);
         let is_outside = w.compare(Predicate::Uge, positions, end);
-        masks::no_active(w, is_outside, at.mask)
+        at.in_no_active_lane(w, is_outside)
     });
     offsets
+}
+
+/// Like [`lane_offsets`], for an access that [`counts_in_units_of_scale`] and is not proven. Returns a host
+/// address, and the number of those units from it to each lane. An idle lane gets 0, which is tested too.
+pub fn lane_positions(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> (Operand, Operand) {
+    let index = at.env.values.vector(w, at.operands.index);
+    let limit = at.limit(w, at.facts.run.bytes());
+    let (mut positions, end) = in_units_of_scale(w, at, index, limit);
+    if let Some(mask) = at.mask(w) {
+        let words = w.words_of(mask);
+        positions = w.binary(And, positions, words);
+    }
+    guard.test(Test::LanesInside, || {
+        let end = w.resize(end, positions.ty, false);
+        let end = w.splat_like(end, positions);
+        let is_outside = w.compare(Predicate::Uge, positions, end);
+        masks::no_active(w, &at.env.simd, is_outside, None)
+    });
+    let host = at.host_address(w);
+    let fraction = w.binary_const(And, at.start, at.facts.scale as u64 - 1);
+    (w.offset(host, fraction), positions)
+}
+
+/// Tells whether a 32-bit index into 64-bit offsets is tested by [`in_units_of_scale`].
+pub fn counts_in_units_of_scale(at: &LaneAddresses) -> bool {
+    at.start.ty == Type::I64
+        && at.env.kernel.f[at.operands.index].ty == I32
+        && u64::try_from(at.facts.scale).is_ok_and(u64::is_power_of_two)
+        && !at.facts.may_be_large
 }
 
 /// Restates the 64-bit test `start + scale * index < limit` as `positions < end`, in 32-bit lanes,

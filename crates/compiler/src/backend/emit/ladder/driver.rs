@@ -6,7 +6,6 @@
 use super::addresses::LaneAddresses;
 use crate::assembly::{CastOp, Operand, Signature, Type, Writer};
 use crate::backend::emit::processor::Processor;
-use crate::backend::emit::simd::masks;
 use crate::backend::emit::trampoline;
 use softgen_abi::frame::{Addressing, Staging, Transfer, TransferKind};
 use std::mem::offset_of;
@@ -34,7 +33,7 @@ pub fn staged_elements(w: &mut Writer, at: &LaneAddresses) -> Vec<Operand> {
 pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressing: Addressing) {
     let LaneAddresses { env, facts, .. } = *at;
     let mut lanes = facts.lanes;
-    let mut active = masks::active_bits(w, lanes, at.mask);
+    let mut active = at.active_bits(w);
     let offset = if let Addressing::Strided(stride) = addressing {
         if facts.has_one_address() {
             // One lane stands for all.

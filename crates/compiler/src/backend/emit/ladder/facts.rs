@@ -16,6 +16,11 @@ impl Run {
     pub fn bytes(self) -> u32 {
         self.element.bytes() * self.count
     }
+
+    /// Tells whether a lane that lies apart from its neighbours reads the run with one move.
+    pub fn is_moved_whole(self) -> bool {
+        self.element.bytes() >= 4 && self.count > 1 && self.count.is_power_of_two()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +62,10 @@ pub struct AccessFacts {
     pub may_be_large: bool,
     pub privacy: Privacy,
     pub stride: Stride,
+    /// If each lane has a fixed place in a window, the length of that window in bytes.
+    pub pattern_span: Option<u32>,
+    /// The runs of this many neighbouring lanes always follow each other without a gap.
+    pub segment_lanes: u32,
     pub has_uniform_index: bool,
     /// The number of bytes by which the offset grows with the index.
     pub scale: i64,
@@ -67,8 +76,8 @@ pub struct AccessFacts {
     pub has_large_unsigned_index: bool,
     /// Whether every lane, active or not, is known to stay inside the surface.
     pub is_proven: bool,
-    /// For a load that the pass `tile_loads` has marked: the bytes by which each lane probably moves
-    /// on in one iteration.
+    /// For a load that the pass `tile_loads` has marked: the bytes by which each lane moves on
+    /// in one iteration.
     pub tile_step: Option<u8>,
 }
 

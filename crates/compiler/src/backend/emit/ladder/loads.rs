@@ -10,7 +10,7 @@ use super::planner::Planner;
 use super::planning::plan_load;
 use super::rungs::{GatherUnit, LoadAction, Test, Window};
 use super::tiles::Tile;
-use super::{bounds, driver, private, turns};
+use super::{bounds, driver, patterns, private, segments, turns};
 use crate::assembly::{Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::alternatives::Alternatives;
 use crate::backend::emit::environment::{BatchMemory, Environment};
@@ -49,6 +49,8 @@ fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
             LoadAction::Scalar(window) => scalar(w, at, guard, window),
             LoadAction::Vectors(window) => vectors(w, at, guard, window),
             LoadAction::Tile => tile.expect("it was made above").load(w, at, guard),
+            LoadAction::Pattern => patterns::load(w, at, guard),
+            LoadAction::Segments(length) => segments::load(w, at, guard, length),
             LoadAction::Gather(unit) => gather(w, at, guard, unit),
             LoadAction::Private => private::load(w, pointer, guard),
             LoadAction::Driver(addressing) => {
@@ -88,8 +90,8 @@ fn in_place(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window
 fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, yields_address: bool) {
     let staged = driver::staged_elements(w, at)[0];
     let address = bounds::overhang(w, at, &mut guard);
-    let mask = at.mask.expect("only idle lanes overhang");
     guard.then(w, |w| {
+        let mask = at.mask(w).expect("only idle lanes overhang");
         let ty = result_type(at);
         let align = Type::I32.constant(1);
         let args = [address, align, mask, ty.constant(0)];
@@ -137,7 +139,14 @@ fn vectors(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window)
         // A piece that would end beyond the window is read from further back and moved down.
         let excess = (start + lanes).saturating_sub(length);
         let piece_address = w.offset_by(address, (start - excess) * element.bytes());
-        let piece = w.load(element.vector(lanes), piece_address);
+        let ty = element.vector(lanes);
+        let length = if transpose::moves_quads(&at.env.simd, ty, pitch) {
+            4
+        } else {
+            lanes
+        };
+        let parts = load_consecutive(w, element.vector(length), lanes / length, piece_address);
+        let piece = w.concat(&parts);
         match excess {
             0 => piece,
             _ => w.permute(piece, lanes, |lane| lane + excess),
@@ -148,7 +157,7 @@ fn vectors(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window)
         for first in (0..count).step_by(pitch as usize) {
             let starts = (0..pitch).map(|number| first + number * lanes);
             let pieces: Vec<Operand> = starts.map(|start| load_piece(w, start)).collect();
-            columns.extend(transpose::deinterleave(w, &pieces));
+            columns.extend(transpose::deinterleave(w, &at.env.simd, &pieces));
         }
         columns.truncate(count as usize);
         if window.stride < 0 {
@@ -164,9 +173,19 @@ fn gather(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, unit: GatherUnit
     let at = &at.near_lanes(w);
     let simd = &at.env.simd;
     let run = at.facts.run;
+    if !simd.processor.gathers(simd.lanes)
+        && !at.facts.is_proven
+        && bounds::counts_in_units_of_scale(at)
+    {
+        let (start, positions) = bounds::lane_positions(w, at, &mut guard);
+        return guard.then(w, |w| {
+            let address = gather::lane_addresses(w, simd, start, positions, at.facts.scale as u32);
+            segments::read(w, at, 1, address)
+        });
+    }
     let offsets = bounds::lane_offsets(w, at, &mut guard);
     // A proof covers the idle lanes too, so they may read at their own offsets.
-    let mask = at.mask.filter(|_| !at.facts.is_proven);
+    let mask = at.mask(w).filter(|_| !at.facts.is_proven);
     let host = at.host_address(w);
     match unit {
         GatherUnit::Elements => guard.then(w, |w| {

@@ -37,15 +37,18 @@ mod driver;
 mod facts;
 mod guard;
 mod loads;
+mod patterns;
 mod planner;
 mod planning;
 mod private;
 mod rungs;
+mod segments;
 mod stores;
 #[cfg(test)]
 mod tests;
 mod tiles;
 mod turns;
+mod wide_updates;
 
 pub use atomics::atomic;
 pub use loads::load;

@@ -1,8 +1,10 @@
 //! Collects the facts about each access from the kernel's analyses, and prints the plans.
 
 use super::facts::{AccessFacts, Run, Stride, SurfaceKind};
+use super::patterns::Pattern;
 use super::planning::{atomic_method, plan_load, plan_locate, plan_store};
 use crate::assembly::Type;
+use crate::backend::analysis::segments::SegmentFinder;
 use crate::backend::analysis::shapes::Shape;
 use crate::backend::emit::processor::Processor;
 use crate::backend::ir::{AccessOperands, Op, Value};
@@ -68,6 +70,8 @@ impl<'a> Planner<'a> {
             may_be_large,
             privacy: access.privacy,
             stride: self.stride(index, access.scale),
+            pattern_span: Pattern::of(self.kernel, operands).map(|pattern| pattern.span),
+            segment_lanes: self.segment_lanes(operands),
             has_uniform_index: shapes.is_uniform(index),
             scale: access.scale,
             starts_at_zero: self.literal(operands.base) == Some(0)
@@ -100,9 +104,22 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn segment_lanes(&self, operands: &AccessOperands) -> u32 {
+        let finder = SegmentFinder {
+            f: &self.kernel.f,
+            shapes: &self.kernel.shapes,
+            constants: &self.kernel.lane_constants,
+            lanes: self.kernel.lanes,
+        };
+        finder.contiguous_lanes(operands)
+    }
+
     fn stride(&self, index: Value, scale: i64) -> Stride {
         let shapes = &self.kernel.shapes;
-        let step = self.kernel.guesses.of(shapes, index);
+        let step = match self.kernel.lane_constants.of(index) {
+            Some(_) => shapes[index].stride(),
+            None => self.kernel.guesses.of(shapes, index),
+        };
         let bytes = step.and_then(|step| step.checked_mul(scale));
         match bytes.filter(|bytes| bytes.unsigned_abs() <= LONGEST_STRIDE) {
             None => Stride::Irregular,

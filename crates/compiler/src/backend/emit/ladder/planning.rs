@@ -23,6 +23,9 @@ const WIDEST_PITCH: u32 = 8;
 /// The same for lanes that move several elements, and so waste less of the window.
 const WIDEST_PITCH_OF_RUNS: u32 = 16;
 
+/// The bytes that [`AtomicMethod::Packed`] updates at once.
+pub const PACKED_BYTES: u32 = 16;
+
 pub fn plan_load(facts: &AccessFacts) -> Vec<Rung<LoadAction>> {
     let mut ladder = Ladder(Vec::new());
     if facts.privacy != Privacy::Always {
@@ -45,7 +48,10 @@ fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
     {
         let (window, tests) = window(facts, stride);
         let is_in_register_order = facts.has_one_address() || is_contiguous(facts);
-        if is_in_register_order && facts.lanes > 1 && facts.privacy == Privacy::Never {
+        if is_in_register_order
+            && (facts.lanes > 1 || facts.run.count > 1)
+            && facts.privacy == Privacy::Never
+        {
             ladder.offer(LoadAction::InPlace(window), tests);
         } else if stride == 0 {
             ladder.offer(LoadAction::Scalar(window), tests);
@@ -59,9 +65,20 @@ fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
             return;
         }
     }
-    // A tile knows its pieces only by the low 32 bits of their offsets.
+    // A tile is filled through 32-bit offsets.
     if facts.tile_step.is_some() && !facts.may_be_large {
-        ladder.offer(LoadAction::Tile, [Test::TileFilled, Test::TileMatches]);
+        ladder.offer(LoadAction::Tile, [Test::TileFilled]);
+    }
+    if suits_pattern(facts, facts.processor.gathers(facts.lanes)) {
+        ladder.offer(LoadAction::Pattern, window_inside(facts));
+        if !facts.is_masked {
+            return;
+        }
+    } else if let Some(tests) = segment_tests(facts) {
+        ladder.offer(LoadAction::Segments(facts.segment_lanes), tests);
+        if !facts.is_masked {
+            return;
+        }
     }
     let unit = gather_unit(facts);
     let word_fits = (unit == GatherUnit::Words).then_some(Test::WordFits);
@@ -70,11 +87,10 @@ fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
 }
 
 fn gather_unit(facts: &AccessFacts) -> GatherUnit {
-    let count = facts.run.count;
     let is_narrow = facts.run.element.bytes() < 4;
     if is_narrow && facts.processor.gathers(facts.lanes) {
         GatherUnit::Words
-    } else if !is_narrow && count > 1 && count.is_power_of_two() {
+    } else if facts.run.is_moved_whole() {
         GatherUnit::Runs
     } else {
         GatherUnit::Elements
@@ -128,6 +144,21 @@ fn offer_spread_stores(ladder: &mut Ladder<StoreAction>, facts: &AccessFacts) {
             return;
         }
     }
+    if suits_pattern(facts, processor.scatters(facts.lanes)) {
+        let all_active = facts.is_masked.then_some(Test::AllActive);
+        ladder.offer(
+            StoreAction::Pattern,
+            window_inside(facts).into_iter().chain(all_active),
+        );
+        if !facts.is_masked {
+            return;
+        }
+    } else if let Some(tests) = segment_tests(facts) {
+        ladder.offer(StoreAction::Segments(facts.segment_lanes), tests);
+        if !facts.is_masked {
+            return;
+        }
+    }
     ladder.offer(StoreAction::Scatter, lanes_inside(facts));
 }
 
@@ -149,7 +180,7 @@ pub fn plan_locate(facts: &AccessFacts) -> Vec<Rung<LocateAction>> {
     let mut ladder = Ladder(Vec::new());
     // The processor's atomics need aligned addresses, but local memory does not use them.
     let aligned = (facts.surface != SurfaceKind::Local).then_some(Test::Aligned);
-    if facts.has_one_address() {
+    if facts.has_one_address() && facts.run.count == 1 {
         let (window, tests) = window(facts, 0);
         let tests = tests.into_iter().chain(aligned);
         ladder.offer(LocateAction::Scalar(window), tests);
@@ -160,18 +191,32 @@ pub fn plan_locate(facts: &AccessFacts) -> Vec<Rung<LocateAction>> {
     ladder.end_with(LocateAction::Driver(driver_addressing(facts)))
 }
 
+/// Returns the window and the tests of the rung that [`AtomicMethod::Packed`] tries before the others.
+pub fn plan_packed(facts: &AccessFacts) -> (Window, Vec<Test>) {
+    let (window, mut tests) = window(facts, facts.run.bytes().into());
+    tests.push(Test::Aligned);
+    tests.extend(facts.is_masked.then_some(Test::AllActive));
+    (window, tests)
+}
+
 pub fn atomic_method(facts: &AccessFacts, kind: Atomic, is_result_used: bool) -> AtomicMethod {
     // Such an update is only a load, an operation and a store, as in a histogram.
-    let is_short = facts.surface == SurfaceKind::Local
-        && facts.is_proven
-        && !is_result_used
+    let is_short =
+        facts.surface == SurfaceKind::Local && !is_result_used && facts.tier == Tier::Full;
+    let can_pack = facts.surface != SurfaceKind::Local
+        && !facts.surface_varies
+        && is_contiguous(facts)
+        && facts.lanes * facts.run.bytes() >= PACKED_BYTES
+        && facts.processor.has_wide_exchange
         && facts.tier == Tier::Full;
     match kind {
+        _ if facts.run.count > 1 => AtomicMethod::EachRun,
         Atomic::Load if facts.is_uniform() => AtomicMethod::OneLoad,
         // The total of floating-point operands would round as no order of the lanes does.
         Atomic::Update(op) if facts.is_uniform() && !op.is_float() => AtomicMethod::OneUpdate,
         _ if facts.is_uniform() && facts.lanes > 1 => AtomicMethod::OneExchange,
         Atomic::Update(_) if is_short => AtomicMethod::EachLaneUnrolled,
+        Atomic::Update(_) if can_pack && !is_result_used => AtomicMethod::Packed,
         _ => AtomicMethod::EachLane,
     }
 }
@@ -233,6 +278,29 @@ fn window(facts: &AccessFacts, stride: i64) -> (Window, Vec<Test>) {
     };
     tests.extend((facts.may_be_large && stride != 0).then_some(Test::NoWrap));
     (window, tests)
+}
+
+/// Tells whether the lanes have fixed places, and moves to those beat the processor's gather or scatter
+/// instruction, if it `has_instruction`.
+fn suits_pattern(facts: &AccessFacts, has_instruction: bool) -> bool {
+    let is_dense = |span: u32| span <= facts.lanes * facts.run.bytes();
+    let beats_instruction = |span: u32| facts.run.bytes() > 8 || is_dense(span);
+    let span = facts.pattern_span;
+    span.is_some_and(|span| !has_instruction || beats_instruction(span))
+}
+
+/// Returns the tests for moving whole segments, if the lanes form any. Only active lanes are tested
+/// against the bounds, so all must be active.
+fn segment_tests(facts: &AccessFacts) -> Option<impl Iterator<Item = Test>> {
+    let all_active = facts.is_masked.then_some(Test::AllActive);
+    let tests = lanes_inside(facts).into_iter().chain(all_active);
+    (2..facts.lanes)
+        .contains(&facts.segment_lanes)
+        .then_some(tests)
+}
+
+fn window_inside(facts: &AccessFacts) -> Option<Test> {
+    (!facts.is_proven).then_some(Test::WindowInside)
 }
 
 fn lanes_inside(facts: &AccessFacts) -> Option<Test> {

@@ -37,7 +37,8 @@ pub fn store(w: &mut Writer, at: &LaneAddresses, mut guard: Guard) {
         for (index, &element) in (0..).zip(at.operands.data) {
             let offsets = element_offsets(w, at, offsets, index);
             let elements = at.env.values.vector(w, element);
-            surface(at).store(w, offsets, elements, at.mask);
+            let mask = at.mask(w);
+            surface(at).store(w, offsets, elements, mask);
         }
         Vec::new()
     });
@@ -73,7 +74,8 @@ fn offsets(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Operand {
         w.cast(CastOp::Trunc, offset, Type::I32)
     } else {
         let offsets = bounds::lane_offsets(w, at, guard);
-        masks::fill_idle(w, offsets, at.mask, offsets.ty.constant(0))
+        let mask = at.mask(w);
+        masks::fill_idle(w, offsets, mask, offsets.ty.constant(0))
     };
     guard.test(Test::Aligned, || {
         let unit = at.facts.run.element.bytes().min(PRIVATE_WORD);
@@ -82,7 +84,7 @@ fn offsets(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> Operand {
             return w.compare_const(Predicate::Eq, low_bits, 0);
         }
         let is_misaligned = w.compare_const(Predicate::Ne, low_bits, 0);
-        masks::no_active(w, is_misaligned, None)
+        masks::no_active(w, &at.env.simd, is_misaligned, None)
     });
     offsets
 }

@@ -35,10 +35,8 @@ pub enum Test {
     Aligned,
     /// The pointer's surface is the private one, or is flat and so may lead there.
     IsPrivate,
-    /// The tile has been filled since the loop last moved past its end.
+    /// This iteration's part of the tile has been filled since the loop last moved past its end.
     TileFilled,
-    /// Each active lane wants the element that the tile holds for this iteration.
-    TileMatches,
     /// The loop ran long enough last time to repay the filling of a tile. This guards the filling,
     /// which is a part of the tile's rung, so it appears in no plan.
     LoopIsLong,
@@ -69,6 +67,10 @@ pub enum LoadAction {
     Vectors(Window),
     /// The run comes from a tile, a transposed copy of the next bytes of each lane's row.
     Tile,
+    /// Each lane reads at its fixed place in a window.
+    Pattern,
+    /// One load reads the runs of this many neighbouring lanes.
+    Segments(u32),
     /// Each lane reads at its own offset.
     Gather(GatherUnit),
     /// Each lane reads its own part of the private surface.
@@ -94,6 +96,10 @@ pub enum StoreAction {
     Vectors(Window, StoreMask),
     /// One masked store writes contiguous lanes, of which idle ones may overhang the surface.
     Overhang,
+    /// Each lane writes at its fixed place in a window.
+    Pattern,
+    /// One store writes the runs of this many neighbouring lanes.
+    Segments(u32),
     /// Each active lane writes at its own offset.
     Scatter,
     /// Each active lane writes its own part of the private surface.
@@ -133,6 +139,11 @@ pub enum AtomicMethod {
     EachLane,
     /// Like `EachLane`, in an unrolled loop and without results.
     EachLaneUnrolled,
+    /// Each active lane updates its whole run of local memory at once.
+    EachRun,
+    /// If the lanes are contiguous, aligned and all active, one compare-and-exchange updates 16 bytes.
+    /// Otherwise it is like `EachLane`.
+    Packed,
 }
 
 impl<Action: Display> Display for Rung<Action> {
@@ -159,7 +170,6 @@ impl Display for Test {
             Self::Aligned => "aligned",
             Self::IsPrivate => "is-private",
             Self::TileFilled => "tile-filled",
-            Self::TileMatches => "tile-matches",
             Self::LoopIsLong => "loop-is-long",
         })
     }
@@ -190,6 +200,8 @@ impl Display for LoadAction {
             Self::Scalar(window) => write!(out, "scalar {window}"),
             Self::Vectors(window) => write!(out, "vectors {window}"),
             Self::Private => out.write_str("private"),
+            Self::Pattern => out.write_str("pattern"),
+            Self::Segments(lanes) => write!(out, "segments lanes={lanes}"),
             Self::Tile => out.write_str("tile"),
             Self::Gather(GatherUnit::Elements) => out.write_str("gather elements"),
             Self::Gather(GatherUnit::Runs) => out.write_str("gather runs"),
@@ -210,6 +222,8 @@ impl Display for StoreAction {
             }
             Self::Overhang => out.write_str("overhang"),
             Self::Private => out.write_str("private"),
+            Self::Pattern => out.write_str("pattern"),
+            Self::Segments(lanes) => write!(out, "segments lanes={lanes}"),
             Self::Scatter => out.write_str("scatter"),
             Self::Driver(addressing) => write_driver(out, addressing),
         }
@@ -233,6 +247,8 @@ impl Display for AtomicMethod {
             Self::OneUpdate => "one-update",
             Self::OneExchange => "one-exchange",
             Self::EachLane => "each-lane",
+            Self::EachRun => "each-run",
+            Self::Packed => "packed",
             Self::EachLaneUnrolled => "each-lane unrolled",
         })
     }

@@ -9,7 +9,7 @@ use super::guard::Guard;
 use super::planner::Planner;
 use super::planning::plan_store;
 use super::rungs::{StoreAction, StoreMask, Test, Window};
-use super::{bounds, driver, private, turns};
+use super::{bounds, driver, patterns, private, segments, turns};
 use crate::assembly::{Operand, Writer};
 use crate::backend::emit::alternatives::Alternatives;
 use crate::backend::emit::environment::{BatchMemory, Environment};
@@ -31,7 +31,11 @@ pub fn store(
 
 fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
     let at = &pointer.in_cache(w);
-    let data = stored_run(w, at, at.facts.has_one_address());
+    let mut data = stored_run(w, at, at.facts.has_one_address());
+    if at.env.rebuilds_vectors && at.env.kernel.f.vector_length(at.value) > 1 && data.len() > 1 {
+        // If each rung stored the elements by itself, LLVM would not find it worth joining them.
+        data = vec![w.build_vector(&data)];
+    }
     let ladder = Alternatives::new(w);
     for rung in plan_store(&at.facts) {
         let guard = Guard::new(&ladder, &rung.tests);
@@ -39,6 +43,8 @@ fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
             StoreAction::Scalar(window) => scalar(w, at, guard, &data, window),
             StoreAction::Vectors(window, mask) => vectors(w, at, guard, &data, window, mask),
             StoreAction::Overhang => overhang(w, at, guard, data[0]),
+            StoreAction::Pattern => patterns::store(w, at, guard, &data),
+            StoreAction::Segments(length) => segments::store(w, at, guard, length, &data),
             StoreAction::Scatter => scatter(w, at, guard, &data),
             StoreAction::Private => private::store(w, pointer, guard),
             StoreAction::Driver(addressing) => by_driver(w, pointer, guard, &data, addressing),
@@ -59,7 +65,7 @@ fn stored_run(w: &mut Writer, at: &LaneAddresses, one_address: bool) -> Vec<Oper
         if !element.ty.is_vector() {
             return element;
         }
-        let active = masks::active_bits(w, at.facts.lanes, at.mask);
+        let active = at.active_bits(w);
         let lane = masks::highest_lane(w, active);
         w.extract(element, lane)
     };
@@ -97,9 +103,7 @@ fn vectors(
     let pitch = window.stride.unsigned_abs() as u32 / at.facts.run.element.bytes();
     let is_reversed = window.stride < 0;
     let address = bounds::window(w, at, &mut guard, window);
-    guard.test(Test::AllActive, || {
-        masks::all(w, masks::or_full(at.mask, at.facts.lanes))
-    });
+    guard.test(Test::AllActive, || at.all_active(w));
     guard.then(w, |w| {
         let in_order = |&column: &Operand| match is_reversed {
             true => w.reverse(column),
@@ -107,22 +111,37 @@ fn vectors(
         };
         let mut columns: Vec<Operand> = data.iter().map(in_order).collect();
         columns.resize(pitch as usize, columns[0].ty.poison());
-        let pieces = transpose::interleave(w, &columns);
-        if !store_mask.idle_lanes && !store_mask.gaps {
-            store_consecutive(w, &pieces, address);
-            return Vec::new();
-        }
-        let store_masked = match at.facts.surface {
-            SurfaceKind::Local => scatter::store_masked_unshared,
-            _ => scatter::store_masked,
+        let pieces = transpose::interleave(w, &at.env.simd, &columns);
+        let store_all = |w: &mut Writer| {
+            let parts = match transpose::moves_quads(&at.env.simd, pieces[0].ty, pitch) {
+                true => pieces.iter().flat_map(|&piece| w.split(piece, 4)).collect(),
+                false => pieces.clone(),
+            };
+            store_consecutive(w, &parts, address);
+            Vec::new()
         };
-        let mask = at.mask.filter(|_| store_mask.idle_lanes);
-        let piece_masks = piece_masks(w, at, mask, pitch, is_reversed);
-        for (index, (piece, mask)) in (0..).zip(pieces.into_iter().zip(piece_masks)) {
-            let piece_address = w.offset_by(address, index * piece.ty.bytes());
-            store_masked(w, &at.env.simd, piece, piece_address, mask);
+        if !store_mask.idle_lanes && !store_mask.gaps {
+            return store_all(w);
         }
-        Vec::new()
+        let is_local = at.facts.surface == SurfaceKind::Local;
+        let stores = Alternatives::new(w);
+        if !is_local && !at.facts.processor.has_mask_registers {
+            // On AMD's processors AVX's masked store takes four times as long as a plain one.
+            let is_full = at.all_active(w);
+            stores.attempt(w, vec![is_full], store_all);
+        }
+        stores.otherwise(w, |w| {
+            let mask = at.mask(w).filter(|_| store_mask.idle_lanes);
+            let piece_masks = piece_masks(w, at, mask, pitch, is_reversed);
+            for (index, (&piece, mask)) in (0..).zip(pieces.iter().zip(piece_masks)) {
+                let address = w.offset_by(address, index * piece.ty.bytes());
+                match is_local {
+                    true => scatter::store_masked_unshared(w, &at.env.simd, piece, address, mask),
+                    false => scatter::store_masked(w, piece, address, mask),
+                }
+            }
+            Vec::new()
+        })
     });
 }
 
@@ -149,10 +168,10 @@ fn piece_masks(
 
 fn overhang(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: Operand) {
     let address = bounds::overhang(w, at, &mut guard);
-    let mask = at.mask.expect("only idle lanes overhang");
+    let mask = at.mask(w).expect("only idle lanes overhang");
     guard.then(w, |w| {
         // Even in local memory, the bytes of these idle lanes must not be read and written back.
-        scatter::store_masked(w, &at.env.simd, data, address, mask);
+        scatter::store_masked(w, data, address, mask);
         Vec::new()
     });
 }
@@ -162,7 +181,8 @@ fn scatter(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, data: &[Operand
     let offsets = bounds::lane_offsets(w, at, &mut guard);
     guard.then(w, |w| {
         let host = at.host_address(w);
-        scatter::scatter(w, &at.env.simd, data, host, offsets, at.mask);
+        let mask = at.mask(w);
+        scatter::scatter(w, &at.env.simd, data, host, offsets, mask);
         Vec::new()
     });
 }

@@ -56,6 +56,8 @@ fn accesses() -> Vec<AccessFacts> {
         may_be_large: false,
         privacy: Privacy::Never,
         stride: Irregular,
+        pattern_span: None,
+        segment_lanes: 1,
         has_uniform_index: false,
         scale: 4,
         starts_at_zero: true,
@@ -83,6 +85,10 @@ fn accesses() -> Vec<AccessFacts> {
     let elements = [Type::I8, Type::I32];
     let all = vary(all, &elements, |facts, ty| facts.run.element = ty);
     let all = vary(all, &[None, Some(4)], |facts, step| facts.tile_step = step);
+    let places = [(None, 1), (Some(16), 1), (Some(4096), 4), (None, 4)];
+    let all = vary(all, &places, |facts, (span, lanes)| {
+        (facts.pattern_span, facts.segment_lanes) = (span, lanes)
+    });
     vary(all, &[false, true], |facts, is| facts.is_masked = is)
 }
 
@@ -92,7 +98,7 @@ fn assert_is_contained(plan: &[Rung<impl Display>], facts: &AccessFacts) {
         &[Test::WindowInside],
         &[Test::LanesInside],
         &[Test::LowestInside, Test::HighestInside],
-        &[Test::TileFilled, Test::TileMatches],
+        &[Test::TileFilled],
     ];
     let (last, others) = plan.split_last().unwrap();
     let is_driver = last.action.to_string().starts_with("driver");

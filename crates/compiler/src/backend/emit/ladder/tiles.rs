@@ -12,22 +12,22 @@
 //! lane 3:  d0 d1 d2 ... d15
 //! ```
 //!
-//! The pass `tile_loads` marks such loads, and has made sure that the loop changes no memory. How
-//! the lanes move is only its guess, so the tile is just a cache: an iteration that does not find
-//! its offsets there goes on down the ladder.
+//! The pass `tile_loads` marks such loads. It has made sure that the loop changes no memory, and that
+//! every lane moves on by the same step. If the loop was short last time, only half of each piece is
+//! read. An iteration whose part of the tile has not been filled goes on down the ladder.
 
 use super::addresses::LaneAddresses;
 use super::bounds;
 use super::facts::Run;
 use super::guard::Guard;
 use super::rungs::Test;
-use crate::assembly::BinaryOp::{Add, And, LShr, Mul, Shl};
+use crate::assembly::BinaryOp::{And, LShr, Mul, Shl};
 use crate::assembly::{
     Attribute, CastOp, Likelihood, Operand, Param, Predicate, Signature, Type, Writer,
 };
 use crate::backend::emit::alternatives::Alternatives;
-use crate::backend::emit::processor::function_attributes;
-use crate::backend::emit::simd::{masks, transpose};
+use crate::backend::emit::processor::{Processor, function_attributes};
+use crate::backend::emit::simd::{Simd, masks, transpose};
 use crate::backend::ir::TileHint;
 use softgen_abi::kernel::Target;
 
@@ -46,14 +46,13 @@ const FEWEST_ITERATIONS: u64 = 4;
 pub struct Tile {
     /// The address of the tile. Word `n` of lane `l` is its word `n * lanes + l`.
     words: Operand,
-    /// A variable with the offset in the surface of each lane's piece.
-    piece_offsets: Operand,
-    /// A variable that tells whether the tile holds those pieces.
-    is_filled: Operand,
+    /// A variable with the number of bytes of each lane's current piece that the tile holds.
+    filled: Operand,
     /// The bytes by which each lane moves on in one iteration.
     step: u8,
     /// How many bytes into its piece the current iteration reads.
     position: Operand,
+    iteration: Operand,
     /// The number of the iteration that ran before. In the first iteration it is the last of the
     /// loop's previous run, and so predicts how long this run will be.
     previous_iteration: Operand,
@@ -70,24 +69,23 @@ impl Tile {
         let lanes = at.facts.lanes;
         let iteration = at.env.values.compact(w, iteration);
         let words = w.aligned_variable(Type::I8.array((PIECE_BYTES * lanes).into()), 64);
-        let piece_offsets = w.initialised_variable(Type::I32.vector(lanes).constant(0));
-        let is_filled = w.initialised_variable(Type::BOOL.constant(0));
-        let last_iteration = w.initialised_variable(Type::I32.constant(FEWEST_ITERATIONS));
+        let filled = w.initialised_variable(Type::I32.constant(0));
+        let last_iteration = w.initialised_variable(Type::I32.constant(PIECE_BYTES.into()));
 
         let walked = w.binary_const(Mul, iteration, step.into());
         let position = w.binary_const(And, walked, (PIECE_BYTES - 1).into());
         let is_same_piece = w.compare_const(Predicate::Ne, position, 0);
-        let was_filled = w.load(Type::BOOL, is_filled);
-        let stays_filled = w.binary(And, was_filled, is_same_piece);
-        w.store(stays_filled, is_filled);
+        let was_filled = w.load(Type::I32, filled);
+        let stays_filled = w.select(is_same_piece, was_filled, Type::I32.constant(0));
+        w.store(stays_filled, filled);
         let previous_iteration = w.load(Type::I32, last_iteration);
         w.store(iteration, last_iteration);
         Self {
             words,
-            piece_offsets,
-            is_filled,
+            filled,
             step,
             position,
+            iteration,
             previous_iteration,
         }
     }
@@ -100,13 +98,10 @@ impl Tile {
         w.jump(after_fill);
         w.start(after_fill);
 
-        let wanted = at.narrow_offsets(w);
-        let piece_offsets = w.load(wanted.ty, self.piece_offsets);
-        let position = w.splat_like(self.position, wanted);
-        let cached = w.binary(Add, piece_offsets, position);
-        let differs = w.compare(Predicate::Ne, wanted, cached);
-        guard.test(Test::TileFilled, || w.load(Type::BOOL, self.is_filled));
-        guard.test(Test::TileMatches, || masks::no_active(w, differs, at.mask));
+        guard.test(Test::TileFilled, || {
+            let filled = w.load(Type::I32, self.filled);
+            w.compare(Predicate::Ult, self.position, filled)
+        });
         guard.then(w, |w| self.read_run(w, at));
     }
 
@@ -130,16 +125,28 @@ impl Tile {
         });
         guard.then(w, |w| {
             // Some lane is active, so the surface has room for the idle ones to read at its start.
-            let offsets = masks::fill_idle(w, offsets, at.mask, offsets.ty.constant(0));
+            let mask = at.mask(w);
+            let offsets = masks::fill_idle(w, offsets, mask, offsets.ty.constant(0));
             let host = at.host_address(w);
             let spilled = at.env.simd.spilled_offsets(w);
             w.store(offsets, spilled);
-            w.call(&fill_signature(), &[host, spilled, self.words]);
-            w.store(offsets, self.piece_offsets);
-            w.store(Type::BOOL.constant(1), self.is_filled);
+            let length = self.length_to_fill(w, at);
+            w.call(&fill_signature(), &[host, spilled, self.words, length]);
+            w.store(length, self.filled);
             Vec::new()
         });
         outcomes.otherwise(w, |_| Vec::new());
+    }
+
+    /// Returns the bytes of each piece to read. The transposition works in whole registers.
+    fn length_to_fill(self, w: &mut Writer, at: &LaneAddresses) -> Operand {
+        let half = (PIECE_BYTES / 2).max(at.facts.processor.register_bits / 8);
+        let iterations = half / u32::from(self.step);
+        let is_short = w.compare_const(Predicate::Ult, self.previous_iteration, iterations.into());
+        let is_first = w.compare_const(Predicate::Eq, self.iteration, 0);
+        let takes_half = w.binary(And, is_short, is_first);
+        let [half, whole] = [half, PIECE_BYTES].map(|bytes| Type::I32.constant(bytes.into()));
+        w.select(takes_half, half, whole)
     }
 
     /// Reads this iteration's run from the tile, and turns its words back into elements.
@@ -166,7 +173,7 @@ impl Tile {
             return transpose::unpack(w, &words, run.element, run.count);
         }
         let join_words = |parts: &[Operand]| {
-            let lane_after_lane = transpose::interleave(w, parts);
+            let lane_after_lane = transpose::interleave(w, &at.env.simd, parts);
             let joined = w.concat(&lane_after_lane);
             w.reinterpret(joined, run.element.vector(lanes))
         };
@@ -176,40 +183,47 @@ impl Tile {
 }
 
 fn fill_signature() -> Signature {
-    let params = ["host", "offsets", "tile"].map(|name| Param::named(name, Type::POINTER));
+    let pointers = ["host", "offsets", "tile"].map(|name| Param::named(name, Type::POINTER));
+    let params = pointers
+        .into_iter()
+        .chain([Param::named("length", Type::I32)]);
     Signature::new(FILL_FUNCTION, Type::VOID, params).internal()
 }
 
-/// Writes the function that copies a piece from `host + offsets[l]` for each lane `l` into `tile`.
+/// Writes the function that copies `length` bytes from `host + offsets[l]` for each lane `l` into `tile`.
 /// It works in squares that are as wide as a register, each of which it transposes in registers.
 pub fn fill_function(lanes: u32, target: &Target) -> Writer {
     let signature = fill_signature()
         .with_attributes(function_attributes(target))
         .with_attributes([Attribute::NoInline]);
     let mut w = Writer::new(signature);
-    let [host, offsets, tile] = [0, 1, 2].map(|position| w.param(position));
+    let [host, offsets, tile, length] = [0, 1, 2, 3].map(|position| w.param(position));
     let side = lanes.min(target.vector_bits / 32);
 
     let first_lane = w.begin_loop(Type::I64.constant(0));
     let first_byte = w.begin_loop(Type::I64.constant(0));
     let source = w.offset(host, first_byte.index);
     let square_offsets = w.element_address(Type::I32, offsets, first_lane.index);
-    let load_row = |lane: u32| {
+    let row_address = |lane: u32| {
         let offset_address = w.offset_by(square_offsets, Type::I32.bytes() * lane);
         let offset = w.load(Type::I32, offset_address);
         let offset = w.cast(CastOp::ZExt, offset, Type::I64);
-        let address = w.offset(source, offset);
-        w.load(Type::I32.vector(side), address)
+        w.offset(source, offset)
     };
-    let rows = (0..side).map(load_row).collect();
+    let rows: Vec<Operand> = (0..side).map(row_address).collect();
+    let columns = transpose::load_square(
+        &mut w,
+        &Simd::new(side, Processor::new(target), true),
+        &rows,
+    );
     let earlier_words = w.binary_const(Mul, first_byte.index, lanes.into());
     let destination = w.offset(tile, earlier_words);
     let destination = w.element_address(Type::I32, destination, first_lane.index);
-    for (index, column) in (0..).zip(transpose::transpose_square(&mut w, rows)) {
+    for (index, column) in (0..).zip(columns) {
         let address = w.offset_by(destination, index * WORD_BYTES * lanes);
         w.store(column, address);
     }
-    let piece_end = Type::I64.constant(PIECE_BYTES.into());
+    let piece_end = w.cast(CastOp::ZExt, length, Type::I64);
     w.end_loop(first_byte, side * WORD_BYTES, piece_end);
     w.end_loop(first_lane, side, Type::I64.constant(lanes.into()));
     w.ret_void();

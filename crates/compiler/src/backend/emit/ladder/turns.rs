@@ -29,13 +29,14 @@ pub fn by_surface(
     }
     let lanes = at.facts.lanes;
     // The pending lanes go round the loop as words, for the reason that `values.rs` gives.
-    let active = w.cast(CastOp::SExt, masks::or_full(at.mask, lanes), Type::I32);
+    let mask = at.mask(w);
+    let active = w.cast(CastOp::SExt, masks::or_full(mask, lanes), Type::I32);
     let zeros = elements.iter().map(|ty| ty.vector(lanes).constant(0));
     let head = w.label();
     w.jump_with(head, [active].into_iter().chain(zeros).collect());
 
     let state = w.start_join(head);
-    let pending = w.compare_const(Predicate::Slt, state[0], 0);
+    let pending = w.conditions_of(state[0]);
     let bits = masks::active_bits(w, lanes, Some(pending));
     let lane = masks::lowest_lane(w, bits);
     let surface = w.extract(at.surface, lane);
@@ -43,12 +44,12 @@ pub fn by_surface(
     let agrees = w.compare(Predicate::Eq, at.surface, wanted);
     let agrees = w.cast(CastOp::SExt, agrees, Type::I32);
     let served_words = w.binary(And, state[0], agrees);
-    let served = w.compare_const(Predicate::Slt, served_words, 0);
+    let served = w.conditions_of(served_words);
     let mut turn = *at;
-    (turn.surface, turn.mask) = (surface, Some(served));
+    (turn.surface, turn.turn) = (surface, Some(served));
     let results = ladder(w, &turn);
 
-    let served = w.compare_const(Predicate::Slt, served_words, 0);
+    let served = w.conditions_of(served_words);
     let merge = |(result, &earlier): (Operand, &Operand)| {
         let result = match result.ty.is_vector() {
             true => result,
@@ -58,8 +59,8 @@ pub fn by_surface(
     };
     let merged: Vec<Operand> = results.into_iter().zip(&state[1..]).map(merge).collect();
     let left = w.binary(Xor, state[0], served_words);
-    let is_left = w.compare_const(Predicate::Slt, left, 0);
-    let has_more = masks::any(w, is_left);
+    let is_left = w.conditions_of(left);
+    let has_more = masks::any(w, &at.env.simd, is_left);
     let done = w.branch_unless(has_more, Likelihood::Unlikely);
     w.jump_with(head, [&[left], &merged[..]].concat());
     w.start(done);

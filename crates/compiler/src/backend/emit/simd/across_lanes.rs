@@ -4,14 +4,14 @@ use super::unit::Simd;
 use super::{gather, masks, operators};
 use crate::assembly::BinaryOp::{Add, LShr, Shl};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
-use crate::backend::ir::{Bin, Flags};
+use crate::backend::ir::Bin;
 
 /// Combines the active lanes into a scalar, by folding the SIMD vector in half again and again.
 pub fn reduce(w: &mut Writer, op: Bin, vector: Operand, mask: Option<Operand>) -> Operand {
     let mut rest = masks::fill_idle(w, vector, mask, identity(op, vector.ty));
     while rest.ty.count() > 1 {
         let halves = w.split(rest, rest.ty.count() / 2);
-        rest = operators::binary(w, op, halves[0], halves[1], Flags::default());
+        rest = operators::binary(w, op, halves[0], halves[1]);
     }
     w.extract_at(rest, 0)
 }
@@ -27,7 +27,7 @@ pub fn inclusive_scan(w: &mut Writer, op: Bin, vector: Operand, mask: Option<Ope
     let mut sums = masks::fill_idle(w, vector, mask, identity(op, vector.ty));
     for step in 0..vector.ty.count().ilog2() {
         let earlier = shift_up(w, op, sums, 1 << step);
-        sums = operators::binary(w, op, earlier, sums, Flags::default());
+        sums = operators::binary(w, op, earlier, sums);
     }
     sums
 }

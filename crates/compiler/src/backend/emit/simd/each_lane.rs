@@ -20,6 +20,18 @@ pub fn for_each(
     operands: &[Operand],
     body: impl FnOnce(&mut Writer, Operand, &[Operand]) -> Option<Operand>,
 ) -> Option<Operand> {
+    if simd.lanes == 1 {
+        let scalar = |&each: &Operand| {
+            if each.ty.is_vector() {
+                w.extract_at(each, 0)
+            } else {
+                each
+            }
+        };
+        let scalars: Vec<Operand> = operands.iter().map(scalar).collect();
+        let result = body(w, Type::I64.constant(0), &scalars);
+        return result.map(|result| w.splat(result, 1));
+    }
     let spilled = Spilled::new(w, simd, operands);
     let remaining = w.variable(Type::I64);
     let active = masks::active_bits(w, simd.lanes, mask);
@@ -53,26 +65,32 @@ pub fn for_each_unrolled(
     simd: &Simd,
     mask: Option<Operand>,
     operands: &[Operand],
-    body: impl Fn(&mut Writer, &[Operand]),
+    body: impl Fn(&mut Writer, Operand, &[Operand]),
 ) {
     let loops = Alternatives::new(w);
-    let is_full = mask.map(|mask| masks::all(w, mask));
-    loops.attempt(w, Vec::from_iter(is_full), |w| {
+    let unrolls = simd.lanes > 1;
+    let is_full = mask
+        .filter(|_| unrolls)
+        .map(|mask| masks::all(w, simd, mask));
+    let unrolled = |w: &mut Writer| {
         let spilled = Spilled::new(w, simd, operands);
         let step = simd.lanes.min(UNROLLED_LANES);
         let open = w.begin_loop(Type::I64.constant(0));
         for ahead in 0..step {
             let lane = w.binary_const(BinaryOp::Add, open.index, ahead.into());
             let scalars = spilled.scalars(w, lane);
-            body(w, &scalars);
+            body(w, lane, &scalars);
         }
         w.end_loop(open, step, Type::I64.constant(simd.lanes.into()));
         Vec::new()
-    });
-    if mask.is_some() {
+    };
+    if unrolls {
+        loops.attempt(w, Vec::from_iter(is_full), unrolled);
+    }
+    if mask.is_some() || !unrolls {
         loops.attempt(w, Vec::new(), |w| {
-            for_each(w, simd, mask, operands, |w, _, scalars| {
-                body(w, scalars);
+            for_each(w, simd, mask, operands, |w, lane, scalars| {
+                body(w, lane, scalars);
                 None
             });
             Vec::new()

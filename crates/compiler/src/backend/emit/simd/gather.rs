@@ -74,7 +74,7 @@ pub fn gather_runs(
         w.concat(&runs)
     };
     let pieces = w.split(lane_after_lane, simd.lanes);
-    transpose::deinterleave(w, &pieces)
+    transpose::deinterleave(w, simd, &pieces)
 }
 
 /// Reads `count` neighbouring words in each lane, as a way to gather bytes or shorts, for which
@@ -113,16 +113,35 @@ fn load_each(
     mask: Option<Operand>,
 ) -> Vec<Operand> {
     let offsets = masks::fill_idle(w, offsets, mask, offsets.ty.constant(0));
-    // Loading the offsets back from memory is faster than extracting them from a register. The
-    // loads are volatile, or LLVM would turn them into extractions.
-    let spilled = simd.spilled_offsets(w);
-    w.store(offsets, spilled);
+    let address = lane_addresses(w, simd, start, offsets, 1);
     let load = |lane: u32| {
-        let offset_address = w.offset_by(spilled, 4 * lane);
-        let offset = w.load_volatile(Type::I32, offset_address);
-        let offset = w.cast(CastOp::ZExt, offset, Type::I64);
-        let address = w.offset(start, offset);
+        let address = address(w, lane);
         w.load(ty, address)
     };
     (0..simd.lanes).map(load).collect()
+}
+
+/// Returns a function that writes `start + scale * positions[l]` for a lane `l`. Each address had best be
+/// used before the next is made. The products must fit in 32 bits, unsigned, and `scale` must be a power
+/// of two.
+pub fn lane_addresses(
+    w: &mut Writer,
+    simd: &Simd,
+    start: Operand,
+    positions: Operand,
+    scale: u32,
+) -> impl Fn(&mut Writer, u32) -> Operand + use<> {
+    // The processor's addressing modes scale by up to 8.
+    let unit = scale.min(8);
+    let positions = w.binary_const(Shl, positions, (scale / unit).ilog2().into());
+    // Loading the positions back from memory is faster than extracting them from a register. The
+    // loads are volatile, or LLVM would turn them into extractions.
+    let spilled = simd.spilled_offsets(w);
+    w.store(positions, spilled);
+    move |w, lane| {
+        let place = w.offset_by(spilled, 4 * lane);
+        let position = w.load_volatile(Type::I32, place);
+        let position = w.cast(CastOp::ZExt, position, Type::I64);
+        w.element_address(Type::int(unit * 8), start, position)
+    }
 }

@@ -1,18 +1,14 @@
 //! The IR's binary operators and `rsqrt`, for scalars and SIMD vectors alike.
 //!
 //! In the IR every operator gives some value for any operands. LLVM's division can trap and its
-//! shifts and conversions can give poison, so those are guarded here. No flag that could make a
-//! result poison is passed on to LLVM.
+//! shifts and conversions can give poison, so those are guarded here. No flag is passed on to LLVM,
+//! since it could make a result poison or depend on the tier.
 
-use crate::assembly::{BinaryOp, CastOp, Flag, Intrinsic, Operand, Predicate, Type, Writer};
+use crate::assembly::{BinaryOp, CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::processor::Processor;
-use crate::backend::ir::{Bin, Flags};
+use crate::backend::ir::Bin;
 
-pub fn binary(w: &mut Writer, op: Bin, a: Operand, b: Operand, flags: Flags) -> Operand {
-    let float = |w: &mut Writer, op| match flags.contract {
-        true => w.binary_with(op, Flag::Contract, a, b),
-        false => w.binary(op, a, b),
-    };
+pub fn binary(w: &mut Writer, op: Bin, a: Operand, b: Operand) -> Operand {
     match op {
         Bin::Add => w.binary(BinaryOp::Add, a, b),
         Bin::Sub => w.binary(BinaryOp::Sub, a, b),
@@ -28,9 +24,9 @@ pub fn binary(w: &mut Writer, op: Bin, a: Operand, b: Operand, flags: Flags) -> 
         Bin::SMax => w.intrinsic(Intrinsic::SMax, &[a, b]),
         Bin::UMin => w.intrinsic(Intrinsic::UMin, &[a, b]),
         Bin::UMax => w.intrinsic(Intrinsic::UMax, &[a, b]),
-        Bin::FAdd => float(w, BinaryOp::FAdd),
-        Bin::FSub => float(w, BinaryOp::FSub),
-        Bin::FMul => float(w, BinaryOp::FMul),
+        Bin::FAdd => w.binary(BinaryOp::FAdd, a, b),
+        Bin::FSub => w.binary(BinaryOp::FSub, a, b),
+        Bin::FMul => w.binary(BinaryOp::FMul, a, b),
         Bin::FDiv => w.binary(BinaryOp::FDiv, a, b),
         Bin::FRem => w.binary(BinaryOp::FRem, a, b),
         Bin::FMin => w.intrinsic(Intrinsic::MinNum, &[a, b]),

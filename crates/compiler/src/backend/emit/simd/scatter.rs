@@ -5,7 +5,6 @@
 use super::unit::Simd;
 use super::{each_lane, gather, masks, transpose};
 use crate::assembly::{BinaryOp, CastOp, Intrinsic, Operand, Type, Writer};
-use crate::backend::emit::alternatives::Alternatives;
 
 /// Stores `values` one after another, without a mask.
 pub fn store_consecutive(w: &mut Writer, values: &[Operand], start: Operand) {
@@ -16,26 +15,10 @@ pub fn store_consecutive(w: &mut Writer, values: &[Operand], start: Operand) {
 }
 
 /// Stores the active lanes of `vector`, and does not touch the bytes of the others.
-pub fn store_masked(w: &mut Writer, simd: &Simd, vector: Operand, address: Operand, mask: Operand) {
-    let masked_store = |w: &mut Writer| {
-        let align = Type::I32.constant(1);
-        let args = [vector, address, align, mask];
-        w.typed_intrinsic(Intrinsic::MaskedStore, Type::VOID, &args);
-    };
-    if simd.processor.has_mask_registers {
-        return masked_store(w);
-    }
-    // On AMD's processors AVX's masked store takes four times as long as a plain one.
-    let stores = Alternatives::new(w);
-    let is_full = masks::all(w, mask);
-    stores.attempt(w, vec![is_full], |w| {
-        w.store(vector, address);
-        Vec::new()
-    });
-    stores.otherwise(w, |w| {
-        masked_store(w);
-        Vec::new()
-    });
+pub fn store_masked(w: &mut Writer, vector: Operand, address: Operand, mask: Operand) {
+    let align = Type::I32.constant(1);
+    let args = [vector, address, align, mask];
+    w.typed_intrinsic(Intrinsic::MaskedStore, Type::VOID, &args);
 }
 
 /// Like [`store_masked`], for local and private memory. No other thread uses those, so the bytes of
@@ -48,7 +31,7 @@ pub fn store_masked_unshared(
     mask: Operand,
 ) {
     if simd.processor.has_mask_registers {
-        return store_masked(w, simd, vector, address, mask);
+        return store_masked(w, vector, address, mask);
     }
     let old = w.load(vector.ty, address);
     let old = w.freeze(old);
@@ -67,8 +50,8 @@ pub fn scatter(
     mask: Option<Operand>,
 ) {
     let run = elements[0].ty.vector(elements.len() as u32);
-    let lane_after_lane = transpose::interleave(w, elements);
     if simd.processor.scatters(simd.lanes) && matches!(run.bytes(), 4 | 8) {
+        let lane_after_lane = transpose::interleave(w, simd, elements);
         let (middle, offsets) = gather::to_signed_offsets(w, start, offsets);
         let addresses = w.offset(middle, offsets);
         let joined = w.concat(&lane_after_lane);
@@ -78,17 +61,30 @@ pub fn scatter(
         w.typed_intrinsic(Intrinsic::MaskedScatter, Type::VOID, &args);
         return;
     }
+    for_each_run(w, simd, elements, (start, offsets), mask, Writer::store);
+}
+
+/// Gives `body` each active lane's `elements` as one vector, with the address that [`scatter`] would use.
+pub fn for_each_run(
+    w: &mut Writer,
+    simd: &Simd,
+    elements: &[Operand],
+    (start, offsets): (Operand, Operand),
+    mask: Option<Operand>,
+    body: impl Fn(&mut Writer, Operand, Operand),
+) {
+    let run = elements[0].ty.vector(elements.len() as u32);
+    let lane_after_lane = transpose::interleave(w, simd, elements);
     // The loop spills the offsets at the start of the spill area, so the runs go after them.
     let area = simd.spill_area(w);
     let runs = w.offset_by(area, offsets.ty.bytes());
     store_consecutive(w, &lane_after_lane, runs);
-    each_lane::for_each(w, simd, mask, &[offsets], |w, lane, scalars| {
+    each_lane::for_each_unrolled(w, simd, mask, &[offsets], |w, lane, scalars| {
         let before = w.binary_const(BinaryOp::Mul, lane, run.bytes().into());
         let own = w.offset(runs, before);
         let values = w.load(run, own);
         let offset = w.cast(CastOp::ZExt, scalars[0], Type::I64);
         let address = w.offset(start, offset);
-        w.store(values, address);
-        None
+        body(w, values, address);
     });
 }

@@ -1,10 +1,10 @@
 //! Numbers the blocks of a function, and finds its loops.
 
-use crate::llvm::{Block, Value};
+use super::view::{Block, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The control flow of a function whose blocks are all reachable. A loop with several entries is
-/// taken to include the blocks that lead to it, which only coarsens the estimate.
+/// The control flow of a function's reachable blocks. A loop with several entries is taken to include
+/// the blocks that lead to it, so the loops serve only for estimates.
 pub struct Graph<'m> {
     pub function: Value<'m>,
     /// The blocks in reverse postorder. A block's number is its position here, so an edge leads to
