@@ -36,7 +36,11 @@ impl NdRange {
 
     /// Returns the number of work-groups in each dimension.
     pub fn groups(&self) -> [u64; 3] {
-        std::array::from_fn(|dim| self.global[dim].div_ceil(self.local[dim]))
+        // A short launch asks several times, and most dimensions need no division.
+        std::array::from_fn(|dim| match self.global[dim] == self.local[dim] {
+            true => 1,
+            false => self.global[dim].div_ceil(self.local[dim]),
+        })
     }
 
     /// Returns the number of work-groups in all.
@@ -113,6 +117,10 @@ impl NdRange {
         let dim = (0..3)
             .find(|&dim| self.global[dim] >= MIN_ROW)
             .unwrap_or(longest);
+        if self.items() <= MAX_BATCH {
+            self.local = self.global;
+            return self.shape_along(dim);
+        }
         let share = self.items() / (thread_count() as u64 * TILES_PER_THREAD);
         let mut capacity = share.clamp(MAX_BATCH, MAX_TILE) / MAX_BATCH * MAX_BATCH;
         let rows = self.items() / self.global[dim];

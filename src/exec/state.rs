@@ -21,6 +21,8 @@ use std::time::Instant;
 
 /// This many local sizes get code of their own. Tuning programs try hundreds.
 const MAX_FIXED_SHAPES: usize = 4;
+/// A kernel with more bytes of code takes most of a second to compile, so only its first size does.
+const LARGE_CODE: usize = 128 << 10;
 /// This many combinations of image formats and samplers get code of their own.
 const MAX_CONSTANT_SETS: usize = 16;
 
@@ -115,24 +117,27 @@ impl KernelState {
             has_offset: range.offset != [0; 3],
             interior_pointers: specialisation.interior_pointers,
             large_surfaces: specialisation.large_surfaces,
-            independent_sub_groups: specialisation.independent_sub_groups,
+            // Only a kernel that can tell its sub-groups apart may wait for one. Any other then has the same
+            // code on more devices.
+            independent_sub_groups: specialisation.independent_sub_groups
+                && self.info.observes_groups,
             constants: specialisation.constants,
             checked: specialisation.checked,
             finds_nan: specialisation.checked && *settings::FIND_NAN.get(),
             interruptible: specialisation.interruptible,
         };
         // What is known of a variant by now is chance, on which no finding and no seed may depend.
-        let may_adapt =
-            || !keeps_groups && !specialisation.checked && Freedom::Order.choices().is_none();
+        let is_plain_run = !key.checked && Freedom::Order.choices().is_none();
+        let may_regroup = is_plain_run && !keeps_groups;
         if let Some(variant) = find(&self.variants.read(), &key) {
-            if variant.is_slow_with_few_items()
-                && may_adapt()
+            if variant.is_slow_with(range.items())
+                && may_regroup
                 && let Some(thin) = range.spread_thinly()
             {
                 *range = thin;
                 key.group = thin.fixed_shape().unwrap_or(key.group);
             } else {
-                if range.dims > 1 && variant.streams() && may_adapt() {
+                if range.dims > 1 && variant.streams() && may_regroup {
                     range.regroup_in_long_rows();
                 }
                 return variant;
@@ -142,7 +147,7 @@ impl KernelState {
         let mut variants = self.variants.write();
         // A failure is not remembered, because the compiler may only have been killed.
         variants.retain(|variant| !variant.has_failed());
-        generalise(&mut key, &variants, range);
+        generalise(&mut key, &variants, range, is_plain_run);
         find(&variants, &key).unwrap_or_else(|| {
             let (kernel, wanted, compiler) = (self.clone(), key.clone(), compiler.clone());
             let tier = first_tier(range);
@@ -222,11 +227,22 @@ fn find(variants: &[Arc<VariantState>], key: &Variant) -> Option<Arc<VariantStat
 }
 
 /// Drops from `key` each specialisation of which too many exist already.
-fn generalise(key: &mut Variant, existing: &[Arc<VariantState>], range: &NdRange) {
+fn generalise(
+    key: &mut Variant,
+    existing: &[Arc<VariantState>],
+    range: &NdRange,
+    goes_by_size: bool,
+) {
     let keys = || existing.iter().map(|variant| &variant.key);
     let is_fixed = |shape: &GroupShape| matches!(shape, GroupShape::Fixed(_));
     let shapes: HashSet<_> = keys().map(|other| other.group).filter(is_fixed).collect();
-    if is_fixed(&key.group) && shapes.len() >= MAX_FIXED_SHAPES && !shapes.contains(&key.group) {
+    let is_large = || {
+        existing
+            .iter()
+            .any(|variant| variant.code_size() > Some(LARGE_CODE))
+    };
+    let has_enough = shapes.len() >= MAX_FIXED_SHAPES || goes_by_size && is_large();
+    if is_fixed(&key.group) && has_enough && !shapes.contains(&key.group) {
         key.group = range.any_shape();
     }
     let sets: HashSet<_> = keys().map(|other| &other.constants).collect();

@@ -50,12 +50,18 @@ impl VariantState {
         self.code.value.as_ref().map_err(Error::clone)
     }
 
-    /// Returns whether the latest launch took so long for each work-item that even a few of them repay
-    /// a variant of their own.
-    pub(super) fn is_slow_with_few_items(&self) -> bool {
-        const SLOW_PICOSECONDS: u64 = 5_000_000;
+    /// Returns whether a launch of `items` would take so long that it repays a variant of its own.
+    pub(super) fn is_slow_with(&self, items: u64) -> bool {
+        const SLOW_PICOSECONDS: u64 = 500_000_000;
         let per_item = self.picoseconds_per_item.load(Ordering::Relaxed);
-        (SLOW_PICOSECONDS..u64::MAX).contains(&per_item) && self.quick_code().is_none()
+        per_item != u64::MAX
+            && per_item.saturating_mul(items) > SLOW_PICOSECONDS
+            && self.quick_code().is_none()
+    }
+
+    /// Returns the bytes of machine code, if that is ready.
+    pub(super) fn code_size(&self) -> Option<usize> {
+        Some(self.code.get()?.as_ref().ok()?.object.extent().1)
     }
 
     /// Returns whether the code is ready, and is fastest on long rows.

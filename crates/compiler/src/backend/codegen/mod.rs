@@ -94,9 +94,6 @@ fn optimise(
         .iter()
         .any(|it| it.code.has_tiled_registers);
     llvm::tune(&[format!("-enable-misched={}", !is_tiled)]);
-    if let Ok(x) = std::env::var("SGX") {
-        llvm::tune(&x.split(' ').collect::<Vec<_>>());
-    }
     Ok(())
 }
 

@@ -263,7 +263,7 @@ fn callees_of(f: &Function) -> Vec<usize> {
 pub fn can_yield(variant: &Variant, surfaces: &Surfaces) -> bool {
     let mut variables = surfaces.variables.iter();
     let kernel = &surfaces.kernel;
-    variant.independent_sub_groups && kernel.observes_groups
+    variant.independent_sub_groups
         || kernel.required_sub_group_size.is_some() && kernel.may_wait
         || variables.any(|variable| variable.name == MEETING_SCRATCH)
 }
