@@ -11,6 +11,7 @@ mod large;
 mod proofs;
 mod reshaped;
 mod rows;
+mod vectors;
 
 use common::*;
 use softgen_abi::kernel::Tier;

@@ -170,3 +170,61 @@ fn later_launches_run_every_work_item_once_in_their_new_groups() {
         assert_eq!(out.read(), Vec::from_iter(expected), "{name} {size:?}");
     }
 }
+
+#[test]
+fn a_gathered_struct_is_read_whole_or_up_to_the_edge() {
+    const RECORDS: i32 = 20;
+    let picks: Vec<i32> = (0..45).map(|i| i * 7 % (RECORDS + 6) - 3).collect();
+    for (spec, count) in WIDTHS.into_iter().cycle().zip([3, 5, 6, 7, 9, 12, 15]) {
+        let source = format!(
+            "typedef struct {{ int a[{count}]; }} Record;
+            kernel void k(global const int *picks, global const int *words, global Record *out, int skip) {{
+                int i = get_global_id(0);
+                if (i % 6 != 5) out[i] = ((global const Record *)(words + skip))[picks[i]];
+            }}"
+        );
+        let gpu = Gpu::new(spec);
+        let kernel = gpu.kernel(&source, "");
+        let words: Vec<i32> = (1..=RECORDS * count).collect();
+        for (skip, limits) in [(0, 0..=RECORDS - 1), (1, 0..=RECORDS - 2), (-2, -9..=99)] {
+            let picks = Vec::from_iter(
+                picks
+                    .iter()
+                    .map(|&it| it.clamp(*limits.start(), *limits.end())),
+            );
+            let out = gpu.zeroed::<i32>(picks.len() * count as usize);
+            let args: [&dyn Arg; 4] = [&gpu.buffer(&picks), &gpu.buffer(&words), &out, &skip];
+            kernel.run(&args, &[picks.len()], None);
+            let expected = (0..picks.len())
+                .flat_map(|i| (0..count).map(move |at| (i, at)))
+                .map(|(i, at)| {
+                    let word = words.get((skip + picks[i] * count + at) as usize);
+                    word.filter(|_| i % 6 != 5).copied().unwrap_or(0)
+                });
+            assert_eq!(
+                out.read(),
+                Vec::from_iter(expected),
+                "{spec} {count} {skip}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_update_by_zero_sees_what_a_later_sub_group_writes() {
+    let source = "kernel void k(global int *out) {
+        local int flag;
+        if (get_local_id(0) == 0) flag = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 63) { atomic_add(out, 5); atomic_xchg(&flag, 1); }
+        if (get_sub_group_id() == 0) {
+            while (!atomic_or(&flag, 0)) {}
+            if (get_local_id(0) == 0) out[1] = atomic_add(out, 0);
+        }
+    }";
+    let gpu = Gpu::new(SKL_NEO);
+    let out = gpu.zeroed::<i32>(2);
+    gpu.kernel(source, "-cl-std=CL3.0")
+        .run(&[&out], &[64], Some(&[64]));
+    assert_eq!(out.read(), [5, 5]);
+}

@@ -107,18 +107,6 @@ pub struct Vectorised {
     pub has_tiled_registers: bool,
 }
 
-impl Vectorised {
-    /// Whether the code runs one work-item at a time, and LLVM is to put its own vectors together again.
-    pub fn has_own_vectors(&self) -> bool {
-        /// A longer function would take too long.
-        const LONGEST: usize = 4000;
-        let mut insts = self.cfg.insts(&self.f);
-        self.lanes == 1
-            && self.cfg.insts(&self.f).count() <= LONGEST
-            && insts.any(|value| self.f.vector_length(value) > 1)
-    }
-}
-
 impl<'a> Unit<'a> {
     pub fn new(
         function: Function,

@@ -5,6 +5,7 @@ use super::ffi::{borrow_str, c_string};
 use super::module::Module;
 use super::view::Value;
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use std::ptr::null_mut;
 
 impl<'m> Value<'m> {
@@ -39,6 +40,22 @@ impl<'m> Value<'m> {
         let instruction = self.expect(LLVMIsAInstruction);
         // SAFETY: The value is an instruction. A null node detaches the old one without freeing it.
         unsafe { LLVMSetMetadata(instruction, self.metadata_kind(name), null_mut()) }
+    }
+
+    /// Makes `hint` the only hint of the loop whose latch ends with this instruction.
+    pub fn set_loop_hint(self, hint: &str) {
+        let (latch, context) = (self.expect(LLVMIsAInstruction), self.context());
+        // SAFETY: All nodes are of the instruction's context, and LLVM copies the text. A loop's node
+        // starts with itself, and the replacement that makes it so frees the temporary node.
+        unsafe {
+            let mut name = LLVMMDStringInContext2(context, hint.as_ptr().cast(), hint.len());
+            let itself = LLVMTemporaryMDNode(context, null_mut(), 0);
+            let mut items = [itself, LLVMMDNodeInContext2(context, &mut name, 1)];
+            let node = LLVMMDNodeInContext2(context, items.as_mut_ptr(), items.len());
+            LLVMMetadataReplaceAllUsesWith(itself, node);
+            let node = LLVMMetadataAsValue(context, node);
+            LLVMSetMetadata(latch, self.metadata_kind("llvm.loop"), node);
+        }
     }
 
     fn metadata_kind(self, name: &str) -> u32 {

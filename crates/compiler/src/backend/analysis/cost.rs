@@ -8,6 +8,7 @@
 //! The estimate only chooses between right compilations, so it assumes nothing that a result
 //! depends on.
 
+use super::packs::Packs;
 use super::segments::SegmentFinder;
 use super::width::{native_lanes, register_count};
 use crate::backend::ir::*;
@@ -56,6 +57,7 @@ const AVX512: Costs = Costs {
 const AVX2: Costs = Costs {
     transposed_move: 5.0,
     spill: 3.0,
+    gather: 2.3,
     ..AVX512
 };
 
@@ -96,23 +98,40 @@ pub fn estimate(unit: &Unit) -> Estimate {
         scalar: costs.next_work_item,
         batched: 0.0,
     };
+    let may_stop = cfg.insts(f).any(|value| f[value].op == Op::Barrier);
+    let packs = &if may_stop {
+        Packs::default()
+    } else {
+        Packs::new(f, &cfg)
+    };
+    let definitions = Definitions::new(f, &cfg);
+    for &(user, inserted) in &packs.loose {
+        let by_item = definitions
+            .block(user)
+            .map_or(1.0, |block| runs[block.index()].0);
+        total.scalar += inserted as f32 * costs.simd_operation * by_item;
+    }
     for &block in &cfg.order {
         let (by_item, by_batch) = runs[block.index()];
         for &value in &f[block].insts {
             let Estimate { scalar, batched } = match f.access(value) {
-                Some(operands) => costs.of_access(unit, value, &operands),
-                None => costs.of_instruction(unit, value),
+                Some(operands) => costs.of_access(unit, packs, value, &operands),
+                None => costs.of_instruction(unit, packs, value),
             };
             total.scalar += scalar * by_item;
             total.batched += batched * by_batch;
         }
         if cfg.loop_at(block).is_some() {
             let params = f[block].params.iter();
-            let carried = params
-                .filter(|&&param| shapes[param].stride().is_none())
-                .count();
-            let spilled = carried.saturating_sub(register_count(unit.target) as usize * 3 / 4);
-            total.batched += spilled as f32 * costs.spill * share_of_register(unit) * by_batch;
+            let carried = params.filter(|&&param| shapes[param].stride().is_none());
+            let share =
+                |param: &Value| 1.0 / elements_together(unit, packs.length(*param), f[*param].ty);
+            let spills =
+                |values: f32| (values - register_count(unit.target) as f32 * 0.75).max(0.0);
+            total.scalar +=
+                spills(carried.clone().map(share).sum()) * costs.scalar_access * 2.0 * by_item;
+            total.batched +=
+                spills(carried.count() as f32) * costs.spill * share_of_register(unit) * by_batch;
         }
         if shapes.diverges(f, block) {
             total.scalar += costs.misprediction * by_item;
@@ -147,12 +166,12 @@ impl Costs {
         }
     }
 
-    fn of_instruction(&self, unit: &Unit, value: Value) -> Estimate {
+    fn of_instruction(&self, unit: &Unit, packs: &Packs, value: Value) -> Estimate {
         let f = unit.function();
         let inst = &f[value];
         let share = share_of_register(unit);
         let operation = self.simd_operation * share;
-        let together = elements_together(unit, value, inst.ty);
+        let together = elements_together(unit, packs.length(value), inst.ty);
         let (scalar, batched) = match inst.op {
             Op::Element(_) | Op::Arg(_) | Op::Id(..) | Op::Count => (0.0, 0.0),
             Op::Barrier => (self.suspension, self.suspension * share),
@@ -166,7 +185,13 @@ impl Costs {
         Estimate { scalar, batched }
     }
 
-    fn of_access(&self, unit: &Unit, value: Value, operands: &AccessOperands) -> Estimate {
+    fn of_access(
+        &self,
+        unit: &Unit,
+        packs: &Packs,
+        value: Value,
+        operands: &AccessOperands,
+    ) -> Estimate {
         let (f, shapes) = (unit.function(), unit.shapes());
         let AccessOperands {
             access,
@@ -203,17 +228,20 @@ impl Costs {
             _ if has_places() => gathers.min(self.transposed_move * moves + self.gather / 4.0),
             _ => gathers,
         };
-        let scalar = self.scalar_access * (count / elements_together(unit, value, element)).ceil();
+        let length = if packs.accesses.contains(&value) {
+            access.count.into()
+        } else {
+            1
+        };
+        let scalar = self.scalar_access * (count / elements_together(unit, length, element)).ceil();
         Estimate { scalar, batched }
     }
 }
 
-/// How many elements of the source's vector, of which `value` is one, fit into a register.
-fn elements_together(unit: &Unit, value: Value, ty: Ty) -> f32 {
+/// How many elements of a vector of this `length` fit into a register.
+fn elements_together(unit: &Unit, length: usize, ty: Ty) -> f32 {
     let room = unit.target.vector_bits / ty.bits().max(8);
-    u32::from(unit.function().vector_length(value))
-        .min(room)
-        .max(1) as f32
+    length.min(room.max(1) as usize) as f32
 }
 
 /// The share of an instruction on a whole register that falls to each work-item.

@@ -5,6 +5,7 @@ pub mod cost;
 pub mod guesses;
 pub mod lane_constants;
 pub mod liveness;
+pub mod packs;
 pub mod ranges;
 pub mod segments;
 pub mod shapes;

@@ -18,8 +18,6 @@ const CLEAN_UP: &str = "function(mem2reg,dce,early-cse,simplifycfg<no-speculate-
 /// Hoisting keeps too much live in a long kernel. There it is left to the code generator, which
 /// counts registers.
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
-/// Import has taken a work-item's vectors apart. Code for one lane needs them back.
-const REBUILD_VECTORS: &str = "function(slp-vectorizer,vector-combine,early-cse)";
 /// A kernel of more IR instructions than this is long.
 const LONG_KERNEL: usize = 1500;
 /// A function of more LLVM instructions than this is huge, and is cut into sections.
@@ -72,11 +70,6 @@ fn optimise(
     program: &Program,
 ) -> Result<()> {
     let length = program.lengths().max().unwrap_or(0);
-    if program.functions.iter().all(|it| it.code.has_own_vectors()) {
-        runner.stage("own_vectors", || {
-            module.run_pipeline(REBUILD_VECTORS, Some(machine))
-        })?;
-    }
     if length <= LONG_KERNEL {
         runner.stage("clean_up", || module.run_pipeline(HOIST, Some(machine)))?;
     }

@@ -10,15 +10,26 @@ use super::processor::Processor;
 use super::simd::operators::{binary, divide, float_to_integer, reciprocal_square_root};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::analysis::ranges::Range;
-use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, I32, Inst, IntCmp, Math, Op, Value};
+use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, Inst, IntCmp, Math, Op, Value};
 
 pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
-    let inst = &env.kernel.f[value];
-    let ty = Type::from(inst.ty);
     if let Some(result) = narrow_comparisons::compare(w, env, value) {
         return result;
     }
     let operands = operands(w, env, value);
+    if let Op::Math(Math::Ctpop) = env.kernel.f[value].op
+        && env.values.is_varying(value)
+        && operands[0].ty.scalar() == Type::I32
+    {
+        return count_ones(w, env, env.kernel.f[value].args[0], operands[0]);
+    }
+    apply(w, env, value, &operands)
+}
+
+/// Applies the operation of `value` to `operands`, which are scalars or vectors of any one length.
+pub fn apply(w: &mut Writer, env: &Environment, value: Value, operands: &[Operand]) -> Operand {
+    let inst = &env.kernel.f[value];
+    let ty = Type::from(inst.ty);
     let first = operands[0];
     match inst.op {
         Op::Bin(op) if op.divides() && env.values.is_uniform(inst.args[1]) => {
@@ -47,10 +58,7 @@ pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
         ),
         Op::Select => w.select(first, operands[1], operands[2]),
         Op::Cast(op) => cast(w, op, first, ty),
-        Op::Math(Math::Ctpop) if first.ty.is_vector() && inst.ty == I32 => {
-            count_ones(w, env, inst.args[0], first)
-        }
-        Op::Math(op) => math(w, env.simd.processor, op, &operands),
+        Op::Math(op) => math(w, env.simd.processor, op, operands),
         Op::Copy | Op::Vary => first,
         op => unreachable!("`{op}` is removed before emission"),
     }

@@ -2,6 +2,7 @@
 
 use super::environment::{BatchMemory, Environment};
 use super::lines::Lines;
+use super::own_vectors::OwnVectors;
 use super::probes::{self, Probes};
 use super::simd::masks;
 use super::{arithmetic, calls, counts, host_calls, ladder, private, sub_groups};
@@ -23,7 +24,9 @@ pub struct Body<'a> {
     probes: &'a Probes<'a>,
     planner: ladder::Planner<'a>,
     labels: FxHashMap<Block, Label>,
-    /// The elements that each load has read, for [`Op::Element`] to pick from.
+    own_vectors: OwnVectors,
+    /// The elements that each load has read, for [`Op::Element`] to pick from, or the one vector of a
+    /// load that is packed.
     loaded: FxHashMap<Value, Vec<Operand>>,
     /// The block to which the batch jumps, with a status, when a call stops or the launch is given
     /// up. It is `None` until something jumps there.
@@ -41,6 +44,7 @@ impl<'a> Body<'a> {
         Self {
             planner: ladder::Planner::new(env.kernel, env.surfaces, env.simd.processor, env.tier),
             labels: blocks.map(|&block| (block, w.label())).collect(),
+            own_vectors: OwnVectors::new(env.kernel),
             loaded: FxHashMap::default(),
             interrupted: None,
             env,
@@ -82,9 +86,11 @@ impl<'a> Body<'a> {
         self.continue_after(w, Block::ENTRY);
         for &block in &kernel.cfg.order[1..] {
             let params = w.start_join(self.labels[&block]);
-            for (&param, operand) in f[block].params.iter().zip(params) {
+            for (&param, &operand) in f[block].params.iter().zip(&params) {
                 self.env.values.define(w, param, operand);
             }
+            let vectors = &params[f[block].params.len()..];
+            self.own_vectors.receive(w, &mut self.env, block, vectors);
             self.instructions(w, block, Some(memory));
             self.lines.move_to(w, f[block].exit_location);
             match &f[block].exit {
@@ -105,7 +111,8 @@ impl<'a> Body<'a> {
         let params = &self.env.kernel.f[edge.to].params;
         let pairs = edge.args.iter().zip(params);
         let args = pairs.map(|(&arg, &param)| self.env.values.compact_like(w, arg, param));
-        let args = args.collect();
+        let mut args: Vec<Operand> = args.collect();
+        args.extend(self.own_vectors.arguments(w, &self.env, edge));
         w.jump_with(self.labels[&edge.to], args);
     }
 
@@ -136,6 +143,7 @@ impl<'a> Body<'a> {
             if let Some(result) = self.instruction(w, value, memory) {
                 self.env.values.define(w, value, result);
             }
+            self.own_vectors.write_after(w, &mut self.env, value);
         }
     }
 
@@ -162,13 +170,26 @@ impl<'a> Body<'a> {
                 env.launch.surface_field(w, &env.simd, surface, field, ty)
             }
             Op::Load(_) => {
-                let elements = ladder::load(w, env, memory(), &self.planner, value);
+                let is_packed = self.own_vectors.is_packed(value);
+                let elements = ladder::load(w, env, memory(), &self.planner, value, is_packed);
                 self.loaded.insert(value, elements);
+                return None;
+            }
+            Op::Element(index) if self.own_vectors.is_packed(args[0]) => {
+                let vector = self.loaded[&args[0]][0];
+                self.own_vectors
+                    .bind(w, &mut self.env, value, vector, index.into());
                 return None;
             }
             Op::Element(index) => self.loaded[&args[0]][usize::from(index)],
             Op::Store(_) => {
-                ladder::store(w, env, memory(), &self.planner, value);
+                let operands = env
+                    .kernel
+                    .f
+                    .access(value)
+                    .filter(|_| self.own_vectors.is_packed(value));
+                let vector = operands.map(|it| self.own_vectors.vector(w, env, it.data));
+                ladder::store(w, env, memory(), &self.planner, value, vector);
                 return None;
             }
             Op::Atomic(kind, _) => ladder::atomic(w, env, memory(), &self.planner, value, kind)?,

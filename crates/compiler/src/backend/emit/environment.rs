@@ -21,8 +21,6 @@ pub struct Environment<'a> {
     pub kernel: &'a Vectorised,
     pub target: &'a Target,
     pub tier: Tier,
-    /// Whether LLVM will [put vectors together](Vectorised::has_own_vectors) from this code.
-    pub rebuilds_vectors: bool,
     pub surfaces: &'a Surfaces<'a>,
     pub simd: Simd,
     pub values: Values<'a>,
@@ -63,7 +61,6 @@ impl<'a> Environment<'a> {
             function,
             target,
             tier,
-            rebuilds_vectors: tier == Tier::Full && kernel.has_own_vectors(),
             kernel,
             surfaces,
             simd: Simd::new(kernel.lanes, processor, number > 0),

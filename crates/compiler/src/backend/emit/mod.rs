@@ -45,6 +45,7 @@ mod ladder;
 mod launch;
 mod lines;
 mod narrow_comparisons;
+mod own_vectors;
 mod private;
 mod probes;
 mod processor;

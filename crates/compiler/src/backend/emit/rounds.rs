@@ -34,7 +34,12 @@ const FIRST_SUSPENSION: u64 = 2;
 const AT_BARRIER: u64 = 1;
 const POLLING: u64 = 2;
 
+/// A batch repeats loops that poll this often before it ends its turn.
+const REPEATS_IN_A_TURN: u64 = 32;
+
 pub struct Rounds {
+    /// A variable with the number of such repeats in the current turn.
+    repeats: Operand,
     /// A variable with the reasons from the previous round. It is 0 only in the first round.
     previous_reasons: Operand,
     /// A variable with the reasons that the current round has collected so far.
@@ -69,6 +74,7 @@ impl Rounds {
             end = offset + size;
         }
         Some(Self {
+            repeats: w.variable(Type::I32),
             previous_reasons: w.variable(Type::I32),
             reasons: w.variable(Type::I32),
             resumptions: suspensions.iter().map(|_| w.label()).collect(),
@@ -110,6 +116,7 @@ impl Rounds {
     /// round. What is written next runs for a batch that is just starting.
     pub fn resume(&self, w: &mut Writer, body: &mut Body, frame: Operand, turn_end: Label) {
         let kernel = body.env.kernel;
+        w.store(Type::I32.constant(0), self.repeats);
         let previous_reasons = w.load(Type::I32, self.previous_reasons);
         let state_address = w.offset_by(frame, variable_bytes(kernel));
         let stored = w.load(Type::I32, state_address);
@@ -189,6 +196,9 @@ impl Rounds {
                 self.resumptions[number]
             }
             wait => {
+                if wait == Some(Wait::Poll) && !env.program.is_watched {
+                    self.go_on_unless_tired(w, self.resumptions[number]);
+                }
                 let reason = if wait == Some(Wait::Poll) {
                     POLLING
                 } else {
@@ -200,6 +210,17 @@ impl Rounds {
         };
         set_state(w, memory.frame, kernel, FIRST_SUSPENSION + number as u64);
         w.jump(next);
+    }
+
+    /// Lets a loop that polls repeat at once, except every [`REPEATS_IN_A_TURN`]th time. Most such loops only
+    /// search or retry, and end by themselves.
+    fn go_on_unless_tired(&self, w: &mut Writer, resumption: Label) {
+        let repeats = w.load(Type::I32, self.repeats);
+        let repeats = w.binary_const(BinaryOp::Add, repeats, 1);
+        w.store(repeats, self.repeats);
+        let rest = w.binary_const(BinaryOp::URem, repeats, REPEATS_IN_A_TURN);
+        let goes_on = w.compare_const(Predicate::Ne, rest, 0);
+        w.branch_if(goes_on, resumption);
     }
 
     pub fn add_reason(&self, w: &mut Writer, reason: Operand) {

@@ -282,6 +282,16 @@ impl<'m> Importer<'_, 'm> {
             .into_iter()
             .map(|value| self.b().cast(Cast::Bits, value, ty.as_int()))
             .collect();
+        // OpenCL C 1.2 has no atomic load, so programs add or `or` a zero. That needs no lock: other
+        // threads learn of it only through a later atomic write, which is always a full fence.
+        let changes_nothing = matches!(
+            kind,
+            Atomic::Update(Bin::Add | Bin::Sub | Bin::Or | Bin::Xor)
+        ) && self.f.as_const(data[0]) == Some(0);
+        let (kind, data) = match changes_nothing {
+            true => (Atomic::Load, Vec::new()),
+            false => (kind, data),
+        };
         let old = self.access(
             |access| Op::Atomic(kind, access),
             ty.as_int(),

@@ -210,11 +210,13 @@ impl<'m> Importer<'_, 'm> {
         }
         let block = self.f.add_block();
         for phi in source.instructions().take_while(is_phi) {
+            let first = self.f.value_count();
             let params = self
                 .types(phi.ty())?
                 .into_iter()
                 .map(|ty| self.f.add_param(block, ty))
                 .collect();
+            self.f.set_vector_length_from(first, vector_length(phi));
             self.values.insert(phi, params);
             let incoming = phi.incoming().map(|(value, from)| ((phi, from), value));
             self.incoming.extend(incoming);
@@ -325,30 +327,14 @@ impl<'m> Importer<'_, 'm> {
     }
 }
 
-/// The length of the vector that `inst` computes or stores, or 1. A built-in function works on one
-/// element after another, so a scalar that soon goes into a vector counts as a part of it.
-fn vector_length<'m>(inst: llvm::Value<'m>) -> u8 {
-    /// The most instructions that are followed towards that vector.
-    const DEPTH: usize = 4;
-    let length = |inst: llvm::Value| {
-        let ty = match inst.opcode() {
-            Some(Opcode::LLVMStore) => inst.operand(0).ty(),
-            _ => inst.ty(),
-        };
-        let (_, count) = ty.elements()?;
-        (ty.kind() == llvm::TypeKind::LLVMVectorTypeKind).then_some(count.min(u8::MAX.into()) as u8)
+/// The length of the vector that `inst` computes or stores, or 1.
+fn vector_length(inst: llvm::Value) -> u8 {
+    let ty = match inst.opcode() {
+        Some(Opcode::LLVMStore) => inst.operand(0).ty(),
+        _ => inst.ty(),
     };
-    let only_user = |&inst: &llvm::Value<'m>| {
-        let mut users = inst.users();
-        users.next().filter(|_| users.next().is_none())
-    };
-    let own_length = length(inst);
-    let mut later = std::iter::successors(Some(inst), only_user)
-        .take(DEPTH)
-        .skip(1);
-    let insertion = || later.find(|user| user.opcode() == Some(Opcode::LLVMInsertElement));
-    let is_arithmetic = inst.opcode() != Some(Opcode::LLVMLoad);
-    own_length
-        .or_else(|| is_arithmetic.then(insertion).flatten().and_then(length))
-        .unwrap_or(1)
+    let elements = ty
+        .elements()
+        .filter(|_| ty.kind() == llvm::TypeKind::LLVMVectorTypeKind);
+    elements.map_or(1, |(_, count)| count.min(u8::MAX.into()) as u8)
 }

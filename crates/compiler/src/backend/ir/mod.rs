@@ -392,7 +392,7 @@ impl Function {
         self.locations[value.index()] = location;
     }
 
-    /// The length of the vector that `value` was a part of in the source. It serves only estimates.
+    /// The length of the vector that `value` was a part of in the source. It is only a hint.
     pub fn vector_length(&self, value: Value) -> u8 {
         self.vector_lengths[value.index()]
     }

@@ -109,7 +109,7 @@ pub fn prepare(
         }
     });
     large_objects::drop_inbounds(module);
-    unrolling::drop_needless_requests(module);
+    unrolling::choose_requests(module);
     module.run_pipeline(&OPTIMISE.replace(' ', ""), None)?;
     Ok((sites, debug_plan))
 }

@@ -117,3 +117,24 @@ fn the_code_is_the_same_without_line_tables() {
         );
     }
 }
+
+#[test]
+fn a_loop_is_unrolled_only_to_move_a_small_array_into_registers() {
+    let stores_to_array = |pragma: &str, length: u32, index: &str| {
+        let source = format!(
+            "kernel void k(global uint *p) {{
+                uint a[{length}] = {{0}}, x = p[0];
+                {pragma}
+                for (int i = 0; i < {length}; i++) {{ {} a[{index}] = x; }}
+                p[0] = a[1] + a[{length} - 1];
+            }}",
+            "x = (x ^ x >> 3) * p[1];".repeat(20)
+        );
+        chains(&prepared(compiled(&source, &[])), Opcode::LLVMStore).len() - 1
+    };
+    assert_eq!(stores_to_array("", 8, "i"), 0);
+    assert_eq!(stores_to_array("", 8, "x % 8"), 1);
+    assert_eq!(stores_to_array("", 100, "i"), 1);
+    assert_eq!(stores_to_array("#pragma unroll", 100, "i"), 0);
+    assert_eq!(stores_to_array("#pragma nounroll", 8, "i"), 1);
+}

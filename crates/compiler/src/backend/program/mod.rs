@@ -21,6 +21,7 @@ use crate::Result;
 use softgen_abi::check::shadow::MEETING_SCRATCH;
 use softgen_abi::frame::{CACHE_LINE, STACK_SIZE};
 use softgen_abi::kernel::{RECURSION_STACK_SIZE, Target, Variant};
+use softgen_abi::settings::Freedom;
 use std::collections::BTreeSet;
 
 /// A function as it was imported.
@@ -49,6 +50,8 @@ pub struct Program {
     pub is_recursive: bool,
     /// Whether a batch can stop in a loop that polls memory.
     pub can_poll: bool,
+    /// Checking mode or the freedom `order` wants the batches to take turns as often as they can.
+    pub is_watched: bool,
     /// The bytes that one work-item has in the private surface, for all functions together.
     pub private_size: u32,
     /// The descriptions of all checks, sorted and without repeats.
@@ -164,7 +167,10 @@ impl Program {
                 callees,
             });
         }
-        Self::new(routines, is_recursive)
+        Ok(Self {
+            is_watched: variant.checked || Freedom::Order.choices().is_some(),
+            ..Self::new(routines, is_recursive)?
+        })
     }
 
     /// Makes the program of a kernel that calls nothing.
@@ -188,6 +194,7 @@ impl Program {
             claims: claims_of(&functions),
             can_poll: functions.iter().any(polls),
             functions,
+            is_watched: false,
             is_recursive,
             private_size: 0,
         };

@@ -25,7 +25,6 @@ use std::mem::offset_of;
 #[derive(Clone, Copy)]
 pub struct LaneAddresses<'a> {
     pub env: &'a Environment<'a>,
-    pub value: Value,
     pub operands: AccessOperands<'a>,
     pub facts: AccessFacts,
     /// The surface's number. It is a SIMD vector only until the lanes take their turns.
@@ -63,7 +62,6 @@ impl<'a> LaneAddresses<'a> {
         let may_be_flat = matches!(facts.surface, SurfaceKind::Flat | SurfaceKind::MaybeFlat);
         Self {
             env,
-            value,
             operands,
             facts,
             surface: env.values.scalar_or_vector(w, operands.surface),

@@ -8,7 +8,7 @@ use super::addresses::LaneAddresses;
 use super::guard::Guard;
 use super::patterns::Pattern;
 use super::rungs::{Test, Window};
-use crate::assembly::BinaryOp::{AShr, Add, And, LShr, Mul};
+use crate::assembly::BinaryOp::{Add, And, Mul, UDiv, URem};
 use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::simd::masks;
 use crate::backend::emit::values::strided_vector;
@@ -175,7 +175,7 @@ pub fn lane_positions(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> 
         masks::no_active(w, &at.env.simd, is_outside, None)
     });
     let host = at.host_address(w);
-    let fraction = w.binary_const(And, at.start, at.facts.scale as u64 - 1);
+    let (_, fraction) = divide_start(w, at);
     (w.offset(host, fraction), positions)
 }
 
@@ -183,7 +183,7 @@ pub fn lane_positions(w: &mut Writer, at: &LaneAddresses, guard: &mut Guard) -> 
 pub fn counts_in_units_of_scale(at: &LaneAddresses) -> bool {
     at.start.ty == Type::I64
         && at.env.kernel.f[at.operands.index].ty == I32
-        && u64::try_from(at.facts.scale).is_ok_and(u64::is_power_of_two)
+        && (1..=1 << 30).contains(&at.facts.scale)
         && !at.facts.may_be_large
 }
 
@@ -202,8 +202,7 @@ fn in_units_of_scale(
     limit: Operand,
 ) -> (Operand, Operand) {
     let scale = at.facts.scale as u64;
-    let whole = w.binary_const(AShr, at.start, scale.ilog2().into());
-    let whole = w.cast(CastOp::Trunc, whole, Type::I32);
+    let (whole, fraction) = divide_start(w, at);
     let whole = w.splat_like(whole, index);
     let mut positions = w.binary(Add, index, whole);
     if at.facts.may_wrap_into_surface() {
@@ -214,7 +213,6 @@ fn in_units_of_scale(
         positions = w.intrinsic(Intrinsic::UMax, &[positions, floor]);
     }
 
-    let fraction = w.binary_const(And, at.start, scale - 1);
     let room = w.intrinsic(Intrinsic::USubSat, &[limit, fraction]);
     let end = divide_rounding_up(w, room, scale);
     // A start that is more than 4 GiB from the surface has lost bits above, so every lane fails.
@@ -223,7 +221,17 @@ fn in_units_of_scale(
     (positions, w.select(is_near, end, Type::I64.constant(0)))
 }
 
-fn divide_rounding_up(w: &mut Writer, value: Operand, power_of_two: u64) -> Operand {
-    let rounded = w.binary_const(Add, value, power_of_two - 1);
-    w.binary_const(LShr, rounded, power_of_two.ilog2().into())
+/// Returns the low 32 bits of `whole`, and `fraction`, for a start that is within 4 GiB of the surface.
+fn divide_start(w: &mut Writer, at: &LaneAddresses) -> (Operand, Operand) {
+    let scale = at.facts.scale as u64;
+    // This makes the start positive, and changes only the high bits of the quotient.
+    let raised = w.binary_const(Add, at.start, scale << 32);
+    let whole = w.binary_const(UDiv, raised, scale);
+    let whole = w.cast(CastOp::Trunc, whole, Type::I32);
+    (whole, w.binary_const(URem, raised, scale))
+}
+
+fn divide_rounding_up(w: &mut Writer, value: Operand, divisor: u64) -> Operand {
+    let rounded = w.binary_const(Add, value, divisor - 1);
+    w.binary_const(UDiv, rounded, divisor)
 }

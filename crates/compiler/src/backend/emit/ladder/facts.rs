@@ -17,9 +17,9 @@ impl Run {
         self.element.bytes() * self.count
     }
 
-    /// Tells whether a lane that lies apart from its neighbours reads the run with one move.
-    pub fn is_moved_whole(self) -> bool {
-        self.element.bytes() >= 4 && self.count > 1 && self.count.is_power_of_two()
+    /// Tells whether a lane that lies apart from its neighbours reads several elements with each move.
+    pub fn is_moved_in_vectors(self) -> bool {
+        self.element.bytes() >= 4 && (self.count == 2 || self.count >= 4)
     }
 }
 

@@ -14,25 +14,26 @@ use super::{bounds, driver, patterns, private, segments, turns};
 use crate::assembly::{Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::emit::alternatives::Alternatives;
 use crate::backend::emit::environment::{BatchMemory, Environment};
-use crate::backend::emit::simd::{gather, transpose};
+use crate::backend::emit::simd::{gather, masks, transpose};
 use crate::backend::ir::Value;
 use softgen_abi::frame::{Addressing, TransferKind};
 
 /// Writes the load `value`, and returns each element of its run: as a scalar if all lanes have the
-/// same address, and otherwise as a SIMD vector.
+/// same address, and otherwise as a SIMD vector. A load that `is_packed` returns one vector of its run.
 pub fn load(
     w: &mut Writer,
     env: &Environment,
     memory: &BatchMemory,
     planner: &Planner,
     value: Value,
+    is_packed: bool,
 ) -> Vec<Operand> {
     let at = &LaneAddresses::new(w, env, memory, planner, value);
     let elements = vec![at.facts.run.element; at.facts.run.count as usize];
-    turns::by_surface(w, at, &elements, write_ladder)
+    turns::by_surface(w, at, &elements, |w, at| write_ladder(w, at, is_packed))
 }
 
-fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
+fn write_ladder(w: &mut Writer, pointer: &LaneAddresses, is_packed: bool) -> Vec<Operand> {
     let at = &pointer.in_cache(w);
     let plan = plan_load(&at.facts);
     let yields_address = matches!(plan[0].action, LoadAction::InPlace(_));
@@ -59,10 +60,13 @@ fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
         }
     }
     let results = ladder.finish(w);
-    if yields_address {
-        return load_consecutive(w, result_type(at), at.facts.run.count, results[0]);
+    let Run { element, count } = at.facts.run;
+    match (yields_address, is_packed) {
+        (true, true) => vec![w.load(element.vector(count), results[0])],
+        (true, false) => load_consecutive(w, result_type(at), count, results[0]),
+        (false, true) => vec![w.build_vector(&results)],
+        (false, false) => results,
     }
-    results
 }
 
 /// Returns the type in which one element of the run is loaded for the whole batch.
@@ -173,15 +177,9 @@ fn gather(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, unit: GatherUnit
     let at = &at.near_lanes(w);
     let simd = &at.env.simd;
     let run = at.facts.run;
-    if !simd.processor.gathers(simd.lanes)
-        && !at.facts.is_proven
-        && bounds::counts_in_units_of_scale(at)
-    {
-        let (start, positions) = bounds::lane_positions(w, at, &mut guard);
-        return guard.then(w, |w| {
-            let address = gather::lane_addresses(w, simd, start, positions, at.facts.scale as u32);
-            segments::read(w, at, 1, address)
-        });
+    let is_short = unit != GatherUnit::Runs || run.bytes() == 8;
+    if !(simd.processor.gathers(simd.lanes) && is_short) {
+        return load_each_lane(w, at, guard);
     }
     let offsets = bounds::lane_offsets(w, at, &mut guard);
     // A proof covers the idle lanes too, so they may read at their own offsets.
@@ -196,7 +194,10 @@ fn gather(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, unit: GatherUnit
             (0..run.count).map(gather_element).collect()
         }),
         GatherUnit::Runs => guard.then(w, |w| {
-            gather::gather_runs(w, simd, run.element, run.count, host, offsets, mask)
+            let pairs = gather::gather_unsigned(w, simd, Type::I64, host, offsets, mask);
+            let lane_after_lane = w.reinterpret(pairs, run.element.vector(2 * simd.lanes));
+            let pieces = w.split(lane_after_lane, simd.lanes);
+            transpose::deinterleave(w, simd, &pieces)
         }),
         GatherUnit::Words => {
             let limit = at.limit(w, Type::I32.bytes());
@@ -208,6 +209,27 @@ fn gather(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, unit: GatherUnit
             });
         }
     }
+}
+
+/// Gathers with ordinary loads. Idle lanes read at the start of the surface, and so need no branch.
+fn load_each_lane(w: &mut Writer, at: &LaneAddresses, mut guard: Guard) {
+    let (start, positions, scale) = if !at.facts.is_proven && bounds::counts_in_units_of_scale(at) {
+        let (start, positions) = bounds::lane_positions(w, at, &mut guard);
+        (start, positions, at.facts.scale as u32)
+    } else {
+        let offsets = bounds::lane_offsets(w, at, &mut guard);
+        // A proof covers the idle lanes too, so they may read at their own offsets.
+        let mask = at.mask(w).filter(|_| !at.facts.is_proven);
+        (
+            at.host_address(w),
+            masks::fill_idle(w, offsets, mask, offsets.ty.constant(0)),
+            1,
+        )
+    };
+    guard.then(w, |w| {
+        let address = gather::lane_addresses(w, &at.env.simd, start, positions, scale);
+        segments::read(w, at, 1, address)
+    });
 }
 
 /// Has the driver read into the staging area. With `yields_address`, the elements are left there.

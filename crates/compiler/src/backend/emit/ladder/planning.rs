@@ -90,7 +90,7 @@ fn gather_unit(facts: &AccessFacts) -> GatherUnit {
     let is_narrow = facts.run.element.bytes() < 4;
     if is_narrow && facts.processor.gathers(facts.lanes) {
         GatherUnit::Words
-    } else if facts.run.is_moved_whole() {
+    } else if facts.run.is_moved_in_vectors() {
         GatherUnit::Runs
     } else {
         GatherUnit::Elements

@@ -82,7 +82,7 @@ pub enum LoadAction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GatherUnit {
     Elements,
-    /// Its whole run.
+    /// Its whole run, or four elements of that at a time.
     Runs,
     /// Words of 32 bits, from which its narrower elements are cut.
     Words,

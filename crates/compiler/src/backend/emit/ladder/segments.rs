@@ -53,33 +53,50 @@ pub fn read(
     address: impl Fn(&mut Writer, u32) -> Operand,
 ) -> Vec<Operand> {
     let (run, lanes) = (at.facts.run, at.facts.lanes);
-    // Other runs go into their lanes faster one element at a time than they would be shuffled.
-    let is_shuffled = length > 1 || run.is_moved_whole();
-    let ty = if is_shuffled {
-        part_type(at, length)
-    } else {
-        run.element
+    let count = run.count;
+    // Each lane, or segment, is read in parts that have `width` elements and start at `firsts`.
+    let (width, firsts): (u32, Vec<u32>) = match length {
+        1 if !run.is_moved_in_vectors() => (1, (0..count).collect()),
+        // The last quad overlaps the one before it.
+        1 if !count.is_power_of_two() => (
+            4,
+            (0..count)
+                .step_by(4)
+                .map(|first| first.min(count - 4))
+                .collect(),
+        ),
+        _ => {
+            let width = part_type(at, length).count();
+            (width, (0..length * count).step_by(width as usize).collect())
+        }
     };
+    let ty = run.element.with_lanes((width > 1).then_some(width));
     let mut parts = Vec::new();
     for lane in (0..lanes).step_by(length as usize) {
         let start = address(w, lane);
-        for offset in (0..length * run.bytes()).step_by(ty.bytes() as usize) {
-            let address = w.offset_by(start, offset);
+        for first in &firsts {
+            let address = w.offset_by(start, first * run.element.bytes());
             parts.push(w.load(ty, address));
         }
     }
-    let count = run.count as usize;
-    if !is_shuffled {
-        let column = |first| {
-            w.build_vector(&Vec::from_iter(
-                parts.iter().copied().skip(first).step_by(count),
-            ))
-        };
-        return (0..count).map(column).collect();
+    let into_lanes = |w: &mut Writer, parts: &[Operand], count: u32| {
+        if width == 1 {
+            return vec![w.build_vector(parts)];
+        }
+        let lane_after_lane = w.concat(parts);
+        let pieces = w.split(lane_after_lane, lanes);
+        transpose::deinterleave(w, &at.env.simd, &pieces[..count as usize])
+    };
+    if length > 1 || width > 1 && count.is_power_of_two() {
+        return into_lanes(w, &parts, count);
     }
-    let lane_after_lane = w.concat(&parts);
-    let pieces = w.split(lane_after_lane, lanes);
-    transpose::deinterleave(w, &at.env.simd, &pieces[..count])
+    let mut columns = Vec::new();
+    for (number, &first) in firsts.iter().enumerate() {
+        let of_each_lane = parts.iter().copied().skip(number).step_by(firsts.len());
+        columns.truncate(first as usize);
+        columns.extend(into_lanes(w, &Vec::from_iter(of_each_lane), width));
+    }
+    columns
 }
 
 /// Undoes [`read`]. Where segments overlap, the highest wins, as if the work-items had run in order.

@@ -18,24 +18,25 @@ use crate::backend::emit::simd::{masks, transpose};
 use crate::backend::ir::Value;
 use softgen_abi::frame::{Addressing, TransferKind};
 
+/// Writes the store `value`. In code for one lane, its elements may be given as one `vector`.
 pub fn store(
     w: &mut Writer,
     env: &Environment,
     memory: &BatchMemory,
     planner: &Planner,
     value: Value,
+    vector: Option<Operand>,
 ) {
     let at = &LaneAddresses::new(w, env, memory, planner, value);
-    turns::by_surface(w, at, &[], write_ladder);
+    turns::by_surface(w, at, &[], |w, at| write_ladder(w, at, vector));
 }
 
-fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Vec<Operand> {
+fn write_ladder(w: &mut Writer, pointer: &LaneAddresses, vector: Option<Operand>) -> Vec<Operand> {
     let at = &pointer.in_cache(w);
-    let mut data = stored_run(w, at, at.facts.has_one_address());
-    if at.env.rebuilds_vectors && at.env.kernel.f.vector_length(at.value) > 1 && data.len() > 1 {
-        // If each rung stored the elements by itself, LLVM would not find it worth joining them.
-        data = vec![w.build_vector(&data)];
-    }
+    let data = vector.map_or_else(
+        || stored_run(w, at, at.facts.has_one_address()),
+        |it| vec![it],
+    );
     let ladder = Alternatives::new(w);
     for rung in plan_store(&at.facts) {
         let guard = Guard::new(&ladder, &rung.tests);

@@ -4,8 +4,8 @@
 //! offset 0, at which idle lanes may read instead of their own.
 
 use super::unit::Simd;
-use super::{masks, operators, transpose};
-use crate::assembly::BinaryOp::{Add, LShr, Shl, Sub, Xor};
+use super::{masks, operators};
+use crate::assembly::BinaryOp::{Add, LShr, Mul, Shl, Sub, Xor};
 use crate::assembly::{CastOp, Intrinsic, Operand, Type, Writer};
 
 /// Reads one element of type `ty` in each lane. The offsets must be below 2^31.
@@ -54,29 +54,6 @@ pub fn to_signed_offsets(w: &mut Writer, start: Operand, offsets: Operand) -> (O
     (middle, signed)
 }
 
-/// Reads `count` neighbouring elements in each lane with one move, and returns a SIMD vector for
-/// each of them. `count` must be a power of two.
-pub fn gather_runs(
-    w: &mut Writer,
-    simd: &Simd,
-    ty: Type,
-    count: u32,
-    start: Operand,
-    offsets: Operand,
-    mask: Option<Operand>,
-) -> Vec<Operand> {
-    let run = ty.vector(count);
-    let lane_after_lane = if run.bytes() == 8 {
-        let pairs = gather_unsigned(w, simd, Type::I64, start, offsets, mask);
-        w.reinterpret(pairs, ty.vector(simd.lanes * count))
-    } else {
-        let runs = load_each(w, simd, run, start, offsets, mask);
-        w.concat(&runs)
-    };
-    let pieces = w.split(lane_after_lane, simd.lanes);
-    transpose::deinterleave(w, simd, &pieces)
-}
-
 /// Reads `count` neighbouring words in each lane, as a way to gather bytes or shorts, for which
 /// there is no instruction. A word that would end outside the memory is read from further back and
 /// shifted into place, so no lane needs a mask. `limit`, which is not 0, is the limit for a word.
@@ -122,8 +99,7 @@ fn load_each(
 }
 
 /// Returns a function that writes `start + scale * positions[l]` for a lane `l`. Each address had best be
-/// used before the next is made. The products must fit in 32 bits, unsigned, and `scale` must be a power
-/// of two.
+/// used before the next is made. The products must fit in 32 bits, unsigned.
 pub fn lane_addresses(
     w: &mut Writer,
     simd: &Simd,
@@ -132,8 +108,8 @@ pub fn lane_addresses(
     scale: u32,
 ) -> impl Fn(&mut Writer, u32) -> Operand + use<> {
     // The processor's addressing modes scale by up to 8.
-    let unit = scale.min(8);
-    let positions = w.binary_const(Shl, positions, (scale / unit).ilog2().into());
+    let unit = 1 << scale.trailing_zeros().min(3);
+    let positions = w.binary_const(Mul, positions, (scale / unit).into());
     // Loading the positions back from memory is faster than extracting them from a register. The
     // loads are volatile, or LLVM would turn them into extractions.
     let spilled = simd.spilled_offsets(w);
