@@ -161,3 +161,51 @@ fn a_counted_loop_reads_zeros_beyond_either_end_of_its_buffer() {
         }
     }
 }
+
+#[test]
+fn an_index_with_any_step_reads_zeros_wherever_it_leaves_its_buffer() {
+    /// An index in terms of the counter `i`, its second counter `j` and the arguments `a` and `b`.
+    type Index = (&'static str, fn(i32, i32, i32) -> i64);
+    const INDICES: [Index; 5] = [
+        ("b + i * a", |i, a, b| (b + i * a).into()),
+        ("b - i", |i, _, b| (b - i).into()),
+        ("j", |i, a, b| (b + (i - 2) * a).into()),
+        ("(long)(i << 1) + b", |i, _, b| (i * 2 + b).into()),
+        ("(long)i * a + 3", |i, a, _| (i * a + 3).into()),
+    ];
+    const LENGTH: i64 = 60;
+    in_child(&[("SOFTGEN_LANES", "1")], || {
+        for (spec, (text, index)) in WIDTHS
+            .into_iter()
+            .flat_map(|spec| INDICES.map(|it| (spec, it)))
+        {
+            let source = format!(
+                "kernel void k(global const uint *in, global uint *out) {{
+                    int id = get_global_id(0), a = id % 7 - 3, b = id / 7 % 23 * 3 - 4, end = id / 161;
+                    uint sum = 0;
+                    for (int i = 2, j = b; i <= end; i++, j += a) sum = sum * 3 + in[{text}];
+                    out[id] = sum;
+                }}"
+            );
+            let expected = (0..161 * 32).map(|id| {
+                let places = (2..=id / 161).map(|i| index(i, id % 7 - 3, id / 7 % 23 * 3 - 4));
+                let words = places.map(|at| {
+                    if (0..LENGTH).contains(&at) {
+                        at as u32 + 1
+                    } else {
+                        0
+                    }
+                });
+                words.fold(0_u32, |sum, word| sum.wrapping_mul(3).wrapping_add(word))
+            });
+            let gpu = Gpu::new(spec);
+            let (words, out) = (
+                Vec::from_iter(1..=LENGTH as u32),
+                gpu.zeroed::<u32>(161 * 32),
+            );
+            gpu.kernel(&source, "")
+                .run(&[&gpu.buffer(&words), &out], &[161 * 32], None);
+            assert_eq!(out.read(), Vec::from_iter(expected), "{spec} {text}");
+        }
+    });
+}

@@ -1,4 +1,4 @@
-//! In scalar code, checks the bounds of a counted loop once, before the loop.
+//! In scalar code, checks each offset that moves by a fixed step once, before its counted loop.
 //!
 //! Needs: one lane; split addresses; loops with a single exit.
 //! Leaves: simplified code.
