@@ -151,6 +151,10 @@ fn non_uniform_functions_see_only_active_work_items() {
             "sub_group_ballot_exclusive_scan(sub_group_ballot(1))",
             |v| v.position as i32,
         ),
+        (
+            "popcount(sub_group_ballot(x > 0).x & 0xffff & ~(~0u << get_sub_group_local_id()))",
+            |v| (v.ballot() & 0xffff & !(!0 << v.ids[v.position])).count_ones() as i32,
+        ),
         ("sub_group_ballot_find_msb(sub_group_ballot(1))", |v| {
             v.ids[v.ids.len() - 1] as i32
         }),

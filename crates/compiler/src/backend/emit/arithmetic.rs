@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::narrow_comparisons;
 use super::processor::Processor;
 use super::simd::operators::{binary, divide, float_to_integer, reciprocal_square_root};
-use crate::assembly::{CastOp, Intrinsic, Operand, Predicate, Type, Writer};
+use crate::assembly::{BinaryOp, CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::analysis::ranges::Range;
 use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, Inst, IntCmp, Math, Op, Value};
 
@@ -92,7 +92,23 @@ fn count_ones(w: &mut Writer, env: &Environment, value: Value, words: Operand) -
     {
         return w.intrinsic(Intrinsic::Ctpop, &[words]);
     }
-    let halves = w.reinterpret(words, Type::int(16).vector(2 * words.ty.count()));
+    let (masked, lanes) = (&env.kernel.f[value], words.ty.count());
+    if masked.op == Op::Bin(Bin::And) && words.ty.bytes() * 8 > env.target.vector_bits {
+        // The halves of several registers share one. A ballot and a lane's mask are cheap to narrow.
+        let [a, b] = [masked.args[0], masked.args[1]].map(|arg| {
+            let wide = env.values.scalar_or_vector(w, arg);
+            let narrow = w.cast(CastOp::Trunc, wide, Type::int(16));
+            if env.values.is_uniform(arg) {
+                w.splat(narrow, lanes)
+            } else {
+                narrow
+            }
+        });
+        let halves = w.binary(BinaryOp::And, a, b);
+        let counts = w.intrinsic(Intrinsic::Ctpop, &[halves]);
+        return w.cast(CastOp::ZExt, counts, Type::I32);
+    }
+    let halves = w.reinterpret(words, Type::int(16).vector(2 * lanes));
     let counts = w.intrinsic(Intrinsic::Ctpop, &[halves]);
     w.reinterpret(counts, words.ty)
 }
