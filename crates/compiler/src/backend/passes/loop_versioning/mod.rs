@@ -17,7 +17,7 @@
 //! an index that would wrap. The test reads the same start, end and base as the loop, so it also
 //! holds if one of them is `undef`. A surface keeps its size during a launch.
 //!
-//! Measured gain: 1.28 times on `spmv`, the only benchmark that it changes.
+//! Measured gain: 1.1 times on `spmv`.
 
 mod guard;
 
