@@ -1,9 +1,8 @@
 /* Measures how build time grows with a program's size. Each shape of program is built and launched
  * with some number of steps and with ten times as many, and its results are checked against C.
  *
- * The times are processor times, of this process and of the compiler together, so other work on the
- * machine disturbs them little. Run it with the cache off. It fails if a result is wrong, or if a
- * time grows by more than MOST_GROWTH.
+ * Run it on an idle machine, with the cache off. It fails if a result is wrong, or if a time grows
+ * by more than MOST_GROWTH.
  *
  * Usage: scaling [SHAPE [STEPS [ROUNDS]]] */
 #define CL_TARGET_OPENCL_VERSION 120
@@ -14,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -322,24 +320,12 @@ static void check(cl_int status, const char *call)
     }
 }
 
-static double seconds_on(clockid_t clock)
+/* The compiler is no child of this process, so only elapsed time includes its work. */
+static double now(void)
 {
     struct timespec time = {0};
-    clock_gettime(clock, &time);
+    clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec + time.tv_nsec * 1e-9;
-}
-
-/* Returns the processor time that this process and its living children have used. */
-static double processor_time(void)
-{
-    double total = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-    FILE *children = fopen("/proc/thread-self/children", "r");
-    check(!children, "reading /proc/thread-self/children");
-    clockid_t clock;
-    for (int child; fscanf(children, "%d", &child) == 1;)
-        total += clock_getcpuclockid(child, &clock) == 0 ? seconds_on(clock) : 0;
-    fclose(children);
-    return total;
 }
 
 /* Writes `text` up to its end or its next backquote, and returns where it has stopped. */
@@ -439,7 +425,7 @@ static double build_time(const Device *device, const Shape *shape, int steps)
 {
     char *source = source_of(shape, steps);
     cl_int status;
-    double start = processor_time();
+    double start = now();
     cl_program program = clCreateProgramWithSource(device->context, 1, (const char **)&source, NULL, &status);
     check(status, "clCreateProgramWithSource");
     check(clBuildProgram(program, 0, NULL, "", NULL, NULL), "clBuildProgram");
@@ -450,9 +436,9 @@ static double build_time(const Device *device, const Shape *shape, int steps)
         if (has_many)
             snprintf(name, sizeof name, "k%d", s);
         launch(device, program, name);
-        time += processor_time() - start;
+        time += now() - start;
         check_results(device, shape, s);
-        start = processor_time();
+        start = now();
     }
     clReleaseProgram(program);
     free(source);
@@ -462,8 +448,6 @@ static double build_time(const Device *device, const Shape *shape, int steps)
 int main(int argc, char **argv)
 {
     int rounds = argc > 3 ? atoi(argv[3]) : 3;
-    /* The compiler detaches itself, and this makes it a child again. */
-    check(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
     /* What the kernels print is discarded. */
     FILE *report = fdopen(dup(STDOUT_FILENO), "w");
     dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
