@@ -1,10 +1,10 @@
 //! Branches, loops and returns.
 
-use super::metadata::{LIKELY, NEVER_UNROLLED, UNLIKELY};
+use super::function::{BranchHint, Label, Op};
 use super::opcodes::{BinaryOp, Flag, Predicate};
 use super::operand::Operand;
 use super::types::Type;
-use super::writer::{Label, Writer};
+use super::writer::Writer;
 
 /// How often a condition holds. LLVM moves the rare side of a branch out of the way, and prefers to
 /// spill registers there.
@@ -25,13 +25,13 @@ pub struct CountedLoop {
 
 impl Writer {
     pub fn jump(&mut self, to: Label) {
-        self.statement(format_args!("br {to}"));
+        self.statement(Op::Jump(to), &[]);
     }
 
     /// Jumps to a block that [`Self::start_join`] starts, with an argument for each parameter.
     pub fn jump_with(&mut self, to: Label, args: Vec<Operand>) {
-        self.pass(to, args);
-        self.jump(to);
+        self.pass(to, &args);
+        self.statement(Op::Jump(to), &args);
     }
 
     /// Ends the current block and starts one that it falls into, such as the head of a loop.
@@ -43,7 +43,8 @@ impl Writer {
     }
 
     pub fn branch(&mut self, condition: Operand, yes: Label, no: Label) {
-        self.statement(format_args!("br {condition}, {yes}, {no}"));
+        let hint = BranchHint::Holds(Likelihood::Unknown);
+        self.statement(Op::Branch([yes, no], hint), &[condition]);
     }
 
     /// Branches to `target` if `condition` holds. What is written next runs if it does not.
@@ -57,12 +58,10 @@ impl Writer {
     /// caller to start later. What is written next runs if the condition holds.
     pub fn branch_unless(&mut self, condition: Operand, holds: Likelihood) -> Label {
         let [yes, no] = [self.label(), self.label()];
-        let weights = match holds {
-            Likelihood::Likely => LIKELY,
-            Likelihood::Unlikely => UNLIKELY,
-            Likelihood::Unknown => "",
-        };
-        self.statement(format_args!("br {condition}, {yes}, {no}{weights}"));
+        self.statement(
+            Op::Branch([yes, no], BranchHint::Holds(holds)),
+            &[condition],
+        );
         self.start(yes);
         no
     }
@@ -82,25 +81,24 @@ impl Writer {
         default: Label,
         cases: impl IntoIterator<Item = (u64, Label)>,
     ) {
-        let case = |(key, label)| format!(" {}, {label}", value.ty.constant(key));
-        let cases: String = cases.into_iter().map(case).collect();
-        self.statement(format_args!("switch {value}, {default} [{cases} ]"));
+        let cases = cases.into_iter().collect();
+        self.statement(Op::Switch { default, cases }, &[value]);
     }
 
     /// Returns `value` from the function, or nothing if its type is `void`.
     pub fn ret(&mut self, value: Operand) {
         match value.ty {
             Type::VOID => self.ret_void(),
-            _ => self.statement(format_args!("ret {value}")),
+            _ => self.statement(Op::Return, &[value]),
         }
     }
 
     pub fn ret_void(&mut self) {
-        self.statement(format_args!("ret void"));
+        self.statement(Op::Return, &[]);
     }
 
     pub fn unreachable(&mut self) {
-        self.statement(format_args!("unreachable"));
+        self.statement(Op::Unreachable, &[]);
     }
 
     /// Opens a loop that counts up from `first` and runs at least once.
@@ -134,16 +132,15 @@ impl Writer {
     ) {
         let [head, after] = [self.label(), self.label()];
         let has_any = self.compare(Predicate::Ult, first, end);
-        self.pass(head, vec![first]);
-        self.branch(has_any, head, after);
+        self.pass(head, &[first]);
+        let hint = BranchHint::Holds(Likelihood::Unknown);
+        self.statement(Op::Branch([head, after], hint), &[has_any, first]);
         let index = self.start_join(head)[0];
         body(self, index);
         let next = self.binary_with(BinaryOp::Add, Flag::NoUnsignedWrap, index, step);
         let has_more = self.compare(Predicate::Ult, next, end);
-        self.pass(head, vec![next]);
-        self.statement(format_args!(
-            "br {has_more}, {head}, {after}{NEVER_UNROLLED}"
-        ));
+        let repeat = Op::Branch([head, after], BranchHint::NeverUnrolled);
+        self.statement(repeat, &[has_more, next]);
         self.start(after);
     }
 }

@@ -1,24 +1,26 @@
 //! Arithmetic, conversions, memory accesses, atomics and calls.
 
+use super::function::{Access, Op};
 use super::opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Flag, Intrinsic, Predicate};
 use super::operand::{Name, Operand};
-use super::signature::{Attribute, Signature};
-use super::types::{Type, list};
+use super::signature::Signature;
+use super::types::Type;
 use super::writer::Writer;
 use std::ops::Range;
 
 /// Arithmetic and conversions. Each works on scalars and on vectors.
 impl Writer {
-    /// Writes nothing if a constant operand makes the result equal to one of the operands. Address
-    /// computations are full of such steps, and the emitted code does not go through `instcombine`.
+    /// Writes nothing if constant operands make the result obvious. Address computations are full of
+    /// such steps, and the emitted code does not go through `instcombine`.
     pub fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
-        use BinaryOp::{AShr, Add, LShr, Mul, Shl, Sub};
+        use BinaryOp::{AShr, Add, And, LShr, Mul, Shl, Sub};
         match (op, a.as_constant(), b.as_constant()) {
             (Add | Sub | Shl | LShr | AShr, _, Some(0)) | (Mul, _, Some(1)) | (Mul, Some(0), _) => {
                 a
             }
             (Add, Some(0), _) => b,
-            _ => self.instruction(a.ty, format_args!("{op} {a}, {b:#}")),
+            (And, Some(x), Some(y)) => a.ty.constant(x & y),
+            _ => self.instruction(a.ty, Op::Binary(op, None), &[a, b]),
         }
     }
 
@@ -27,16 +29,16 @@ impl Writer {
     }
 
     pub fn binary_with(&mut self, op: BinaryOp, flag: Flag, a: Operand, b: Operand) -> Operand {
-        self.instruction(a.ty, format_args!("{op} {flag} {a}, {b:#}"))
+        self.instruction(a.ty, Op::Binary(op, Some(flag)), &[a, b])
     }
 
     pub fn negate_float(&mut self, value: Operand) -> Operand {
-        self.instruction(value.ty, format_args!("fneg {value}"))
+        self.instruction(value.ty, Op::NegateFloat, &[value])
     }
 
     pub fn compare(&mut self, predicate: Predicate, a: Operand, b: Operand) -> Operand {
         let ty = a.ty.with_element(Type::BOOL);
-        self.instruction(ty, format_args!("{predicate} {a}, {b:#}"))
+        self.instruction(ty, Op::Compare(predicate), &[a, b])
     }
 
     pub fn compare_const(&mut self, predicate: Predicate, a: Operand, bits: u64) -> Operand {
@@ -58,12 +60,12 @@ impl Writer {
     }
 
     pub fn select(&mut self, condition: Operand, yes: Operand, no: Operand) -> Operand {
-        self.instruction(yes.ty, format_args!("select {condition}, {yes}, {no}"))
+        self.instruction(yes.ty, Op::Select, &[condition, yes, no])
     }
 
     /// Replaces poison and undefined elements with arbitrary fixed ones, which are safe to use.
     pub fn freeze(&mut self, value: Operand) -> Operand {
-        self.instruction(value.ty, format_args!("freeze {value}"))
+        self.instruction(value.ty, Op::Freeze, &[value])
     }
 
     /// Converts each element to the type `element`, unless it has that type.
@@ -90,7 +92,7 @@ impl Writer {
         if value.ty == ty {
             return value;
         }
-        self.instruction(ty, format_args!("{op} {value} to {ty}"))
+        self.instruction(ty, Op::Cast(op), &[value])
     }
 }
 
@@ -99,13 +101,12 @@ impl Writer {
     /// Reserves a variable on the stack. LLVM keeps it in a register if it is only ever loaded and
     /// stored whole.
     pub fn variable(&mut self, ty: Type) -> Operand {
-        self.in_preamble(|w| w.instruction(Type::POINTER, format_args!("alloca {ty}")))
+        self.in_preamble(|w| w.instruction(Type::POINTER, Op::Variable { ty, align: None }, &[]))
     }
 
     pub fn aligned_variable(&mut self, ty: Type, align: u32) -> Operand {
-        self.in_preamble(|w| {
-            w.instruction(Type::POINTER, format_args!("alloca {ty}, align {align}"))
-        })
+        let align = Some(align);
+        self.in_preamble(|w| w.instruction(Type::POINTER, Op::Variable { ty, align }, &[]))
     }
 
     /// Reserves a variable that is set to `value`, a constant, once in each call of the function.
@@ -140,12 +141,12 @@ impl Writer {
     }
 
     pub fn load_aligned(&mut self, ty: Type, address: Operand, align: u32) -> Operand {
-        self.instruction(ty, format_args!("load {ty}, {address}, align {align}"))
+        self.instruction(ty, Op::Load(Access::Aligned(align)), &[address])
     }
 
     /// Writes a load that LLVM must keep, even if it knows the value. The address must be aligned.
     pub fn load_volatile(&mut self, ty: Type, address: Operand) -> Operand {
-        self.instruction(ty, format_args!("load volatile {ty}, {address}"))
+        self.instruction(ty, Op::Load(Access::Volatile), &[address])
     }
 
     /// Stores to an address of any alignment.
@@ -154,7 +155,7 @@ impl Writer {
     }
 
     pub fn store_aligned(&mut self, value: Operand, address: Operand, align: u32) {
-        self.statement(format_args!("store {value}, {address}, align {align}"));
+        self.statement(Op::Store(Access::Aligned(align)), &[value, address]);
     }
 
     /// Adds a signed number of bytes to `pointer`. A vector of numbers gives a vector of pointers.
@@ -162,8 +163,7 @@ impl Writer {
         if bytes.as_constant() == Some(0) && !bytes.ty.is_vector() {
             return pointer;
         }
-        let ty = pointer.ty.with_lanes(bytes.ty.lanes);
-        self.instruction(ty, format_args!("getelementptr i8, {pointer}, {bytes}"))
+        self.element_address(Type::I8, pointer, bytes)
     }
 
     pub fn offset_by(&mut self, pointer: Operand, bytes: impl Into<u64>) -> Operand {
@@ -172,10 +172,7 @@ impl Writer {
 
     /// Returns `&array[index]`, for elements of type `ty`.
     pub fn element_address(&mut self, ty: Type, array: Operand, index: Operand) -> Operand {
-        self.instruction(
-            array.ty,
-            format_args!("getelementptr {ty}, {array}, {index}"),
-        )
+        self.indexed(ty, false, array, index)
     }
 
     /// Like [`Self::element_address`], but promises LLVM that the result is inside the array.
@@ -185,9 +182,21 @@ impl Writer {
         array: Operand,
         index: Operand,
     ) -> Operand {
+        self.indexed(ty, true, array, index)
+    }
+
+    fn indexed(
+        &mut self,
+        element: Type,
+        inbounds: bool,
+        array: Operand,
+        index: Operand,
+    ) -> Operand {
+        let ty = array.ty.with_lanes(index.ty.lanes);
         self.instruction(
-            array.ty,
-            format_args!("getelementptr inbounds {ty}, {array}, {index}"),
+            ty,
+            Op::ElementAddress { element, inbounds },
+            &[array, index],
         )
     }
 }
@@ -195,27 +204,16 @@ impl Writer {
 /// Atomics. Their addresses must be aligned to the size of the value.
 impl Writer {
     pub fn load_atomic(&mut self, ty: Type, address: Operand, order: AtomicOrdering) -> Operand {
-        let align = ty.bytes();
-        self.instruction(
-            ty,
-            format_args!("load atomic {ty}, {address} {order}, align {align}"),
-        )
+        self.instruction(ty, Op::Load(Access::Atomic(order)), &[address])
     }
 
     pub fn store_atomic(&mut self, value: Operand, address: Operand, order: AtomicOrdering) {
-        let align = value.ty.bytes();
-        self.statement(format_args!(
-            "store atomic {value}, {address} {order}, align {align}"
-        ));
+        self.statement(Op::Store(Access::Atomic(order)), &[value, address]);
     }
 
     /// Updates memory with sequential consistency, and returns the old value.
     pub fn atomic_update(&mut self, op: AtomicOp, address: Operand, value: Operand) -> Operand {
-        let align = value.ty.bytes();
-        self.instruction(
-            value.ty,
-            format_args!("atomicrmw {op} {address}, {value} seq_cst, align {align}"),
-        )
+        self.instruction(value.ty, Op::AtomicUpdate(op), &[address, value])
     }
 
     /// Stores `new` if memory holds `expected`, with sequential consistency. Returns the old value.
@@ -225,16 +223,11 @@ impl Writer {
         expected: Operand,
         new: Operand,
     ) -> Operand {
-        let align = new.ty.bytes();
-        let old_and_success = self.instruction(
-            Type::structure(&[new.ty, Type::BOOL]),
-            format_args!("cmpxchg {address}, {expected}, {new} seq_cst seq_cst, align {align}"),
-        );
-        self.instruction(new.ty, format_args!("extractvalue {old_and_success}, 0"))
+        self.instruction(new.ty, Op::CompareExchange, &[address, expected, new])
     }
 
     pub fn fence(&mut self, order: AtomicOrdering) {
-        self.statement(format_args!("fence {order}"));
+        self.statement(Op::Fence(order), &[]);
     }
 }
 
@@ -242,7 +235,7 @@ impl Writer {
 impl Writer {
     /// Calls `callee`, which the module then declares unless it defines it.
     pub fn call(&mut self, callee: &Signature, args: &[Operand]) -> Operand {
-        self.call_with_result_attribute(callee, args, "")
+        self.call_with_promise(callee, args, None)
     }
 
     /// Like [`Self::call`], but promises LLVM that the result, an integer, lies in `range`.
@@ -252,40 +245,23 @@ impl Writer {
         args: &[Operand],
         range: Range<u64>,
     ) -> Operand {
-        let attribute = format!("range({} {}, {}) ", callee.result, range.start, range.end);
-        self.call_with_result_attribute(callee, args, &attribute)
+        self.call_with_promise(callee, args, Some(range))
     }
 
-    fn call_with_result_attribute(
+    fn call_with_promise(
         &mut self,
         callee: &Signature,
         args: &[Operand],
-        result_attribute: &str,
+        range: Option<Range<u64>>,
     ) -> Operand {
-        let Signature {
-            name,
-            result,
-            convention,
-            ..
-        } = callee;
-        self.declare(name, || format!("declare {}", callee.head()));
-        // This attribute changes the calling convention, so the call must have it too.
-        let saves = Attribute::NoCallerSavedRegisters;
-        let attribute = match callee.attributes.contains(&saves) {
-            true => format!(" {saves}"),
-            false => String::new(),
-        };
-        let args = callee.arguments(args);
-        self.instruction(
-            *result,
-            format_args!("call {convention}{result_attribute}{result} @{name}({args}){attribute}"),
-        )
+        self.declare(&callee.name, || format!("declare {}", callee.head()));
+        let call = Op::Call(Box::new((callee.clone(), range)));
+        self.instruction(callee.result, call, args)
     }
 
     /// Calls the C function that `function` points to.
     pub fn call_pointer(&mut self, function: Operand, result: Type, args: &[Operand]) -> Operand {
-        let args = list(args);
-        self.instruction(result, format_args!("call {result} {function:#}({args})"))
+        self.instruction(result, Op::CallPointer, &[&[function], args].concat())
     }
 
     /// Calls an intrinsic whose result has the type of its first operand.
@@ -294,7 +270,6 @@ impl Writer {
     }
 
     pub fn typed_intrinsic(&mut self, name: Intrinsic, result: Type, args: &[Operand]) -> Operand {
-        let args = list(args);
-        self.instruction(result, format_args!("call {result} @llvm.{name}({args})"))
+        self.instruction(result, Op::Intrinsic(name), args)
     }
 }

@@ -1,8 +1,9 @@
-//! The one builder of LLVM's text form, its assembly language.
+//! The one builder of LLVM's instructions.
 //!
-//! A [`Writer`] writes one function, and an [`Assembly`] collects functions into the text of a
-//! module, which `llvm::Module::parse_text` reads. Opcodes, predicates, types and attributes are
-//! enums, and only this folder knows how LLVM spells them.
+//! A [`Writer`] writes one [`Function`], and an [`Assembly`] collects functions into a module. That
+//! prints in LLVM's assembly language, for `llvm::Module::parse_text`, and the baseline code generator
+//! reads it as it is. Opcodes, predicates, types and attributes are enums, and only this folder knows
+//! how LLVM spells them.
 //!
 //! ```text
 //! let signature = Signature::new("twice", Type::I32, [Type::I32]);   define i32 @twice(i32 %p0) {
@@ -13,14 +14,16 @@
 //! ```
 //!
 //! Text needs no `unsafe`, can be dumped and compared as it is, and takes far less time to parse
-//! than to compile.
+//! than LLVM takes to compile it.
 
 mod control;
+mod function;
 mod instructions;
 mod metadata;
 mod module;
 mod opcodes;
 mod operand;
+mod print;
 mod shuffles;
 mod signature;
 #[cfg(test)]
@@ -29,10 +32,11 @@ mod types;
 mod writer;
 
 pub use control::Likelihood;
+pub use function::{Access, Block, Function, Instruction, Label, Op};
 pub use metadata::{LineTable, Metadata, Quoted};
 pub use module::Assembly;
 pub use opcodes::{AtomicOp, AtomicOrdering, BinaryOp, CastOp, Intrinsic, Predicate};
-pub use operand::Operand;
+pub use operand::{Name, Operand};
 pub use signature::{Attribute, Convention, Param, ParamAttribute, Signature};
-pub use types::Type;
-pub use writer::{Label, Writer};
+pub use types::{Element, Type};
+pub use writer::Writer;

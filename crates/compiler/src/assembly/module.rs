@@ -1,15 +1,15 @@
-//! Collects functions into the text of a module.
+//! Collects functions into a module.
 
+use super::function::Function;
 use super::metadata::{BRANCH_NODES, LineTable};
 use super::writer::Writer;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-/// A module in LLVM's assembly language. `to_string` gives its text.
+/// A module. `to_string` gives its text in LLVM's assembly language.
 #[derive(Default)]
 pub struct Assembly {
-    /// The name and the text of each function, in the order in which they were added.
-    definitions: Vec<(String, String)>,
+    functions: Vec<Function>,
     /// What those functions refer to, by symbol.
     declarations: BTreeMap<String, String>,
     line_table: LineTable,
@@ -18,11 +18,16 @@ pub struct Assembly {
 impl Assembly {
     /// Adds the function that `writer` has written.
     pub fn define(&mut self, writer: Writer) {
-        let definition = writer.finish();
-        self.definitions.push((definition.name, definition.text));
-        for (symbol, line) in definition.declarations {
+        let (function, declarations) = writer.finish();
+        self.functions.push(function);
+        for (symbol, line) in declarations {
             self.declarations.entry(symbol).or_insert(line);
         }
+    }
+
+    /// Returns the functions in the order in which they were added.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
     }
 
     pub fn line_table(&mut self) -> &mut LineTable {
@@ -30,7 +35,7 @@ impl Assembly {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.definitions.is_empty()
+        self.functions.is_empty()
     }
 
     /// Tells whether a function that has been added refers to `symbol`.
@@ -45,11 +50,11 @@ impl Display for Assembly {
             writeln!(out, "!{number} = {node}")?;
         }
         writeln!(out, "{}", self.line_table)?;
-        for (_, text) in &self.definitions {
-            writeln!(out, "{text}")?;
+        for function in &self.functions {
+            writeln!(out, "{function}")?;
         }
         for (symbol, line) in &self.declarations {
-            if !self.definitions.iter().any(|(name, _)| name == symbol) {
+            if !self.functions.iter().any(|it| it.signature.name == *symbol) {
                 writeln!(out, "{line}")?;
             }
         }

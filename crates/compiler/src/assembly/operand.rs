@@ -4,12 +4,11 @@ use super::types::{Element, Type};
 use std::fmt::{self, Display, Formatter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Name {
+pub enum Name {
     /// The result of an instruction.
     Temporary(u32),
-    /// The parameter at this position.
-    Param(usize),
-    NamedParam(&'static str),
+    /// The parameter at this position, which may have a name.
+    Param(u32, Option<&'static str>),
     Global(&'static str),
     /// The bits of every element.
     Constant(u64),
@@ -20,10 +19,18 @@ pub(super) enum Name {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub ty: Type,
-    pub(super) name: Name,
+    pub name: Name,
 }
 
 impl Operand {
+    /// Returns the number of a temporary.
+    pub fn number(self) -> Option<usize> {
+        match self.name {
+            Name::Temporary(number) => Some(number as usize),
+            _ => None,
+        }
+    }
+
     /// Returns the bits of every element, if this is a constant.
     pub fn as_constant(self) -> Option<u64> {
         match self.name {
@@ -69,8 +76,8 @@ impl Display for Operand {
         }
         match (self.name, self.ty.element) {
             (Name::Temporary(number), _) => write!(out, "%t{number}"),
-            (Name::Param(position), _) => write!(out, "%p{position}"),
-            (Name::NamedParam(name), _) => write!(out, "%{name}"),
+            (Name::Param(position, None), _) => write!(out, "%p{position}"),
+            (Name::Param(_, Some(name)), _) => write!(out, "%{name}"),
             (Name::Global(name), _) => write!(out, "@{name}"),
             (Name::Poison, _) => out.write_str("poison"),
             (Name::Constant(0), _) => out.write_str("zeroinitializer"),

@@ -1,24 +1,21 @@
 //! Builds LLVM vectors, takes them apart and rearranges their lanes.
 
+use super::function::Op;
 use super::operand::Operand;
-use super::types::{Type, list};
+use super::types::Type;
 use super::writer::Writer;
 
 impl Writer {
     /// Returns the constant vector of integers whose lane `l` is `value(l)`.
     pub fn constant_vector(&mut self, ty: Type, value: impl Fn(u32) -> u64) -> Operand {
-        let lanes = list((0..ty.count()).map(|lane| ty.scalar().constant(value(lane))));
-        // An operand holds one number, so the cast gives this constant a name. LLVM folds it away.
-        self.instruction(ty, format_args!("bitcast {ty} <{lanes}> to {ty}"))
+        let lanes = (0..ty.count()).map(value).collect();
+        self.instruction(ty, Op::Constant(lanes), &[])
     }
 
     /// Returns the vector whose lanes are `scalars`.
     pub fn build_vector(&mut self, scalars: &[Operand]) -> Operand {
-        let empty = scalars[0].ty.vector(scalars.len() as u32).poison();
-        let lanes = (0..).zip(scalars);
-        lanes.fold(empty, |vector, (lane, &scalar)| {
-            self.insert(vector, scalar, lane)
-        })
+        let ty = scalars[0].ty.vector(scalars.len() as u32);
+        self.instruction(ty, Op::BuildVector, scalars)
     }
 
     /// Returns the vector that has `scalar` in each of its `lanes`.
@@ -27,12 +24,7 @@ impl Writer {
         if let Some(bits) = scalar.as_constant() {
             return ty.constant(bits);
         }
-        let first = self.insert(ty.poison(), scalar, 0);
-        let picks = Type::I32.vector(lanes).constant(0);
-        self.instruction(
-            ty,
-            format_args!("shufflevector {first}, {}, {picks}", ty.poison()),
-        )
+        self.instruction(ty, Op::Splat, &[scalar])
     }
 
     /// Returns `scalar` with as many lanes as `like`, which may itself be a scalar.
@@ -42,17 +34,11 @@ impl Writer {
     }
 
     pub fn insert(&mut self, vector: Operand, scalar: Operand, lane: u32) -> Operand {
-        self.instruction(
-            vector.ty,
-            format_args!("insertelement {vector}, {scalar}, i32 {lane}"),
-        )
+        self.instruction(vector.ty, Op::Insert(lane), &[vector, scalar])
     }
 
     pub fn extract(&mut self, vector: Operand, lane: Operand) -> Operand {
-        self.instruction(
-            vector.ty.scalar(),
-            format_args!("extractelement {vector}, {lane}"),
-        )
+        self.instruction(vector.ty.scalar(), Op::Extract, &[vector, lane])
     }
 
     pub fn extract_at(&mut self, vector: Operand, lane: u32) -> Operand {
@@ -67,11 +53,8 @@ impl Writer {
         lanes: u32,
         pick: impl Fn(u32) -> u32,
     ) -> Operand {
-        let picks = list((0..lanes).map(|lane| Type::I32.constant(pick(lane).into())));
-        self.instruction(
-            a.ty.vector(lanes),
-            format_args!("shufflevector {a}, {b}, <{lanes} x i32> <{picks}>"),
-        )
+        let picks = (0..lanes).map(pick).collect();
+        self.instruction(a.ty.vector(lanes), Op::Shuffle(picks), &[a, b])
     }
 
     /// Returns the vector of `lanes` whose lane `l` is lane `pick(l)` of `vector`.

@@ -101,20 +101,23 @@ impl Signature {
     /// Returns the operand by which the function's body refers to a parameter.
     pub(super) fn param(&self, position: usize) -> Operand {
         let Param { ty, name, .. } = self.params[position];
-        let name = name.map_or(Name::Param(position), Name::NamedParam);
+        let name = Name::Param(position as u32, name);
         Operand { ty, name }
+    }
+
+    pub fn param_operands(&self) -> Vec<Operand> {
+        (0..self.params.len()).map(|at| self.param(at)).collect()
     }
 
     /// Returns what follows `define` or `declare`.
     pub(super) fn head(&self) -> String {
-        let params: Vec<Operand> = (0..self.params.len()).map(|at| self.param(at)).collect();
         let attributes = self.attributes.iter().map(|each| format!(" {each}"));
         format!(
             "{}{} @{}({}){}",
             self.convention,
             self.result,
             self.name,
-            self.arguments(&params),
+            self.arguments(&self.param_operands()),
             attributes.collect::<String>(),
         )
     }

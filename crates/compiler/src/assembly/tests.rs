@@ -69,7 +69,6 @@ fn types_from_llvm_print_as_llvm_prints_them() {
     assert_eq!(printed, spellings);
     assert_eq!(types[1], Type::HALF.vector(3));
     assert_eq!(types[3], Type::DOUBLE.array(2));
-    assert_eq!(types[4], Type::structure(&[Type::FLOAT, Type::BOOL]));
     assert!(types[5].is_opaque());
 }
 

@@ -16,7 +16,9 @@ pub enum Element {
     Double,
     /// A pointer into this address space.
     Pointer(u32),
-    /// An array or a struct, as LLVM spells it.
+    /// An array of this many bytes.
+    Bytes(u64),
+    /// Any other array, or a struct, as LLVM spells it.
     Aggregate(&'static str),
     /// A type such as `target("spirv.Image", ...)`, as LLVM spells it.
     Opaque(&'static str),
@@ -60,12 +62,10 @@ impl Type {
 
     /// Returns the type of an array of `length` values of this type.
     pub fn array(self, length: u64) -> Self {
-        Self::new(Element::Aggregate(intern(&format!("[{length} x {self}]"))))
-    }
-
-    pub fn structure(fields: &[Self]) -> Self {
-        let spelling = format!("{{ {} }}", list(fields));
-        Self::new(Element::Aggregate(intern(&spelling)))
+        Self::new(match self {
+            Self::I8 => Element::Bytes(length),
+            _ => Element::Aggregate(intern(&format!("[{length} x {self}]"))),
+        })
     }
 
     /// Returns the type of an LLVM vector that has `lanes` of this type's elements.
@@ -112,7 +112,7 @@ impl Type {
             Element::Half => 16,
             Element::Float => 32,
             Element::Double => 64,
-            Element::Void | Element::Pointer(_) | Element::Aggregate(_) | Element::Opaque(_) => 0,
+            _ => 0,
         }
     }
 
@@ -156,6 +156,7 @@ impl Display for Type {
             Element::Double => out.write_str("double"),
             Element::Pointer(0) => out.write_str("ptr"),
             Element::Pointer(space) => write!(out, "ptr addrspace({space})"),
+            Element::Bytes(length) => write!(out, "[{length} x i8]"),
             Element::Aggregate(spelling) | Element::Opaque(spelling) => out.write_str(spelling),
         }
     }

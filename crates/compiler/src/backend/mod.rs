@@ -6,6 +6,7 @@
 //! ```
 
 pub mod analysis;
+mod baseline;
 mod codegen;
 pub mod coverage;
 mod debugging;
@@ -100,7 +101,7 @@ pub fn compile(
     let emitted = runner.stage("emit", || {
         emit::emit(&program, &surfaces, &probe_sites, target, tier)
     });
-    runner.dump("vector.ll", || &emitted.assembly);
+    runner.dump("vector.ll", || emitted.assembly.to_string());
     let (assembly, plan) = (&emitted.assembly, debug_plan.as_ref());
     let object = codegen::generate_object(
         &mut runner,

@@ -23,7 +23,9 @@ fn ladders(unit: Unit) -> Result<String, String> {
     let surfaces = unit.surfaces;
     let target = unit.target;
     let program = Program::without_calls(unit.finish()?).map_err(|error| error.to_string())?;
-    let assembly = emit(&program, surfaces, &[], target, Tier::Full).assembly;
+    let assembly = emit(&program, surfaces, &[], target, Tier::Full)
+        .assembly
+        .to_string();
     Module::parse_text(&Context::new(), &assembly)
         .and_then(|module| module.verify())
         .map_err(|error| format!("{error}\n{assembly}"))?;
@@ -35,7 +37,9 @@ fn ladders(unit: Unit) -> Result<String, String> {
 fn poison(unit: Unit) -> Result<String, String> {
     let (surfaces, target) = (unit.surfaces, unit.target);
     let program = Program::without_calls(unit.finish()?).map_err(|error| error.to_string())?;
-    let assembly = emit(&program, surfaces, &[], target, Tier::Full).assembly;
+    let assembly = emit(&program, surfaces, &[], target, Tier::Full)
+        .assembly
+        .to_string();
     let folded = Module::parse_text(&Context::new(), &assembly).and_then(|mut module| {
         module.run_pipeline("function(mem2reg,early-cse)", None)?;
         Ok(module.print())

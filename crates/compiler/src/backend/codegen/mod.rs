@@ -1,10 +1,12 @@
-//! Has LLVM turn the emitted module into an object file.
+//! Turns the emitted module into an object file, with LLVM unless the baseline generator can do it.
 
 mod sections;
 
+use super::baseline;
 use super::program::Program;
 use super::runner::Runner;
 use crate::Result;
+use crate::assembly::Assembly;
 use crate::llvm::{self, Context, DebugPlan, Editor, Module, TargetMachine};
 use softgen_abi::kernel::{Target, Tier};
 use std::cell::RefCell;
@@ -41,13 +43,27 @@ const SKIPPED_WHEN_LONGER: [(&str, usize); 5] = [
 pub fn generate_object(
     runner: &mut Runner,
     context: &Context,
-    assembly: &str,
+    assembly: &Assembly,
     debug_plan: Option<&DebugPlan>,
     program: &Program,
     (target, tier): (&Target, Tier),
 ) -> Result<Vec<u8>> {
+    if tier == Tier::Quick
+        && debug_plan.is_none()
+        && let Some(object) =
+            runner.stage("baseline", || baseline::generate_object(assembly, target))
+    {
+        if runner.options.verify {
+            runner.stage("verify", || {
+                Module::parse_text(context, &assembly.to_string())?.verify()
+            })?;
+        }
+        return Ok(object);
+    }
     let machine = runner.stage("target_machine", || machine_for(target, tier))?;
-    let mut module = runner.stage("parse", || Module::parse_text(context, assembly))?;
+    let mut module = runner.stage("parse", || {
+        Module::parse_text(context, &assembly.to_string())
+    })?;
     machine.adopt(&module);
     if let Some(plan) = debug_plan {
         module.describe_for_debugger(plan);

@@ -36,17 +36,22 @@ pub fn apply(w: &mut Writer, env: &Environment, value: Value, operands: &[Operan
             let divisor = env.values.compact(w, inst.args[1]);
             divide(w, op, first, operands[1], Some(divisor))
         }
-        // Where NaNs need no care, this form of a minimum or maximum is one instruction on x86.
-        Op::Bin(op @ (Bin::FMin | Bin::FMax))
-            if inst.flags.relaxed && env.simd.processor.is_x86 =>
-        {
+        // On x86 the first selection is one instruction. It also fixes which of two zeros is the result,
+        // which would otherwise depend on the code generator.
+        Op::Bin(op @ (Bin::FMin | Bin::FMax)) if env.simd.processor.is_x86 => {
             let order = if op == Bin::FMin {
                 Predicate::FOlt
             } else {
                 Predicate::FOgt
             };
-            let takes_first = w.compare(order, first, operands[1]);
-            w.select(takes_first, first, operands[1])
+            let second = operands[1];
+            let takes_first = w.compare(order, first, second);
+            let extreme = w.select(takes_first, first, second);
+            if inst.flags.relaxed {
+                return extreme;
+            }
+            let is_nan = w.compare(Predicate::FUno, second, second);
+            w.select(is_nan, first, extreme)
         }
         Op::Bin(op) => binary(w, op, first, operands[1]),
         Op::IntCmp(test) => w.compare(integer_predicate(test), first, operands[1]),

@@ -71,8 +71,7 @@ use softgen_abi::kernel::{ENTRY_SYMBOL, Target, Tier};
 use std::collections::BTreeSet;
 
 pub struct Emitted {
-    /// The text of the LLVM module.
-    pub assembly: String,
+    pub assembly: Assembly,
     /// The bytes of scratch memory that one batch needs.
     pub batch_scratch: u64,
     /// The surfaces that the probes say are written, or `None` if that could be any.
@@ -126,7 +125,7 @@ pub fn emit(
     ladder::define_helpers(&mut assembly, program.kernel().lanes, target);
     probes::define_helpers(&mut assembly, target);
     Emitted {
-        assembly: assembly.to_string(),
+        assembly,
         batch_scratch,
         written_surfaces: probes.written,
     }

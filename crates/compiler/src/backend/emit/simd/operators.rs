@@ -117,12 +117,30 @@ fn divide_as_floats(w: &mut Writer, a: Operand, b: Operand, is_signed: bool) -> 
 
 /// Truncates floats to integers. One that is out of range gives some number, the same at each use.
 ///
-/// LLVM calls that result poison. Freezing it is not enough if the float turns out to be a
-/// constant, because the code generator reads a frozen constant poison from a register that it
-/// never sets or preserves. The fence, which costs no instruction, hides constants from LLVM.
+/// Code generators differ in that number, except for signed integers of 32 and 64 bits, for which the
+/// processor has instructions. So the other conversions are built from those.
 pub fn float_to_integer(w: &mut Writer, op: CastOp, floats: Operand, element: Type) -> Operand {
+    let bits = element.element_bits();
+    let whole = Type::int(bits.next_power_of_two().max(32));
+    let mut integers = truncate_to_signed(w, floats, whole);
+    if op == CastOp::FpToUi && bits == whole.element_bits() {
+        let limit = floats.ty.float_constant(2.0_f64.powi(bits as i32 - 1));
+        let is_large = w.compare(Predicate::FOge, floats, limit);
+        let excess = w.binary(BinaryOp::FSub, floats, limit);
+        let excess = truncate_to_signed(w, excess, whole);
+        let sign_bit = w.binary_const(BinaryOp::Shl, excess.ty.constant(1), (bits - 1).into());
+        let large = w.binary(BinaryOp::Or, excess, sign_bit);
+        integers = w.select(is_large, large, integers);
+    }
+    w.cast(CastOp::Trunc, integers, element)
+}
+
+/// LLVM calls a result that is out of range poison. Freezing it is not enough if the float turns out to
+/// be a constant, because the code generator reads a frozen constant poison from a register that it
+/// never sets or preserves. The fence, which costs no instruction, hides constants from LLVM.
+fn truncate_to_signed(w: &mut Writer, floats: Operand, element: Type) -> Operand {
     let hidden = w.intrinsic(Intrinsic::ArithmeticFence, &[floats]);
-    let truncated = w.cast(op, hidden, element);
+    let truncated = w.cast(CastOp::FpToSi, hidden, element);
     w.freeze(truncated)
 }
 
