@@ -94,11 +94,9 @@ impl<'a> Admission<'a> {
             work,
             blocking,
         };
-        self.queue.submit(command, &self.wait_list, |event| {
-            if !self.event.is_null() {
-                self.event.set(event.retain());
-            }
-        })
+        let is_wanted = !self.event.is_null();
+        let publish = is_wanted.then_some(|event: &Arc<Event>| self.event.set(event.retain()));
+        self.queue.submit(command, &self.wait_list, publish)
     }
 }
 

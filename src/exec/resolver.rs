@@ -108,20 +108,6 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Returns a quicker form of [`Self::locate`] for many accesses to one surface. It finds only bytes
-    /// of that surface itself, and only in host memory.
-    #[inline]
-    pub(super) fn within(&self, surface: u32) -> impl Fn(u64, u64) -> Option<Place> + use<> {
-        let is_named = !matches!(surface, FLAT_SURFACE | PRIVATE_SURFACE);
-        let extent = is_named.then(|| self.surface(surface).extent());
-        let offset_mask = self.offset_mask;
-        move |offset, len| {
-            extent?
-                .at_offset(offset & offset_mask, len)
-                .map(Place::Host)
-        }
-    }
-
     fn locate_private(&self, offset: u64, len: u64) -> Option<Place> {
         let size = self.private_size;
         (offset < size && len <= size - offset).then_some(Place::Private(offset as usize))

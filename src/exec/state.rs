@@ -130,17 +130,9 @@ impl KernelState {
         let is_plain_run = !key.checked && Freedom::Order.choices().is_none();
         let may_regroup = is_plain_run && !keeps_groups;
         if let Some(variant) = find(&self.variants.read(), &key) {
-            if variant.is_slow_with(range.items())
-                && may_regroup
-                && let Some(thin) = range.spread_thinly()
-            {
-                *range = thin;
-                key.group = thin.fixed_shape().unwrap_or(key.group);
-            } else {
-                if range.dims > 1 && variant.streams() && may_regroup {
-                    range.regroup_in_long_rows();
-                }
-                return variant;
+            match may_regroup.then(|| regroup_for(&variant, range)).flatten() {
+                Some(group) => key.group = group,
+                None => return variant,
             }
         }
 
@@ -224,6 +216,21 @@ impl KernelState {
 fn find(variants: &[Arc<VariantState>], key: &Variant) -> Option<Arc<VariantState>> {
     let suits = |variant: &&Arc<VariantState>| variant.key == *key && !variant.has_failed();
     variants.iter().find(suits).cloned()
+}
+
+/// Regroups `range` by what is known of `variant` by now. Returns the shape of the new groups, if they
+/// are worth another variant.
+fn regroup_for(variant: &VariantState, range: &mut NdRange) -> Option<GroupShape> {
+    if variant.is_slow_with(range.items())
+        && let Some(thin) = range.spread_thinly()
+    {
+        *range = thin;
+        return thin.fixed_shape();
+    }
+    if range.dims > 1 && variant.streams() {
+        range.regroup_in_long_rows();
+    }
+    None
 }
 
 /// Drops from `key` each specialisation of which too many exist already.

@@ -79,28 +79,6 @@ impl Services<'_, '_> {
             && request.kind != TransferKind::Locate;
         let mut pending = mask;
 
-        // Quick code sends most of its gathers and scatters here, and nearly all their lanes are inside.
-        let locate_inside = self.resolver.within(surface);
-        let is_gather_or_scatter = !is_dense && request.kind != TransferKind::Locate;
-        while is_gather_or_scatter && pending != 0 {
-            let lane = pending.trailing_zeros() as usize % MAX_LANES;
-            let offset = offset_of(&staging.offsets, lane);
-            let Some(first) = locate_inside(offset, (elements * SIZE) as u64) else {
-                break;
-            };
-            let private = PrivateMemory::new(staging.private, lane, batch_lanes);
-            for element in 0..elements {
-                let value = &mut data[element * lanes + lane];
-                // SAFETY: all of the lane's elements were found in the surface.
-                unsafe {
-                    first
-                        .after(element * SIZE)
-                        .copy(request.kind, private, value)
-                };
-            }
-            pending &= pending - 1;
-        }
-
         while pending != 0 {
             let lane = pending.trailing_zeros() as usize % MAX_LANES;
             let offset = offset_of(&staging.offsets, lane);

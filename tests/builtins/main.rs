@@ -17,3 +17,9 @@ mod matrices;
 mod meetings;
 mod memory;
 mod pipes;
+
+#[test]
+fn the_other_tests_also_pass_in_the_quick_tier() {
+    use softgen_abi::{kernel::Tier, settings};
+    common::run_other_tests_with(settings::TIER.assign(Tier::Quick));
+}

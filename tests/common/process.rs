@@ -3,7 +3,7 @@
 use super::specs::DEVICES;
 use softgen_abi::kernel::Tier;
 use softgen_abi::record::Record;
-use softgen_abi::settings::{self, AnySetting};
+use softgen_abi::settings::{self, AnySetting, Assignment};
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -195,4 +195,12 @@ pub fn succeed(command: &mut Command) -> Printed {
     let status = output.status;
     assert!(status.success(), "{command:?}: {status}\n{stdout}{stderr}");
     printed
+}
+
+/// Runs this program again with one more variable, but for the tests that do so themselves or test proofs.
+pub fn run_other_tests_with((name, value): Assignment) {
+    let mut tests = Command::new(env::current_exe().unwrap());
+    tests.args(["--skip", "proofs::", "--skip", "the_other_tests"]);
+    let printed = succeed(tests.env(name, value));
+    assert!(!printed.stdout.contains(" 0 passed"), "{printed:?}");
 }

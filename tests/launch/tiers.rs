@@ -133,3 +133,31 @@ fn a_product_that_may_be_fused_is_fused_in_each_tier() {
         });
     }
 }
+
+#[test]
+fn results_that_opencl_leaves_open_are_the_same_in_each_tier() {
+    let source = "kernel void k(global const float *in, global ulong *out) {
+        size_t id = get_global_id(0);
+        float x = in[id], zero = in[id ^ 1] * 0;
+        ulong results[] = {
+            (char)x, (uchar)x, (short)x, (ushort)x, (int)x, (uint)x, (long)x, (ulong)x,
+            convert_char(x), convert_short(x), convert_int((double)x), convert_long((double)x),
+            as_uint(fmax(x * 0, 0.0f)) & 0xbf800000, as_uint(fmin(zero, (float)(id >> 9))),
+            (uchar)id / (uchar)(id & 1), (uint)id / (uint)(id & 1),
+        };
+        for (int i = 0; i < 16; i++) out[id * 16 + i] = results[i];
+    }";
+    let printed = ["quick", "full"].map(|tier| {
+        in_child(&[("SOFTGEN_TIER", tier)], || {
+            let gpu = Gpu::new(SKL_NEO);
+            let sizes = [0.0, 0.9, 300.0, 7e4, 3e9, 5e9, 1e19, 1e30];
+            let input = gpu.buffer(sizes.map(|size: f32| [size, -size]).as_flattened());
+            let out = gpu.zeroed::<u64>(16 * 16);
+            gpu.kernel(source, "").run(&[&input, &out], &[16], None);
+            eprintln!("{:x?}", out.read());
+        })
+    });
+    if let [Some(quick), Some(full)] = printed {
+        assert_eq!(quick.stderr, full.stderr);
+    }
+}

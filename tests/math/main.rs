@@ -225,3 +225,9 @@ fn reduced_sines_stay_bounded_beyond_their_domain() {
         assert!(on_circle(a, b) && on_circle(c, d), "{angle}: {values:?}");
     }
 }
+
+#[test]
+fn the_other_tests_also_pass_in_the_quick_tier() {
+    use softgen_abi::{kernel::Tier, settings};
+    run_other_tests_with(settings::TIER.assign(Tier::Quick));
+}

@@ -29,6 +29,38 @@ fn an_in_order_queue_holds_later_commands_back() {
 }
 
 #[test]
+fn short_commands_without_events_keep_their_order_from_any_thread() {
+    const LAUNCHES: u32 = 5000;
+    let gpu = Gpu::new(SKL_NEO);
+    let count = gpu.zeroed::<u32>(1);
+    let kernel = gpu.kernel("kernel void k(global uint *count) { ++*count; }", "");
+    kernel.run(&[&count], &[1], None);
+    let (queue, raw) = (gpu.queue as usize, kernel.raw as usize);
+    let launch_all = || {
+        for _ in 0..LAUNCHES {
+            ok(call!(clEnqueueTask(
+                queue as _,
+                raw as _,
+                0,
+                null(),
+                null_mut()
+            )));
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(launch_all);
+        launch_all();
+    });
+    assert_eq!(count.read(), [1 + 2 * LAUNCHES]);
+
+    let gate = Event::user(&gpu);
+    fill(gpu.queue, count.raw, [0, 4], 0, &[gate.0]).unwrap();
+    launch_all();
+    gate.set(CL_COMPLETE);
+    assert_eq!(count.read(), [LAUNCHES]);
+}
+
+#[test]
 fn out_of_order_only_a_barrier_holds_commands_back() {
     let gpu = Gpu::new(SKL_NEO);
     let queue = queue(&gpu, OUT_OF_ORDER);

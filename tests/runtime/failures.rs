@@ -45,6 +45,31 @@ fn every_way_to_the_results_of_a_failed_launch_fails_until_new_work_follows() {
 }
 
 #[test]
+fn a_launch_that_has_been_short_and_has_no_event_still_stops_its_queue() {
+    let records = records_of_child(&[], || {
+        let gpu = Gpu::new(TGL);
+        let kernel = gpu.kernel(SOURCE, "");
+        let out = gpu.zeroed::<u8>(1);
+        for n in [1; 20].into_iter().chain([FAILS, 2]) {
+            kernel.try_set(0, &out).and(kernel.try_set(1, &n)).unwrap();
+            ok(call!(clEnqueueTask(
+                gpu.queue,
+                kernel.raw,
+                0,
+                null(),
+                null_mut()
+            )));
+            if n == 1 {
+                gpu.finish();
+            }
+        }
+        assert_eq!(call!(clFinish(gpu.queue)), CL_OUT_OF_RESOURCES);
+        assert_eq!(read(queue(&gpu, 0), out.raw, 1), Ok(vec![1]));
+    });
+    records.inspect(|records| assert_eq!(count_failed_commands(records), 1));
+}
+
+#[test]
 fn a_failure_stops_the_queues_that_wait_for_it_and_no_others() {
     in_child(&[], || {
         let gpu = Gpu::new(TGL);

@@ -15,19 +15,10 @@ mod vectors;
 
 use common::*;
 use softgen_abi::kernel::Tier;
-use softgen_abi::settings::{self, Assignment};
-use std::process::Command;
+use softgen_abi::settings;
 
 /// One device for each pointer width.
 const WIDTHS: [&str; 2] = [BDW, SKL_NEO];
-
-/// Runs this program again with one more variable, but for the tests that do so themselves.
-fn run_other_tests_with((name, value): Assignment) {
-    let mut tests = Command::new(std::env::current_exe().unwrap());
-    tests.args(["--skip", "proofs::", "--skip", "the_other_tests"]);
-    let printed = succeed(tests.env(name, value));
-    assert!(!printed.stdout.contains(" 0 passed"), "{printed:?}");
-}
 
 #[test]
 fn the_other_tests_also_pass_in_the_quick_tier() {

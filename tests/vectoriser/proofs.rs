@@ -1,7 +1,6 @@
 //! The mode in which a kernel tests at run time what was proved about it.
 
 use crate::common::*;
-use crate::run_other_tests_with;
 use softgen_abi::record::Record;
 use softgen_abi::settings;
 

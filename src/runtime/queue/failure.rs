@@ -37,7 +37,7 @@ struct Failure {
 }
 
 impl Failures {
-    fn is_stopped(&self) -> bool {
+    pub(super) fn is_stopped(&self) -> bool {
         self.cancelled_below.load(SeqCst) == STOPPED
     }
 

@@ -25,6 +25,17 @@ impl Order {
         self.count
     }
 
+    /// Returns whether every command has ended. If so, the queue forgets them.
+    pub fn is_idle(&mut self) -> bool {
+        while let Some(last) = self.frontier.last() {
+            if last.upgrade().is_some_and(|event| !event.has_ended()) {
+                return false;
+            }
+            self.frontier.pop();
+        }
+        true
+    }
+
     /// Adds a command. It waits for all earlier ones if `after_all` is set, and otherwise only for
     /// the latest barrier.
     pub fn append(&mut self, event: &Arc<Event>, after_all: bool) {

@@ -4,12 +4,12 @@ use super::call_name::call_name;
 use super::deferral::Deferral;
 use super::failure::earlier_failure;
 use super::object::Queue;
-use crate::Result;
 use crate::activity::{self, CommandActivity};
 use crate::check::{Placement, QueueWatch};
-use crate::error::bail;
+use crate::error::{bail, catch_panic};
 use crate::runtime::command::Work;
 use crate::runtime::event::{Dependency, Event, scheduler};
+use crate::{Error, Result};
 use opencl_sys::*;
 use softgen_abi::totals::Subject;
 use std::sync::Arc;
@@ -22,22 +22,35 @@ pub struct Command {
     pub blocking: bool,
 }
 
+/// The work of a command that has already run without an event, and has failed.
+struct Failed(Error);
+
+impl Work for Failed {
+    fn run(&self) -> Result<()> {
+        Err(self.0.clone())
+    }
+
+    fn is_short(&self) -> bool {
+        true
+    }
+}
+
 impl Queue {
-    /// Enqueues `command` to run after the events of `wait_list`. `publish` is given the command's
-    /// event before the command can run or, if it blocks, once it has succeeded. Only a blocking
-    /// command can return an error.
+    /// Enqueues `command` to run after the events of `wait_list`. If the application wants the command's
+    /// event, `publish` is given that before the command can run or, if it blocks, once it has
+    /// succeeded. Only a blocking command can return an error.
     pub fn submit(
         self: &Arc<Self>,
         command: Command,
         wait_list: &[Arc<Event>],
-        publish: impl FnOnce(&Arc<Event>),
+        mut publish: Option<impl FnOnce(&Arc<Event>)>,
     ) -> Result<()> {
         let Command {
             command_type,
-            work,
+            mut work,
             blocking,
         } = command;
-        let run_here = blocking || work.is_short();
+        let is_short = work.is_short();
         let deferral = Deferral::get().map(|deferral| (deferral, work.may_block()));
         // A marker or barrier without a wait list waits for everything, even out of order.
         let after_all = !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
@@ -57,7 +70,25 @@ impl Queue {
             )
         });
 
+        let is_unobserved =
+            publish.is_none() && deferral.is_none() && examined.is_none() && activity.is_none();
+        let needs_no_event = is_unobserved && is_short && wait_list.is_empty() && !work.may_block();
+
+        // Dropping the work can run the application's callbacks, so that waits until the lock is released.
+        let _finished;
         let mut order = self.order.lock();
+        // An event would take a quarter of a short command's time. The lock keeps the order in its place.
+        if needs_no_event && order.is_idle() && !self.failures.is_stopped() {
+            let Err(error) = catch_panic(|| work.run()) else {
+                drop(order);
+                drop(work);
+                if blocking {
+                    scheduler().wait_for_callbacks();
+                }
+                return Ok(());
+            };
+            _finished = std::mem::replace(&mut work, Box::new(Failed(error)));
+        }
         let watch = self.watch.as_ref().zip(examined).map(|(watch, examined)| {
             let placement = Placement {
                 after_all,
@@ -90,20 +121,21 @@ impl Queue {
         for earlier in wait_list {
             event.depend_on(earlier, Dependency::WaitList);
         }
-        let mut publish = Some(publish);
         if let Some(publish) = publish.take_if(|_| !blocking) {
             publish(&event);
         }
         if event.finish_enqueuing() {
-            if run_here {
+            if blocking || is_short {
                 scheduler().run(event.clone(), |_| false);
             } else {
                 scheduler().post(vec![event.clone()]);
             }
         }
-        if let Some(publish) = publish {
+        if blocking {
             self.block_on(&event)?;
-            publish(&event);
+            if let Some(publish) = publish {
+                publish(&event);
+            }
         } else if let Some((deferral, _)) = deferral {
             deferral.finish_enqueuing(&event);
         }

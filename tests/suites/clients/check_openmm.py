@@ -54,10 +54,12 @@ def main() -> None:
     water.addSolvent(field, boxSize=openmm.Vec3(1, 1, 1) * BOX_NANOMETRES)
     positions = np.array(water.positions.value_in_unit(unit.nanometer))
     positions += np.random.default_rng(1).normal(0, 0.002, positions.shape)
+    # Every term runs before any is judged, so that a benchmark times the same work on a faulty driver.
+    results = {}
     for term in TERMS:
         system = make_system(field, water, term)
-        cpu_forces, cpu_positions = simulate(system, positions, term, "Reference")
-        forces, moved = simulate(system, positions, term, "OpenCL")
+        results[term] = [simulate(system, positions, term, it) for it in ("Reference", "OpenCL")]
+    for term, ((cpu_forces, cpu_positions), (forces, moved)) in results.items():
         errors = np.linalg.norm(forces - cpu_forces, axis=1) / np.linalg.norm(cpu_forces, axis=1)
         expect_below(f"{term}, median force", np.median(errors), 5e-3)
         expect_below(f"{term}, positions in nm", np.abs(moved - cpu_positions).max(), 1e-4)

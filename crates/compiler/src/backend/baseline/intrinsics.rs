@@ -120,21 +120,27 @@ impl Generator<'_> {
         self.select(overflows, limit, wrapped)
     }
 
-    /// Each part is shifted in two steps, because a shift by the whole width would be undefined.
     fn funnel_shift(&mut self, is_left: bool, high: Value, low: Value, count: Value) -> Value {
         let bits = u64::from(high.ty.element_bits());
-        let count = match bits.is_power_of_two() {
-            true => self.binary(And, count, count.like(bits - 1)),
-            false => self.binary(URem, count, count.like(bits)),
+        let count = match count.as_constant() {
+            Some(constant) => count.like(constant % bits),
+            None if bits.is_power_of_two() => self.binary(And, count, count.like(bits - 1)),
+            None => self.binary(URem, count, count.like(bits)),
         };
-        let rest = self.binary(Sub, count.like(bits - 1), count);
         let [(op, kept), (other_op, other)] = match is_left {
             true => [(Shl, high), (LShr, low)],
             false => [(LShr, low), (Shl, high)],
         };
         let kept = self.binary(op, kept, count);
-        let other = self.binary(other_op, other, other.like(1));
-        let other = self.binary(other_op, other, rest);
+        let other = match count.as_constant() {
+            Some(constant @ 1..) => self.binary(other_op, other, count.like(bits - constant)),
+            // This takes two steps, because a shift by the whole width would be undefined.
+            _ => {
+                let rest = self.binary(Sub, count.like(bits - 1), count);
+                let other = self.binary(other_op, other, other.like(1));
+                self.binary(other_op, other, rest)
+            }
+        };
         self.binary(Or, kept, other)
     }
 

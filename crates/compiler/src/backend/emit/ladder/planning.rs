@@ -7,7 +7,8 @@
 //! a window that fails its test means that some lane, if only an idle one, is outside the surface.
 //! That happens at most at the edge of a buffer, so the driver comes next and no gather is planned.
 //!
-//! The quick tier keeps only the rungs that are one move, and leaves the rest to the driver.
+//! Without AVX2, LLVM has to make the quick tier's code too. That then keeps only the rungs that are
+//! one move, and leaves the rest to the driver.
 
 use super::facts::{AccessFacts, Stride, SurfaceKind};
 use super::rungs::{
@@ -233,9 +234,9 @@ impl<Action> Ladder<Action> {
         }
     }
 
-    /// Drops from a ladder of the quick tier each rung whose code is not short.
+    /// Drops each rung whose code is not short, if LLVM is to make quick code of the ladder.
     fn thin_out(&mut self, facts: &AccessFacts, is_short: impl Fn(&Action) -> bool) {
-        if facts.tier == Tier::Quick {
+        if facts.tier == Tier::Quick && !facts.processor.has_avx2 {
             self.0.retain(|rung| is_short(&rung.action));
         }
     }

@@ -92,10 +92,13 @@ impl<'a, 'f> Guard<'a, 'f> {
         };
         guard.tests.extend([
             b.compare_const(Sge, start, least),
-            b.compare_const(Sge, bound, least),
             b.compare(Sle, start, end),
             b.compare_const(Sle, bound, LARGEST_COUNT),
         ]);
+        if beyond > 0 {
+            // Otherwise the greatest unsigned bound would pass for -1.
+            guard.tests.push(b.compare_const(Sge, bound, least));
+        }
         let distance = b.bin(Bin::Sub, end, start);
         let rounded = b.bin_const(Bin::Add, distance, step - 1);
         guard.last = b.bin_const(Bin::UDiv, rounded, step);
@@ -151,19 +154,20 @@ impl<'a, 'f> Guard<'a, 'f> {
             .b
             .bin_const(Bin::Add, start, access.displacement as u64);
         let offset = self.extend(Linear { start, step }, I64, false);
-        let ends = [offset.start, self.in_last_iteration(offset)];
+        let last = self.in_last_iteration(offset);
 
         let b = &mut self.b;
         let size = b.op(Op::Surface(Field::Size), I64, &[surface]);
-        let highest = b.bin_const(Bin::Sub, size, bytes.into());
+        let tail = u64::from(bytes) - 1;
+        let at_least_tail = b.bin_const(Bin::UMax, size, tail);
+        let limit = b.bin_const(Bin::Sub, at_least_tail, tail);
+        let highest = b.bin(Bin::UMax, offset.start, last);
         let short_step = b.resize(offset.step, I32, false);
         let short_step = b.resize(short_step, I64, true);
         self.tests.extend([
-            b.compare_const(IntCmp::Uge, size, bytes.into()),
+            b.compare(IntCmp::Ult, highest, limit),
             b.compare(IntCmp::Eq, short_step, offset.step),
         ]);
-        self.tests
-            .extend(ends.map(|end| b.compare(IntCmp::Ule, end, highest)));
         Some(())
     }
 
