@@ -138,26 +138,99 @@ fn a_product_that_may_be_fused_is_fused_in_each_tier() {
 fn results_that_opencl_leaves_open_are_the_same_in_each_tier() {
     let source = "kernel void k(global const float *in, global ulong *out) {
         size_t id = get_global_id(0);
-        float x = in[id], zero = in[id ^ 1] * 0;
+        float x = in[id], other = in[id ^ 1], zero = other * 0;
         ulong results[] = {
             (char)x, (uchar)x, (short)x, (ushort)x, (int)x, (uint)x, (long)x, (ulong)x,
             convert_char(x), convert_short(x), convert_int((double)x), convert_long((double)x),
             as_uint(fmax(x * 0, 0.0f)) & 0xbf800000, as_uint(fmin(zero, (float)(id >> 9))),
             (uchar)id / (uchar)(id & 1), (uint)id / (uint)(id & 1),
+            as_uint(x < 0 ? 0 : x), as_uint(x > other ? other : x), as_uint(x >= other ? x : other),
+            as_uint(x <= 1 ? x : 1), as_uint(!(x > other) ? x : other), as_uint(x >= 1 ? 1 : x),
         };
-        for (int i = 0; i < 16; i++) out[id * 16 + i] = results[i];
+        for (int i = 0; i < 22; i++) out[id * 22 + i] = results[i];
     }";
     let printed = ["quick", "full"].map(|tier| {
         in_child(&[("SOFTGEN_TIER", tier)], || {
             let gpu = Gpu::new(SKL_NEO);
-            let sizes = [0.0, 0.9, 300.0, 7e4, 3e9, 5e9, 1e19, 1e30];
+            let sizes = [0.0, 1e-40, 300.0, 7e4, 3e9, 5e9, 1e19, 1e30];
             let input = gpu.buffer(sizes.map(|size: f32| [size, -size]).as_flattened());
-            let out = gpu.zeroed::<u64>(16 * 16);
-            gpu.kernel(source, "").run(&[&input, &out], &[16], None);
-            eprintln!("{:x?}", out.read());
+            let out = gpu.zeroed::<u64>(16 * 22);
+            for options in ["", "-cl-denorms-are-zero"] {
+                gpu.kernel(source, options)
+                    .run(&[&input, &out], &[16], None);
+                eprintln!("{:x?}", out.read());
+            }
         })
     });
     if let [Some(quick), Some(full)] = printed {
         assert_eq!(quick.stderr, full.stderr);
     }
+}
+
+#[test]
+fn each_way_to_select_the_lesser_or_the_greater_number_keeps_its_meaning() {
+    type Test = fn(f32, f32) -> bool;
+    let tests: [(&str, Test); 4] = [
+        ("<", |a, b| a < b),
+        ("<=", |a, b| a <= b),
+        (">", |a, b| a > b),
+        (">=", |a, b| a >= b),
+    ];
+    let numbers = [0.0, -0.0, 1.0, 2.0, f32::NAN];
+    let pairs: Vec<[f32; 2]> = numbers
+        .iter()
+        .flat_map(|&a| numbers.map(|b| [a, b]))
+        .collect();
+    let mut source = "kernel void k(global const float *in, global float *out) {
+        size_t id = get_global_id(0), count = get_global_size(0);
+        float a = in[2 * id], b = in[2 * id + 1];\n"
+        .to_string();
+    let mut expected = Vec::new();
+    for (operator, holds) in tests {
+        for (second, constant) in [("b", None), ("1.0f", Some(1.0)), ("0.0f", Some(0.0))] {
+            for (not, is_swapped) in [("", false), ("", true), ("!", false), ("!", true)] {
+                let [yes, no] = if is_swapped {
+                    [second, "a"]
+                } else {
+                    ["a", second]
+                };
+                source += &format!(
+                    "out[id] = {not}(a {operator} {second}) ? {yes} : {no}; out += count;\n"
+                );
+                expected.extend(pairs.iter().map(|&[a, b]| {
+                    let b = constant.unwrap_or(b);
+                    let takes_first = holds(a, b) ^ (not == "!") ^ is_swapped;
+                    if takes_first { a } else { b }.to_bits()
+                }));
+            }
+        }
+    }
+    source += "}";
+    for tier in ["quick", "full"] {
+        in_child(&[("SOFTGEN_TIER", tier)], || {
+            let gpu = Gpu::new(SKL_NEO);
+            let (input, out) = (
+                gpu.buffer(pairs.as_flattened()),
+                gpu.zeroed::<u32>(expected.len()),
+            );
+            gpu.kernel(&source, "")
+                .run(&[&input, &out], &[pairs.len()], None);
+            assert_eq!(out.read(), expected, "{tier}");
+        });
+    }
+}
+
+#[test]
+fn a_selection_of_vectors_may_be_a_minimum_in_only_some_components() {
+    let source = "kernel void k(global float4 *v) {
+        float4 a = v[0], b = v[1];
+        v[2] = a < b ? a.xzyw : b;
+        v[3] = a < b ? a.yxwz : b;
+    }";
+    in_child(&[("SOFTGEN_LANES", "1")], || {
+        let gpu = Gpu::new(SKL_NEO);
+        let v = gpu.buffer([[1.0_f32, 2.0, 9.0, 4.0], [5.0; 4], [0.0; 4], [0.0; 4]].as_flattened());
+        gpu.kernel(source, "").run(&[&v], &[1], None);
+        assert_eq!(v.read()[8..], [1.0, 9.0, 5.0, 4.0, 2.0, 1.0, 5.0, 9.0]);
+    });
 }

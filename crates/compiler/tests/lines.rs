@@ -25,7 +25,7 @@ kernel void k(global float *out, global const float *in, float by) {
 /// More bytes than the kernel's code has.
 const CODE_SIZE: u32 = 4096;
 
-fn object(arch: Arch) -> Vec<u8> {
+fn object(arch: Arch, tier: Tier) -> Vec<u8> {
     let module = compile_source(&Context::new(), SOURCE, 64, &[]).unwrap();
     let variant = Variant {
         group: GroupShape::Fixed([16, 1, 1]),
@@ -45,19 +45,24 @@ fn object(arch: Arch) -> Vec<u8> {
     let target = Target {
         arch,
         tune: "generic".into(),
-        features: Vec::new(),
+        features: match (arch, tier) {
+            (Arch::X86_64, Tier::Quick) => {
+                ["avx2", "fma", "f16c", "popcnt"].map(String::from).into()
+            }
+            _ => Vec::new(),
+        },
         vector_bits: 128,
         fast_gather: false,
     };
-    let kernel = backend::compile(&module.to_bitcode(), "k", &variant, &target, Tier::Full);
+    let kernel = backend::compile(&module.to_bitcode(), "k", &variant, &target, tier);
     kernel.unwrap().object
 }
 
 /// Returns each stack of inlined calls that some address has, as `function file:line` from the
 /// innermost call outwards.
-fn stacks(arch: Arch) -> BTreeSet<String> {
+fn stacks(arch: Arch, tier: Tier) -> BTreeSet<String> {
     let path = format!("{}/lines-{arch:?}.o", env!("CARGO_TARGET_TMPDIR"));
-    std::fs::write(&path, object(arch)).unwrap();
+    std::fs::write(&path, object(arch, tier)).unwrap();
     let output = Command::new("llvm-symbolizer-19")
         .args(["--functions=short", "--obj", &path])
         .args((0..CODE_SIZE).map(|address| address.to_string()))
@@ -78,8 +83,12 @@ fn stacks(arch: Arch) -> BTreeSet<String> {
 // One test serves both architectures, because LLVM's options allow one compilation at a time.
 #[test]
 fn instructions_have_their_lines_and_inlined_calls() {
-    for arch in [Arch::X86_64, Arch::Aarch64] {
-        let stacks = stacks(arch);
+    for (arch, tier) in [
+        (Arch::X86_64, Tier::Quick),
+        (Arch::X86_64, Tier::Full),
+        (Arch::Aarch64, Tier::Full),
+    ] {
+        let stacks = stacks(arch, tier);
         for expected in [
             "k main.cl:21",
             "square <source>:2, scale <source>:5, k main.cl:22",
@@ -87,7 +96,10 @@ fn instructions_have_their_lines_and_inlined_calls() {
             "k main.cl:23",
         ] {
             let is_found = stacks.contains(expected);
-            assert!(is_found, "{arch:?} lacks `{expected}`: {stacks:#?}");
+            assert!(
+                is_found,
+                "{tier:?} code for {arch:?} lacks `{expected}`: {stacks:#?}"
+            );
         }
     }
 }

@@ -53,7 +53,8 @@ impl Queue {
         let is_short = work.is_short();
         let deferral = Deferral::get().map(|deferral| (deferral, work.may_block()));
         // A marker or barrier without a wait list waits for everything, even out of order.
-        let after_all = !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        let is_in_order = !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+        let after_all = is_in_order
             || (matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
                 && wait_list.is_empty());
         let examine = |watch: &QueueWatch| watch.examine(call_name(command_type), work.footprint());
@@ -72,7 +73,8 @@ impl Queue {
 
         let is_unobserved =
             publish.is_none() && deferral.is_none() && examined.is_none() && activity.is_none();
-        let needs_no_event = is_unobserved && is_short && wait_list.is_empty() && !work.may_block();
+        let needs_no_event =
+            is_unobserved && is_in_order && is_short && wait_list.is_empty() && !work.may_block();
 
         // Dropping the work can run the application's callbacks, so that waits until the lock is released.
         let _finished;

@@ -21,7 +21,7 @@ pub struct Function {
     /// The operands of all instructions.
     pub(super) operands: Vec<Operand>,
     /// The function of the source that this one stands for, if there is a line table.
-    pub(super) source: Option<Metadata>,
+    pub source: Option<Metadata>,
 }
 
 pub struct Block {
@@ -36,7 +36,7 @@ pub struct Instruction {
     /// This is a placeholder of type `void` if there is no result.
     pub result: Operand,
     pub(super) operands: Range<u32>,
-    pub(super) location: Option<Metadata>,
+    pub location: Option<Metadata>,
 }
 
 /// What an instruction does. The comments list the operands, where they are not the obvious ones.

@@ -30,7 +30,11 @@ impl Assembly {
         &self.functions
     }
 
-    pub fn line_table(&mut self) -> &mut LineTable {
+    pub fn line_table(&self) -> &LineTable {
+        &self.line_table
+    }
+
+    pub fn line_table_mut(&mut self) -> &mut LineTable {
         &mut self.line_table
     }
 

@@ -136,7 +136,7 @@ fn steps_that_change_nothing_are_not_written() {
 #[test]
 fn a_line_table_takes_any_names_and_columns() {
     let mut assembly = Assembly::default();
-    let table = assembly.line_table();
+    let table = assembly.line_table_mut();
     let outer = table.function("outer", "a \"b\"\\é\n.cl", 1);
     let inner = table.function("inner", "", 5);
     let included = table.part_in_file(inner, "part.h");

@@ -171,10 +171,6 @@ impl Code {
         self.bytes(&[0x40 | number >> 3, 0x50 | number & 7]);
     }
 
-    pub fn pop(&mut self, Register(number): Register) {
-        self.bytes(&[0x40 | number >> 3, 0x58 | number & 7]);
-    }
-
     /// Sets a general register. This leaves the flags as they are.
     pub fn load_immediate(&mut self, Register(number): Register, value: u64) {
         let (wide, size) = if value >> 32 == 0 { (0, 4) } else { (8, 8) };

@@ -1,10 +1,14 @@
 //! Jumps, branches, calls and returns.
+//!
+//! The entry point is a C function. The others take their arguments on the stack, return in `rax`, and
+//! preserve only `rbx`, `rsp`, `rbp` and the address of the constants.
 
-use super::code::{Memory, RAX, RCX, RDI, RDX, RSI, RSP, Register};
+use super::code::{Code, Memory, POOL, RAX, RBP, RCX, RDI, RDX, RSI, RSP, Register};
 use super::function::Generator;
 use super::opcodes::{CALL, CMP, Condition, LEAVE, MOV, RET, UD2, VZEROUPPER};
 use super::values::{Value, slot_size, without_pointers};
 use crate::assembly::{Instruction, Label, Op, Operand, Signature, Type};
+use softgen_abi::kernel::ENTRY_SYMBOL;
 use std::ops::Range;
 
 /// The registers in which a C function takes integers.
@@ -17,6 +21,31 @@ pub fn argument_offsets(args: &[Operand]) -> impl Iterator<Item = Range<u32>> {
         *end += slot_size(without_pointers(arg.ty));
         Some(start..*end)
     })
+}
+
+/// The registers that a C function must preserve, and that generated code changes.
+const PRESERVED: [Register; 4] = [Register(12), Register(13), Register(14), POOL];
+
+/// Returns the place of what is pushed after `rbp` and this many other registers.
+fn pushed(before: usize) -> Memory {
+    Memory::at(RBP, -8 * (before as i32 + 1))
+}
+
+/// Follows the setting of `rbp` at the start of a function, and returns the place of each argument.
+pub fn receive_arguments(code: &mut Code, signature: &Signature) -> Vec<Memory> {
+    let params = signature.param_operands();
+    if signature.name != ENTRY_SYMBOL {
+        // The arguments lie beyond the saved `rbp` and the return address.
+        let first = Memory::at(RBP, 16);
+        return argument_offsets(&params)
+            .map(|at| first.plus(at.start))
+            .collect();
+    }
+    for &register in PRESERVED.iter().chain(&C_ARGUMENTS[..params.len()]) {
+        code.push(register);
+    }
+    code.load_pool_address(POOL);
+    (PRESERVED.len()..).take(params.len()).map(pushed).collect()
 }
 
 impl Generator<'_> {
@@ -33,7 +62,7 @@ impl Generator<'_> {
         let next = self.block + 1;
         let place = |label: Label| self.liveness.places[label.number()];
         let mut reaches_next = false;
-        let mut jump = |condition: Option<Condition>, code: &mut super::code::Code, to: Label| {
+        let mut jump = |condition: Option<Condition>, code: &mut Code, to: Label| {
             reaches_next |= place(to) == next;
             match condition {
                 Some(condition) => code.jump_if(condition, self.labels[place(to)]),
@@ -62,6 +91,12 @@ impl Generator<'_> {
                 jump(None, code, default);
             }
             Op::Return => {
+                if self.function.signature.name == ENTRY_SYMBOL {
+                    for (before, register) in PRESERVED.into_iter().enumerate() {
+                        code.integer(MOV, 8, register, pushed(before));
+                    }
+                    code.bytes(VZEROUPPER);
+                }
                 code.bytes(LEAVE);
                 code.bytes(RET);
             }

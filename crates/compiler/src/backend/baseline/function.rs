@@ -1,13 +1,15 @@
 //! Walks one function, and hands each instruction to the file that knows it.
 
-use super::code::{self, Code, Memory, RBP, RSP};
-use super::control::argument_offsets;
+use super::code::{self, Code, RBP, RSP};
+use super::control::{argument_offsets, receive_arguments};
+use super::dwarf::Placed;
 use super::liveness::{Liveness, Position};
 use super::opcodes::{AND, MFENCE, MOV, SUB};
 use super::registers::Registers;
 use super::values::{Place, Storage, Value, without_pointers};
 use crate::assembly::{
-    AtomicOrdering, BinaryOp, Function, Instruction, Name, Op, Operand, Predicate, Type,
+    AtomicOrdering, BinaryOp, Element, Function, Instruction, Metadata, Name, Op, Operand,
+    Predicate, Type,
 };
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -15,12 +17,6 @@ use std::collections::BinaryHeap;
 
 /// The alignment of every frame, which is the most that a variable may ask for.
 const FRAME_ALIGN: u32 = 64;
-/// The arguments lie beyond the saved `rbp` and the return address.
-const FIRST_ARGUMENT: Memory = Memory {
-    base: RBP,
-    index: None,
-    offset: 16,
-};
 
 pub struct Generator<'a> {
     pub r: Registers<'a>,
@@ -35,6 +31,8 @@ pub struct Generator<'a> {
     pub position: Position,
     /// The latest comparison of floats: its result, its predicate and its operands.
     pub comparison: Option<(Value, Predicate, [Value; 2])>,
+    /// Each place in the code at which the source location changes.
+    locations: Vec<(u64, Metadata)>,
     params: Vec<Value>,
     temporaries: Vec<Option<Value>>,
     /// When each live temporary gives up its storage.
@@ -42,16 +40,20 @@ pub struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    /// Appends `function` to `code`, and returns the bytes of its frame.
+    /// Appends `function` to `code`, and returns its place and the bytes of its frame.
     pub fn append(
         code: &mut Code,
         function: &Function,
         starts: &FxHashMap<&str, code::Label>,
-    ) -> u32 {
+    ) -> (Placed, usize) {
         let liveness = Liveness::new(function);
+        let start = code.position() as u64;
         code.place(starts[function.signature.name.as_str()]);
         code.push(RBP);
+        let pushed = code.position() as u64;
         code.integer(MOV, 8, RBP, RSP);
+        let prologue = [pushed, code.position() as u64];
+        let param_places = receive_arguments(code, &function.signature);
         code.with_immediate(SUB, 8, RSP, 0);
         let frame_size_end = code.position();
         code.with_immediate(AND, 8, RSP, -(FRAME_ALIGN as i32));
@@ -59,11 +61,9 @@ impl Generator<'_> {
         let labels = liveness.blocks.iter().map(|_| code.label()).collect();
         let mut r = Registers::new(code, largest_arguments(function));
         let params = function.signature.param_operands();
-        let params = params.iter().zip(argument_offsets(&params));
+        let params = params.iter().zip(param_places);
         let params = params
-            .map(|(param, at)| {
-                r.permanent(without_pointers(param.ty), FIRST_ARGUMENT.plus(at.start))
-            })
+            .map(|(param, place)| r.permanent(without_pointers(param.ty), place))
             .collect();
         let mut generator = Generator {
             r,
@@ -74,14 +74,31 @@ impl Generator<'_> {
             block: 0,
             position: 0,
             comparison: None,
+            locations: Vec::new(),
             params,
             temporaries: vec![None; function.names as usize],
             ends: BinaryHeap::new(),
         };
         generator.write_blocks();
-        let frame_size = generator.r.frame_size;
+        let (frame_size, locations) = (generator.r.frame_size, generator.locations);
         code.patch(frame_size_end, frame_size as i32);
-        frame_size + FRAME_ALIGN
+        let placed = Placed {
+            start,
+            prologue,
+            end: code.position() as u64,
+            source: function.source,
+            locations,
+        };
+        (placed, (frame_size + FRAME_ALIGN) as usize)
+    }
+
+    /// Attributes the code from `start` on to the place of `instruction` in the source.
+    fn note_location(&mut self, start: usize, instruction: &Instruction) {
+        let previous = self.locations.last().map(|&(_, location)| location);
+        if start < self.r.code.position() && instruction.location != previous {
+            self.locations
+                .extend(instruction.location.map(|it| (start as u64, it)));
+        }
     }
 
     fn write_blocks(&mut self) {
@@ -93,6 +110,7 @@ impl Generator<'_> {
             for instruction in others {
                 self.position += 1;
                 if instruction.op.has_effect() || self.liveness.end(instruction.result).is_some() {
+                    let start = self.r.code.position();
                     args.clear();
                     let operands = self.function.operands(instruction);
                     args.extend(operands.iter().map(|&operand| self.value(operand)));
@@ -100,10 +118,13 @@ impl Generator<'_> {
                         self.bind(instruction.result, result);
                     }
                     self.free_dead_values();
+                    self.note_location(start, instruction);
                 }
             }
             self.position += 1;
+            let start = self.r.code.position();
             self.leave_block(last);
+            self.note_location(start, last);
             self.position += 1;
             self.free_dead_values();
         }
@@ -201,7 +222,7 @@ impl Generator<'_> {
 /// Returns the distance between the elements of an array of `ty`, as in LLVM's layout for x86-64.
 fn stride(ty: Type) -> u64 {
     match ty.element {
-        crate::assembly::Element::Bytes(length) => length,
+        Element::Bytes(length) => length,
         _ => without_pointers(ty).bytes().next_power_of_two().into(),
     }
 }

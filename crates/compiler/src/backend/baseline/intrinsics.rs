@@ -41,6 +41,7 @@ impl Generator<'_> {
             }
             (SAddSat | SSubSat, &[a, b]) => self.saturate_signed(name == SAddSat, a, b),
             (Fshl | Fshr, &[high, low, count]) => self.funnel_shift(name == Fshl, high, low, count),
+            (BitReverse, &[a]) => self.reverse_bits(a),
             (Ctlz | Cttz | Ctpop | Bswap, &[a, ..]) if ty.is_vector() => {
                 self.map_lanes(ty, [a], |g, [a]| g.scan_bits(name, a))
             }
@@ -142,6 +143,22 @@ impl Generator<'_> {
             }
         };
         self.binary(Or, kept, other)
+    }
+
+    /// Swaps neighbouring bits, then pairs of bits, and so on.
+    fn reverse_bits(&mut self, a: Value) -> Value {
+        let bits = a.ty.element_bits();
+        let whole = bits.next_power_of_two();
+        let mut x = self.resize(a, Type::int(whole), false);
+        for distance in (0..whole.ilog2()).map(|step| 1 << step) {
+            let (lower, count) = (x.like(u64::MAX / ((1 << distance) + 1)), x.like(distance));
+            let shifted = self.binary(LShr, x, count);
+            let [low, high] = [shifted, x].map(|it| self.binary(And, it, lower));
+            let high = self.binary(Shl, high, count);
+            x = self.binary(Or, low, high);
+        }
+        let x = self.binary(LShr, x, x.like((whole - bits).into()));
+        self.resize(x, a.ty, false)
     }
 
     /// Counts the bits of a scalar, or reverses its bytes.

@@ -1,7 +1,7 @@
 //! The baseline code generator, which makes the quick tier's machine code in one pass and without LLVM.
 //!
 //! Needs: an emitted module without recursion, and an x86-64 processor with AVX2.
-//! Leaves: an ELF object that has no relocations and no line tables.
+//! Leaves: an ELF object with line tables.
 //!
 //! Each instruction becomes a fixed sequence of machine instructions. A SIMD vector is cut into
 //! *pieces* of 32 bytes, and the sequence is repeated for each piece. Every value can have a slot on
@@ -21,6 +21,8 @@ mod arithmetic;
 mod code;
 mod control;
 mod conversions;
+mod dwarf;
+mod elf;
 mod function;
 mod intrinsics;
 mod lanes;
@@ -34,69 +36,36 @@ mod tests;
 mod values;
 
 use crate::assembly::Assembly;
-use code::{Code, Memory, POOL, RDI, RDX, RSI, RSP, Register};
+use code::Code;
+use dwarf::Placed;
 use function::Generator;
-use object::write::{Object, StandardSection, Symbol, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
-use opcodes::{ADD, STORE, SUB};
 use rustc_hash::FxHashMap;
 use softgen_abi::frame::STACK_SIZE;
 use softgen_abi::kernel::{ENTRY_SYMBOL, Target};
 
 /// Returns the object for `assembly`, unless that needs something which this generator lacks.
 pub fn generate_object(assembly: &Assembly, target: &Target) -> Option<Vec<u8>> {
-    let text = generate(assembly, target)?;
-    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    let section = object.section_id(StandardSection::Text);
-    let size = text.len() as u64;
-    object.set_section_data(section, text, 64);
-    object.add_symbol(Symbol {
-        name: ENTRY_SYMBOL.into(),
-        value: 0,
-        size,
-        kind: SymbolKind::Text,
-        scope: SymbolScope::Dynamic,
-        weak: false,
-        section: SymbolSection::Section(section),
-        flags: SymbolFlags::None,
-    });
-    object.write().ok()
+    let (text, functions) = generate(assembly, target)?;
+    elf::object(text, &functions, assembly.line_table())
 }
 
-/// Returns position-independent code that starts with the entry point and ends with its constants.
-fn generate(assembly: &Assembly, target: &Target) -> Option<Vec<u8>> {
+/// Returns position-independent code that starts with the entry point and ends with its constants, and
+/// the places of its functions.
+fn generate(assembly: &Assembly, target: &Target) -> Option<(Vec<u8>, Vec<Placed>)> {
     if !support::covers(assembly, target) {
         return None;
     }
     let mut code = Code::new();
-    let functions = assembly.functions().iter();
+    let mut functions: Vec<_> = assembly.functions().iter().collect();
+    functions.sort_by_key(|function| function.signature.name != ENTRY_SYMBOL);
     let starts: FxHashMap<_, _> = functions
+        .iter()
         .map(|function| (function.signature.name.as_str(), code.label()))
         .collect();
-    write_entry(&mut code, starts[ENTRY_SYMBOL]);
-    let mut stack = 0;
-    for function in assembly.functions() {
-        stack += Generator::append(&mut code, function, &starts) as usize;
-    }
+    let (placed, frame_sizes): (Vec<_>, Vec<_>) = functions
+        .iter()
+        .map(|function| Generator::append(&mut code, function, &starts))
+        .unzip();
     // No frame is probed, so even all of them together must stay well within the worker's stack.
-    (stack < STACK_SIZE / 4).then(|| code.finish())
-}
-
-/// Writes the C function that calls the kernel. Generated functions take their arguments on the
-/// stack, return in `rax`, and preserve only `rbx`, `rsp`, `rbp` and the address of the constants.
-fn write_entry(code: &mut Code, kernel: code::Label) {
-    let preserved = (12..16).map(Register);
-    let arguments = [RDI, RSI, RDX];
-    let size = 8 * arguments.len() as i32;
-    preserved.clone().for_each(|register| code.push(register));
-    code.with_immediate(SUB, 8, RSP, size);
-    for (offset, register) in (0..).step_by(8).zip(arguments) {
-        code.integer(STORE, 8, register, Memory::at(RSP, offset));
-    }
-    code.load_pool_address(POOL);
-    code.call(kernel);
-    code.with_immediate(ADD, 8, RSP, size);
-    preserved.rev().for_each(|register| code.pop(register));
-    code.bytes(opcodes::VZEROUPPER);
-    code.bytes(opcodes::RET);
+    (frame_sizes.iter().sum::<usize>() < STACK_SIZE / 4).then(|| (code.finish(), placed))
 }

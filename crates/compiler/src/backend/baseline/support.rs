@@ -33,7 +33,7 @@ fn covers_instruction(
     let is_integer = |ty: Type| !is_simd(ty);
     let covers_op = match &instruction.op {
         Op::Binary(BinaryOp::FRem, _) | Op::Store(Access::Atomic(_)) => false,
-        Op::Intrinsic(Intrinsic::BitReverse | Intrinsic::Minimum | Intrinsic::Maximum) => false,
+        Op::Intrinsic(Intrinsic::Minimum | Intrinsic::Maximum) => false,
         Op::Intrinsic(Intrinsic::MaskedLoad | Intrinsic::MaskedGather) => {
             operands[3].as_constant() == Some(0) && result.element_bits() > 1
         }

@@ -30,7 +30,7 @@ fn run(memory: &mut [u8], body: impl FnOnce(&mut Writer, Operand)) -> bool {
         vector_bits: 256,
         fast_gather: false,
     };
-    let code = super::generate(&assembly, &target).unwrap_or_else(|| panic!("{assembly}"));
+    let (code, _) = super::generate(&assembly, &target).unwrap_or_else(|| panic!("{assembly}"));
     let access = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
     // SAFETY: The pages are new, and the code is a C function that stays inside `memory`.
@@ -300,6 +300,11 @@ fn integer_intrinsics() {
                 _ => (bits % 16 == 0).then(|| a.swap_bytes() >> (64 - bits)),
             });
         }
+        check(
+            [ty],
+            |w, args| w.intrinsic(BitReverse, &args),
+            |[a]| Some(a.reverse_bits() >> (64 - bits)),
+        );
         for name in [Fshl, Fshr] {
             check(
                 [ty; 3],

@@ -10,7 +10,7 @@ use super::processor::Processor;
 use super::simd::operators::{binary, divide, float_to_integer, reciprocal_square_root};
 use crate::assembly::{BinaryOp, CastOp, Intrinsic, Operand, Predicate, Type, Writer};
 use crate::backend::analysis::ranges::Range;
-use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, Inst, IntCmp, Math, Op, Value};
+use crate::backend::ir::{BOOL, Bin, Cast, FloatCmp, Function, Inst, IntCmp, Math, Op, Value};
 
 pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
     if let Some(result) = narrow_comparisons::compare(w, env, value) {
@@ -23,12 +23,13 @@ pub fn compute(w: &mut Writer, env: &Environment, value: Value) -> Operand {
     {
         return count_ones(w, env, env.kernel.f[value].args[0], operands[0]);
     }
-    apply(w, env, value, &operands)
+    apply(w, env, &[value], &operands)
 }
 
-/// Applies the operation of `value` to `operands`, which are scalars or vectors of any one length.
-pub fn apply(w: &mut Writer, env: &Environment, value: Value, operands: &[Operand]) -> Operand {
-    let inst = &env.kernel.f[value];
+/// Applies the operation that `values` share to `operands`, which are scalars or vectors of any one length.
+pub fn apply(w: &mut Writer, env: &Environment, values: &[Value], operands: &[Operand]) -> Operand {
+    let f = &env.kernel.f;
+    let inst = &f[values[0]];
     let ty = Type::from(inst.ty);
     let first = operands[0];
     match inst.op {
@@ -36,17 +37,10 @@ pub fn apply(w: &mut Writer, env: &Environment, value: Value, operands: &[Operan
             let divisor = env.values.compact(w, inst.args[1]);
             divide(w, op, first, operands[1], Some(divisor))
         }
-        // On x86 the first selection is one instruction. It also fixes which of two zeros is the result,
-        // which would otherwise depend on the code generator.
+        // This fixes which of two zeros is the result, which would otherwise depend on the code generator.
         Op::Bin(op @ (Bin::FMin | Bin::FMax)) if env.simd.processor.is_x86 => {
-            let order = if op == Bin::FMin {
-                Predicate::FOlt
-            } else {
-                Predicate::FOgt
-            };
             let second = operands[1];
-            let takes_first = w.compare(order, first, second);
-            let extreme = w.select(takes_first, first, second);
+            let extreme = extreme(w, op == Bin::FMin, first, second);
             if inst.flags.relaxed {
                 return extreme;
             }
@@ -61,12 +55,61 @@ pub fn apply(w: &mut Writer, env: &Environment, value: Value, operands: &[Operan
             first.ty.with_element(Type::BOOL),
             &[first, Type::I32.constant(classes.into())],
         ),
-        Op::Select => w.select(first, operands[1], operands[2]),
+        Op::Select => match as_extreme(f, inst) {
+            form @ Some((is_minimum, [a, b]))
+                if values.iter().all(|&it| as_extreme(f, &f[it]) == form) =>
+            {
+                extreme(w, is_minimum, operands[a], operands[b])
+            }
+            _ => w.select(first, operands[1], operands[2]),
+        },
         Op::Cast(op) => cast(w, op, first, ty),
         Op::Math(op) => math(w, env.simd.processor, op, operands),
         Op::Copy | Op::Vary => first,
         op => unreachable!("`{op}` is removed before emission"),
     }
+}
+
+/// Returns the lesser or the greater number, or `b` if neither is. On x86, both code generators make one
+/// instruction of this form. Unlike any other selection, that flushes denormals if the kernel does.
+fn extreme(w: &mut Writer, is_minimum: bool, a: Operand, b: Operand) -> Operand {
+    let order = if is_minimum {
+        Predicate::FOlt
+    } else {
+        Predicate::FOgt
+    };
+    let takes_first = w.compare(order, a, b);
+    w.select(takes_first, a, b)
+}
+
+/// Recognises the selections of which LLVM would make an [`extreme`]. Returns whether that is a minimum,
+/// and the positions of its two numbers among the operands.
+fn as_extreme(f: &Function, select: &Inst) -> Option<(bool, [usize; 2])> {
+    use FloatCmp::*;
+    let (test, chosen) = (&f[select.args[0]], &select.args[1..]);
+    let Op::FloatCmp(order) = test.op else {
+        return None;
+    };
+    let is_swapped = test.args[..] != *chosen;
+    if is_swapped && !test.args.iter().rev().eq(chosen) {
+        return None;
+    }
+    // Only two zeros can be equal and yet differ.
+    let is_no_zero = |&it: &Value| {
+        f.as_const(it)
+            .is_some_and(|bits| bits << (65 - f[it].ty.bits()) != 0)
+    };
+    let is_strict = matches!(order, Olt | Ogt | Ule | Uge);
+    let positions = match order {
+        _ if !is_strict && !chosen.iter().any(is_no_zero) => return None,
+        Olt | Ogt | Ole | Oge => [1, 2],
+        Ult | Ugt | Ule | Uge => [2, 1],
+        _ => return None,
+    };
+    Some((
+        matches!(order, Olt | Ole | Ult | Ule) != is_swapped,
+        positions,
+    ))
 }
 
 /// Returns the operands of `value` in the form in which it is computed. A result that does not vary

@@ -93,7 +93,7 @@ pub fn emit(
             let mut w = Writer::new(signature);
             let lines = Lines::new(
                 &mut w,
-                assembly.line_table(),
+                assembly.line_table_mut(),
                 &program.functions[number].code.f.source,
             );
             let env = Environment::new(&mut w, program, number, surfaces, target, tier);

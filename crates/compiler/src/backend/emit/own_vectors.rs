@@ -57,7 +57,7 @@ impl OwnVectors {
                 .iter()
                 .map(|list| self.vector(w, env, list))
                 .collect();
-            let vector = arithmetic::apply(w, env, value, &operands);
+            let vector = arithmetic::apply(w, env, &pack.members, &operands);
             for (place, &member) in (0..).zip(&pack.members) {
                 self.bind(w, env, member, vector, place);
             }

@@ -7,7 +7,7 @@
 //! a window that fails its test means that some lane, if only an idle one, is outside the surface.
 //! That happens at most at the edge of a buffer, so the driver comes next and no gather is planned.
 //!
-//! Without AVX2, LLVM has to make the quick tier's code too. That then keeps only the rungs that are
+//! Without AVX2, LLVM has to make all of the quick tier's code. That then keeps only the rungs that are
 //! one move, and leaves the rest to the driver.
 
 use super::facts::{AccessFacts, Stride, SurfaceKind};
