@@ -22,8 +22,8 @@ const FEW_GROUPS: u64 = 16;
 const LARGE_COUNT: i64 = 1 << 18;
 
 /// Compiling full code takes about this long, and this much longer for each byte of the quick object.
-const COMPILE_NANOSECONDS: u64 = 5_000_000;
-const COMPILE_NANOSECONDS_PER_BYTE: u64 = 4_000;
+const COMPILE_NANOSECONDS: u64 = 10_000_000;
+const COMPILE_NANOSECONDS_PER_BYTE: u64 = 2_500;
 /// Full code is requested once quick code has run for that time divided by this.
 const REQUEST_DIVISOR: u64 = 8;
 /// A launch then waits for it, unless it would take less than that time divided by this.
