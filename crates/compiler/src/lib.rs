@@ -12,6 +12,7 @@ pub mod frontend;
 pub mod library;
 pub mod llvm;
 mod location;
+mod postorder;
 pub mod server;
 mod space;
 

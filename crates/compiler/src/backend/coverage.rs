@@ -17,6 +17,7 @@ use crate::check::SourceLines;
 use crate::llvm::{
     BinaryOp, Block, Context, DebugLocation, Editor, Effects, IntPredicate, Module, Opcode, Value,
 };
+use crate::postorder::reverse_postorder;
 use rustc_hash::{FxHashMap, FxHashSet};
 use softgen_abi::coverage::{CoverageMap, Point, PointKind, Sum};
 
@@ -116,7 +117,8 @@ impl<'m> Counting<'_, 'm> {
     }
 
     fn count_flow(&mut self, function: Value<'m>) -> Flow<'m> {
-        let order = reverse_postorder(function);
+        let entry = function.blocks().next().expect("the function has a body");
+        let order = reverse_postorder(entry, |block| targets(block).into_iter().rev());
         let position: FxHashMap<Block, usize> = order.iter().copied().zip(0..).collect();
         let mut sources: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
         let mut flow = Flow::default();
@@ -242,22 +244,4 @@ fn has_store(block: Block) -> bool {
 fn targets(block: Block) -> Vec<Block> {
     let mut seen = FxHashSet::default();
     block.successors().filter(|&it| seen.insert(it)).collect()
-}
-
-fn reverse_postorder(function: Value) -> Vec<Block> {
-    let mut seen: FxHashSet<Block> = function.blocks().take(1).collect();
-    let mut path: Vec<_> = seen.iter().map(|&it| (it, targets(it))).collect();
-    let mut order = Vec::new();
-    while let Some((block, rest)) = path.last_mut() {
-        match rest.pop() {
-            Some(next) if seen.insert(next) => path.push((next, targets(next))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

@@ -1,6 +1,7 @@
 //! Numbers the blocks of a function, and finds its loops.
 
 use super::view::{Block, Value};
+use crate::postorder::reverse_postorder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The control flow of a function's reachable blocks. A loop with several entries is taken to include
@@ -25,7 +26,8 @@ pub struct Loop {
 
 impl<'m> Graph<'m> {
     pub fn new(function: Value<'m>) -> Self {
-        let blocks = reverse_postorder(function);
+        let entry = function.blocks().next().expect("the function has a body");
+        let blocks = reverse_postorder(entry, Block::successors);
         let numbers: FxHashMap<_, _> = blocks.iter().copied().zip(0..).collect();
         let targets = |block: &Block<'m>| block.successors().map(|it| numbers[&it]).collect();
         let successors: Vec<Vec<usize>> = blocks.iter().map(targets).collect();
@@ -60,23 +62,6 @@ impl<'m> Graph<'m> {
         let all = of.blocks.iter().flat_map(edges);
         all.filter(|(_, to)| !of.blocks.contains(to))
     }
-}
-
-fn reverse_postorder(function: Value<'_>) -> Vec<Block<'_>> {
-    let mut order = Vec::new();
-    let mut seen: FxHashSet<Block> = function.blocks().take(1).collect();
-    let mut path: Vec<_> = seen.iter().map(|&it| (it, it.successors())).collect();
-    while let Some((block, targets)) = path.last_mut() {
-        match targets.find(|&target| seen.insert(target)) {
-            Some(target) => path.push((target, target.successors())),
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }
 
 fn find_loops(predecessors: &[Vec<usize>]) -> Vec<Loop> {

@@ -29,7 +29,7 @@ pub struct Generator<'a> {
     /// The place among those of the block that is being written.
     pub block: usize,
     pub position: Position,
-    /// The latest comparison of floats: its result, its predicate and its operands.
+    /// The latest comparison in SIMD registers: its result, its predicate and its operands.
     pub comparison: Option<(Value, Predicate, [Value; 2])>,
     /// Each place in the code at which the source location changes.
     locations: Vec<(u64, Metadata)>,

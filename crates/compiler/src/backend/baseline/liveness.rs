@@ -4,7 +4,8 @@
 //! live. It is kept from there to its last use. If that use lies in a loop which the definition is
 //! outside of, it is kept to the end of that loop.
 
-use crate::assembly::{Block, Function, Operand};
+use crate::assembly::{Block, Function, Label, Operand};
+use crate::postorder::reverse_postorder;
 
 /// Counts instructions from 1, in the order of [`Liveness::blocks`]. One more follows each block.
 pub type Position = u32;
@@ -22,7 +23,7 @@ pub struct Liveness<'f> {
 
 impl<'f> Liveness<'f> {
     pub fn new(function: &'f Function) -> Self {
-        let blocks = reverse_post_order(function);
+        let blocks = block_order(function);
         let mut liveness = Self {
             places: places(function, blocks.iter().copied()),
             predecessors: vec![0; blocks.len()],
@@ -127,24 +128,10 @@ fn places<'f>(function: &Function, blocks: impl Iterator<Item = &'f Block>) -> V
 }
 
 /// Each block is followed by its likeliest successor, unless another edge leads there later.
-fn reverse_post_order(function: &Function) -> Vec<&Block> {
+fn block_order(function: &Function) -> Vec<&Block> {
     let places = places(function, function.blocks.iter());
-    let mut is_seen = vec![false; function.blocks.len()];
-    let mut order = Vec::new();
-    let entry = &function.blocks[0];
-    let mut path = vec![(entry, entry.successors())];
-    while let Some((block, successors)) = path.last_mut() {
-        let Some(next) = successors.pop() else {
-            order.push(*block);
-            path.pop();
-            continue;
-        };
-        let place = places[next.number()];
-        if !std::mem::replace(&mut is_seen[place], true) {
-            let next = &function.blocks[place];
-            path.push((next, next.successors()));
-        }
-    }
-    order.reverse();
-    order
+    let block = |label: Label| &function.blocks[places[label.number()]];
+    let successors = |label| block(label).successors().into_iter().rev();
+    let order = reverse_postorder(function.blocks[0].label, successors);
+    order.into_iter().map(block).collect()
 }

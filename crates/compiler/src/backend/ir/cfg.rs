@@ -1,6 +1,7 @@
 //! The control-flow graph: the order of the blocks, their dominators, and the loops.
 
 use super::*;
+use crate::postorder::reverse_postorder;
 
 /// Names an edge by the block that it leaves and its position among that block's edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ const UNREACHED: usize = usize::MAX;
 
 impl Cfg {
     pub fn new(f: &Function) -> Self {
-        let reverse_postorder = reverse_postorder(f);
+        let reverse_postorder = block_order(f);
         let mut preds = vec![Vec::new(); f.block_count()];
         for &block in &reverse_postorder {
             for (index, edge) in f[block].exit.edges().iter().enumerate() {
@@ -247,25 +248,11 @@ impl Definitions {
     }
 }
 
-fn reverse_postorder(f: &Function) -> Vec<Block> {
-    let mut seen = vec![false; f.block_count()];
-    let mut postorder = Vec::new();
-    let mut stack = vec![(Block::ENTRY, 0)];
-    seen[Block::ENTRY.index()] = true;
-    while let Some((block, visited)) = stack.pop() {
-        // The last edge is visited first, so that a branch's first target comes first in the result.
-        match f[block].exit.edges().iter().rev().nth(visited) {
-            Some(edge) => {
-                stack.push((block, visited + 1));
-                if !std::mem::replace(&mut seen[edge.to.index()], true) {
-                    stack.push((edge.to, 0));
-                }
-            }
-            None => postorder.push(block),
-        }
-    }
-    postorder.reverse();
-    postorder
+/// A branch's first target comes first.
+fn block_order(f: &Function) -> Vec<Block> {
+    reverse_postorder(Block::ENTRY, |block| {
+        f[block].exit.edges().iter().rev().map(|edge| edge.to)
+    })
 }
 
 /// Returns each block's immediate dominator. One sweep that ignores back edges is enough, since
