@@ -6,6 +6,8 @@
 //! lead to a use of it. In between it stays in scratch memory. Saving and restoring every live value
 //! at every stop would make the code grow with the product of barriers and live values.
 //!
+//! A loop that polls may also repeat without stopping, so values are followed through its suspension.
+//!
 //! Assumes: no value changes while its batch is stopped. A value is saved for all lanes, idle ones
 //! included, so its range still holds when it is restored. The entry block's values and the ids are
 //! still at hand then.
@@ -29,6 +31,8 @@ pub fn suspensions(f: &Function, cfg: &Cfg) -> Vec<Suspension> {
     if !cfg.order.iter().any(|&block| suspends(block)) {
         return Vec::new();
     }
+    let may_go_on =
+        |block: Block| !matches!(f[block].exit, Exit::Suspend(Wait::Barrier | Wait::Call, _));
     let definitions = Definitions::new(f, cfg);
     let is_per_batch = |value: Value| {
         definitions.block(value) != Some(Block::ENTRY) && !matches!(f[value].op, Op::Id(..))
@@ -40,7 +44,7 @@ pub fn suspensions(f: &Function, cfg: &Cfg) -> Vec<Suspension> {
         let mut stack = vec![block];
         while let Some(later) = stack.pop() {
             let earlier = cfg.predecessors(later);
-            stack.extend(earlier.filter(|&from| !suspends(from) && since_last_stop.insert(from)));
+            stack.extend(earlier.filter(|&from| may_go_on(from) && since_last_stop.insert(from)));
         }
         let is_new = |&value: &Value| {
             definitions
@@ -60,7 +64,7 @@ pub fn suspensions(f: &Function, cfg: &Cfg) -> Vec<Suspension> {
     for (block, saved) in &saves {
         uses.extend(saved.iter().map(|&value| (value, *block)));
     }
-    let needed = follow_uses(f, cfg, uses, |block| !suspends(block));
+    let needed = follow_uses(f, cfg, uses, may_go_on);
     let describe = |(block, saved)| Suspension {
         block,
         saved,

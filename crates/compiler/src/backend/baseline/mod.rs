@@ -35,6 +35,8 @@ mod support;
 mod tests;
 mod values;
 
+pub use support::serves;
+
 use crate::assembly::Assembly;
 use code::Code;
 use dwarf::Placed;

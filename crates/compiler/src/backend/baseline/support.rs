@@ -11,15 +11,19 @@ use crate::assembly::{
 };
 use softgen_abi::kernel::Target;
 
+/// Whether the processor has all the instructions that the generator uses.
+pub fn serves(target: &Target) -> bool {
+    ["avx2", "fma", "f16c", "popcnt"]
+        .iter()
+        .all(|feature| target.has(feature))
+}
+
 pub fn covers(assembly: &Assembly, target: &Target) -> bool {
     let covers_function = |function: &Function| {
         let mut instructions = function.blocks.iter().flat_map(|block| &block.instructions);
         instructions.all(|it| covers_instruction(assembly, it, function.operands(it)))
     };
-    ["avx2", "fma", "f16c", "popcnt"]
-        .iter()
-        .all(|feature| target.has(feature))
-        && assembly.functions().iter().all(covers_function)
+    serves(target) && assembly.functions().iter().all(covers_function)
 }
 
 fn covers_instruction(

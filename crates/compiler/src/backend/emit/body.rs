@@ -79,7 +79,7 @@ impl<'a> Body<'a> {
         &mut self,
         w: &mut Writer,
         memory: &BatchMemory,
-        leave: impl Fn(&mut Writer, &Environment, Block),
+        leave: impl Fn(&mut Writer, &Self, Block),
     ) {
         let kernel = self.env.kernel;
         let f = &kernel.f;
@@ -96,13 +96,13 @@ impl<'a> Body<'a> {
             match &f[block].exit {
                 Exit::Jump(edge) => self.follow(w, edge),
                 Exit::Branch(condition, edges) => self.branch(w, *condition, edges),
-                Exit::Return | Exit::Suspend(..) => leave(w, &self.env, block),
+                Exit::Return | Exit::Suspend(..) => leave(w, self, block),
             }
         }
         self.lines.move_to_kernel(w);
     }
 
-    /// Jumps along the one edge out of `block`, which is the entry block or one that suspends.
+    /// Jumps along the one edge out of `block`.
     pub fn continue_after(&self, w: &mut Writer, block: Block) {
         self.follow(w, &self.env.kernel.f[block].exit.edges()[0]);
     }

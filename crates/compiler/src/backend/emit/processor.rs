@@ -1,6 +1,7 @@
 //! What emission asks about the processor that will run the code.
 
 use crate::assembly::Attribute;
+use crate::backend::baseline;
 use softgen_abi::kernel::{Arch, Target};
 
 /// With fewer lanes than this, a gather or scatter instruction is no faster than scalar moves.
@@ -18,6 +19,8 @@ pub struct Processor {
     pub has_mask_registers: bool,
     /// Whether one compare-and-exchange can have 16 bytes.
     pub has_wide_exchange: bool,
+    /// Whether the baseline generator, rather than LLVM, makes its quick code.
+    pub has_baseline_generator: bool,
     /// Whether a gather instruction beats a load for each lane.
     has_fast_gather: bool,
 }
@@ -31,6 +34,7 @@ impl Processor {
             has_avx2: target.has("avx2"),
             has_mask_registers: target.has("avx512bw") && target.has("avx512vl"),
             has_wide_exchange: target.has("cx16"),
+            has_baseline_generator: baseline::serves(target),
             has_fast_gather: target.fast_gather,
         }
     }

@@ -18,7 +18,7 @@
 
 use super::body::Body;
 use super::environment::{BatchMemory, Environment};
-use crate::assembly::{BinaryOp, Label, Operand, Predicate, Type, Writer};
+use crate::assembly::{BinaryOp, Label, Likelihood, Operand, Predicate, Type, Writer};
 use crate::backend::ir::{Block, Exit, Function, Op, Value, Wait};
 use crate::backend::unit::Vectorised;
 use rustc_hash::FxHashMap;
@@ -161,11 +161,12 @@ impl Rounds {
     pub fn stop(
         &self,
         w: &mut Writer,
-        env: &Environment,
+        body: &Body,
         memory: &BatchMemory,
         block: Block,
         turn_end: Label,
     ) {
+        let env = &body.env;
         let kernel = env.kernel;
         let set_state = |w: &mut Writer, frame: Operand, function: &Vectorised, state: u64| {
             let address = w.offset_by(frame, variable_bytes(function));
@@ -179,12 +180,16 @@ impl Rounds {
             set_state(w, memory.frame, kernel, RETURNED);
             return w.jump(turn_end);
         };
+        let wait = wait_at(&kernel.f, block);
+        if wait == Some(Wait::Poll) && !env.program.is_watched {
+            self.repeat_unless_tired(w, body, block);
+        }
         for &value in &kernel.suspensions[number].saved {
             let compact = env.values.compact(w, value);
             let address = w.offset_by(memory.frame, self.saved_offsets[&value]);
             w.store(compact, address);
         }
-        let next = match wait_at(&kernel.f, block) {
+        let next = match wait {
             Some(Wait::Call) => {
                 // The first call takes the same way as a repeated one, and only the callee's state
                 // tells them apart.
@@ -195,10 +200,7 @@ impl Rounds {
                 }
                 self.resumptions[number]
             }
-            wait => {
-                if wait == Some(Wait::Poll) && !env.program.is_watched {
-                    self.go_on_unless_tired(w, self.resumptions[number]);
-                }
+            _ => {
                 let reason = if wait == Some(Wait::Poll) {
                     POLLING
                 } else {
@@ -212,15 +214,18 @@ impl Rounds {
         w.jump(next);
     }
 
-    /// Lets a loop that polls repeat at once, except every [`REPEATS_IN_A_TURN`]th time. Most such loops only
-    /// search or retry, and end by themselves.
-    fn go_on_unless_tired(&self, w: &mut Writer, resumption: Label) {
+    /// Lets the loop that polls at `block` repeat at once and save nothing, except every
+    /// [`REPEATS_IN_A_TURN`]th time. Most such loops only search or retry, and end by themselves.
+    fn repeat_unless_tired(&self, w: &mut Writer, body: &Body, block: Block) {
         let repeats = w.load(Type::I32, self.repeats);
         let repeats = w.binary_const(BinaryOp::Add, repeats, 1);
         w.store(repeats, self.repeats);
         let rest = w.binary_const(BinaryOp::URem, repeats, REPEATS_IN_A_TURN);
         let goes_on = w.compare_const(Predicate::Ne, rest, 0);
-        w.branch_if(goes_on, resumption);
+        let tired = w.branch_unless(goes_on, Likelihood::Likely);
+        // The block after the suspension holds nothing but the loop's back edge.
+        body.continue_after(w, body.env.kernel.f[block].exit.edges()[0].to);
+        w.start(tired);
     }
 
     pub fn add_reason(&self, w: &mut Writer, reason: Operand) {

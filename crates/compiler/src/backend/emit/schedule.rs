@@ -341,8 +341,8 @@ fn take_turn(
     if let Some(rounds) = rounds {
         rounds.resume(w, body, memory.frame, turn_end);
     }
-    body.write_batch_part(w, memory, |w, env, block| match rounds {
-        Some(rounds) => rounds.stop(w, env, memory, block, turn_end),
+    body.write_batch_part(w, memory, |w, body, block| match rounds {
+        Some(rounds) => rounds.stop(w, body, memory, block, turn_end),
         None => w.jump(turn_end),
     });
     if let Some(interrupted) = body.interrupted {

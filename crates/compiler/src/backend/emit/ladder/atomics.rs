@@ -164,13 +164,16 @@ fn write_ladder(w: &mut Writer, pointer: &LaneAddresses) -> Located {
         guard.test(Test::Aligned, || is_aligned(w, at, located));
         guard.then(w, |w| {
             let offsets = w.cast(CastOp::ZExt, located.offsets, Type::I64);
-            vec![located.start, offsets]
+            match offsets.ty.is_vector() {
+                true => vec![located.start, offsets],
+                false => vec![w.offset(located.start, offsets)],
+            }
         });
     }
     let results = ladder.finish(w);
     Located {
         start: results[0],
-        offsets: results[1],
+        offsets: results.get(1).copied().unwrap_or(Type::I32.constant(0)),
     }
 }
 

@@ -236,7 +236,7 @@ impl<Action> Ladder<Action> {
 
     /// Drops each rung whose code is not short, if LLVM is to make quick code of the ladder.
     fn thin_out(&mut self, facts: &AccessFacts, is_short: impl Fn(&Action) -> bool) {
-        if facts.tier == Tier::Quick && !facts.processor.has_avx2 {
+        if facts.tier == Tier::Quick && !facts.processor.has_baseline_generator {
             self.0.retain(|rung| is_short(&rung.action));
         }
     }
