@@ -34,7 +34,7 @@ use surfaces::Surfaces;
 use variables::SharedGlobals;
 
 /// Options for all of LLVM, in the form of its command line.
-const TUNING: [&str; 6] = [
+const TUNING: [&str; 8] = [
     // LLVM would verify each module with line tables as it reads it. All of them are our own here.
     "-disable-auto-upgrade-debug-info=true",
     // Unrolling is what moves a private array into registers, so it goes further than for a CPU.
@@ -45,6 +45,10 @@ const TUNING: [&str; 6] = [
     // This pass would move arithmetic past every later bounds test, with all its operands still live.
     // Without it, `motion` and `subgroup_gemm` are twice as fast.
     "-disable-machine-sink",
+    // Without a profile, LLVM would leave the rare rungs between the blocks of a loop.
+    "-force-loop-cold-block",
+    // Loops start at multiples of 32 bytes, which is how much a processor fetches at once.
+    "-x86-experimental-pref-innermost-loop-alignment=5",
     // The default tracking of variables for debug information analyses every register of every
     // block, although a line table has no variables.
     "-experimental-debug-variable-locations=false",

@@ -105,6 +105,7 @@ pub fn estimate(unit: &Unit) -> Estimate {
         Packs::new(f, &cfg)
     };
     let definitions = Definitions::new(f, &cfg);
+    let use_counts = f.use_counts(&cfg);
     for &(user, inserted) in &packs.loose {
         let by_item = definitions
             .block(user)
@@ -115,7 +116,10 @@ pub fn estimate(unit: &Unit) -> Estimate {
         let (by_item, by_batch) = runs[block.index()];
         for &value in &f[block].insts {
             let Estimate { scalar, batched } = match f.access(value) {
-                Some(operands) => costs.of_access(unit, packs, value, &operands),
+                Some(operands) => {
+                    let is_used = use_counts[value.index()] > 0;
+                    costs.of_access(unit, packs, value, &operands, is_used)
+                }
                 None => costs.of_instruction(unit, packs, value),
             };
             total.scalar += scalar * by_item;
@@ -191,6 +195,7 @@ impl Costs {
         packs: &Packs,
         value: Value,
         operands: &AccessOperands,
+        is_used: bool,
     ) -> Estimate {
         let (f, shapes) = (unit.function(), unit.shapes());
         let AccessOperands {
@@ -221,7 +226,8 @@ impl Costs {
         };
         let batched = match (f[value].op, stride) {
             (_, Some(0.0)) => self.simd_move * moves,
-            (Op::Atomic(Atomic::Update(_), _), _) => self.lane_by_lane,
+            (Op::Atomic(Atomic::Update(_), _), _) if !is_used => self.lane_by_lane,
+            // The lanes' results come back through memory.
             (Op::Atomic(..), _) => 2.0 * self.lane_by_lane,
             (_, Some(stride)) if stride <= size => self.simd_move * moves,
             (_, Some(stride)) if stride <= WIDEST_PITCH * size => self.transposed_move * moves,

@@ -6,6 +6,7 @@
 
 use super::shapes::{Shapes, stride_of};
 use crate::backend::ir::*;
+use rustc_hash::FxHashSet;
 
 /// The guessed stride of each value, by its index.
 pub struct Guesses(Vec<Option<i64>>);
@@ -13,6 +14,7 @@ pub struct Guesses(Vec<Option<i64>>);
 impl Guesses {
     pub fn new(f: &Function, cfg: &Cfg, shapes: &Shapes, lanes: u32) -> Self {
         let mut guesses = Self(vec![None; f.value_count()]);
+        let definitions = Definitions::new(f, cfg);
         for &block in &cfg.order {
             let params = f[block].params.iter().enumerate();
             for (index, &param) in params {
@@ -21,7 +23,9 @@ impl Guesses {
                     .filter_map(|arg| guesses.of(shapes, arg));
                 guesses.0[param.index()] = incoming
                     .max_by_key(|stride| stride.unsigned_abs())
-                    .filter(|&stride| stride != 0);
+                    .filter(|&stride| {
+                        stride != 0 && !is_chased(f, cfg, &definitions, block, param)
+                    });
             }
             for &value in &f[block].insts {
                 guesses.0[value.index()] = guesses.of_inst(f, shapes, &f[value], lanes.into());
@@ -66,4 +70,33 @@ impl Guesses {
             _ => None,
         })
     }
+}
+
+/// Whether `param` belongs to a loop that replaces it with what it has loaded, as in `i = next[i]`. Its
+/// first value then says nothing about the later ones.
+fn is_chased(
+    f: &Function,
+    cfg: &Cfg,
+    definitions: &Definitions,
+    block: Block,
+    param: Value,
+) -> bool {
+    let Some(of) = cfg.loop_at(block) else {
+        return false;
+    };
+    let mut stack = vec![param];
+    let mut seen = FxHashSet::default();
+    while let Some(value) = stack.pop() {
+        let source = definitions.block(value);
+        let Some(source) = source.filter(|&it| cfg.contains(of, it) && seen.insert(value)) else {
+            continue;
+        };
+        match (f[value].op, f.param_index(source, value)) {
+            (_, Some(index)) => stack.extend(cfg.incoming(f, source, index)),
+            (Op::Select, _) => stack.extend(&f[value].args[1..]),
+            (Op::Element(_) | Op::Atomic(..), _) => return true,
+            _ => {}
+        }
+    }
+    false
 }

@@ -17,6 +17,9 @@ use std::rc::Rc;
 /// `instcombine` would undo the form in which it keeps masks. Dead code goes first, or a rare path
 /// would share what it computes with that.
 const CLEAN_UP: &str = "function(mem2reg,dce,early-cse,simplifycfg<no-speculate-blocks>,dce)";
+/// A loop's exits have been joined into one, with a flag that tells them apart. Scalar code does better
+/// with the separate exits, which this gives back.
+const THREAD: &str = "function(jump-threading,simplifycfg<no-speculate-blocks>)";
 /// Hoisting keeps too much live in a long kernel. There it is left to the code generator, which
 /// counts registers.
 const HOIST: &str = "function(loop-mssa(licm<allowspeculation>),early-cse)";
@@ -87,6 +90,9 @@ fn optimise(
 ) -> Result<()> {
     let length = program.lengths().max().unwrap_or(0);
     if length <= LONG_KERNEL {
+        if program.kernel().lanes == 1 {
+            runner.stage("clean_up", || module.run_pipeline(THREAD, Some(machine)))?;
+        }
         runner.stage("clean_up", || module.run_pipeline(HOIST, Some(machine)))?;
     }
     let has_sections = runner.stage("sections", || module.edit(cut_huge_functions));

@@ -8,8 +8,11 @@ use crate::assembly::{BinaryOp, Intrinsic, Operand, Type, Writer};
 use crate::backend::ir::{Field, Id};
 use rustc_hash::FxHashMap;
 use softgen_abi::frame::{Frame, Surface};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::mem::offset_of;
+
+/// The words in a block of arguments, of which the first is the address of the `Frame`.
+pub const BLOCK_WORDS: usize = 5;
 
 pub struct Launch {
     /// The pointer to the [`Frame`].
@@ -18,6 +21,7 @@ pub struct Launch {
     fields: RefCell<FxHashMap<(Operand, usize, Type), Operand>>,
     /// The limits that the preamble has computed, by the surface's number and the span.
     limits: RefCell<FxHashMap<(u64, u32), Operand>>,
+    argument_block: OnceCell<Operand>,
 }
 
 impl Launch {
@@ -26,6 +30,7 @@ impl Launch {
             frame,
             fields: RefCell::default(),
             limits: RefCell::default(),
+            argument_block: OnceCell::new(),
         }
     }
 
@@ -49,6 +54,15 @@ impl Launch {
     pub fn staging(&self, w: &mut Writer, offset: usize) -> Operand {
         let staging = self.pointer(w, offset_of!(Frame, staging));
         w.offset_by(staging, offset as u64)
+    }
+
+    /// Returns the stack space in which all calls of trampolines pass their arguments. It starts with the frame.
+    pub fn argument_block(&self, w: &mut Writer) -> Operand {
+        *self.argument_block.get_or_init(|| {
+            let block = w.variable(Type::I64.array(BLOCK_WORDS as u64));
+            w.in_preamble(|w| w.store(self.frame, block));
+            block
+        })
     }
 
     /// Reads one of the sizes and offsets that hold for the whole launch.

@@ -123,7 +123,8 @@ pub fn emit(
         w.ret_void();
     });
     ladder::define_helpers(&mut assembly, program.kernel().lanes, target);
-    probes::define_helpers(&mut assembly, target);
+    trampoline::TRANSFER.define(&mut assembly, target);
+    trampoline::PROBE.define(&mut assembly, target);
     Emitted {
         assembly,
         batch_scratch,

@@ -11,22 +11,18 @@
 
 use super::environment::{BatchMemory, Environment};
 use super::launch::limit_for;
-use super::processor::Processor;
 use super::simd::masks;
-use super::trampoline;
+use super::trampoline::PROBE;
 use crate::assembly::BinaryOp::{Add, And, Mul, Or, Sub};
-use crate::assembly::{Assembly, CastOp, Likelihood, Operand, Predicate, Signature, Type, Writer};
+use crate::assembly::{CastOp, Likelihood, Operand, Predicate, Type, Writer};
 use crate::backend::ir::{Field, Op, Value};
 use crate::backend::program::Program;
 use softgen_abi::addresses::Windows;
 use softgen_abi::check::log::{EntryHeader, LISTED, ProbeLog, SurfaceLimits};
 use softgen_abi::check::{Axis, DETAILS, ProbeEvent, ProbeSite, ProbedAccess};
 use softgen_abi::frame::{FLAT_SURFACE, Frame, ImageLayout, PRIVATE_SURFACE, Staging};
-use softgen_abi::kernel::Target;
 use std::collections::BTreeSet;
 use std::mem::offset_of;
-
-const TRAMPOLINE: &str = "probe";
 
 /// What is known about all the probes of a program.
 pub struct Probes<'a> {
@@ -54,22 +50,6 @@ impl<'a> Probes<'a> {
             sites,
             written: written.into_iter().collect(),
         }
-    }
-}
-
-fn signature(processor: Processor) -> Signature {
-    trampoline::signature(TRAMPOLINE, &["mask", "site"], processor)
-}
-
-/// Adds the trampoline to `assembly`, if a probe there calls it.
-pub fn define_helpers(assembly: &mut Assembly, target: &Target) {
-    if assembly.uses(TRAMPOLINE) {
-        let signature = signature(Processor::new(target));
-        assembly.define(trampoline::write(
-            signature,
-            offset_of!(Frame, probe),
-            target,
-        ));
     }
 }
 
@@ -353,9 +333,7 @@ impl BatchProbe<'_> {
         let address = launch.staging(w, offset_of!(Staging, data));
         w.store(item, address);
         let site = self.first_word(w, self.site);
-        let site = w.cast(CastOp::ZExt, site, Type::I64);
-        let signature = signature(self.env.simd.processor);
-        w.call(&signature, &[launch.frame, self.bits, site]);
+        PROBE.call(w, launch, self.env.simd.processor, [self.bits, site]);
     }
 }
 

@@ -193,6 +193,9 @@ fn is_aligned(w: &mut Writer, at: &LaneAddresses, located: Located) -> Operand {
     let start = w.splat_like(start, located.offsets);
     let addresses = w.binary(BinaryOp::Add, start, located.offsets);
     let low_bits = w.binary_const(BinaryOp::And, addresses, (at.facts.run.bytes() - 1).into());
+    if !low_bits.ty.is_vector() {
+        return w.compare_const(Predicate::Eq, low_bits, 0);
+    }
     let is_misaligned = w.compare_const(Predicate::Ne, low_bits, 0);
     masks::no_active(w, &at.env.simd, is_misaligned, None)
 }

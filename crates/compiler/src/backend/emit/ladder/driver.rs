@@ -4,13 +4,10 @@
 //! differs between lanes is passed in the staging area, and the call goes through a trampoline.
 
 use super::addresses::LaneAddresses;
-use crate::assembly::{CastOp, Operand, Signature, Type, Writer};
-use crate::backend::emit::processor::Processor;
-use crate::backend::emit::trampoline;
+use crate::assembly::{CastOp, Operand, Type, Writer};
+use crate::backend::emit::trampoline::TRANSFER;
 use softgen_abi::frame::{Addressing, Staging, Transfer, TransferKind};
 use std::mem::offset_of;
-
-pub const TRAMPOLINE: &str = "transfer";
 
 /// Returns the address at which the driver expects or leaves each element of the run. There is a
 /// SIMD vector at each, or a scalar if all lanes have the same address.
@@ -60,16 +57,6 @@ pub fn transfer(w: &mut Writer, at: &LaneAddresses, kind: TransferKind, addressi
         cache: at.cache,
     };
     let transfer = Type::I64.constant(transfer.to_bits());
-    let surface = w.cast(CastOp::ZExt, at.surface, Type::I64);
-    let args = [env.launch.frame, transfer, surface, offset, active];
-    w.call(&signature(facts.processor), &args);
-}
-
-/// Describes the trampoline, which has the parameters of `Frame::transfer`.
-pub fn signature(processor: Processor) -> Signature {
-    trampoline::signature(
-        TRAMPOLINE,
-        &["transfer", "surface", "offset", "mask"],
-        processor,
-    )
+    let words = [transfer, at.surface, offset, active];
+    TRANSFER.call(w, &env.launch, facts.processor, words);
 }

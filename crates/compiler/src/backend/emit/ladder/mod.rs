@@ -55,23 +55,11 @@ pub use loads::load;
 pub use planner::{Planner, access_plans};
 pub use stores::store;
 
-use super::processor::Processor;
-use super::trampoline;
 use crate::assembly::Assembly;
-use softgen_abi::frame::Frame;
 use softgen_abi::kernel::Target;
-use std::mem::offset_of;
 
 /// Adds the functions that the rungs in `assembly` call.
 pub fn define_helpers(assembly: &mut Assembly, lanes: u32, target: &Target) {
-    if assembly.uses(driver::TRAMPOLINE) {
-        let signature = driver::signature(Processor::new(target));
-        assembly.define(trampoline::write(
-            signature,
-            offset_of!(Frame, transfer),
-            target,
-        ));
-    }
     if assembly.uses(tiles::FILL_FUNCTION) {
         assembly.define(tiles::fill_function(lanes, target));
     }

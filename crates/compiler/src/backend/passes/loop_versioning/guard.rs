@@ -2,6 +2,8 @@
 //!
 //! An offset that moves by a fixed step is inside throughout if it is in the first and the last
 //! iteration. The same reasoning shows that no 32-bit part of it wraps before it is extended.
+//!
+//! A sparse row starts such a loop for every few elements, so `a[i]` for the counter `i` itself has a shorter test.
 
 use crate::backend::ir::*;
 use softgen_abi::frame::FIRST_ARG_SURFACE;
@@ -21,6 +23,14 @@ struct Linear {
     step: Value,
 }
 
+/// A counter that takes each value from `first` to just below `end`, if `first` is below `end`. Both are `i64`s.
+#[derive(Clone, Copy)]
+struct Walk {
+    counter: Value,
+    first: Value,
+    end: Value,
+}
+
 /// Appends to a block before one loop.
 pub struct Guard<'a, 'f> {
     b: Builder<'f>,
@@ -30,6 +40,11 @@ pub struct Guard<'a, 'f> {
     is_invariant: &'a dyn Fn(Value) -> bool,
     /// The number of the last iteration, as an `i64`.
     last: Value,
+    walk: Option<Walk>,
+    /// The length of the shortest array whose index is the counter of `walk`.
+    shortest: Option<Value>,
+    /// The tests that `last` is right.
+    counter_tests: Vec<Value>,
     tests: Vec<Value>,
 }
 
@@ -48,14 +63,16 @@ impl<'a, 'f> Guard<'a, 'f> {
         };
         let repeats_if_true = of.back_edge(b.f).index == 0;
         let last = b.f.constant(I64, 0);
-        let tests = Vec::new();
         let mut guard = Self {
             b,
             of,
             entering,
             is_invariant,
             last,
-            tests,
+            walk: None,
+            shortest: None,
+            counter_tests: Vec::new(),
+            tests: Vec::new(),
         };
         // Only a counter, or its next value, needs no `last` to be followed.
         let counter = match guard.b.f[tested].op {
@@ -64,7 +81,7 @@ impl<'a, 'f> Guard<'a, 'f> {
             }
             _ => tested,
         };
-        guard
+        let position = guard
             .b
             .f
             .param_index(of.header, counter)
@@ -90,14 +107,22 @@ impl<'a, 'f> Guard<'a, 'f> {
         } else {
             0
         };
-        guard.tests.extend([
+        guard.counter_tests.extend([
             b.compare_const(Sge, start, least),
             b.compare(Sle, start, end),
             b.compare_const(Sle, bound, LARGEST_COUNT),
         ]);
         if beyond > 0 {
             // Otherwise the greatest unsigned bound would pass for -1.
-            guard.tests.push(b.compare_const(Sge, bound, least));
+            guard.counter_tests.push(b.compare_const(Sge, bound, least));
+        }
+        if beyond == 0 && step == 1 && b.f[of.back_edge(b.f)].args[position] == tested {
+            let first = b.resize(entering[position], I64, is_signed);
+            guard.walk = Some(Walk {
+                counter,
+                first,
+                end,
+            });
         }
         let distance = b.bin(Bin::Sub, end, start);
         let rounded = b.bin_const(Bin::Add, distance, step - 1);
@@ -121,7 +146,14 @@ impl<'a, 'f> Guard<'a, 'f> {
     /// Returns the condition under which every covered access stays inside.
     pub fn finish(mut self) -> Value {
         let always = self.b.f.boolean(true);
-        let tests = self.tests.into_iter();
+        if let Some((Walk { first, end, .. }, shortest)) = self.walk.zip(self.shortest) {
+            // These imply the tests that they replace, since `shortest` is at most `LARGEST_COUNT`.
+            self.counter_tests = vec![
+                self.b.compare(IntCmp::Ult, first, end),
+                self.b.compare(IntCmp::Ule, end, shortest),
+            ];
+        }
+        let tests = self.counter_tests.into_iter().chain(self.tests);
         tests.fold(always, |all, test| self.b.bin(Bin::And, test, all))
     }
 
@@ -142,6 +174,12 @@ impl<'a, 'f> Guard<'a, 'f> {
         let bytes = operands.bytes();
         let pointer = f[base].ty;
 
+        let is_element =
+            f.as_const(base) == Some(0) && access.displacement == 0 && access.scale >= bytes.into();
+        if is_element && self.walk.is_some_and(|walk| walk.counter == index) {
+            self.add_array(surface, access.scale as u64);
+            return Some(());
+        }
         let base = self.linear(base, DEPTH)?;
         let index = self.linear(index, DEPTH)?;
         let index = self.extend(index, pointer, access.signed_index);
@@ -169,6 +207,16 @@ impl<'a, 'f> Guard<'a, 'f> {
             b.compare(IntCmp::Eq, short_step, offset.step),
         ]);
         Some(())
+    }
+
+    fn add_array(&mut self, surface: Value, element_bytes: u64) {
+        let b = &mut self.b;
+        let size = b.op(Op::Surface(Field::Size), I64, &[surface]);
+        let length = b.bin_const(Bin::UDiv, size, element_bytes);
+        self.shortest = Some(match self.shortest {
+            Some(shortest) => b.bin(Bin::UMin, length, shortest),
+            None => b.bin_const(Bin::UMin, length, LARGEST_COUNT),
+        });
     }
 
     fn linear(&mut self, value: Value, depth: u32) -> Option<Linear> {
