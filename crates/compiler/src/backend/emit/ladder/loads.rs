@@ -49,6 +49,7 @@ fn write_ladder(w: &mut Writer, pointer: &LaneAddresses, is_packed: bool) -> Vec
             LoadAction::Overhang => overhang(w, at, guard, yields_address),
             LoadAction::Scalar(window) => scalar(w, at, guard, window),
             LoadAction::Vectors(window) => vectors(w, at, guard, window),
+            LoadAction::Apart(window) => apart(w, at, guard, window),
             LoadAction::Tile => tile.expect("it was made above").load(w, at, guard),
             LoadAction::Pattern => patterns::load(w, at, guard),
             LoadAction::Segments(length) => segments::load(w, at, guard, length),
@@ -171,6 +172,13 @@ fn vectors(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window)
         }
         columns
     });
+}
+
+/// Serves lanes that rise evenly, but too steeply for [`vectors`].
+fn apart(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, window: Window) {
+    let address = bounds::window(w, at, &mut guard, window);
+    let of_lane = |w: &mut Writer, lane: u32| w.offset_by(address, lane * window.stride as u32);
+    guard.then(w, |w| segments::read(w, at, 1, of_lane));
 }
 
 fn gather(w: &mut Writer, at: &LaneAddresses, mut guard: Guard, unit: GatherUnit) {

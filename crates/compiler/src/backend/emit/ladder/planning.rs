@@ -80,6 +80,14 @@ fn offer_direct_loads(ladder: &mut Ladder<LoadAction>, facts: &AccessFacts) {
         if !facts.is_masked {
             return;
         }
+    } else if let Stride::Known(stride @ 1..) = facts.stride
+        && (!facts.processor.gathers(facts.lanes) || facts.run.bytes() > 8)
+    {
+        let (window, tests) = window(facts, stride);
+        ladder.offer(LoadAction::Apart(window), tests);
+        if !facts.is_masked {
+            return;
+        }
     }
     let unit = gather_unit(facts);
     let word_fits = (unit == GatherUnit::Words).then_some(Test::WordFits);

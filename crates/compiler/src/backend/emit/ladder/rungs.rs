@@ -65,6 +65,8 @@ pub enum LoadAction {
     Scalar(Window),
     /// SIMD loads read the whole window, and shuffles sort its elements into lanes.
     Vectors(Window),
+    /// Each lane reads its own run, at a constant distance from the start of the window.
+    Apart(Window),
     /// The run comes from a tile, a transposed copy of the next bytes of each lane's row.
     Tile,
     /// Each lane reads at its fixed place in a window.
@@ -202,6 +204,7 @@ impl Display for LoadAction {
             Self::Private => out.write_str("private"),
             Self::Pattern => out.write_str("pattern"),
             Self::Segments(lanes) => write!(out, "segments lanes={lanes}"),
+            Self::Apart(window) => write!(out, "apart {window}"),
             Self::Tile => out.write_str("tile"),
             Self::Gather(GatherUnit::Elements) => out.write_str("gather elements"),
             Self::Gather(GatherUnit::Runs) => out.write_str("gather runs"),

@@ -56,6 +56,8 @@ pub fn read(
     let count = run.count;
     // Each lane, or segment, is read in parts that have `width` elements and start at `firsts`.
     let (width, firsts): (u32, Vec<u32>) = match length {
+        // The two pairs share the middle element.
+        1 if count == 3 && run.element.bytes() == 4 => (2, vec![0, 1]),
         1 if !run.is_moved_in_vectors() => (1, (0..count).collect()),
         // The last quad overlaps the one before it.
         1 if !count.is_power_of_two() => (

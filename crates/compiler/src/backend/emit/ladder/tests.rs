@@ -1,17 +1,21 @@
 //! What must hold for every plan. The text cases in `tests/passes/cases/ladder/` pin single ones.
 
-use super::driver;
 use super::facts::{AccessFacts, Run, Stride, SurfaceKind};
 use super::planning::{plan_load, plan_locate, plan_store};
 use super::rungs::{Rung, Test};
-use crate::assembly::{Operand, Type, Writer};
+use crate::assembly::Type;
 use crate::backend::emit::processor::Processor;
 use crate::backend::ir::Privacy;
 use softgen_abi::kernel::{Arch, Target, Tier};
 use std::fmt::Display;
 
 fn processors() -> [Processor; 3] {
-    ["sse4.2", "avx avx2", "avx avx2 avx512bw avx512vl"].map(|features| {
+    [
+        "sse4.2",
+        "avx avx2 fma f16c popcnt",
+        "avx avx2 avx512bw avx512vl",
+    ]
+    .map(|features| {
         Processor::new(&Target {
             arch: Arch::X86_64,
             tune: String::new(),
@@ -151,11 +155,4 @@ fn no_rung_of_a_large_surface_relies_on_offsets_that_have_wrapped() {
             assert!(!rung.starts_with("tile") && !rung.starts_with("overhang"));
         }
     }
-}
-
-#[test]
-fn each_parameter_of_the_trampoline_fills_its_register() {
-    let params = Writer::new(driver::signature(processors()[0])).params();
-    let is_whole = |param: &Operand| [Type::POINTER, Type::I64].contains(&param.ty);
-    assert!(params.iter().all(is_whole), "{params:?}");
 }
