@@ -2,7 +2,7 @@
 //!
 //! A batch with more lanes than a register holds gives the processor independent work to overlap,
 //! and spreads the cost of scalar code over more work-items. That pays only while the live values
-//! still fit in registers. It also multiplies the code, and with it the build time.
+//! still fit in registers, or nearly so. It also multiplies the code, and with it the build time.
 //!
 //! The estimate only chooses between right compilations, so it assumes nothing that a result
 //! depends on.
@@ -15,8 +15,22 @@ use rustc_hash::FxHashSet;
 use softgen_abi::frame::MAX_LANES;
 use softgen_abi::kernel::{Arch, Target};
 
-/// The most SIMD instructions that a kernel may grow to by getting more lanes.
+/// How far a kernel may grow by getting more lanes.
+#[derive(Clone, Copy)]
+struct Budget {
+    instructions: usize,
+    /// The registers that its live values may take.
+    registers: u32,
+}
+
+/// The most SIMD instructions that a kernel usually grows to.
 const CODE_BUDGET: usize = 1200;
+/// With AVX2, a kernel without loops gains from a second register even if it then spills, since it
+/// reloads each value only about once. This was fitted on an AMD Zen.
+const STRAIGHT_AVX2: Budget = Budget {
+    instructions: 1600,
+    registers: 48,
+};
 /// In a kernel without loops and with fewer floating-point instructions than this, the processor
 /// runs ahead into the next batch by itself.
 const SHORT_KERNEL: usize = 40;
@@ -61,9 +75,17 @@ pub fn registers_per_value(
         None => usize::from(!shapes.is_uniform(value)),
     };
     let size: usize = cfg.insts(f).map(weight).sum();
+    let is_straight_avx2 = target.has("avx2") && registers == 16 && cfg.loops().next().is_none();
     let fits = |&factor: &u32| {
-        (favours_probes || pressure * factor <= registers)
-            && size * factor as usize <= CODE_BUDGET
+        let budget = match factor {
+            2 if is_straight_avx2 => STRAIGHT_AVX2,
+            _ => Budget {
+                instructions: CODE_BUDGET,
+                registers,
+            },
+        };
+        (favours_probes || pressure * factor <= budget.registers)
+            && size * factor as usize <= budget.instructions
             && native_lanes(target) * factor <= MAX_LANES as u32
     };
     [4, 2].into_iter().find(fits).unwrap_or(1)
