@@ -12,6 +12,7 @@ mod proofs;
 mod reshaped;
 mod rows;
 mod vectors;
+mod waiting;
 
 use common::*;
 use softgen_abi::kernel::Tier;
@@ -210,25 +211,6 @@ fn a_pointer_made_from_a_number_follows_its_buffer() {
 }
 
 #[test]
-fn a_sub_group_can_wait_for_a_later_one() {
-    let source = "kernel void k(global int *order) {
-        local atomic_int turn;
-        int last = get_num_sub_groups() - 1;
-        if (get_local_id(0) == 0) atomic_store(&turn, last);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        while (atomic_load(&turn) != get_sub_group_id()) {}
-        if (get_sub_group_local_id() == 0) order[last - atomic_fetch_sub(&turn, 1)] = get_sub_group_id();
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (get_local_id(0) == 63) order[4] = atomic_load(&turn);
-    }";
-    let gpu = Gpu::new(SKL_NEO);
-    let order = gpu.zeroed::<i32>(5);
-    gpu.kernel(source, "-cl-std=CL3.0")
-        .run(&[&order], &[64], Some(&[64]));
-    assert_eq!(order.read(), [3, 2, 1, 0, -1]);
-}
-
-#[test]
 fn an_unsigned_index_that_wraps_is_far_outside() {
     let source = "kernel void k(global const int *in, global int *out) {
         uint up = get_global_id(0) - 1, down = 1 - get_global_id(0);
@@ -239,25 +221,6 @@ fn an_unsigned_index_that_wraps_is_far_outside() {
     gpu.kernel(source, "")
         .run(&[&gpu.buffer(&[1_i32; 200]), &out], &[64], None);
     assert_eq!(out.read()[..4], [10, 12, 2, 2]);
-}
-
-#[test]
-fn a_volatile_flag_is_read_again() {
-    let source = "__attribute__((intel_reqd_sub_group_size(16)))
-    kernel void k(global int *out) {
-        local volatile int flag;
-        if (get_local_id(0) == 0) flag = 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (get_sub_group_id() == 1) flag = 7;
-        else while (!flag) {}
-        out[get_local_id(0)] = flag;
-    }";
-    // Only the first of these promises that its sub-groups make progress independently.
-    for gpu in [SKL_NEO, TGL].map(Gpu::new) {
-        let out = gpu.zeroed::<i32>(32);
-        gpu.kernel(source, "").run(&[&out], &[32], Some(&[32]));
-        assert_eq!(out.read(), [7; 32]);
-    }
 }
 
 #[test]

@@ -209,3 +209,48 @@ fn an_index_with_any_step_reads_zeros_wherever_it_leaves_its_buffer() {
         }
     });
 }
+
+#[test]
+fn neighbours_that_step_through_large_records_read_zeros_past_the_end() {
+    const ITEMS: usize = 32;
+    for spec in WIDTHS {
+        let gpu = Gpu::new(spec);
+        for (pitch, count) in [(9, 9), (11, 1), (19, 3), (40, 2)] {
+            let source = format!(
+                "kernel void k(global const uint *records, global uint *out, int n) {{
+                    uint hash = 0;
+                    for (int k = get_local_id(0); k < n; k += {ITEMS})
+                        for (int i = 0; i < {count}; i++) hash = hash * 31 + (records + {pitch} * k)[i];
+                    out[get_local_id(0)] = hash;
+                }}"
+            );
+            let kernel = gpu.kernel(&source, "");
+            // The last batch has idle lanes beyond the buffer, active ones there, or none.
+            for (n, length) in [
+                (70, 70 * pitch),
+                (70, 69 * pitch + 1),
+                (96, 95 * pitch + count),
+            ] {
+                let records = Vec::from_iter(1..=length as u32);
+                let out = gpu.zeroed::<u32>(ITEMS);
+                kernel.run(
+                    &[&gpu.buffer(&records), &out, &(n as i32)],
+                    &[ITEMS],
+                    Some(&[ITEMS]),
+                );
+                let expected = |id: usize| {
+                    let places = (id..n)
+                        .step_by(ITEMS)
+                        .flat_map(|k| k * pitch..k * pitch + count);
+                    let read = places.map(|at| *records.get(at).unwrap_or(&0));
+                    read.fold(0_u32, |hash, it| hash.wrapping_mul(31).wrapping_add(it))
+                };
+                assert_eq!(
+                    out.read(),
+                    Vec::from_iter((0..ITEMS).map(expected)),
+                    "{spec} {pitch} {n} {length}"
+                );
+            }
+        }
+    }
+}
