@@ -234,3 +234,45 @@ fn a_selection_of_vectors_may_be_a_minimum_in_only_some_components() {
         assert_eq!(v.read()[8..], [1.0, 9.0, 5.0, 4.0, 2.0, 1.0, 5.0, 9.0]);
     });
 }
+
+/// LLVM stands in for whatever the baseline generator lacks, so only the time would show such a gap.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn the_quick_code_of_an_ordinary_kernel_is_not_left_to_llvm() {
+    let source =
+        "kernel void k(global const int *places, global float4 *values, global int *total) {
+        local float shared[16];
+        int id = get_local_id(0);
+        float sum = 0;
+        for (int i = 0; i <= places[id]; i++) sum += sin(values[places[i]].y);
+        shared[id] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(total, (int)shared[15 - id] + 1);
+    }";
+    for checks in ["0", "1"] {
+        let variables = [
+            ("SOFTGEN_TIER", "quick"),
+            ("SOFTGEN_HOST_CPU", "avx2"),
+            ("SOFTGEN_CHECK", checks),
+            ("SOFTGEN_TIME_PASSES", "1"),
+            ("SOFTGEN_CACHE_DIR", "off"),
+        ];
+        let printed = in_child(&variables, || {
+            let gpu = Gpu::new(SKL_NEO);
+            let (places, values) = (gpu.buffer(&[0_i32; 16]), gpu.buffer(&[0_f32; 4]));
+            let total = gpu.buffer(&[0_i32]);
+            gpu.kernel(source, "")
+                .run(&[&places, &values, &total], &[16], Some(&[16]));
+            assert_eq!(total.read(), [16]);
+        });
+        if let Some(Printed { stderr, .. }) = printed {
+            let is_left_to_llvm = stderr.contains("machine_code");
+            assert!(stderr.contains("baseline"), "{stderr}");
+            assert_eq!(
+                is_left_to_llvm,
+                !is_x86_feature_detected!("avx2"),
+                "{stderr}"
+            );
+        }
+    }
+}

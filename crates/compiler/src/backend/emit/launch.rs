@@ -59,7 +59,7 @@ impl Launch {
     /// Returns the stack space in which all calls of trampolines pass their arguments. It starts with the frame.
     pub fn argument_block(&self, w: &mut Writer) -> Operand {
         *self.argument_block.get_or_init(|| {
-            let block = w.variable(Type::I64.array(BLOCK_WORDS as u64));
+            let block = w.aligned_variable(Type::I8.array(8 * BLOCK_WORDS as u64), 8);
             w.in_preamble(|w| w.store(self.frame, block));
             block
         })
