@@ -13,7 +13,7 @@ fn processors() -> [Processor; 3] {
     [
         "sse4.2",
         "avx avx2 fma f16c popcnt",
-        "avx avx2 avx512bw avx512vl",
+        "avx avx2 fma f16c popcnt avx512bw avx512vl",
     ]
     .map(|features| {
         Processor::new(&Target {
