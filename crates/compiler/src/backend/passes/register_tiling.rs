@@ -10,15 +10,16 @@
 //! a1 b1 c1 d1  a2 b2 c2 d2  a3 b3 c3 d3   =>   a1 b1  a2 b2  a3 b3  c1 d1  c2 d2  c3 d3
 //! ```
 //!
-//! Any other instruction moves to just before its first use. A broadcast of one lane costs only a
-//! load, so it is made again for each later use.
+//! The loads come first, because each bounds test ends a block, and LLVM spills accumulators that live
+//! through many blocks. Any other instruction moves to just before its first use. A broadcast of one
+//! lane costs only a load, so it is made again for each later use.
 //!
 //! Assumes: instructions without an effect may run in any order between two that have one. No
 //! operation changes, and no instruction leaves its block.
 //!
-//! Measured gain: 1.4 times on OpenVINO's residual net, 1.3 on its transformer and 1.2 on CLBlast's
-//! `sgemm`.
+//! Measured gain: 2.2 times on OpenVINO's residual net, and 1.8 on its depthwise net and transformer.
 
+use super::simplify::remove_unused;
 use crate::Result;
 use crate::backend::analysis::shapes::Shapes;
 use crate::backend::analysis::width::{native_lanes, register_count};
@@ -33,8 +34,7 @@ const MOST_CHAINS: usize = 256;
 
 pub fn run(unit: &mut Unit) -> Result<()> {
     let (cfg, shapes) = (unit.cfg(), unit.shapes());
-    let registers_per_value = unit.lanes().div_ceil(native_lanes(unit.target));
-    let room = (register_count(unit.target) / registers_per_value) as usize;
+    let room = values_in_registers(unit);
     let use_counts = unit.function().use_counts(&cfg);
     for &block in &cfg.order {
         let f = unit.function();
@@ -45,8 +45,7 @@ pub fn run(unit: &mut Unit) -> Result<()> {
             .chunk_by(|&a, &b| moves(a) && moves(b))
             .map(|stretch| (stretch, find_chains(f, &shapes, &use_counts, stretch)))
             .collect();
-        // A quarter of the registers is needed for operands.
-        let overflows = |chains: &[Chain]| (room * 3 / 4 + 1..=MOST_CHAINS).contains(&chains.len());
+        let overflows = |chains: &[Chain]| overflows_registers(room, chains.len());
         if !stretches.iter().any(|(_, chains)| overflows(chains)) {
             continue;
         }
@@ -61,7 +60,22 @@ pub fn run(unit: &mut Unit) -> Result<()> {
         }
         f[block].insts = order;
     }
+    if unit.has_tiled_registers {
+        // LLVM would keep the broadcasts that copies have replaced, because their loads are volatile.
+        remove_unused(unit.edit(Change::Instructions));
+    }
     Ok(())
+}
+
+/// How many varying 32-bit values the registers hold.
+pub fn values_in_registers(unit: &Unit) -> usize {
+    let registers_per_value = unit.lanes().div_ceil(native_lanes(unit.target));
+    (register_count(unit.target) / registers_per_value) as usize
+}
+
+/// Whether so many chains are put into tiles. A quarter of the `room` is needed for operands.
+pub fn overflows_registers(room: usize, chains: usize) -> bool {
+    (room * 3 / 4 + 1..=MOST_CHAINS).contains(&chains)
 }
 
 /// The instructions that serve only one result of a stretch, which is the last of them.
@@ -152,6 +166,11 @@ fn reorder(f: &mut Function, stretch: &[Value], rounds: Vec<Vec<Value>>) -> Vec<
         pending: stretch.iter().copied().collect(),
         placed: Vec::new(),
     };
+    for &value in stretch {
+        if matches!(f[value].op, Op::Load(_) | Op::Element(_)) {
+            order.place(f, value);
+        }
+    }
     for round in rounds {
         let mut broadcasts: FxHashMap<Inst, Value> = FxHashMap::default();
         for step in round {

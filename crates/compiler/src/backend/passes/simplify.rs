@@ -161,7 +161,7 @@ fn fold_instructions(f: &mut Function, cfg: &Cfg) -> bool {
     changed
 }
 
-fn remove_unused(f: &mut Function) {
+pub fn remove_unused(f: &mut Function) {
     let cfg = Cfg::new(f);
     let definitions = Definitions::new(f, &cfg);
     let mut stack: Vec<Value> = cfg
