@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod accumulators;
 mod assumptions;
 mod calls;
 mod containment;

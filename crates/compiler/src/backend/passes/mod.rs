@@ -25,6 +25,7 @@ mod split_ids;
 mod split_inductions;
 mod suspend;
 mod tile_loads;
+mod unroll_accumulations;
 mod widen_accesses;
 
 use super::unit::Unit;
@@ -77,6 +78,7 @@ pub const PIPELINE: &[Pass] = &[
     SIMPLIFY,
     // Remove work from the code that each batch runs.
     optional("loop_versioning", loop_versioning::run),
+    optional("unroll_accumulations", unroll_accumulations::run),
     optional("register_tiling", register_tiling::run),
     required("split_entry", hoist::split_entry),
     optional("hoist", hoist::run),
