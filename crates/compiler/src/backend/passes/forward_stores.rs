@@ -9,7 +9,7 @@
 //! Assumes: nothing else can reach an interleaved slot. A floating-point number stays in memory,
 //! because a program makes it `volatile` to keep a product from being fused with a sum.
 //!
-//! Measured gain: 1.17 times on CLBlast's `sgemm` for `0x1912@neo`.
+//! Measured gain: 1.2 times on CLBlast's `sgemm` for `0x1912@neo`.
 
 use crate::Result;
 use crate::backend::ir::*;

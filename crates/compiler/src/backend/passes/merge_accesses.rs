@@ -12,8 +12,8 @@
 //! across a barrier, fence, atomic or call, and no access moves past one. Bounds apply to each
 //! element, so merging changes nothing at the edge of a surface.
 //!
-//! Measured gain: 1.55 times on `tomography`, 1.24 on `bitonic` and 1.11 on `scan`. The other six
-//! benchmarks that it changes stay the same.
+//! Measured gain: 1.5 times on `tomography`. It loses 12% on `seismic`, and up to 5% on the other
+//! five benchmarks that it changes.
 
 use crate::Result;
 use crate::backend::ir::*;

@@ -9,8 +9,8 @@
 //! its test, so an idle lane reads too. The offset is bounded as an exact integer, which also
 //! proves that it does not wrap. No later pass may change an access's operands.
 //!
-//! Measured gain: 1.84 times on `histogram`, 1.16 on `sgemm` and 1.13 on `transpose`, and 1.12 on
-//! average over the eight benchmarks that it changes.
+//! Measured gain: 1.29 times on `transpose`, 1.19 on `histogram` and 1.16 on `sgemm`. It loses 19%
+//! on `seismic`, and the mean over the eight benchmarks that it changes is 1.04.
 
 use crate::Result;
 use crate::backend::analysis::ranges::{Range, Ranges};

@@ -11,7 +11,7 @@
 //! Assumes: a store in the loop could reach any surface that a tile is read from, but a private
 //! slot cannot. Without an atomic or a fence, a loop need not see what other work-groups write.
 //!
-//! Measured gain: 2.0 times on `cluster`.
+//! Measured gain: 2.6 times on `cluster`.
 
 use crate::Result;
 use crate::backend::analysis::shapes::Shapes;

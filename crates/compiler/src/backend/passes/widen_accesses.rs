@@ -10,8 +10,8 @@
 //! of its parts, and at the edge of a surface each part is tested by itself. The shapes merely say
 //! where widening pays.
 //!
-//! Measured gain: about 1.6 times on the kernels that it changes in OpenVINO's quantised net, and
-//! 1.2 on those of OpenCV. It makes no difference to the one benchmark that it changes.
+//! Measured gain: about 1.4 times on the kernel that it changes in OpenVINO's quantised net.
+//! It makes no difference to the one benchmark that it changes.
 
 use crate::Result;
 use crate::backend::analysis::shapes::Shapes;

@@ -19,8 +19,8 @@
 //! Assumes: each rule is an identity of wrapping integers, given the alignment of the uniform part.
 //! A signed division counts as unsigned where the range analysis finds its dividend not negative.
 //!
-//! Measured gain: 1.6 times on `bitonic`, and 1.2 on `motion`, on CLBlast's `sgemm` and on
-//! OpenVINO's residual net.
+//! Measured gain: 1.8 times on `bitonic`, about 1.2 on `reduce` and `scan`, and 1.1 on CLBlast's
+//! `sgemm` and on OpenVINO's residual net.
 
 mod parts;
 
