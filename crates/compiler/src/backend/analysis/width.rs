@@ -38,6 +38,8 @@ const SHORT_KERNEL: usize = 40;
 const FEW_ACCESSES: usize = 4;
 /// An access counts as this many instructions, for its tests and its slower alternatives.
 const ACCESS_WEIGHT: usize = 8;
+/// The most work-items that any of the GPUs runs in lock step.
+const GPU_LANES: u32 = 32;
 
 /// The number of 32-bit lanes in one of the target's SIMD registers.
 pub fn native_lanes(target: &Target) -> u32 {
@@ -60,11 +62,18 @@ pub fn registers_per_value(
     surfaces: &Surfaces,
     target: &Target,
 ) -> u32 {
-    // A probe costs about the same for a batch of any size, and far more than a spill. A kernel whose
-    // work-items may wait for each other keeps the batches of a plain run.
     let has = |test: fn(Op) -> bool| cfg.insts(f).any(|value| test(f[value].op));
-    let favours_probes =
-        has(|op| op == Op::Probe) && !has(|op| matches!(op, Op::Atomic(..) | Op::Fence { .. }));
+    let is_checked = has(|op| op == Op::Probe);
+    let synchronises = has(|op| matches!(op, Op::Atomic(..) | Op::Fence { .. }));
+    // A probe costs about the same for a batch of any size, and far more than a spill. A kernel whose
+    // work-items may wait for each other gets no wider batches than in a plain run.
+    let favours_probes = is_checked && !synchronises;
+    // A read that stands for an atomic one is no race, so a barrier that is missing after it shows
+    // only where work-items see different values. More lock step than a GPU has would hide that.
+    let most_lanes = match is_checked && synchronises {
+        true => GPU_LANES,
+        false => MAX_LANES as u32,
+    };
     if !favours_probes && !gains_from_lanes(f, cfg, shapes, surfaces) {
         return 1;
     }
@@ -86,7 +95,7 @@ pub fn registers_per_value(
         };
         (favours_probes || pressure * factor <= budget.registers)
             && size * factor as usize <= budget.instructions
-            && native_lanes(target) * factor <= MAX_LANES as u32
+            && native_lanes(target) * factor <= most_lanes
     };
     [4, 2].into_iter().find(fits).unwrap_or(1)
 }
