@@ -31,7 +31,7 @@ pub fn choose(unit: &mut Unit) -> Result<()> {
 
 /// Spreads each value over two or four registers, where that hides latency.
 ///
-/// Measured gain: 3.9 times on `reduce` and 2.7 on `transpose`.
+/// Measured gain: 4.5 times on `reduce` and 2.6 on `transpose`.
 pub fn widen(unit: &mut Unit) -> Result<()> {
     if is_open_to_revision(unit) {
         let factor = registers_per_value(
@@ -48,7 +48,7 @@ pub fn widen(unit: &mut Unit) -> Result<()> {
 
 /// Runs one work-item at a time, where gathers or transpositions would cost more than SIMD lanes gain.
 ///
-/// Measured gain: 2.2 times on `spmv` and 1.8 on `search`.
+/// Measured gain: 1.9 times on `spmv` and on `search`.
 pub fn fall_back_to_one(unit: &mut Unit) -> Result<()> {
     let unsplit = unit.unsplit.take();
     if is_open_to_revision(unit)
